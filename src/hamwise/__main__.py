@@ -1,0 +1,5 @@
+import sys
+
+from hamwise.cli import main
+
+sys.exit(main())

@@ -1,0 +1,77 @@
+"""The `hamwise` command. Each subcommand is a module with `configure(parser)` and `run(options) -> int`."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from hamwise.cli.terminal import warn
+from hamwise.errors import HamwiseError, InputError
+
+# Only the chosen command's module is imported: start-up is most of the cost of filtering one message.
+COMMANDS = {
+    "train": "learn from spam and ham",
+    "classify": "give a verdict for each message",
+    "filter": "stamp a verdict on the message on standard input",
+    "explain": "show the clues behind a verdict",
+    "tokens": "list the tokens of a message",
+    "forget": "undo lessons",
+    "status": "describe the model",
+    "evaluate": "measure accuracy on labelled mail",
+    "table": "classify the rows of a CSV or TSV file",
+}
+
+
+class UsageError(InputError):
+    """The command line itself is wrong."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants, as `head` does. Python flushes once more on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except HamwiseError as error:
+        warn(str(error))
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    except KeyboardInterrupt:
+        warn("interrupted; run the command again to finish")
+        return 130
+    return status
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else "--help"
+    if name in ("-h", "--help", "help"):
+        print("usage: hamwise COMMAND [OPTIONS]\n\nA Naive Bayes spam filter that learns your mail.\n")
+        print(*(f"  {command:10}{summary}" for command, summary in COMMANDS.items()), sep="\n")
+        print("\n'hamwise COMMAND --help' lists a command's options.")
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print("hamwise", version("hamwise"))
+        return 0
+    if name not in COMMANDS:
+        raise UsageError(f"{name!r} is not a command; begin with one of {', '.join(COMMANDS)}")
+    command = importlib.import_module(f"hamwise.cli.{name}")
+    parser = Parser(prog=f"hamwise {name}", description=command.__doc__, allow_abbrev=False)
+    command.configure(parser)
+    status: int = command.run(parser.parse_args(arguments[1:]))
+    return status

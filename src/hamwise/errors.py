@@ -1,0 +1,13 @@
+"""Failures that a user can act on. Each message names the cause and the cure in one line."""
+
+
+class HamwiseError(Exception):
+    """Base of every error that hamwise raises on purpose."""
+
+
+class InputError(HamwiseError, ValueError):
+    """A file, argument or setting cannot be used as given."""
+
+
+class StoreError(HamwiseError):
+    """The store cannot be read or written. No half lesson is left in it."""

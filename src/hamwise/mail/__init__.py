@@ -1,0 +1,1 @@
+"""Mailboxes in, readable content and tokens out, and verdicts stamped on the bytes."""
