@@ -1,0 +1,53 @@
+"""Read what mail clients note in the headers of an mbox: deletions and Gmail's labels."""
+
+import re
+from functools import lru_cache
+
+_HEADER_BYTES = 1 << 13  # clients put their notes first
+_THUNDERBIRD_DELETED = ((b"X-Mozilla-Status:", 0x0008), (b"X-Mozilla-Status2:", 0x00200000))
+
+
+def is_deleted(raw: bytes) -> bool:
+    """Whether Thunderbird has deleted the message and not yet compacted its folder."""
+    if raw.find(b"X-Mozilla-Status", 0, _HEADER_BYTES) < 0:
+        return False
+    for name, bit in _THUNDERBIRD_DELETED:
+        flags = _header(raw, name)
+        if flags and re.fullmatch(rb"[0-9A-Fa-f]{1,8}", flags) and int(flags, 16) & bit:
+            return True
+    return False
+
+
+def is_folder_data(raw: bytes) -> bool:
+    """Whether this is the placeholder that Pine and Dovecot keep at the start of an mbox."""
+    return _header(raw, b"X-IMAP:") is not None and b"FOLDER INTERNAL DATA" in (_header(raw, b"Subject:") or b"")
+
+
+def gmail_labels(raw: bytes) -> tuple[str, ...]:
+    """The labels of a message from Google Takeout; none for other mail."""
+    value = _header(raw, b"X-Gmail-Labels:")
+    return _split_labels(value) if value else ()
+
+
+@lru_cache(maxsize=256)
+def _split_labels(value: bytes) -> tuple[str, ...]:
+    text = " ".join(value.decode(errors="replace").split())
+    if "=?" in text:  # commas may be inside the encoded words
+        from email.policy import default
+
+        text = str(default.header_factory("X-Gmail-Labels", text))
+    labels = (label.strip('" ') for label in re.findall(r'(?:"[^"]*"|[^,])+', text))
+    return tuple(label for label in labels if label)
+
+
+def _header(raw: bytes, name: bytes) -> bytes | None:
+    """The value of a header that a mail client added, spelt as that client spells it, folds included."""
+    if raw.startswith(name):
+        start = 0
+    else:
+        start = raw.find(b"\n" + name, 0, _HEADER_BYTES) + 1
+        if not start or raw.find(b"\n\n", 0, start) >= 0 or raw.find(b"\n\r\n", 0, start) >= 0:
+            return None
+    start += len(name)
+    end = re.compile(rb"\n(?![ \t])").search(raw, start, start + _HEADER_BYTES)
+    return raw[start : end.start() if end else start + _HEADER_BYTES].strip()
