@@ -36,7 +36,7 @@ class Contents:
             while len(head) < _HEAD_BYTES and (block := next(rest, b"")):
                 head += block
         else:
-            rest = self._read(stream)
+            rest = self._read(stream) if len(head) == _HEAD_BYTES else iter(())
         if reason := why_not_mail(head):
             self.fault, head, rest = reason, b"", iter(())
         head = head.removeprefix(b"\xef\xbb\xbf")

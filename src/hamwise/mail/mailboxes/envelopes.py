@@ -20,6 +20,7 @@ _HEADER = rb"(?:[A-Za-z0-9][!-9;-~]{0,76}+ ?:|>From )"
 _UNDATED = rb"(?:-|MAILER-DAEMON|[^\s@]{1,64}+@\S{1,256}+)?%b(?=%b)" % (_LINE_END, _HEADER)
 _ODDLY_DATED = rb"\S{1,256}+ [^\n]{0,60}\d:\d\d:\d\d[^\n]{0,30}+\n(?=%b)" % _HEADER
 _AFTER_BLANK_LINE = rb"(?:(?<=\n\nFrom )|(?<=\n\r\nFrom ))"
+_PLAUSIBLE = rb"(?=[^\n]{0,1200}+\n%b|MAILER-DAEMON |- )" % _HEADER  # spares prose the costlier tests
 
 _SEPARATORS = (
     rb"%b(?=%b)" % (_DATED, _HEADER),
@@ -43,7 +44,7 @@ def _envelope(style: int) -> re.Pattern[bytes]:
 
 @cache
 def _separator(style: int) -> re.Pattern[bytes]:
-    return re.compile(rb"\nFrom (?:%b)" % b"|".join(_SEPARATORS + _STYLES[style][1]))
+    return re.compile(rb"\nFrom %b(?:%b)" % (_PLAUSIBLE, b"|".join(_SEPARATORS + _STYLES[style][1])))
 
 
 def _first_line(head: bytes) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from itertools import chain, islice
 
 from hamwise.mail.mailboxes.contents import Contents, explain
-from hamwise.mail.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern
+from hamwise.mail.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern, starts_like_mail
 from hamwise.mail.mailboxes.marks import is_deleted, is_folder_data
 from hamwise.mail.mailboxes.mbox import BLOCK_BYTES, Splitter
 from hamwise.mail.mailboxes.records import MAX_MESSAGE_BYTES, Stored, Unreadable
@@ -16,6 +16,7 @@ from hamwise.mail.mailboxes.records import MAX_MESSAGE_BYTES, Stored, Unreadable
 STANDARD_INPUT = "-"
 MESSAGE_SUFFIXES = (".eml", ".emlx", ".txt")
 MBOX_SUFFIXES = (".mbox", ".mbx")
+_BUFFER_BYTES = 8192  # naming a size saves open() a system call for each file
 
 Wanted = Callable[[bytes], bool]
 
@@ -23,7 +24,7 @@ Wanted = Callable[[bytes], bool]
 def read_file(path: str, *, wanted: Wanted | None = None, split: bool = True) -> Iterator[Stored | Unreadable]:
     """The messages in a file, then its fault if it has one. `wanted` chooses among the messages of an mbox."""
     try:
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as stream:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb", _BUFFER_BYTES) as stream:
             contents = Contents(stream)
             yield from _messages(path, contents, wanted) if split else _whole(path, contents, _read_whole(contents))
     except OSError as error:
@@ -48,19 +49,30 @@ def _messages(path: str, contents: Contents, wanted: Wanted | None) -> Iterator[
         return _whole(path, contents, _read_whole(contents))
     if not contents.head.strip() and not name.endswith(MESSAGE_SUFFIXES):
         return _from_mbox(path, _after_blank_space(contents.blocks), contents, wanted)
-    if not envelope_length(contents.head) and not name.endswith(MBOX_SUFFIXES):
-        return _whole(path, contents, _read_whole(contents))
-    if not name.endswith((".eml", ".emlx")) and not name.isdigit():
+    needed = _separators_needed(path, name, contents.head)
+    if needed == 0:
         return _from_mbox(path, contents.blocks, contents, wanted)
-    if name.isdigit() and os.path.exists(path + ".msf"):  # Thunderbird names its archives by year
-        return _from_mbox(path, contents.blocks, contents, wanted)
-    # Named as one message, which may quote another with its envelope. A bare number is weaker: it may be a year.
     data = _read_whole(contents)
-    found = _count_separators(data, most=2)
-    if found == 2 or (found and name.isdigit() and not os.path.exists(os.path.join(folder, ".mh_sequences"))):
+    if needed and _count_separators(data, most=needed) == needed:
         again = (data[start : start + BLOCK_BYTES] for start in range(0, len(data), BLOCK_BYTES))
         return _from_mbox(path, chain(again, contents.blocks), contents, wanted)
     return _whole(path, contents, data)
+
+
+def _separators_needed(path: str, name: str, head: bytes) -> int | None:
+    """How many separators after its first line make a file an mbox; None if it is one message whatever follows.
+
+    Two outweigh a name that says "one message", as a message may well quote one other with its envelope.
+    """
+    if name.endswith(MBOX_SUFFIXES):
+        return 0
+    if not envelope_length(head):  # an mbox still, if its first line is damaged or a title
+        return None if starts_like_mail(head) or name.endswith(MESSAGE_SUFFIXES) or head[:1].isdigit() else 2
+    if name.endswith((".eml", ".emlx")):
+        return 2
+    if not name.isdigit() or os.access(path + ".msf", os.F_OK):  # Thunderbird names its archives by year
+        return 0
+    return 2 if os.access(path.removesuffix(name) + ".mh_sequences", os.F_OK) else 1
 
 
 def _after_blank_space(blocks: Iterator[bytes]) -> Iterator[bytes]:
