@@ -176,6 +176,13 @@ def test_untrained_model_says_so():
         NaiveBayes(MIXED).classify({})
 
 
+@given(lessons, rows)
+def test_saving_loses_nothing(tmp_path_factory, taught, row):
+    model, path = trained(MIXED, taught), tmp_path_factory.getbasetemp() / "any.json"
+    model.save(path)
+    assert NaiveBayes.load(path).explain(row) == model.explain(row)
+
+
 def test_loaded_model_forgets():
     model = NaiveBayes.load(SAVED)
     model.forget(*FRUIT[3])

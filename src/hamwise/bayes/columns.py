@@ -1,6 +1,5 @@
 """What `NaiveBayes` remembers of each kind of column."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from decimal import Decimal
@@ -9,7 +8,7 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from hamwise.bayes import events
-from hamwise.bayes.events import CountHistogram, Moments
+from hamwise.bayes.events import FLOAT_BITS, CountHistogram, Moments
 from hamwise.bayes.smoothing import Likelihood, Smoothing
 from hamwise.bayes.words import words
 
@@ -227,19 +226,23 @@ class NumberColumn:
 
     def dump(self, label: str) -> dict[str, Any]:
         moments = self.moments[label]
-        return {"rows": moments.count, "sum": str(moments.total), "sum_of_squares": str(moments.squares)}
+        total, squares = Fraction(moments.total, 2**FLOAT_BITS), Fraction(moments.squares, 4**FLOAT_BITS)
+        return {"rows": moments.count, "sum": str(total), "sum_of_squares": str(squares)}
 
     def restore(self, label: str, saved: Mapping[str, Any]) -> None:
-        moments = Moments(checked_count(saved["rows"]), _fraction(saved["sum"]), _fraction(saved["sum_of_squares"]))
-        if not moments.possible or math.sqrt(moments.squares / moments.count) > 2 * LARGEST_NUMBER:
+        total, squares = _scaled(saved["sum"], FLOAT_BITS), _scaled(saved["sum_of_squares"], 2 * FLOAT_BITS)
+        moments = Moments(checked_count(saved["rows"]), total, squares)
+        if not moments.possible or squares > Moments().adding(LARGEST_NUMBER, moments.count).squares:
             raise ValueError(f"no numbers have the sums given for {label!r}")
         self.moments[label] = moments
 
 
-def _fraction(text: str) -> Fraction:
-    # Fraction(text) would also take "1e999999999", and work it out.
-    numerator, _, denominator = text.partition("/")
-    return Fraction(int(numerator), int(denominator or 1))
+def _scaled(fraction: str, bits: int) -> int:
+    numerator, _, denominator = fraction.partition("/")
+    scaled, remainder = divmod(int(numerator) << bits, int(denominator or 1))
+    if remainder:
+        raise ValueError("a sum is not one that floats can have")
+    return scaled
 
 
 def new_column(kind: Kind, smoothing: Smoothing) -> Column[Any]:

@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 from hamwise.bayes.smoothing import Likelihood, Smoothing, product
@@ -14,6 +13,7 @@ from hamwise.bayes.smoothing import Likelihood, Smoothing, product
 # taken of the column's own variance, so that one column's unit cannot blur another column.
 VARIANCE_FLOOR = 1e-9
 FARTHEST_DEVIATION = 1e100  # its square is still a float
+FLOAT_BITS = 1074  # every float is a whole multiple of 2**-1074
 
 
 class CountHistogram(Counter[int]):
@@ -59,15 +59,20 @@ def multinomial(words: Iterable[tuple[int, int]], total: int, vocabulary: int, s
 
 @dataclass(frozen=True)
 class Moments:
-    """Sums kept as exact fractions, so that taking a number out again leaves no rounding behind."""
+    """Exact sums, so that taking a number out again leaves no rounding behind.
+
+    `total` is in units of 2**-FLOAT_BITS, and `squares` in the square of that unit.
+    """
 
     count: int = 0
-    total: Fraction = Fraction(0)
-    squares: Fraction = Fraction(0)
+    total: int = 0
+    squares: int = 0
 
     def adding(self, number: float, times: int) -> "Moments":
-        exact = Fraction(number)
-        return Moments(self.count + times, self.total + times * exact, self.squares + times * exact**2)
+        numerator, denominator = number.as_integer_ratio()
+        shift = FLOAT_BITS + 1 - denominator.bit_length()
+        total, squares = (times * numerator) << shift, (times * numerator**2) << (2 * shift)
+        return Moments(self.count + times, self.total + total, self.squares + squares)
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(self.count + other.count, self.total + other.total, self.squares + other.squares)
@@ -82,12 +87,12 @@ class Moments:
 
     @cached_property
     def mean(self) -> float:
-        return float(self.total / self.count)
+        return self.total / (self.count << FLOAT_BITS)
 
     @cached_property
     def variance(self) -> float:
         """The maximum-likelihood estimate, which divides by n."""
-        return float(self.squares / self.count - (self.total / self.count) ** 2)
+        return (self.count * self.squares - self.total**2) / (self.count << FLOAT_BITS) ** 2
 
 
 def gaussian(number: float, in_class: Moments, in_column: Moments) -> Likelihood:
