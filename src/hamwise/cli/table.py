@@ -1,0 +1,225 @@
+"""Learn the classes in one column of a CSV or TSV file from its other columns. Cross-validate, or label new rows."""
+
+import argparse
+import json
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import cast, get_args
+
+from hamwise.bayes.columns import Kind
+from hamwise.bayes.naive_bayes import NaiveBayes
+from hamwise.bayes.smoothing import Priors, Smoothing, checked_priors
+from hamwise.cli import UsageError
+from hamwise.cli.terminal import printable, progress, warn
+from hamwise.errors import InputError
+from hamwise.tables.dataset import Choice, Dataset, Row
+from hamwise.tables.delimited import Dialect, write_csv
+from hamwise.tables.table import Table, is_position, read_table
+from hamwise.tables.validation import cross_validate
+
+TYPES = (*get_args(Kind), "text", "ignore")
+DEFAULT_FOLDS = 10
+LARGEST_MATRIX = 20  # classes; beyond it the commonest mistakes are listed instead
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="labelled rows")
+    add("--label", metavar="COLUMN", required=True, help="the column of classes: its name, or its number from 1")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--predict", metavar="NEWFILE", help="label these rows, as CSV, instead of cross-validating")
+    mode("--folds", metavar="N", type=int, help=f"parts to cross-validate in (default {DEFAULT_FOLDS})")
+    add("--explain", action="store_true", help="with --predict, show what each column contributed")
+    add("--json", action="store_true", help="print JSON; with --predict, a line a row")
+
+    add = parser.add_argument_group("the model").add_argument
+    types = f"{', '.join(TYPES)}; may be repeated"
+    add("--type", metavar="COLUMN=TYPE", type=_column_type, action="append", default=[], help=types)
+    add(
+        "--smoothing", metavar="METHOD", default="laplace", help="laplace (default), lidstone:ALPHA, m-estimate:M, none"
+    )
+    add("--priors", default="learned", help="learned (default), equal, or CLASS=WEIGHT,CLASS=WEIGHT...")
+
+    add = parser.add_argument_group("reading the files", "Needed only where a message asks for them.").add_argument
+    add("--header", action=argparse.BooleanOptionalAction, help="whether FILE has a row of names")
+    add("--predict-header", action=argparse.BooleanOptionalAction, help="whether NEWFILE has")
+    add("--delimiter", metavar="CHARACTER", type=_delimiter, help="one character, or 'tab'")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark")
+    add("--quotes", choices=["csv", "plain"], help="whether quotes enclose cells or are part of the text")
+    add("--encoding", default="utf-8", help="for files without a byte-order mark (default utf-8)")
+    add("--exact-spelling", action="store_true", help="keep categories apart that differ in letter case or spacing")
+
+
+def _column_type(text: str) -> tuple[str, Choice]:
+    column, _, kind = text.rpartition("=")
+    if not column or kind not in TYPES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=TYPE with one of {', '.join(TYPES)}")
+    return column, cast(Choice, "multinomial" if kind == "text" else kind)
+
+
+def _delimiter(text: str) -> str:
+    delimiter = "\t" if text in ("tab", r"\t") else text
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise argparse.ArgumentTypeError("give one character other than a quote, or 'tab'")
+    return delimiter
+
+
+def _priors(text: str) -> Priors:
+    if text in ("learned", "equal"):
+        return checked_priors(text)
+    try:
+        weights = {name.strip(): float(weight) for name, weight in (pair.rsplit("=", 1) for pair in text.split(","))}
+    except ValueError:
+        raise InputError(f"priors {text!r} are not learned, equal or CLASS=WEIGHT,CLASS=WEIGHT...") from None
+    return checked_priors(weights)
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.explain and options.predict is None:
+        raise UsageError("--explain needs --predict NEWFILE")
+    if options.folds is not None and options.folds < 2:
+        raise UsageError("--folds must be at least 2")
+    try:
+        Smoothing.parse(options.smoothing)
+        priors = _priors(options.priors)
+    except InputError as error:
+        raise UsageError(str(error)) from None
+
+    dialect = Dialect(options.encoding, options.delimiter, options.quotes)
+    names = [] if is_position(options.label) else [options.label]
+    table = read_table(options.file, dialect, header=options.header, names=names)
+    data = Dataset(
+        table, options.label, dict(options.type), decimal=options.decimal, exact_spelling=options.exact_spelling
+    )
+    if not isinstance(priors, str):
+        priors = {data.class_named(name): weight for name, weight in priors.items()}
+    model = NaiveBayes(data.kinds, smoothing=options.smoothing, priors=priors)
+    for row, label in progress(zip(data.rows, data.labels, strict=True), "Learning", len(data.rows)):
+        model.learn(row, label)
+
+    if options.predict is None:
+        _validate(model, data, min(options.folds or DEFAULT_FOLDS, len(data.rows)), options.json)
+        return 0
+    new_table, rows = data.read_new(options.predict, dialect, options.predict_header)
+    for note in data.table.notes + new_table.notes:
+        warn(note)
+    if options.json:
+        _print_json(model, new_table, rows, options.explain)
+    elif options.explain:
+        _print_explanations(model, new_table, rows)
+    else:
+        decimal_comma = new_table.delimiter == ";" and data.decimal_mark != "point"
+        delimiter = new_table.delimiter if len(new_table.names) > 1 else ","
+        write_csv(_labelled(model, data, new_table, rows, decimal_comma), sys.stdout, delimiter)
+    return 0
+
+
+def _validate(model: NaiveBayes, data: Dataset, folds: int, as_json: bool) -> None:
+    classes, total = model.classes, len(data.rows)
+    if max(classes.values()) == 1:
+        raise InputError(f"cannot cross-validate: each row has a class of its own in {data.label_name!r}")
+    for note in data.table.notes:
+        warn(note)
+    if lone := [label for label, rows in classes.items() if rows == 1]:
+        warn(f"a class with one row cannot be predicted here: {', '.join(map(repr, lone[:5]))}")
+    confusion: Counter[tuple[str, str]] = Counter()
+    notes: Counter[str] = Counter()
+    for label, prediction in progress(cross_validate(model, data.rows, data.labels, folds), "Testing", total):
+        confusion[label, prediction.label] += 1
+        notes[prediction.note] += 1
+    for note in filter(None, notes):
+        warn(f"in {notes[note]:,} of {total:,} rows, {note}")
+    right = sum(confusion[label, label] for label in classes)
+    baseline = max(classes.values()) / total
+    if as_json:
+        matrix = {true: {guess: confusion[true, guess] for guess in classes} for true in classes}
+        summary = {"rows": total, "folds": folds, "accuracy": right / total, "baseline": baseline}
+        print(json.dumps(summary | {"columns": data.kinds, "ignored": data.ignored, "confusion": matrix}))
+        return
+
+    header = "" if data.table.has_header else ", no header row"
+    print(f"{total:,} rows, {len(classes):,} classes{header}\n")
+    _print_grid([["Column", "Type", "Missing"], *_column_lines(data)], left=2)
+    print(f"\nAccuracy {right / total:.1%} ({right:,} of {total:,}) in {folds}-fold cross-validation")
+    print(f"Always answering the commonest class gives {baseline:.1%}\n")
+    if len(classes) <= LARGEST_MATRIX:
+        lines = [[true, *(f"{confusion[true, guess]:,}" for guess in classes)] for true in classes]
+        _print_grid([["True \\ predicted", *classes], *lines])
+    else:
+        mistakes = [[true, guess, f"{rows:,}"] for (true, guess), rows in confusion.most_common() if true != guess]
+        print("The commonest mistakes; --json has the whole confusion matrix")
+        _print_grid([["True", "Predicted", "Rows"], *mistakes[:LARGEST_MATRIX]], left=2)
+
+
+def _column_lines(data: Dataset) -> Iterator[list[str]]:
+    for name in data.table.names:
+        if kind := data.kinds.get(name):
+            missing = sum(row[name] is None for row in data.rows)
+            yield [name, kind if kind in ("category", "number") else f"text ({kind})", f"{missing:,}"]
+        else:
+            yield [name, f"ignored ({data.ignored[name]})" if name in data.ignored else "label", ""]
+
+
+def _labelled(
+    model: NaiveBayes, data: Dataset, table: Table, rows: Sequence[Row], decimal_comma: bool
+) -> Iterator[list[str]]:
+    yield [*table.names, f"predicted {data.label_name}" if data.table.has_header else "predicted", "probability"]
+    for record, row in zip(table.rows, rows, strict=True):
+        prediction = model.classify(row)
+        if prediction.note:
+            warn(f"{table.path}: line {record.line}: {prediction.note}")
+        probability = f"{prediction.probabilities[prediction.label]:.4f}"
+        yield [*record.cells, prediction.label, probability.replace(".", ",") if decimal_comma else probability]
+
+
+def _print_json(model: NaiveBayes, table: Table, rows: Sequence[Row], explain: bool) -> None:
+    for record, row in zip(table.rows, rows, strict=True):
+        prediction = model.classify(row)
+        fields = {"line": record.line, "label": prediction.label, "probabilities": prediction.probabilities}
+        if prediction.note:
+            fields["note"] = prediction.note
+        if explain:
+            fields["clues"] = [
+                {"column": clue.column, "log_likelihoods": _finite(clue.log_likelihoods), "note": clue.note}
+                for clue in model.explain(row)
+            ]
+        print(json.dumps(fields))
+
+
+def _finite(logs: dict[str, float]) -> dict[str, float | None]:
+    return {label: log if math.isfinite(log) else None for label, log in logs.items()}  # JSON has no infinity
+
+
+def _print_explanations(model: NaiveBayes, table: Table, rows: Sequence[Row]) -> None:
+    print("Natural logarithms of each factor; the class with the highest sum wins.")
+    for record, row in zip(table.rows, rows, strict=True):
+        prediction = model.classify(row)
+        lines = [["", "", *prediction.probabilities]]
+        notes = [prediction.note]
+        for clue in model.explain(row):
+            value = None if clue.column is None else row.get(clue.column)
+            shown = f"{value:g}" if isinstance(value, float) else str(value or "")
+            logs = (f"{log:.3f}" if log > -1e6 else f"{log:.2e}" for log in clue.log_likelihoods.values())
+            lines.append([clue.column or "(prior)", shown if len(shown) <= 30 else f"{shown[:27]}...", *logs])
+            notes.append(clue.note and f"{clue.column}: {clue.note}")
+        lines.append(["Probability", "", *(f"{share:.4f}" for share in prediction.probabilities.values())])
+        print(f"\nLine {record.line}: {printable(prediction.label)}")
+        _print_grid(lines, left=2)
+        for note in filter(None, notes):
+            print(printable(note))
+
+
+def _print_grid(lines: Sequence[Sequence[str]], left: int = 1) -> None:
+    """Align the first `left` columns to the left and the rest to the right."""
+    from rich.cells import cell_len
+
+    lines = [[printable(cell) for cell in line] for line in lines]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = (
+            cell + gap if index < left else gap + cell for index, (cell, gap) in enumerate(zip(line, gaps, strict=True))
+        )
+        print("  ".join(cells).rstrip())

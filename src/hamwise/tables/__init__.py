@@ -1,0 +1,1 @@
+"""Spreadsheet files: reading and writing them, typing their columns, and cross-validation."""
