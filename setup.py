@@ -1,0 +1,12 @@
+"""Builds the kernel. Everything else is declared in pyproject.toml."""
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+kernel = Extension(
+    "hamwise._kernel",
+    ["src/hamwise/kernel/kernel.pyx"],
+    # Fused multiply-add would give hosts that share a store different last digits.
+    extra_compile_args=["-O3", "-ffp-contract=off"],
+)
+setup(ext_modules=cythonize([kernel], build_dir="build"))

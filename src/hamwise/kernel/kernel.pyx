@@ -1,0 +1,52 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The hot path: scan text, hash its tokens, look them up and sum, with no Python object per token.
+
+A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one `bytes`, 5 bytes each.
+"""
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.math cimport log
+from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcpy
+
+import os
+
+cdef enum:
+    TOKEN_BYTES = 5
+    TOKEN_BITS = 40
+    KINDS = 16
+
+# Tokens are placed in memory by a secret multiplier, so that no message can be built to collide.
+cdef uint64_t SCATTER = int.from_bytes(os.urandom(8), "little") | 1
+
+
+cdef inline uint64_t mix(uint64_t value) noexcept nogil:
+    value = (value ^ (value >> 32)) * 0xD6E8FEB86659FD93ULL
+    return (value ^ (value >> 32)) * 0xD6E8FEB86659FD93ULL
+
+
+cdef inline size_t place(uint64_t token, size_t capacity) noexcept nogil:
+    return (((token * SCATTER) >> 32) * capacity) >> 32
+
+
+cdef inline uint64_t read_token(const uint8_t* source) noexcept nogil:
+    return (source[0] | <uint32_t>source[1] << 8 | <uint32_t>source[2] << 16 | <uint32_t>source[3] << 24
+            | <uint64_t>source[4] << 32)
+
+
+cdef inline void write_token(uint8_t* target, uint64_t token) noexcept nogil:
+    cdef int byte
+    for byte in range(TOKEN_BYTES):
+        target[byte] = <uint8_t>(token >> 8 * byte)
+
+
+cdef void* checked(void* memory) except NULL:
+    if memory == NULL:
+        raise MemoryError
+    return memory
+
+
+include "scanner.pxi"
+include "table.pxi"
+include "evidence.pxi"

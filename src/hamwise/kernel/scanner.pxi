@@ -1,0 +1,192 @@
+# Text to tokens. The text is UTF-8 that `mail.letters` has made plain, so every non-ASCII character is a letter.
+# Any change to what comes out is a change of the store's format.
+
+cdef enum:
+    # How a field is cut; a field may ask for several. `mail.kinds` names the same numbers.
+    WORDS = 1
+    PAIRS = 2
+    PIECES = 4
+    GRAMS = 8
+    WHOLE = 16
+    MARKS = 32
+
+cdef enum:
+    SPACE, MARK, JOINER, LETTER
+
+cdef enum:
+    GRAM_LENGTH = 4
+    LONGEST_WORD = 40  # longer runs are encoded data; they count by their beginning
+
+cdef uint8_t[256] BYTE_CLASS
+cdef uint8_t[256] LOWER
+for _code in range(256):
+    _char = chr(_code)
+    LOWER[_code] = ord(_char.lower()) if _code < 128 else _code
+    BYTE_CLASS[_code] = (
+        LETTER if _code >= 128 or _char.isalnum() else JOINER if _char in "'-._@" else
+        MARK if 32 < _code < 127 else SPACE
+    )
+
+
+cdef struct Field:
+    const uint8_t* text
+    size_t length
+    uint64_t seed
+    int kind
+    int cut
+
+cdef struct Span:
+    uint32_t field
+    uint32_t start
+    uint32_t end
+
+cdef struct Scan:
+    uint64_t* seen
+    size_t capacity
+    uint8_t* tokens
+    Span* spans  # NULL unless the caller wants to read the tokens
+    size_t count
+    size_t most
+    uint32_t field
+
+
+cdef inline uint64_t hash_bytes(uint64_t state, const uint8_t* text, size_t length) noexcept nogil:
+    cdef size_t at
+    for at in range(length):
+        state = (state ^ LOWER[text[at]]) * 0x100000001B3ULL
+    return state
+
+
+cdef inline void emit(Scan* scan, uint64_t state, int kind, size_t start, size_t end) noexcept nogil:
+    cdef uint64_t token = (mix(state) >> 28 << 4 | kind) or 1 << 4  # zero marks an empty slot
+    cdef size_t slot = place(token, scan.capacity)
+    while scan.seen[slot]:
+        if scan.seen[slot] == token:
+            return
+        slot = slot + 1 if slot + 1 < scan.capacity else 0
+    if scan.count == scan.most:
+        return
+    scan.seen[slot] = token
+    write_token(scan.tokens + scan.count * TOKEN_BYTES, token)
+    if scan.spans:
+        scan.spans[scan.count] = Span(scan.field, start, end)
+    scan.count += 1
+
+
+cdef inline bint is_unspaced(const uint8_t* text, size_t at, size_t length) noexcept nogil:
+    """Whether a three-byte letter of a script that is written without spaces begins here."""
+    if text[at] & 0xF0 != 0xE0 or at + 3 > length:
+        return False
+    cdef uint32_t code = (text[at] & 15) << 12 | (text[at + 1] & 63) << 6 | text[at + 2] & 63
+    return (0x0E00 <= code < 0x10A0  # Thai, Lao, Tibetan, Myanmar
+            or 0x1780 <= code < 0x1800  # Khmer
+            or 0x2E80 <= code < 0xA4D0  # Han, kana, Yi
+            or 0xAC00 <= code < 0xD7B0)  # Hangul, whose particles attach to the word
+
+
+cdef inline size_t end_of_word(const uint8_t* text, size_t at, size_t length, bint joined) noexcept nogil:
+    while at < length:
+        if BYTE_CLASS[text[at]] == LETTER:
+            if text[at] >= 0xE0 and is_unspaced(text, at, length):
+                break
+        elif not (joined and BYTE_CLASS[text[at]] == JOINER and at + 1 < length
+                  and BYTE_CLASS[text[at + 1]] == LETTER and not is_unspaced(text, at + 1, length)):
+            break
+        at += 1
+    return at
+
+
+cdef void scan_words(Scan* scan, const Field* field) noexcept nogil:
+    cdef const uint8_t* text = field.text
+    cdef size_t at = 0, start, end, previous_start = 0, length = field.length
+    cdef uint64_t state, previous = 0
+    cdef bint unspaced, previous_unspaced = False
+    while at < length:
+        start = at
+        unspaced = False
+        if BYTE_CLASS[text[at]] == LETTER:
+            unspaced = is_unspaced(text, at, length)
+            end = at = at + 3 if unspaced else end_of_word(text, at, length, not field.cut & PIECES)
+            end = min(end, start + LONGEST_WORD)
+        elif BYTE_CLASS[text[at]] != SPACE and field.cut & MARKS:
+            while at < length and text[at] == text[start]:
+                at += 1
+            end = min(at, start + 3)
+        else:
+            at += 1
+            continue
+        state = hash_bytes(field.seed, text + start, end - start)
+        if field.cut & (WORDS | PIECES):
+            emit(scan, state, field.kind if BYTE_CLASS[text[start]] == LETTER else field.kind + 1, start, end)
+        if previous:
+            if unspaced and previous_unspaced and previous_start + 3 == start:
+                # Two characters are the nearest thing to a word where no spaces are written.
+                emit(scan, hash_bytes(previous, text + start, 3), field.kind, previous_start, end)
+            elif field.cut & PAIRS:
+                emit(scan, mix(previous) + state, field.kind + 1, previous_start, end)
+        previous, previous_start, previous_unspaced = state, start, unspaced
+
+
+cdef void scan_grams(Scan* scan, const Field* field) noexcept nogil:
+    """Every run of four characters."""
+    cdef size_t start, end
+    cdef int characters
+    for start in range(field.length):
+        if field.text[start] & 0xC0 == 0x80:
+            continue
+        end, characters = start, 0
+        while end < field.length and characters < GRAM_LENGTH:
+            end += 1
+            characters += end == field.length or field.text[end] & 0xC0 != 0x80
+        if characters == GRAM_LENGTH:
+            emit(scan, hash_bytes(field.seed, field.text + start, end - start), field.kind, start, end)
+
+
+cdef bytes run_scan(list fields, list spans):
+    cdef Scan scan = Scan(NULL, 0, NULL, NULL, 0, 0, 0)
+    cdef size_t number, count = len(fields)
+    cdef Field* parsed = <Field*>checked(malloc((count + 1) * sizeof(Field)))
+    cdef bytes name, text
+    cdef int kind, cut
+    fields = fields.copy()  # the texts must outlive the GIL's release
+    try:
+        for number in range(count):
+            kind, cut, name, text = fields[number]
+            if not 0 <= kind < KINDS - 1:
+                raise ValueError(f"no such kind of token: {kind}")
+            parsed[number] = Field(text, len(text), mix(hash_bytes(kind + 1, name, len(name))), kind, cut)
+            # Text has under one distinct token a byte; a field built to have more loses the excess.
+            scan.most += len(text) + 4
+        scan.capacity = scan.most + scan.most // 4 + 1
+        scan.seen = <uint64_t*>checked(calloc(scan.capacity, sizeof(uint64_t)))
+        scan.tokens = <uint8_t*>checked(malloc(scan.most * TOKEN_BYTES + 1))
+        if spans is not None:
+            scan.spans = <Span*>checked(malloc(scan.most * sizeof(Span) + 1))
+        with nogil:
+            for number in range(count):
+                scan.field = number
+                if parsed[number].cut & WHOLE:
+                    emit(&scan, hash_bytes(parsed[number].seed, parsed[number].text, parsed[number].length),
+                         parsed[number].kind, 0, parsed[number].length)
+                elif parsed[number].cut & GRAMS:
+                    scan_grams(&scan, &parsed[number])
+                else:
+                    scan_words(&scan, &parsed[number])
+        if spans is not None:
+            for number in range(scan.count):
+                spans.append((scan.spans[number].field, scan.spans[number].start, scan.spans[number].end))
+        return PyBytes_FromStringAndSize(<char*>scan.tokens, scan.count * TOKEN_BYTES)
+    finally:
+        free(parsed)
+        free(scan.seen)
+        free(scan.tokens)
+        free(scan.spans)
+
+
+def scan(list fields not None):
+    return run_scan(fields, None)
+
+
+def scan_with_spans(list fields not None):
+    spans = []
+    return run_scan(fields, spans), spans

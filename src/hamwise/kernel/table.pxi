@@ -1,0 +1,206 @@
+# The counts of every token, in one flat open-addressed table, and their packing into pages for the store.
+
+cdef extern from *:
+    """
+    #include <sys/mman.h>
+    /* Look-ups land all over the table, so huge pages save most of the address translation. */
+    static void *map_zeroed(size_t size) {
+        void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        if (memory == MAP_FAILED) return NULL;
+    #ifdef MADV_HUGEPAGE
+        madvise(memory, size, MADV_HUGEPAGE);
+    #endif
+        return memory;
+    }
+    """
+    void* map_zeroed(size_t size) nogil
+    int munmap(void* memory, size_t size) nogil
+    void prefetch "__builtin_prefetch"(const void* address) nogil
+
+cdef enum:
+    COUNTS = 4  # messages in ham and spam, then their weights in ham and spam
+    LOOK_AHEAD = 12  # tokens whose slots are on their way from memory
+    LONGEST_ENTRY = TOKEN_BYTES + 5 * COUNTS
+
+cdef struct Slot:
+    uint64_t token
+    uint32_t[COUNTS] counts
+
+
+cdef inline void add_to(uint32_t* count, uint64_t amount) noexcept nogil:
+    count[0] = <uint32_t>min(count[0] + amount, <uint64_t>UINT32_MAX)
+
+
+cdef inline size_t pack_entry(const Slot* slot, uint8_t* target) noexcept nogil:
+    """The token, then each count seven bits to a byte."""
+    cdef size_t at = TOKEN_BYTES
+    cdef uint32_t count
+    cdef int which
+    write_token(target, slot.token)
+    for which in range(COUNTS):
+        count = slot.counts[which]
+        while count > 127:
+            target[at] = <uint8_t>(count | 128)
+            count >>= 7
+            at += 1
+        target[at] = count
+        at += 1
+    return at
+
+
+cdef inline size_t unpack_entry(const uint8_t* source, size_t length, Slot* slot) noexcept nogil:
+    """The number of bytes read, or 0 if they are no entry."""
+    cdef size_t at = TOKEN_BYTES
+    cdef int which, shift
+    for which in range(COUNTS):
+        slot.counts[which] = shift = 0
+        while True:
+            if at >= length or shift > 28:
+                return 0
+            slot.counts[which] |= <uint32_t>(source[at] & 127) << shift
+            shift += 7
+            at += 1
+            if source[at - 1] < 128:
+                break
+    slot.token = read_token(source)
+    return at if slot.token else 0
+
+
+cdef int page_shift(int page_bits) except -1:
+    if not 0 <= page_bits <= 28:
+        raise ValueError("page_bits is out of range")
+    return TOKEN_BITS - page_bits
+
+
+def pages_of(bytes tokens not None, int page_bits):
+    cdef const uint8_t* source = tokens
+    cdef int shift = page_shift(page_bits)
+    return {read_token(source + at * TOKEN_BYTES) >> shift for at in range(len(tokens) // TOKEN_BYTES)}
+
+
+cdef class Table:
+    cdef Slot* slots
+    cdef size_t capacity
+    cdef size_t size
+
+    def __cinit__(self):
+        self.reserve(1)
+
+    def __dealloc__(self):
+        if self.slots:
+            munmap(self.slots, self.capacity * sizeof(Slot))
+
+    def __len__(self):
+        return self.size
+
+    cpdef int reserve(self, size_t size) except -1:
+        if size * 10 <= self.capacity * 7:
+            return 0
+        cdef size_t at, old_capacity = self.capacity, capacity = max(size * 8 // 5, self.capacity * 2, 256)
+        cdef Slot* old = self.slots
+        self.slots = <Slot*>checked(map_zeroed(capacity * sizeof(Slot)))
+        self.capacity = capacity
+        for at in range(old_capacity):
+            if old[at].token:
+                self.find(old[at].token)[0] = old[at]
+        if old:
+            munmap(old, old_capacity * sizeof(Slot))
+        return 0
+
+    cdef inline Slot* find(self, uint64_t token) noexcept nogil:
+        """The token's slot, or the empty one, with counts of zero, where it would go."""
+        cdef size_t at = place(token, self.capacity)
+        while self.slots[at].token != token and self.slots[at].token:
+            at = at + 1 if at + 1 < self.capacity else 0
+        return &self.slots[at]
+
+    cdef inline Slot* find_in(self, const uint8_t* tokens, size_t at, size_t count) noexcept nogil:
+        if at + LOOK_AHEAD < count:
+            self.fetch(read_token(tokens + (at + LOOK_AHEAD) * TOKEN_BYTES))
+        return self.find(read_token(tokens + at * TOKEN_BYTES))
+
+    cdef inline void fetch(self, uint64_t token) noexcept nogil:
+        cdef const char* slot = <const char*>&self.slots[place(token, self.capacity)]
+        prefetch(slot)
+        prefetch(slot + 2 * sizeof(Slot) - 1)
+
+    cdef inline Slot* claim(self, Slot* slot, uint64_t token) noexcept nogil:
+        self.size += not slot.token
+        slot.token = token
+        return slot
+
+    def add(self, bytes tokens not None, bint spam, uint32_t messages, uint32_t weight):
+        cdef const uint8_t* source = tokens
+        cdef size_t at, count = len(tokens) // TOKEN_BYTES
+        cdef Slot* slot
+        self.reserve(self.size + count)
+        with nogil:
+            for at in range(count):
+                slot = self.claim(self.find_in(source, at, count), read_token(source + at * TOKEN_BYTES))
+                add_to(&slot.counts[spam], messages)
+                add_to(&slot.counts[2 + spam], weight)
+
+    def counts(self, bytes tokens not None):
+        cdef const uint8_t* source = tokens
+        cdef size_t at, count = len(tokens) // TOKEN_BYTES
+        cdef uint32_t* counts
+        found = []
+        for at in range(count):
+            counts = self.find_in(source, at, count).counts
+            found.append((counts[0], counts[1], counts[2], counts[3]))
+        return found
+
+    def tokens_of_kind(self, uint64_t kind):
+        cdef bytearray found = bytearray()
+        cdef uint8_t[TOKEN_BYTES] token
+        cdef size_t at
+        for at in range(self.capacity):
+            if self.slots[at].token and self.slots[at].token % KINDS == kind:
+                write_token(token, self.slots[at].token)
+                found += token[:TOKEN_BYTES]
+        return bytes(found)
+
+    def dump(self, int page_bits):
+        cdef int shift = page_shift(page_bits)
+        cdef size_t at, page, count = <size_t>1 << page_bits
+        cdef uint8_t[LONGEST_ENTRY] scratch
+        cdef uint8_t** ends = <uint8_t**>checked(calloc(count, sizeof(uint8_t*)))
+        cdef size_t* lengths = <size_t*>ends  # each length gives way to the page's write position
+        cdef bytes packed
+        pages = []
+        try:
+            for at in range(self.capacity):
+                if self.slots[at].token:
+                    lengths[self.slots[at].token >> shift] += pack_entry(&self.slots[at], scratch)
+            for page in range(count):
+                packed = PyBytes_FromStringAndSize(NULL, lengths[page])
+                pages.append(packed)
+                ends[page] = packed
+            for at in range(self.capacity):
+                if self.slots[at].token:
+                    page = self.slots[at].token >> shift
+                    ends[page] += pack_entry(&self.slots[at], ends[page])
+            return pages
+        finally:
+            free(ends)
+
+    def load(self, bytes page not None):
+        cdef const uint8_t* source = page
+        cdef size_t at = 0, length = len(page), used, count, number
+        cdef Slot[64] entries
+        cdef Slot* slot
+        cdef int which
+        while at < length:
+            self.reserve(self.size + 64)
+            count = 0
+            while at < length and count < 64:
+                used = unpack_entry(source + at, length - at, &entries[count])
+                if not used:
+                    raise ValueError("a page of counts is damaged")
+                self.fetch(entries[count].token)
+                at += used
+                count += 1
+            for number in range(count):
+                slot = self.claim(self.find(entries[number].token), entries[number].token)
+                for which in range(COUNTS):
+                    add_to(&slot.counts[which], entries[number].counts[which])

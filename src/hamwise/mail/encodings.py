@@ -1,0 +1,45 @@
+"""Undoing transfer encodings as leniently as mail clients do, and turning bytes into text."""
+
+import re
+from binascii import a2b_base64, a2b_qp
+
+import webencodings
+
+_ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+_NOT_BASE64 = bytes(set(range(256)) - {*_ALPHABET, *b"="})
+
+
+def decode_text(data: bytes, charset: str) -> str:
+    text: str = webencodings.decode(data, webencodings.lookup(charset) or webencodings.UTF8)[0]
+    return text
+
+
+def decode_base64(data: bytes) -> bytes:
+    """Decode whatever is there: stray characters are skipped, and padding may be missing or come midway."""
+    runs = data.translate(None, _NOT_BASE64).split(b"=")
+    return b"".join(a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs if run)
+
+
+def undo_transfer(body: bytes, encoding: str) -> tuple[bytes, bytes]:
+    """The decoded body, and any plain text that stands in it undecoded, such as a mailing list's footer."""
+    if "quoted-printable" in encoding:
+        if b" \n" in body or b"\t\n" in body:
+            body = re.sub(rb"=[ \t]+\n", b"=\n", body)
+        return a2b_qp(body), b""
+    if "base64" not in encoding:
+        return body, b""
+    if not body.translate(None, _ALPHABET + b"=\n"):
+        return decode_base64(body), b""
+    encoded: list[bytes] = []
+    plain: list[bytes] = []
+    in_footer = False
+    for line in filter(None, map(bytes.strip, body.split(b"\n"))):
+        in_footer = not _looks_encoded(line) or (in_footer and len(line) < 40)
+        (plain if in_footer else encoded).append(line)
+    return decode_base64(b"".join(encoded)), b"\n".join(plain)
+
+
+def _looks_encoded(line: bytes) -> bool:
+    """Damaged base64 has a few stray characters; a line of words has spaces, and a rule or link many marks."""
+    strays = len(line.translate(None, _ALPHABET + b"="))
+    return strays * 6 <= len(line) and line.count(b" ") * 20 <= len(line) and b"://" not in line

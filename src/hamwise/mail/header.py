@@ -1,0 +1,58 @@
+"""Splitting a message into header fields and body, and decoding the fields."""
+
+import re
+from binascii import a2b_qp
+
+from hamwise.mail.encodings import decode_base64, decode_text
+
+Fields = list[tuple[bytes, bytes]]  # lower-case name, raw value
+
+_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:]*+:\d\d[^\n]*+\n)*+")
+_FIELD = re.compile(rb"^([!-9;-~]{1,200}+)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?=")
+_MAIL_FIELDS = frozenset(
+    b"from to cc subject date received return-path message-id mime-version content-type "
+    b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
+)
+
+
+def split(raw: bytes) -> tuple[Fields, bytes, bytes]:
+    """A message with LF line endings as its fields, the header's lines that are no field, and its body."""
+    start = _START.match(raw).end()  # type: ignore[union-attr]
+    if raw.startswith(b"\n", start):
+        return [], b"", raw[start + 1 :]
+    end = raw.find(b"\n\n", start)
+    if end < 0:
+        end = len(raw)
+    pieces = _FIELD.split(raw[start:end])
+    fields = list(zip(map(bytes.lower, pieces[1::3]), pieces[2::3], strict=True))
+    strays = b"".join(pieces[::3]).strip()
+    if strays or end >= len(raw) - 2:
+        # A note with no header may still have a colon in its first lines.
+        known = any(name in _MAIL_FIELDS or name.startswith(b"x-") for name, _ in fields)
+        if not known:
+            return [], b"", raw[start:]
+    return fields, strays, raw[end + 2 :]
+
+
+def first(fields: Fields, name: bytes) -> bytes:
+    for field_name, value in fields:
+        if field_name == name:
+            return value
+    return b""
+
+
+def decode(value: bytes) -> str:
+    """A field's text. Raw bytes are UTF-8 (RFC 6532), and encoded words (RFC 2047) count wherever they stand."""
+    pieces = _ENCODED_WORD.split(value)
+    runs = [(b"utf-8", [pieces[0]])]
+    for charset, scheme, encoded, after in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
+        data = decode_base64(b"".join(encoded.split())) if scheme in b"bB" else a2b_qp(encoded, header=True)
+        if len(runs) > 1 and not runs[-1][1][0].strip():
+            runs.pop()  # space between encoded words is not shown
+        if runs[-1][0] == charset.lower():
+            runs[-1][1].append(data)  # some senders split a character between two words
+        else:
+            runs.append((charset.lower(), [data]))
+        runs.append((b"utf-8", [after]))
+    return " ".join("".join(decode_text(b"".join(data), charset.decode()) for charset, data in runs).split())

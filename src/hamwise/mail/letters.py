@@ -1,0 +1,116 @@
+"""Making text plain: one spelling for each word, however it was dressed up, and a note of the disguise."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+_ASCII = bytes(range(128))
+_MOST_LOOK_ALIKE_WORDS = 2000  # each costs a few microseconds in Python
+# Invisible, though Unicode files them as letters or marks.
+_FILLERS = ("VARIATION SELECTOR", "FILLER", "GRAPHEME JOINER", "INHERENT A")
+# Whole alphabets in another dress. Ligatures and ordinals are mere typography.
+_STYLED = ("MATHEMATICAL", "SMALL CAPITAL", "FULLWIDTH LATIN", "CIRCLED LATIN", "SQUARED LATIN", "PARENTHESIZED LATIN")
+_LOOK_ALIKE_SCRIPTS = ("CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU")
+_SAME_AS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-", "İ": "i"}
+
+_ORDINARY, _INVISIBLE, _STYLE, _OTHER_SCRIPT, _ACCENT = range(5)
+
+
+def plain(text: str, signs: set[str]) -> bytes:
+    """The text as the scanner wants it. Any disguise that was taken off is added to `signs`."""
+    if text.isascii():
+        return text.encode()
+    by_role: dict[int, list[str]] = {}
+    changes = {}
+    for char in set(text.encode(errors="ignore").translate(None, _ASCII).decode()):
+        role, replacement = _read(char)
+        by_role.setdefault(role, []).append(char)
+        if replacement != char:
+            changes[char] = replacement
+    if _INVISIBLE in by_role and re.search(f"[A-Za-z]{_any_of(by_role[_INVISIBLE])}++[A-Za-z]", text):
+        signs.add("invisible characters inside a word")
+    if _STYLE in by_role:
+        signs.add("styled letters")
+    if _OTHER_SCRIPT in by_role:
+        invisible = dict.fromkeys(map(ord, by_role.get(_INVISIBLE, ())))
+        text = _unmask_look_alikes(text.translate(invisible) if invisible else text, signs)
+    if len(changes) > 16:
+        text = text.translate(str.maketrans(changes))
+    else:
+        for char, replacement in sorted(changes.items()):
+            text = text.replace(char, replacement)
+    if _ACCENT in by_role:
+        # Composing is quadratic in the length of a run of accents, and no language has long ones.
+        text = unicodedata.normalize("NFC", re.sub(f"{_any_of(by_role[_ACCENT])}{{9,}}", "", text))
+    return text.encode(errors="ignore")
+
+
+def _any_of(chars: list[str]) -> str:
+    return f"[{''.join(sorted(chars))}]"
+
+
+@lru_cache(maxsize=1 << 14)
+def _read(char: str) -> tuple[int, str]:
+    """A non-ASCII character's role, and what stands for it."""
+    category, name = unicodedata.category(char), unicodedata.name(char, "")
+    if category == "Cf" or (category in ("Mn", "Lo") and any(filler in name for filler in _FILLERS)):
+        return _INVISIBLE, ""
+    if char in _SAME_AS:
+        return _ORDINARY, _SAME_AS[char]
+    folded = unicodedata.normalize("NFKC", char).lower()[:4]
+    if any(style in name for style in _STYLED) and len(letter := name.rpartition(" ")[2]) == 1:
+        return _STYLE, folded if folded.isascii() and folded.isalpha() else letter.lower()
+    if category[0] == "M":
+        # Strokes and lines drawn over each letter, and enclosing marks, decorate; they spell nothing.
+        decorates = category == "Me" or "OVERLAY" in name or name.endswith(("LOW LINE", "OVERLINE"))
+        return (_STYLE if category == "Mn" else _INVISIBLE, "") if decorates else (_ACCENT, folded)
+    if category[0] in "LN":
+        if "VOICED SOUND MARK" in name:
+            return _ACCENT, folded
+        return (_OTHER_SCRIPT if name.startswith(_LOOK_ALIKE_SCRIPTS) else _ORDINARY), folded
+    if category[0] == "P" and folded.isascii():
+        return _ORDINARY, folded
+    # A currency sign or an emoji is a word of its own; other marks only separate words.
+    return _ORDINARY, f" {char} " if category[0] == "S" and char != "\ufffd" else " "
+
+
+def _unmask_look_alikes(text: str, signs: set[str]) -> str:
+    """Respell each word that mixes Latin with another alphabet in the one alphabet that it passes for."""
+    other = r"[^\W\d_\x00-\u036f]"
+    if not re.search(f"[A-Za-z](?:{other}|(?<={other}.))", text):
+        return text
+
+    def unmask(found: re.Match[str]) -> str:
+        word = _respell(found[0])
+        if word != found[0]:
+            signs.add("look-alike letters")
+        return word
+
+    mixed = rf"(?<![^\W\d_])(?=[^\W\d_]{{0,40}}?(?:[A-Za-z]{other}|{other}[A-Za-z]))[^\W\d_]{{2,40}}"
+    return re.sub(mixed, unmask, text, count=_MOST_LOOK_ALIKE_WORDS)
+
+
+def _respell(word: str) -> str:
+    scripts = [unicodedata.name(char, "").partition(" ")[0] for char in word]
+    others = [script for script in scripts if script in _LOOK_ALIKE_SCRIPTS]
+    if not others or len(others) + scripts.count("LATIN") < len(word):
+        return word
+    for target in sorted(("LATIN", others[0]), key=scripts.count, reverse=True):
+        letters = [char if script == target else _twin(char, target) for char, script in zip(word, scripts, strict=True)]
+        if all(letters):
+            return "".join(letters)
+    return word
+
+
+@cache
+def _twin(char: str, script: str) -> str:
+    """The letter of `script` that looks like this one, by Unicode's confusables (UTS #39); else nothing."""
+    from confusable_homoglyphs.confusables import confusables_data
+
+    for form in (char, char.upper()):
+        twins = [entry["c"] for entry in confusables_data.get(form, ()) if len(entry["c"]) == 1]
+        for twin in sorted(twins):
+            if twin.isalpha() and unicodedata.name(twin, "").startswith(script) and (script != "LATIN" or twin.isascii()):
+                # Unicode lets l stand for every upright stroke.
+                return "i" if twin == "l" and form.isupper() else str(twin)
+    return ""

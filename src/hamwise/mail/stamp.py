@@ -1,0 +1,39 @@
+"""Putting our header fields on a message. Every other byte stays as it is."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+VERDICT_FIELD = "X-Hamwise"
+
+_ENVELOPE = re.compile(rb"From [^\n]*\n")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+
+
+def verdict_value(verdict: str, probability: float) -> str:
+    return f"{verdict}; probability={probability:.4f}"
+
+
+def header_end(raw: bytes) -> int:
+    """Where the blank line after the header begins; the length of the message if it has none."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return 0
+    blank = _BLANK_LINE.search(raw)
+    return blank.start() + 1 if blank else len(raw)
+
+
+def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = ()) -> bytes:
+    """The message with `fields` first in its header, and without incoming fields of those names."""
+    names = b"|".join(re.escape(name.encode()) for name in (*fields, *also_drop))
+    envelope = _ENVELOPE.match(raw)
+    start = envelope.end() if envelope else 3 if raw.startswith(b"\xef\xbb\xbf") else 0
+    end = max(header_end(raw), start)
+    # An envelope line may end otherwise than the message does.
+    line_end = raw.find(b"\n", start)
+    newline = "\r\n" if raw.endswith(b"\r\n", 0, line_end + 1 or start) else "\n"
+    view = memoryview(raw)
+    # Ours must not adopt a stray folded line at the top, or a sender could write into it.
+    folded = re.compile(rb"(?:[ \t][^\n]*+\n)*+").match(raw, start, end)
+    start = folded.end() if folded else start
+    kept = re.sub(rb"(?im)^(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % names, b"", view[start:end])
+    ours = "".join(f"{name}: {value}{newline}" for name, value in fields.items())
+    return b"".join((view[:start], ours.encode(), kept, view[end:]))
