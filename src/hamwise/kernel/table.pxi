@@ -96,7 +96,7 @@ cdef class Table:
     cpdef int reserve(self, size_t size) except -1:
         if size * 10 <= self.capacity * 7:
             return 0
-        cdef size_t at, old_capacity = self.capacity, capacity = max(size * 8 // 5, self.capacity * 2, 256)
+        cdef size_t at, old_capacity = self.capacity, capacity = max(size * 8 // 5, self.capacity * 2) + 256
         cdef Slot* old = self.slots
         self.slots = <Slot*>checked(map_zeroed(capacity * sizeof(Slot)))
         self.capacity = capacity

@@ -10,6 +10,8 @@ Fields = list[tuple[bytes, bytes]]  # lower-case name, raw value
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:]*+:\d\d[^\n]*+\n)*+")
 _FIELD = re.compile(rb"^([!-9;-~]{1,200}+)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?=")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_SHOWN_BYTES = 1 << 16
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path message-id mime-version content-type "
     b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
@@ -42,8 +44,26 @@ def first(fields: Fields, name: bytes) -> bytes:
     return b""
 
 
+def shown(raw: bytes, name: bytes) -> str:
+    """One field of a message as a mail client shows it, without the cost of splitting them all."""
+    top = b"\n" + raw[: header_end(raw[:_SHOWN_BYTES])]
+    start = top.lower().find(b"\n%s:" % name)
+    found = _FIELD.match(top, start + 1) if start >= 0 else None
+    return decode(found[2][:1000]) if found else ""
+
+
+def header_end(raw: bytes) -> int:
+    """Where the blank line after the header begins, with either line ending; the length if there is none."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return 0
+    blank = _BLANK_LINE.search(raw)
+    return blank.start() + 1 if blank else len(raw)
+
+
 def decode(value: bytes) -> str:
     """A field's text. Raw bytes are UTF-8 (RFC 6532), and encoded words (RFC 2047) count wherever they stand."""
+    if b"=?" not in value:
+        return " ".join(value.decode(errors="replace").split())
     pieces = _ENCODED_WORD.split(value)
     runs = [(b"utf-8", [pieces[0]])]
     for charset, scheme, encoded, after in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):

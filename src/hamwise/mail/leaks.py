@@ -30,6 +30,8 @@ def untagged(subject: str, tags: tuple[str, ...] = ()) -> str:
 @lru_cache(maxsize=8)
 def _tag_pattern(tags: tuple[str, ...]) -> re.Pattern[str]:
     word = r"(?:(?:suspected|possible|possibly|probable|probably|likely|potential|maybe)[ _-]?)?(?:spam|junk|bulk)"
-    detail = r"(?:[ _-]?(?:mail|suspected|detected|high|low|medium|score))?[ :=?!-]{0,3}(?:\(?[\d./ ]{1,12}\)?|\*{1,20})?"
+    detail = (
+        r"(?:[ _-]?(?:mail|suspected|detected|high|low|medium|score))?[ :=?!-]{0,3}(?:\(?[\d./ ]{1,12}\)?|\*{1,20})?"
+    )
     enclosed = rf"(?:[\[{{(<]|[*+#]{{1,9}}){{1,2}} ?{word}{detail} ?(?:[\]}})>]|[*+#]{{1,9}}){{1,2}}:?"
     return re.compile("|".join([*map(re.escape, filter(None, tags)), enclosed, rf"^{word} ?:"]), re.IGNORECASE)

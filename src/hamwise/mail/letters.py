@@ -96,7 +96,9 @@ def _respell(word: str) -> str:
     if not others or len(others) + scripts.count("LATIN") < len(word):
         return word
     for target in sorted(("LATIN", others[0]), key=scripts.count, reverse=True):
-        letters = [char if script == target else _twin(char, target) for char, script in zip(word, scripts, strict=True)]
+        letters = [
+            char if script == target else _twin(char, target) for char, script in zip(word, scripts, strict=True)
+        ]
         if all(letters):
             return "".join(letters)
     return word
@@ -110,7 +112,11 @@ def _twin(char: str, script: str) -> str:
     for form in (char, char.upper()):
         twins = [entry["c"] for entry in confusables_data.get(form, ()) if len(entry["c"]) == 1]
         for twin in sorted(twins):
-            if twin.isalpha() and unicodedata.name(twin, "").startswith(script) and (script != "LATIN" or twin.isascii()):
+            if (
+                twin.isalpha()
+                and unicodedata.name(twin, "").startswith(script)
+                and (script != "LATIN" or twin.isascii())
+            ):
                 # Unicode lets l stand for every upright stroke.
                 return "i" if twin == "l" and form.isupper() else str(twin)
     return ""

@@ -48,7 +48,10 @@ def condense(raw: bytes) -> bytes:
             kept.append(raw[start:stop])
             continue
         # Base64 stays in step when whole lines go, or else a multiple of four bytes.
-        cut, resume = raw.rfind(b"\n", start + half - 1000, start + half), raw.find(b"\n", stop - half, stop - half + 1000)
+        cut, resume = (
+            raw.rfind(b"\n", start + half - 1000, start + half),
+            raw.find(b"\n", stop - half, stop - half + 1000),
+        )
         if min(cut, resume) < 0:
             cut = start + half
             resume = cut + (stop - half - cut) // 4 * 4

@@ -18,7 +18,9 @@ class Opened(NamedTuple):
     notes: set[str]  # the limits that were passed, in words for the user
 
 
-def as_bytes(message: "bytes | Message") -> bytes:
+def as_plain_value(message: Mail) -> bytes | str:
+    if isinstance(message, str):
+        return str.__str__(message)
     if isinstance(message, bytes | bytearray | memoryview):
         return bytes(message)
     from email.message import Message

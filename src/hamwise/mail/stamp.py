@@ -3,22 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from hamwise.mail.header import header_end
+
 VERDICT_FIELD = "X-Hamwise"
 
 _ENVELOPE = re.compile(rb"From [^\n]*\n")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 
 
 def verdict_value(verdict: str, probability: float) -> str:
     return f"{verdict}; probability={probability:.4f}"
-
-
-def header_end(raw: bytes) -> int:
-    """Where the blank line after the header begins; the length of the message if it has none."""
-    if raw.startswith((b"\n", b"\r\n")):
-        return 0
-    blank = _BLANK_LINE.search(raw)
-    return blank.start() + 1 if blank else len(raw)
 
 
 def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = ()) -> bytes:

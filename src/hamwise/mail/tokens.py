@@ -3,12 +3,12 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from hamwise import _kernel
-from hamwise.mail import header, kinds, leaks, letters, limits
+from hamwise import _kernel, kinds
+from hamwise.kinds import GRAMS, MARKS, PAIRS, PIECES, WHOLE, WORDS, Field
+from hamwise.mail import header, leaks, letters, limits
 from hamwise.mail.content import Content, host_of, read_body
 from hamwise.mail.identity import message_key, text_key
-from hamwise.mail.kinds import GRAMS, MARKS, PAIRS, PIECES, WHOLE, WORDS, Field
-from hamwise.mail.message import Mail, Opened, as_bytes, open_message
+from hamwise.mail.message import Mail, Opened, as_plain_value, open_message
 
 TOKENISER_VERSION = 1
 
@@ -32,12 +32,13 @@ class Reading:
         self.fields: list[Field] = []
         self._subject_tags = subject_tags
         self._source: str | Opened
+        message = as_plain_value(message)
         if isinstance(message, str):
             self._source, self.notes, content = message, set[str](), Content()
             too_long = len(message) > limits.PART_BYTES
             content.add_text(" ".join(limits.both_ends(message, limits.PART_BYTES)) if too_long else message)
         else:
-            self._source = open_message(as_bytes(message))
+            self._source = open_message(message)
             self.notes, content = self._source.notes, read_body(self._source)
         self._signs = content.signs
         subject = self._add_header(self._source.fields) if isinstance(self._source, Opened) else b""
@@ -52,12 +53,6 @@ class Reading:
         if isinstance(self._source, str):
             return text_key(self._source)
         return message_key(self._source, self._subject_tags)
-
-    def shown(self, name: str) -> str:
-        """A header field as a mail client shows it."""
-        if isinstance(self._source, str):
-            return ""
-        return header.decode(header.first(self._source.fields, name.encode())[: limits.FIELD_BYTES])
 
     def spelled(self) -> list[Token]:
         """Each of `tokens` as readable text."""
@@ -141,7 +136,9 @@ class Reading:
         plain = [_without_padding(text) for text in plain]
         most = limits.fair_share([len(text) for text in plain], limits.TEXT_BYTES)
         if any(len(text) > most for text in plain):
-            self.notes.add(f"the text is over the limit of {limits.TEXT_BYTES >> 10} KB: its beginning and end were read")
+            self.notes.add(
+                f"the text is over the limit of {limits.TEXT_BYTES >> 10} KB: its beginning and end were read"
+            )
         return [b" ".join(limits.both_ends(text, most)) if len(text) > most else text for text in plain]
 
 

@@ -1,0 +1,43 @@
+from collections.abc import Sequence
+
+def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
+    """The distinct tokens of the fields (kind, cut, name, text), in order of appearance."""
+
+def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes, list[tuple[int, int, int]]]:
+    """The same tokens, and for each the number of its field and its start and end in that field's text."""
+
+def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
+
+class Table:
+    """Not safe to change while another thread reads it."""
+
+    def __len__(self) -> int: ...
+    def reserve(self, size: int) -> int: ...
+    def add(self, tokens: bytes, spam: bool, messages: int, weight: int) -> None: ...
+    def counts(self, tokens: bytes) -> list[tuple[int, int, int, int]]:
+        """For each token: messages in ham and in spam, then their weights in ham and in spam."""
+
+    def tokens_of_kind(self, kind: int) -> bytes: ...
+    def dump(self, page_bits: int) -> list[bytes]:
+        """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""
+
+    def load(self, page: bytes) -> None:
+        """Add the counts of one page."""
+
+class Weigher:
+    def __init__(
+        self, say: Sequence[float], group: Sequence[int], smoothing: Sequence[float], sharpness: Sequence[float]
+    ) -> None: ...
+    def sums(
+        self,
+        tokens: bytes,
+        table: Table,
+        extra: Table | None,
+        extra_factor: float,
+        own: tuple[float, float, float, float],
+        balance: tuple[float, float],
+        commonness: float,
+        wanted: int,
+        each: list[tuple[int, float, float]] | None = None,
+    ) -> list[tuple[float, float, float]]:
+        """For each group of kinds: its plain evidence, its weighted evidence and its tokens' total say."""

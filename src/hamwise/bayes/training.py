@@ -1,0 +1,102 @@
+"""How much each lesson weighs. The model is a function of the list of lessons alone, which makes forgetting exact."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+from hamwise.bayes import calibration, corrections
+from hamwise.bayes.calibration import logistic
+from hamwise.bayes.model import UNIT, Example, Model
+from hamwise.bayes.scoring import PLAIN, WEIGHTED, Scorer, Trial
+
+_GROWTH = 1.25
+
+
+def is_due(model: Model, batch: Sequence[Example]) -> bool:
+    """Whether this batch makes a class outgrow the last fit, so that all weights are to be worked out afresh."""
+    return _outgrown(_counted(model.lessons, batch), model.fitted)
+
+
+def replay(examples: Sequence[Example]) -> Model:
+    """The model that teaching these lessons, batch by batch, leads to."""
+    batches = [list(batch) for _, batch in groupby(examples, key=lambda example: example.batch)]
+    lessons, fitted, last_fit = [0, 0], [0, 0], 0
+    for number, batch in enumerate(batches, 1):
+        lessons = _counted(lessons, batch)
+        if _outgrown(lessons, fitted):
+            fitted, last_fit = lessons, number
+    model = _fit(examples[: sum(fitted)])
+    for batch in batches[last_fit:]:
+        for example, weight in zip(batch, weigh_batch(model, batch), strict=True):
+            model.add(example.tokens or b"", example.spam, 1, weight)
+    return model
+
+
+def weigh_batch(model: Model, batch: Sequence[Example]) -> list[int]:
+    """The weights of a batch that comes after the last fit. The model is left as it is."""
+    earlier = Model() if len(batch) > 1 else None
+    scorer = Scorer(model, earlier)
+    weights = [0] * len(batch)
+    for place in interleaved([example.spam for example in batch]):
+        example = batch[place]
+        tokens, spam = example.tokens or b"", example.spam
+        weight = max(_surprise(spam, *scorer.evidence(tokens)), example.least_weight)
+        if example.alone and all(model.lessons) and not corrections.is_right(scorer.log_odds(tokens), spam):
+            weight = corrections.enough_weight(scorer, tokens, spam, lessons=1, start=weight)
+        if earlier:
+            earlier.add(tokens, spam, 1, weight)
+        weights[place] = weight
+    return weights
+
+
+def _fit(examples: Sequence[Example]) -> Model:
+    model = Model()
+    scorer = Scorer(model)
+    order = interleaved([example.spam for example in examples])
+    lessons = [(examples[place].tokens or b"", examples[place].spam) for place in order]
+    labels = [spam for _, spam in lessons]
+    for tokens, spam in lessons:
+        model.add(tokens, spam, 1, 0)
+    model.fitted = model.lessons.copy()
+    plain = [scorer.evidence(tokens, PLAIN, Trial(spam, -1))[0] for tokens, spam in lessons]
+    judge = calibration.fit(plain, labels, 3 / (sum(map(abs, plain)) / max(len(plain), 1) + 0.01))
+    held_out = {}
+    for place, (tokens, spam), by_plain in zip(order, lessons, plain, strict=True):
+        by_weight = scorer.evidence(tokens, WEIGHTED, Trial(spam, -1))[1]
+        held_out[place] = scorer.blend(by_plain, by_weight, judge.noise)
+        weight = _surprise(spam, by_plain, by_weight)
+        if not examples[place].alone:
+            opinion = 0.5 * (judge.slope * by_plain + judge.intercept) + by_weight
+            weight = round(weight * logistic((opinion if spam else -opinion) + math.log(0.03 / judge.noise)))
+        model.add(tokens, spam, 0, max(weight, examples[place].least_weight))
+    model.calibration = calibration.fit(list(held_out.values()), labels, 1.0)._replace(noise=judge.noise)
+    if all(model.lessons):
+        slope, intercept, _ = model.calibration
+        for place, example in enumerate(examples):
+            if example.alone and not corrections.is_right(slope * held_out[place] + intercept, example.spam):
+                tokens = example.tokens or b""
+                weight = corrections.enough_weight(scorer, tokens, example.spam, lessons=0, start=0)
+                model.add(tokens, example.spam, 0, weight)
+    return model
+
+
+def _surprise(spam: bool, plain: float, weighted: float) -> int:
+    """A lesson weighs as much as the model's belief in the wrong class just before it."""
+    lean = weighted + 0.5 * plain
+    return round(UNIT * (0.005 + logistic(0.3 - (lean if spam else -lean))))
+
+
+def interleaved(labels: Sequence[bool]) -> list[int]:
+    """Places in an order that spreads both classes evenly: a run of one class teaches nothing of the difference."""
+    classes = [[place for place, label in enumerate(labels) if label == spam] for spam in (False, True)]
+    spread = [((rank + 0.5) / len(places), place) for places in classes for rank, place in enumerate(places)]
+    return [place for _, place in sorted(spread, key=lambda pair: pair[0])]
+
+
+def _counted(lessons: list[int], batch: Sequence[Example]) -> list[int]:
+    spam = sum(example.spam for example in batch)
+    return [lessons[0] + len(batch) - spam, lessons[1] + spam]
+
+
+def _outgrown(lessons: list[int], fitted: list[int]) -> bool:
+    return any(now > _GROWTH * then for now, then in zip(lessons, fitted, strict=True))
