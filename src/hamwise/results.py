@@ -1,0 +1,62 @@
+"""What the library answers with."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Label: TypeAlias = Literal["spam", "ham"]
+Verdict: TypeAlias = Literal["spam", "ham", "unsure"]
+
+
+class Result(NamedTuple):
+    verdict: Verdict
+    probability: float  # of spam
+    score: float  # the same as log-odds; always finite
+    reason: str = ""  # why the model could not judge, if it could not
+
+
+class Clue(NamedTuple):
+    token: str
+    spam: int  # lessons that have the token
+    ham: int
+    contribution: float
+
+
+class Explanation(NamedTuple):
+    """The baseline and the clues' contributions add up to the result's score."""
+
+    result: Result
+    baseline: float
+    clues: list[Clue]  # strongest first
+    notes: list[str]  # limits that the message went past
+
+
+class Tally(NamedTuple):
+    """How many messages of a batch met each fate."""
+
+    new: int = 0
+    known: int = 0
+    relabelled: int = 0
+    corrected: int = 0
+    conflicting: int = 0  # given as both spam and ham, and skipped
+    unreadable: int = 0
+
+
+class Source(NamedTuple):
+    """The lessons that came from one origin."""
+
+    origin: str
+    spam: int
+    ham: int
+    latest: float  # seconds since 1970
+
+
+class Status(NamedTuple):
+    location: str
+    spam: int
+    ham: int
+    aged_out: int
+    size: int  # bytes of this model, as they count against the cap
+    cap: int
+    file_size: int | None  # with every user's model
+    sources: list[Source]  # latest first
+    users: list[str]
+    advice: list[str]

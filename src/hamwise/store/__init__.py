@@ -1,0 +1,18 @@
+"""Lessons and counts, kept atomically."""
+
+import os
+
+from hamwise.errors import InputError
+from hamwise.store.base import Store
+from hamwise.store.sqlite import SqliteStore
+
+
+def default_location() -> str:
+    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.environ.get("HAMWISE_DB") or os.path.join(data_home, "hamwise", "model.db")
+
+
+def open_store(location: str, tokeniser: int, *, timeout: float, create: bool = True) -> Store:
+    if "://" in location:
+        raise InputError(f"{location.partition(':')[0]}:// is not a kind of store; give a file's path")
+    return SqliteStore(location, tokeniser, timeout=timeout, create=create)
