@@ -1,1 +1,37 @@
-"""A Naive Bayes spam filter."""
+"""A Naive Bayes spam filter that learns one person's mail.
+
+The names below and `hamwise.sklearn` are the public interface; every other module may change.
+"""
+
+from typing import TYPE_CHECKING
+
+from hamwise.errors import HamwiseError, InputError, StoreError
+from hamwise.results import Clue, Explanation, Result, Status, Tally
+
+if TYPE_CHECKING:
+    from hamwise.bayes.naive_bayes import NaiveBayes
+    from hamwise.filter import Filter
+
+__all__ = [
+    "Clue",
+    "Explanation",
+    "Filter",
+    "HamwiseError",
+    "InputError",
+    "NaiveBayes",
+    "Result",
+    "Status",
+    "StoreError",
+    "Tally",
+]
+
+# Imported on first use: `hamwise filter` must pass mail on even if a dependency is broken.
+_MODULES = {"Filter": "hamwise.filter", "NaiveBayes": "hamwise.bayes.naive_bayes"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'hamwise' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_MODULES[name]), name)

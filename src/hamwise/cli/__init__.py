@@ -73,5 +73,10 @@ def _dispatch(arguments: list[str]) -> int:
     command = importlib.import_module(f"hamwise.cli.{name}")
     parser = Parser(prog=f"hamwise {name}", description=command.__doc__, allow_abbrev=False)
     command.configure(parser)
-    status: int = command.run(parser.parse_args(arguments[1:]))
-    return status
+    try:
+        given = parser.parse_args(arguments[1:])
+    except UsageError as error:
+        if not hasattr(command, "misused"):
+            raise
+        return int(command.misused(error, arguments))
+    return int(command.run(given))

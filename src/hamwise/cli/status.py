@@ -1,0 +1,42 @@
+"""Say where the model is, what it has learned, and what is wrong with it, if anything."""
+
+import json
+import time
+from argparse import ArgumentParser, Namespace
+
+from hamwise.cli import options
+from hamwise.cli.terminal import printable
+
+_SOURCES_SHOWN = 10
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="as one JSON object, with every origin")
+    options.add_store(parser)
+
+
+def run(given: Namespace) -> int:
+    with options.open_filter(given) as spam_filter:
+        status = spam_filter.status()
+    if given.json:
+        print(json.dumps(status._asdict() | {"sources": [source._asdict() for source in status.sources]}))
+        return 0
+    print(f"Model:    {printable(status.location)}")
+    print(
+        f"Lessons:  {status.spam} spam, {status.ham} ham"
+        + (f"; {status.aged_out} more aged out" if status.aged_out else "")
+    )
+    print(f"Size:     {status.size / 1e6:.1f} MB, capped at {status.cap / 1e6:g} MB")
+    print(f"Cut-offs: spam above {spam_filter.spam_cutoff}, ham up to {spam_filter.ham_cutoff}")
+    if status.users:
+        on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
+        print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")
+    if status.sources:
+        print(f"\n{'last taught':16} {'spam':>7} {'ham':>7}  origin")
+    for origin, spam, ham, latest in status.sources[:_SOURCES_SHOWN]:
+        print(f"{time.strftime('%Y-%m-%dT%H:%M', time.localtime(latest))} {spam:7} {ham:7}  {printable(origin)}")
+    if len(status.sources) > _SOURCES_SHOWN:
+        print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
+    if status.advice:
+        print("", *status.advice, sep="\n")
+    return 0

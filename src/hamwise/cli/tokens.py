@@ -1,0 +1,25 @@
+"""List every token of a message, one a line."""
+
+from argparse import ArgumentParser, Namespace
+
+from hamwise.cli import options
+from hamwise.cli.inputs import Inputs
+from hamwise.cli.terminal import printable
+from hamwise.mail.tokens import Reading
+from hamwise.settings import read_settings
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a message, a mailbox, or - for standard input")
+    options.add_store(parser)
+
+
+def run(given: Namespace) -> int:
+    subject_tags = tuple(read_settings(given.config).get("subject_tags", ()))
+    inputs = Inputs()
+    for message in inputs.mail([given.path]):
+        if inputs.read > 1:
+            print()
+        for token in Reading(message.raw, subject_tags).spelled():
+            print(printable(token.text))
+    return inputs.exit_code

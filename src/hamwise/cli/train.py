@@ -1,0 +1,76 @@
+"""Learn from spam and ham. A PATH is a message, an mbox, a Maildir, a folder of messages, or - for standard input."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from hamwise.cli import UsageError, options
+from hamwise.cli.inputs import Inputs, origin_of
+from hamwise.cli.terminal import printable, progress
+from hamwise.filter import Filter
+from hamwise.mail.mailboxes import Found, Stored, discover
+from hamwise.results import Label, Tally
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_labelled(parser, "to learn")
+    parser.add_argument(
+        "--auto",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="a Maildir tree, Thunderbird profile or Google Takeout mbox, labelled by its own folders",
+    )
+    parser.add_argument("--origin", metavar="NAME", help="a name to forget these lessons by (default: their PATH)")
+    options.add_store(parser)
+
+
+def run(given: Namespace) -> int:
+    if not (given.spam or given.ham or given.auto):
+        raise UsageError("nothing to learn; give --spam PATH, --ham PATH or --auto PATH")
+    inputs = Inputs()
+    folders: Counter[tuple[str, Label | None]] = Counter()
+    discovered = [_taken(discover(path), origin_of(path), inputs, folders) for path in given.auto]
+    found = chain(inputs.labelled(given.spam, given.ham), *discovered)
+    with options.open_filter(given) as spam_filter:
+        lessons = ((message.raw, label, given.origin or origin) for message, label, origin in found)
+        tally = _learn(spam_filter, lessons, may_correct=not given.auto)
+    for (folder, label), count in folders.items():
+        print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder))
+    print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
+    return inputs.exit_code
+
+
+def describe(tally: Tally) -> str:
+    report = (
+        f"{tally.new} new, {tally.known} already known, {tally.relabelled} relabelled, {tally.unreadable} unreadable"
+    )
+    if tally.corrected:
+        report += f", {tally.corrected} corrected"
+    if tally.conflicting:
+        report += f", {tally.conflicting} skipped because given as both spam and ham"
+    return report
+
+
+def _learn(spam_filter: Filter, lessons: Iterator[tuple[bytes, Label, str]], *, may_correct: bool) -> Tally:
+    first = list(islice(lessons, 2))
+    if len(first) == 1 and may_correct:
+        raw, label, origin = first[0]
+        return Tally(**{spam_filter.learn(raw, label, origin=origin): 1})
+    from hamwise.parallel import usable_cores
+
+    return spam_filter.learn_many(progress(chain(first, lessons), "Learning"), cores=usable_cores())
+
+
+def _taken(
+    found: Iterator[Found], origin: str, inputs: Inputs, folders: Counter[tuple[str, Label | None]]
+) -> Iterator[tuple[Stored, Label, str]]:
+    for folder, label, item in found:
+        if label is None or item is None:
+            folders[folder, label] += 0
+            continue
+        for message in inputs.readable([item]):
+            folders[folder, label] += 1
+            yield message, label, origin

@@ -1,0 +1,1 @@
+"""Replaying labelled mail through a filter, and measuring the result."""

@@ -1,0 +1,40 @@
+"""Labelled mail in the order in which to replay it."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hamwise.bayes.training import interleaved
+from hamwise.errors import InputError
+from hamwise.results import Label
+
+
+class Labelled(NamedTuple):
+    source: str
+    label: Label
+    message: bytes | str
+
+
+def read_index(path: str) -> list[tuple[Label, str]]:
+    """An index has a line a message: `spam` or `ham`, then its path relative to the index."""
+    entries: list[tuple[Label, str]] = []
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as index:
+        for number, line in enumerate(index, 1):
+            if not line.strip():
+                continue
+            label, *name = line.strip().split(maxsplit=1)
+            if label.lower() not in ("spam", "ham") or not name:
+                raise InputError(
+                    f"{path}, line {number}: expected 'spam PATH' or 'ham PATH', not {line.strip()[:60]!r}"
+                )
+            file = os.path.join(os.path.dirname(path), name[0])
+            if not os.path.isfile(file):
+                raise InputError(f"{path}, line {number}: there is no file {file}; paths are relative to the index")
+            entries.append(("spam" if label.lower() == "spam" else "ham", file))
+    return entries
+
+
+def interleave(mail: Iterable[Labelled]) -> list[Labelled]:
+    """Mix the classes evenly, each in its own order, as they would have arrived."""
+    mail = list(mail)
+    return [mail[place] for place in interleaved([item.label == "spam" for item in mail])]

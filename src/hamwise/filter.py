@@ -1,0 +1,235 @@
+"""The library's face: joins mail reading, the mathematics and the store."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from hamwise.bayes.calibration import logistic
+from hamwise.bayes.corrections import HAM_CUTOFF, SPAM_CUTOFF
+from hamwise.bayes.model import Model
+from hamwise.bayes.scoring import Scorer
+from hamwise.errors import InputError
+from hamwise.mail.message import Mail, as_plain_value
+from hamwise.mail.tokens import TOKENISER_VERSION, Reading
+from hamwise.results import Clue, Explanation, Label, Result, Status, Tally, Verdict
+from hamwise.store import default_location, open_store
+from hamwise.store.base import SHARED, Lesson
+from hamwise.store.ledger import Ledger, Offer, Outcome
+from hamwise.store.users import Ledgers, user_key
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+Tag = TypeVar("Tag")
+
+DEFAULT_MAX_MEGABYTES = 256
+_LIBRARY = "library"
+
+
+class Filter:
+    """Learns spam and ham, and judges new mail. One Filter can be shared between threads.
+
+    A message is bytes or an `email.message.Message`; a str is a plain text, such as a comment.
+
+    `db` is the store: a file's path, a redis:// URL, or ":memory:". By default it is `HAMWISE_DB`, or else a file
+    in the user's data folder. With `create=False`, a file that does not exist reads as empty and is not made.
+    `user` selects that user's lessons, blended with the shared ones. `timeout` is the number of seconds to wait for
+    another process that is writing.
+    """
+
+    def __init__(
+        self,
+        db: str | os.PathLike[str] | None = None,
+        *,
+        user: str | None = None,
+        spam_cutoff: float = SPAM_CUTOFF,
+        ham_cutoff: float = HAM_CUTOFF,
+        max_megabytes: float = DEFAULT_MAX_MEGABYTES,
+        subject_tags: Iterable[str] = (),
+        timeout: float = 600,
+        create: bool = True,
+    ) -> None:
+        if not 0 <= ham_cutoff <= spam_cutoff <= 1:
+            raise InputError(f"the cut-offs are ham {ham_cutoff} and spam {spam_cutoff}; set 0 <= ham <= spam <= 1")
+        if not 1 <= max_megabytes <= 1e6:
+            raise InputError(f"the size cap is {max_megabytes} MB; set it between 1 and 1000000")
+        self.spam_cutoff, self.ham_cutoff = spam_cutoff, ham_cutoff
+        self._user = user_key(user)
+        self._cap = int(max_megabytes * 1e6)
+        self._subject_tags = (subject_tags,) if isinstance(subject_tags, str) else tuple(subject_tags)
+        location = os.fspath(db) if db else default_location()
+        self._ledgers = Ledgers(open_store(location, TOKENISER_VERSION, timeout=timeout, create=create))
+
+    def for_user(self, user: str | None) -> Self:
+        """The same store and settings, for another user or (None) the shared model. Cheap: memory is shared."""
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__, _user=user_key(user))
+        return other
+
+    def load(self) -> None:
+        """Read the whole model now rather than when it is needed, as a daemon should before it takes mail."""
+        self._ledgers.whole = True
+        self._scorer(None)
+
+    def close(self) -> None:
+        self._ledgers.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def classify(self, message: Mail) -> Result:
+        tokens = self._read(message).tokens
+        return self._judge(self._scorer(tokens), tokens)
+
+    def classify_many(self, messages: Iterable[tuple[Tag, Mail]], *, cores: int = 1) -> Iterator[tuple[Tag, Result]]:
+        """Judge a stream of (tag, message), in order, by the model as it is now. `cores` above 1 forks workers."""
+        from hamwise.parallel import spread
+
+        scorer = self._scorer(None)
+
+        def judge(message: bytes | str) -> tuple[Verdict, float, float, str]:
+            try:
+                return self._judge(scorer, self._read(message).tokens)[:]
+            except Exception as error:  # one bad message never stops a batch, and a failure is never spam
+                return "unsure", 0.5, 0.0, f"the message could not be read ({error!r})"
+
+        for tag, answer in spread(judge, ((tag, as_plain_value(message)) for tag, message in messages), cores):
+            yield tag, Result(*answer)
+
+    def explain(self, message: Mail) -> Explanation:
+        reading = self._read(message)
+        scorer = self._scorer(reading.tokens)
+        result = self._judge(scorer, reading.tokens)
+        if result.reason:
+            return Explanation(result, 0.0, [], sorted(reading.notes))
+        parts = zip(reading.spelled(), scorer.counts(reading.tokens), scorer.contributions(reading.tokens), strict=True)
+        clues = [Clue(token.text, spam, ham, part) for token, (ham, spam), part in parts if part]
+        clues.sort(key=lambda clue: -abs(clue.contribution))
+        return Explanation(result, scorer.calibration.intercept, clues, sorted(reading.notes))
+
+    def learn(self, message: Mail, label: Label, *, origin: str = _LIBRARY) -> Outcome:
+        """Learn one message on the user's word: if its verdict was wrong, it changes sides at once."""
+        reading = self._read(message)
+        shared = self._shared(reading.tokens)
+        offer = Offer(reading.key, _is_spam(label), _storable(origin), reading.tokens)
+        return self._ledger.teach([offer], self._cap, alone=True, shared=shared)[0]
+
+    def learn_many(
+        self, lessons: Iterable[tuple[Mail, Label] | tuple[Mail, Label, str]], *, origin: str = _LIBRARY, cores: int = 1
+    ) -> Tally:
+        """Learn a batch of (message, label) or (message, label, origin), all or none.
+
+        A lesson that the rest speak firmly against is damped, as its label may be wrong.
+        """
+        from hamwise.parallel import spread
+
+        def digest(message: bytes | str) -> tuple[bytes, bytes] | None:
+            try:
+                reading = self._read(message)
+                return reading.key, reading.tokens
+            except Exception:  # one bad message never stops a batch
+                return None
+
+        tagged = (((_is_spam(one[1]), one[2] if len(one) == 3 else origin), as_plain_value(one[0])) for one in lessons)
+        offers: dict[bytes, Offer] = {}
+        conflicting: set[bytes] = set()
+        unreadable = repeated = 0
+        for (spam, source), digested in spread(digest, tagged, cores):
+            if digested is None:
+                unreadable += 1
+            elif (key := digested[0]) not in offers:
+                offers[key] = Offer(key, spam, _storable(source), digested[1])
+            elif offers[key].spam != spam:
+                conflicting.add(key)
+            else:
+                repeated += 1
+        agreed = [offer for key, offer in offers.items() if key not in conflicting]
+        outcomes = self._ledger.teach(agreed, self._cap, alone=False, shared=None)
+        new, known, relabelled = outcomes.count("new"), outcomes.count("known"), outcomes.count("relabelled")
+        return Tally(new, known + repeated, relabelled, 0, len(conflicting), unreadable)
+
+    def label_of(self, message: Mail) -> Label | None:
+        """What the message was learned as, if it was."""
+        key = self._read(message).key
+        lesson = self._ledger.transact(lambda session: session.find([key])).get(key)
+        return None if lesson is None else "spam" if lesson.spam else "ham"
+
+    def forget(self, message: Mail) -> bool:
+        """Make every score what it would be had the message never been taught. False if it was not."""
+        return bool(self.forget_many([message]))
+
+    def forget_many(self, messages: Iterable[Mail]) -> int:
+        keys = {self._read(message).key for message in messages}
+        return self._remove(lambda lesson: lesson.key in keys)
+
+    def undo(
+        self, *, since: "datetime | None" = None, before: "datetime | None" = None, origin: str | None = None
+    ) -> int:
+        """Forget the lessons that meet all the given conditions; any that they had replaced come back.
+
+        The times are those of teaching. An origin also matches those below it, as a folder does.
+        """
+        if since is None and before is None and origin is None:
+            raise InputError("name the lessons to undo by since, before or origin")
+        start, end = since.timestamp() if since else 0, before.timestamp() if before else float("inf")
+        folder = None if origin is None else f"{_storable(origin).rstrip('/')}/"
+        return self._remove(lambda one: start <= one.time < end and (not folder or f"{one.origin}/".startswith(folder)))
+
+    def undo_last(self) -> int:
+        """Forget the latest batch, or the latest lesson if that was taught alone."""
+        return self._ledger.remove(
+            lambda lessons: [one for one in lessons if one.batch == lessons[-1].batch], self._cap
+        )
+
+    def erase(self) -> int:
+        """Delete everything that is stored for this user, or for the shared model if there is no user."""
+        return self._remove(lambda _: True)
+
+    def status(self) -> Status:
+        from hamwise.store.status import describe
+
+        shared = self._shared(b"")
+        return describe(self._ledger, self._cap, has_backing=shared is not None and all(shared.lessons))
+
+    @property
+    def _ledger(self) -> Ledger:
+        return self._ledgers.of(self._user)
+
+    def _read(self, message: Mail) -> Reading:
+        return Reading(message, self._subject_tags)
+
+    def _shared(self, tokens: bytes | None) -> Model | None:
+        return None if self._user == SHARED else self._ledgers.shared.current(tokens)
+
+    def _scorer(self, tokens: bytes | None) -> Scorer:
+        tokens = None if self._ledgers.whole else tokens
+        return Scorer.for_user(self._ledger.current(tokens), self._shared(tokens))
+
+    def _remove(self, chosen: Callable[[Lesson], bool]) -> int:
+        return self._ledger.remove(lambda lessons: list(filter(chosen, lessons)), self._cap)
+
+    def _judge(self, scorer: Scorer, tokens: bytes) -> Result:
+        ham, spam = scorer.lessons
+        if not (ham and spam):
+            lacking = "spam" if ham else "ham" if spam else "spam or ham"
+            return Result("unsure", 0.5, 0.0, f"no {lacking} has been learned yet")
+        score = scorer.log_odds(tokens)
+        probability = logistic(score)
+        verdict: Verdict = (
+            "spam" if probability > self.spam_cutoff else "ham" if probability <= self.ham_cutoff else "unsure"
+        )
+        return Result(verdict, probability, score)
+
+
+def _is_spam(label: str) -> bool:
+    if label not in ("spam", "ham"):
+        raise InputError(f"{label!r} is no label; use 'spam' or 'ham'")
+    return label == "spam"
+
+
+def _storable(origin: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return origin.encode(errors="backslashreplace").decode()
