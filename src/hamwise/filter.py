@@ -20,6 +20,8 @@ from hamwise.store.users import Ledgers, user_key
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from hamwise.methods import Method, WordScorer
+
 Tag = TypeVar("Tag")
 
 DEFAULT_MAX_MEGABYTES = 256
@@ -34,7 +36,7 @@ class Filter:
     `db` is the store: a file's path, a redis:// URL, or ":memory:". By default it is `HAMWISE_DB`, or else a file
     in the user's data folder. With `create=False`, a file that does not exist reads as empty and is not made.
     `user` selects that user's lessons, blended with the shared ones. `timeout` is the number of seconds to wait for
-    another process that is writing.
+    another process that is writing. A cut-off that is not given is the method's own.
     """
 
     def __init__(
@@ -42,18 +44,17 @@ class Filter:
         db: str | os.PathLike[str] | None = None,
         *,
         user: str | None = None,
-        spam_cutoff: float = SPAM_CUTOFF,
-        ham_cutoff: float = HAM_CUTOFF,
+        spam_cutoff: float | None = None,
+        ham_cutoff: float | None = None,
         max_megabytes: float = DEFAULT_MAX_MEGABYTES,
         subject_tags: Iterable[str] = (),
         timeout: float = 600,
         create: bool = True,
     ) -> None:
-        if not 0 <= ham_cutoff <= spam_cutoff <= 1:
-            raise InputError(f"the cut-offs are ham {ham_cutoff} and spam {spam_cutoff}; set 0 <= ham <= spam <= 1")
+        self._given_cutoffs = spam_cutoff, ham_cutoff
+        self._use(None)
         if not 1 <= max_megabytes <= 1e6:
             raise InputError(f"the size cap is {max_megabytes} MB; set it between 1 and 1000000")
-        self.spam_cutoff, self.ham_cutoff = spam_cutoff, ham_cutoff
         self._user = user_key(user)
         self._cap = int(max_megabytes * 1e6)
         self._subject_tags = (subject_tags,) if isinstance(subject_tags, str) else tuple(subject_tags)
@@ -62,8 +63,26 @@ class Filter:
 
     def for_user(self, user: str | None) -> Self:
         """The same store and settings, for another user or (None) the shared model. Cheap: memory is shared."""
-        other = object.__new__(type(self))
-        other.__dict__.update(self.__dict__, _user=user_key(user))
+        return self._copy(_user=user_key(user))
+
+    def with_method(
+        self,
+        method: str,
+        *,
+        smoothing: str | None = None,
+        prior: str | float | None = None,
+        keywords: Iterable[str] | None = None,
+        min_keywords: int | None = None,
+    ) -> Self:
+        """The same lessons, judged by "bernoulli", "graham", "fisher", "keywords" or "default". Learning is unchanged.
+
+        `smoothing` (bernoulli, fisher) is "laplace", "lidstone:ALPHA", "m-estimate:M" or "none". `prior` (bernoulli)
+        is "learned", "equal" or the share of spam. The keywords method calls spam what has `min_keywords` of them.
+        """
+        from hamwise.methods import choose
+
+        other = self._copy()
+        other._use(choose(method, smoothing=smoothing, prior=prior, keywords=keywords, min_keywords=min_keywords))
         return other
 
     def load(self) -> None:
@@ -103,12 +122,18 @@ class Filter:
         reading = self._read(message)
         scorer = self._scorer(reading.tokens)
         result = self._judge(scorer, reading.tokens)
-        if result.reason:
-            return Explanation(result, 0.0, [], sorted(reading.notes))
-        parts = zip(reading.spelled(), scorer.counts(reading.tokens), scorer.contributions(reading.tokens), strict=True)
+        notes = sorted(reading.notes)
+        if self._lacking(scorer):
+            return Explanation(result, 0.0, [], notes)
+        if isinstance(scorer, Scorer):
+            baseline, contributions = scorer.calibration.intercept, scorer.contributions(reading.tokens)
+        else:
+            baseline, contributions, remarks, _ = scorer.weigh(reading.tokens)
+            notes += remarks
+        parts = zip(reading.spelled(), scorer.counts(reading.tokens), contributions, strict=True)
         clues = [Clue(token.text, spam, ham, part) for token, (ham, spam), part in parts if part]
         clues.sort(key=lambda clue: -abs(clue.contribution))
-        return Explanation(result, scorer.calibration.intercept, clues, sorted(reading.notes))
+        return Explanation(result, baseline, clues, notes)
 
     def learn(self, message: Mail, label: Label, *, origin: str = _LIBRARY) -> Outcome:
         """Learn one message on the user's word: if its verdict was wrong, it changes sides at once."""
@@ -198,30 +223,53 @@ class Filter:
     def _ledger(self) -> Ledger:
         return self._ledgers.of(self._user)
 
+    def _copy(self, **changes: object) -> Self:
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__, **changes)
+        return other
+
+    def _use(self, method: "Method | None") -> None:
+        spam, ham = method.cutoffs(*self._given_cutoffs) if method else self._given_cutoffs
+        spam, ham = SPAM_CUTOFF if spam is None else spam, HAM_CUTOFF if ham is None else ham
+        if not 0 <= ham <= spam <= 1:
+            raise InputError(f"the cut-offs are ham {ham} and spam {spam}; set 0 <= ham <= spam <= 1")
+        self._method, self.spam_cutoff, self.ham_cutoff = method, spam, ham
+
     def _read(self, message: Mail) -> Reading:
         return Reading(message, self._subject_tags)
 
     def _shared(self, tokens: bytes | None) -> Model | None:
         return None if self._user == SHARED else self._ledgers.shared.current(tokens)
 
-    def _scorer(self, tokens: bytes | None) -> Scorer:
+    def _scorer(self, tokens: bytes | None) -> "Scorer | WordScorer":
         tokens = None if self._ledgers.whole else tokens
+        if self._method:
+            personal = [] if self._user == SHARED else [self._ledger]
+            return self._method.scorer([self._ledgers.shared, *personal], tokens)
         return Scorer.for_user(self._ledger.current(tokens), self._shared(tokens))
 
     def _remove(self, chosen: Callable[[Lesson], bool]) -> int:
         return self._ledger.remove(lambda lessons: list(filter(chosen, lessons)), self._cap)
 
-    def _judge(self, scorer: Scorer, tokens: bytes) -> Result:
+    def _lacking(self, scorer: "Scorer | WordScorer") -> str:
         ham, spam = scorer.lessons
-        if not (ham and spam):
-            lacking = "spam" if ham else "ham" if spam else "spam or ham"
+        if (ham and spam) or (self._method and not self._method.needs_lessons):
+            return ""
+        return "spam" if ham else "ham" if spam else "spam or ham"
+
+    def _judge(self, scorer: "Scorer | WordScorer", tokens: bytes) -> Result:
+        if lacking := self._lacking(scorer):
             return Result("unsure", 0.5, 0.0, f"no {lacking} has been learned yet")
-        score = scorer.log_odds(tokens)
+        if isinstance(scorer, Scorer):
+            score, caveat = scorer.log_odds(tokens), ""
+        else:
+            weighing = scorer.weigh(tokens)
+            score, caveat = weighing.score, weighing.caveat
         probability = logistic(score)
         verdict: Verdict = (
             "spam" if probability > self.spam_cutoff else "ham" if probability <= self.ham_cutoff else "unsure"
         )
-        return Result(verdict, probability, score)
+        return Result(verdict, probability, score, caveat)
 
 
 def _is_spam(label: str) -> bool:

@@ -10,7 +10,7 @@ class Result(NamedTuple):
     verdict: Verdict
     probability: float  # of spam
     score: float  # the same as log-odds; always finite
-    reason: str = ""  # why the model could not judge, if it could not
+    reason: str = ""  # why the model could not judge, if it could not; or that an unsmoothed method met 0 against 0
 
 
 class Clue(NamedTuple):
@@ -26,7 +26,7 @@ class Explanation(NamedTuple):
     result: Result
     baseline: float
     clues: list[Clue]  # strongest first
-    notes: list[str]  # limits that the message went past
+    notes: list[str]  # limits that the message went past, and how to read a classic method's figures
 
 
 class Tally(NamedTuple):

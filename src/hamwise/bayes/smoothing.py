@@ -65,7 +65,7 @@ class Smoothing:
             )
         return cls(weight, shared=name == "m-estimate")
 
-    def likelihood(self, count: int, total: int, outcomes: int) -> Likelihood:
+    def likelihood(self, count: float, total: int, outcomes: int) -> Likelihood:
         """P(an outcome seen `count` times in `total`), where `outcomes` different ones are possible."""
         if not total:
             return Likelihood(-math.log(outcomes))

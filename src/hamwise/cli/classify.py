@@ -1,49 +1,87 @@
-"""Give a verdict for each message. A PATH is a message, a mailbox, a folder, or - for standard input."""
+"""Give a verdict for each message. A PATH is a message, a mailbox, a folder, a CSV or TSV, or - for standard input."""
 
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from hamwise.cli import options
-from hamwise.cli.inputs import Inputs
+from hamwise.cli import UsageError, options
+from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.mail.header import shown
-from hamwise.mail.mailboxes import Stored
 from hamwise.parallel import usable_cores
 from hamwise.results import Result
 from hamwise.store.sqlite import MEMORY
 
+Sourced = tuple[str, bytes | str]
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH")
-    parser.add_argument("--json", action="store_true", help="one JSON object a line")
+    parser.add_argument("paths", nargs="*", metavar="PATH")
+    parser.add_argument("--text", action="append", default=[], help="a short text to judge")
+    output = parser.add_mutually_exclusive_group().add_argument
+    output("--json", action="store_true", help="one JSON object a line")
+    output("--csv", action="store_true", help="for one table: its rows, with the verdict and probability added")
     options.add_labelled(parser, "to learn in memory, in place of the stored model")
     options.add_cutoffs(parser)
     options.add_store(parser)
+    options.add_method(parser)
+    options.add_table(parser, "texts to judge, whatever the file is called", labelled=False)
 
 
 def run(given: Namespace) -> int:
-    inputs = Inputs()
-    mail, lessons = inputs.mail(given.paths), Inputs().labelled(given.spam, given.ham)
+    if not (given.paths or given.table or given.text):
+        raise UsageError("nothing to classify; give a PATH, --table FILE or --text TEXT")
+    inputs, tables = Inputs(), []
+    streams: list[Iterable[Sourced]] = []
+    for path in (*given.paths, *given.table):
+        if path in given.table or is_table(path):
+            from hamwise.cli.texts import unlabelled_texts
+
+            tables.append(unlabelled_texts(path, given))
+            streams.append(tables[-1].sourced())
+        else:
+            streams.append(inputs.mail([path]))
+    streams += [[("text", text)] for text in given.text]
+    if given.csv and not len(tables) == len(streams) == 1:
+        raise UsageError("--csv adds verdicts to the rows of a table; give one table and nothing else")
+    lessons = Inputs().labelled(given.spam, given.ham)
     trying = given.spam or given.ham
-    reasons = {""}
-    with options.open_filter(given, **{"db": MEMORY} if trying else {}) as spam_filter:
+    with options.open_filter(given, **{"db": MEMORY} if trying else {}) as stored:
+        spam_filter = options.with_method(stored, given)
         if trying:
             taught = progress(((message.raw, label) for message, label, _ in lessons), "Learning")
             spam_filter.learn_many(taught, cores=usable_cores())
-        for message, result in spam_filter.classify_many(((one, one.raw) for one in mail), cores=usable_cores()):
-            if result.reason not in reasons:
-                reasons.add(result.reason)
-                warn(f"unsure because {result.reason}")
-            sys.stdout.write(json_line(message.source, result) if given.json else _line(message, result))
-    return inputs.exit_code
+        judged = spam_filter.classify_many(((one, one[1]) for one in chain(*streams)), cores=usable_cores())
+        if given.csv:
+            from hamwise.cli.texts import print_csv
+
+            print_csv(tables[0].table, (result for _, result in _with_warnings(judged)))
+        else:
+            for (source, message), result in _with_warnings(judged):
+                sys.stdout.write(json_line(source, result) if given.json else _line(message, result))
+    return 0 if tables or given.text else inputs.exit_code
 
 
-def json_line(source: str, result: Result) -> str:
+def json_line(source: str, result: Result, **more: str) -> str:
     row = {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
-    return json.dumps(row | {"reason": result.reason} if result.reason else row) + "\n"
+    if result.reason:
+        row["reason"] = result.reason
+    return json.dumps(row | more if more else row) + "\n"
 
 
-def _line(message: Stored, result: Result) -> str:
-    sender, subject = (printable(shown(message.raw, name)) for name in (b"from", b"subject"))
+def _with_warnings(judged: Iterable[tuple[Sourced, Result]]) -> Iterator[tuple[Sourced, Result]]:
+    reasons = {""}
+    for pair in judged:
+        if (reason := pair[1].reason) not in reasons:
+            reasons.add(reason)
+            warn(f"{pair[0][0]} and any like it: {reason}" if pair[1].score else f"unsure because {reason}")
+        yield pair
+
+
+def _line(message: bytes | str, result: Result) -> str:
+    if isinstance(message, str):
+        return f"{result.verdict:6} {result.probability:.4f}  {printable(message[:160])}\n"
+    sender, subject = (printable(shown(message, name)) for name in (b"from", b"subject"))
     return f"{result.verdict:6} {result.probability:.4f}  {sender[:40]:40}  {subject[:120]}\n"

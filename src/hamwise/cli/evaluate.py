@@ -1,54 +1,113 @@
 """Measure accuracy on labelled mail: each message is scored, then learned. The stored model is not touched."""
 
 import json
+import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.util import find_spec
+from itertools import groupby
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.classify import json_line
-from hamwise.cli.inputs import Inputs
+from hamwise.cli.inputs import Inputs, is_table, refuse_to_overwrite
+from hamwise.cli.methods import by_method
 from hamwise.cli.terminal import progress, warn
-from hamwise.errors import InputError
-from hamwise.evaluation.corpus import Labelled, interleave, read_index
-from hamwise.evaluation.measures import Measures, measure
-from hamwise.evaluation.replay import replay
+from hamwise.errors import HamwiseError, InputError
+from hamwise.evaluation.corpus import Labelled, caption, interleave, read_index
+from hamwise.evaluation.curves import Suggestion, suggest_cutoff
+from hamwise.evaluation.measures import Measures, measure, readable
+from hamwise.evaluation.replay import replay_side_by_side
 from hamwise.mail.mailboxes import read_message
 from hamwise.store.sqlite import MEMORY
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--index", metavar="FILE", help="a line a message, in order: 'spam PATH' or 'ham PATH'")
+    add = parser.add_argument
+    add("--index", metavar="FILE", help="a line a message, in order: 'spam PATH' or 'ham PATH'")
     options.add_labelled(parser, "to measure on")
-    parser.add_argument("--scores", metavar="FILE", help="write each message's verdict here, as JSON Lines")
-    parser.add_argument("--json", action="store_true", help="print the measures as one JSON object")
+    add("--scores", metavar="FILE", help="write each message's verdict here, as JSON Lines")
+    add("--report", metavar="FILE", help="write an HTML page with charts, cut-offs and the worst mistakes")
+    add("--ham-loss", type=float, metavar="PERCENT", help="suggest the spam cut-off that loses at most this much ham")
+    add("--json", action="store_true", help="print the measures as one JSON object a method")
     options.add_cutoffs(parser)
     options.add_store(parser, user=False)
+    options.add_method(parser, several=True)
+    options.add_table(parser, "labelled texts to measure on", labelled=True)
 
 
 def run(given: Namespace) -> int:
-    mail, total = _labelled_mail(given)
-    with (
-        options.open_filter(given, db=MEMORY) as spam_filter,
-        open(given.scores, "w") if given.scores else nullcontext() as scores,
-    ):
-        rows = list(replay(spam_filter, progress(mail, "Evaluating", total)))
-        if scores:
-            scores.writelines(json_line(row.source, row.result) for row in rows)
-    measures = measure(rows)
-    print(json.dumps(measures._asdict()) if given.json else _table(measures))
+    _check(given)
+    captions: list[str] = []
+    with options.open_filter(given, db=MEMORY) as spam_filter:
+        filters = by_method(spam_filter, given)
+        mail, total = _labelled_mail(given)
+        if given.report:
+            mail = _captioned(mail, captions)
+        judged = list(replay_side_by_side(list(filters.values()), progress(mail, "Evaluating", total)))
+    if given.scores:
+        tags = [{"method": name} if len(filters) > 1 else {} for name in filters]
+        with open(given.scores, "w") as scores:
+            for rows in judged:
+                scores.writelines(json_line(row.source, row.result, **tag) for row, tag in zip(rows, tags, strict=True))
+    runs = {name: [rows[place] for rows in judged] for place, name in enumerate(filters)}
+    measures = {name: measure(rows) for name, rows in runs.items()}
+    suggested = {name: suggest_cutoff(runs[name], given.ham_loss) for name in runs if given.ham_loss is not None}
+    if given.json:
+        for name in runs:
+            suggestion = {"suggestion": suggested[name]._asdict()} if suggested else {}
+            print(json.dumps(({"method": name} if given.method else {}) | measures[name]._asdict() | suggestion))
+    else:
+        _show(measures, suggested)
+    if given.report:
+        from hamwise.pages.document import save
+        from hamwise.pages.report import report_page
+
+        paths = [given.index] if given.index else [*given.table, *given.spam, *given.ham]
+        save(report_page(", ".join(paths), runs, captions, given.ham_loss), given.report)
     return 0
 
 
+def _check(given: Namespace) -> None:
+    """Find what can be found wrong before a long replay."""
+    if sum(map(bool, (given.index, given.table, given.spam or given.ham))) != 1:
+        raise UsageError("give either --index FILE, --table FILE, or --spam PATH and --ham PATH")
+    if given.ham_loss is not None and not 0 <= given.ham_loss < 100:
+        raise UsageError("--ham-loss is a percentage from 0 to below 100, such as 0.1")
+    if given.report and not find_spec("matplotlib"):
+        raise HamwiseError("--report needs matplotlib; in your clone of hamwise, run pip install '.[report]'")
+    for output in filter(None, (given.scores, given.report)):
+        refuse_to_overwrite(output, [given.index, given.keywords, *given.table, *given.spam, *given.ham])
+        place = output if os.path.exists(output) else os.path.dirname(output) or "."
+        if os.path.isdir(output) or not os.access(place, os.W_OK):
+            raise InputError(f"{output} cannot be written; name a file in a folder that exists and is yours")
+
+
 def _labelled_mail(given: Namespace) -> tuple[Iterable[Labelled], int]:
-    if bool(given.index) == bool(given.spam or given.ham):
-        raise UsageError("give either --index FILE, or --spam PATH and --ham PATH")
+    if given.table:
+        from hamwise.cli.texts import labelled_texts
+
+        texts = [text for path in given.table for text in labelled_texts(path, given)]
+        if len(list(groupby(text.label for text in texts))) == 2 < len(texts):
+            warn("the rows are sorted by label, so spam and ham are replayed evenly mixed")
+            texts = interleave(texts)
+        return texts, len(texts)
     if given.index:
-        entries = read_index(given.index)
+        try:
+            entries = read_index(given.index)
+        except InputError:
+            if is_table(given.index):
+                raise InputError(f"{given.index} is not an index of mail; if it holds texts, use --table") from None
+            raise
         return (Labelled(path, label, _read_or_empty(path)) for label, path in entries), len(entries)
     found = Inputs().labelled(given.spam, given.ham)
     mail = interleave(Labelled(message.source, label, message.raw) for message, label, _ in found)
     return mail, len(mail)
+
+
+def _captioned(mail: Iterable[Labelled], captions: list[str]) -> Iterator[Labelled]:
+    for item in mail:
+        captions.append(caption(item.message))
+        yield item
 
 
 def _read_or_empty(path: str) -> bytes:
@@ -60,13 +119,14 @@ def _read_or_empty(path: str) -> bytes:
         return b""
 
 
-def _table(measures: Measures) -> str:
-    return (
-        f"{'Messages':32}{measures.spam} spam, {measures.ham} ham\n"
-        f"{'(1-ROCA)%':32}{measures.roc_error:.4f}\n"
-        f"{'Ham lost':32}{measures.ham_lost:.2f}%\n"
-        f"{'Spam missed':32}{measures.spam_missed:.2f}%\n"
-        f"{'Unsure':32}{measures.unsure:.2f}%\n"
-        f"{'Spam missed at 0.1% ham lost':32}{measures.spam_missed_at_strict:.2f}%\n"
-        f"{'Calibration error':32}{measures.calibration_error:.2f}%"
-    )
+def _show(measures: Mapping[str, Measures], suggested: Mapping[str, Suggestion]) -> None:
+    columns = [readable(one) for one in measures.values()]
+    for column, (allowed, cutoff, _, missed) in zip(columns, suggested.values(), strict=False):
+        column[f"Cut-off for {allowed:g}% ham lost"] = repr(cutoff)
+        column["Spam missed at that cut-off"] = f"{missed:.2f}%"
+    counted = next(iter(measures.values()))
+    print(f"{'Messages':32}{counted.spam} spam, {counted.ham} ham")
+    lines = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    width = max(len(cell) for line in [["", *measures], *lines] for cell in line[1:]) + 2
+    for name, *cells in [["Method", *measures], *lines] if len(measures) > 1 else lines:
+        print(f"{name:32}{''.join(cell.ljust(width) for cell in cells)}".rstrip())

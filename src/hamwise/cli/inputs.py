@@ -22,6 +22,8 @@ class Inputs:
         """Each message with its label and its origin."""
         if [*spam, *ham].count("-") > 1:
             raise InputError("standard input can be read only once; give - for one path")
+        if table := next(filter(is_table, [*spam, *ham]), None):
+            raise InputError(f"{table} is a table, not mail; give it a column of spam and ham, and use --table")
         classes: tuple[tuple[Label, Sequence[str]], ...] = (("ham", ham), ("spam", spam))
         streams = [(self.mail([path], label), label, origin_of(path)) for label, paths in classes for path in paths]
         return ((message, label, origin) for stream, label, origin in streams for message in stream)
@@ -55,6 +57,17 @@ def one_message(path: str) -> Stored:
     if isinstance(found[0], Unreadable):
         raise InputError(f"{found[0].source}: {found[0].reason}")
     return found[0]
+
+
+def is_table(path: str) -> bool:
+    return path.lower().endswith((".csv", ".tsv")) and not os.path.isdir(path)
+
+
+def refuse_to_overwrite(output: str, inputs: Iterable[str | None]) -> None:
+    if os.path.isfile(output) and any(
+        path and os.path.isfile(path) and os.path.samefile(path, output) for path in inputs
+    ):
+        raise InputError(f"{output} is also an input and would be overwritten; name another file to write")
 
 
 def origin_of(path: str) -> str:

@@ -12,6 +12,7 @@ from hamwise.bayes.columns import Kind
 from hamwise.bayes.naive_bayes import NaiveBayes
 from hamwise.bayes.smoothing import Priors, Smoothing, checked_priors
 from hamwise.cli import UsageError
+from hamwise.cli.options import add_dialect
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.errors import InputError
 from hamwise.tables.dataset import Choice, Dataset, Row
@@ -42,13 +43,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--priors", default="learned", help="learned (default), equal, or CLASS=WEIGHT,CLASS=WEIGHT...")
 
-    add = parser.add_argument_group("reading the files", "Needed only where a message asks for them.").add_argument
+    reading = parser.add_argument_group("reading the files", "Needed only where a message asks for them.")
+    add_dialect(reading)
+    add = reading.add_argument
     add("--header", action=argparse.BooleanOptionalAction, help="whether FILE has a row of names")
     add("--predict-header", action=argparse.BooleanOptionalAction, help="whether NEWFILE has")
-    add("--delimiter", metavar="CHARACTER", type=_delimiter, help="one character, or 'tab'")
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
-    add("--quotes", choices=["csv", "plain"], help="whether quotes enclose cells or are part of the text")
-    add("--encoding", default="utf-8", help="for files without a byte-order mark (default utf-8)")
     add("--exact-spelling", action="store_true", help="keep categories apart that differ in letter case or spacing")
 
 
@@ -57,13 +57,6 @@ def _column_type(text: str) -> tuple[str, Choice]:
     if not column or kind not in TYPES:
         raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=TYPE with one of {', '.join(TYPES)}")
     return column, cast(Choice, "multinomial" if kind == "text" else kind)
-
-
-def _delimiter(text: str) -> str:
-    delimiter = "\t" if text in ("tab", r"\t") else text
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise argparse.ArgumentTypeError("give one character other than a quote, or 'tab'")
-    return delimiter
 
 
 def _priors(text: str) -> Priors:

@@ -25,22 +25,24 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--origin", metavar="NAME", help="a name to forget these lessons by (default: their PATH)")
     options.add_store(parser)
+    options.add_table(parser, "labelled texts to learn", labelled=True)
 
 
 def run(given: Namespace) -> int:
-    if not (given.spam or given.ham or given.auto):
-        raise UsageError("nothing to learn; give --spam PATH, --ham PATH or --auto PATH")
+    if not (given.spam or given.ham or given.auto or given.table):
+        raise UsageError("nothing to learn; give --spam PATH, --ham PATH, --auto PATH or --table FILE")
     inputs = Inputs()
     folders: Counter[tuple[str, Label | None]] = Counter()
     discovered = [_taken(discover(path), origin_of(path), inputs, folders) for path in given.auto]
     found = chain(inputs.labelled(given.spam, given.ham), *discovered)
+    texts = list(_texts(given))
     with options.open_filter(given) as spam_filter:
         lessons = ((message.raw, label, given.origin or origin) for message, label, origin in found)
-        tally = _learn(spam_filter, lessons, may_correct=not given.auto)
+        tally = _learn(spam_filter, chain(texts, lessons), may_correct=not given.auto)
     for (folder, label), count in folders.items():
         print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder))
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
-    return inputs.exit_code
+    return 0 if texts else inputs.exit_code
 
 
 def describe(tally: Tally) -> str:
@@ -54,7 +56,14 @@ def describe(tally: Tally) -> str:
     return report
 
 
-def _learn(spam_filter: Filter, lessons: Iterator[tuple[bytes, Label, str]], *, may_correct: bool) -> Tally:
+def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str]]:
+    for path in given.table:
+        from hamwise.cli.texts import labelled_texts
+
+        yield from ((text, label, given.origin or origin_of(path)) for _, label, text in labelled_texts(path, given))
+
+
+def _learn(spam_filter: Filter, lessons: Iterator[tuple[bytes | str, Label, str]], *, may_correct: bool) -> Tally:
     first = list(islice(lessons, 2))
     if len(first) == 1 and may_correct:
         raw, label, origin = first[0]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hamwise.bayes.training import interleaved
 from hamwise.errors import InputError
+from hamwise.mail.header import shown
 from hamwise.results import Label
 
 
@@ -38,3 +39,11 @@ def interleave(mail: Iterable[Labelled]) -> list[Labelled]:
     """Mix the classes evenly, each in its own order, as they would have arrived."""
     mail = list(mail)
     return [mail[place] for place in interleaved([item.label == "spam" for item in mail])]
+
+
+def caption(message: bytes | str) -> str:
+    """A line by which its owner can recognise a message."""
+    if isinstance(message, str):
+        return message if len(message) <= 200 else f"{message[:200]}…"
+    subject, sender = shown(message, b"subject").strip()[:140] or "(no subject)", shown(message, b"from").strip()[:80]
+    return f"{subject} — {sender}" if sender else subject

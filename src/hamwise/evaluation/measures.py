@@ -47,6 +47,17 @@ def measure(rows: Sequence[Scored]) -> Measures:
     )
 
 
+def readable(measures: Measures) -> dict[str, str]:
+    return {
+        "(1-ROCA)%": f"{measures.roc_error:.4f}",
+        "Ham lost": f"{measures.ham_lost:.2f}%",
+        "Spam missed": f"{measures.spam_missed:.2f}%",
+        "Unsure": f"{measures.unsure:.2f}%",
+        "Spam missed at 0.1% ham lost": f"{measures.spam_missed_at_strict:.2f}%",
+        "Calibration error": f"{measures.calibration_error:.2f}%",
+    }
+
+
 def roc_error(spam_scores: Sequence[float], ham_scores: Sequence[float]) -> float:
     """The chance that a ham outscores a spam, ties counting half."""
     ordered = sorted(spam_scores)

@@ -1,6 +1,6 @@
 """The online test: each message is scored, and only then learned."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.evaluation.corpus import Labelled
@@ -15,6 +15,11 @@ class Scored(NamedTuple):
 
 
 def replay(spam_filter: Filter, mail: Iterable[Labelled]) -> Iterator[Scored]:
+    return (row for (row,) in replay_side_by_side([spam_filter], mail))
+
+
+def replay_side_by_side(filters: Sequence[Filter], mail: Iterable[Labelled]) -> Iterator[list[Scored]]:
+    """For filters that share their lessons, as those from `with_method` do: each message is learned once."""
     for source, label, message in mail:
-        yield Scored(source, label, spam_filter.classify(message))
-        spam_filter.learn_many([(message, label)])
+        yield [Scored(source, label, spam_filter.classify(message)) for spam_filter in filters]
+        filters[0].learn_many([(message, label)])
