@@ -22,6 +22,7 @@ COMMANDS = {
     "status": "describe the model",
     "evaluate": "measure accuracy on labelled mail",
     "table": "classify the rows of a CSV or TSV file",
+    "serve": "answer mail servers, as spamd or as a milter",
 }
 
 

@@ -1,0 +1,1 @@
+"""The daemon: spamd and milter fronts on one Filter. Only `listening` and `worker` touch sockets."""

@@ -1,0 +1,97 @@
+"""Addresses to listen on, and who may connect. Neither protocol has any authentication."""
+
+import errno
+import os
+import socket
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from ipaddress import IPv4Network, IPv6Network, ip_address
+from typing import NamedTuple
+
+from hamwise.errors import InputError
+
+UNIX_PEER = "unix"
+
+_BACKLOG = 1024
+_CURES = {
+    errno.EADDRINUSE: "stop the server that is using it, or choose another address",
+    errno.EACCES: "choose a port from 1024 up, or a folder that this user may write to",
+    errno.EADDRNOTAVAIL: "choose an address of this machine",
+    errno.ENOENT: "make its folder first",
+}
+
+
+class Listener(NamedTuple):
+    protocol: str
+    address: str
+    socket: socket.socket
+
+
+def listen(protocol: str, address: str, *, beyond_loopback: bool) -> list[Listener]:
+    """Listen on a Unix socket's path, on HOST:PORT, or on a PORT of localhost."""
+    try:
+        return [_unix(protocol, address)] if "/" in address else _tcp(protocol, address, beyond_loopback)
+    except OSError as error:
+        why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
+        cure = _CURES.get(error.errno or 0, "check the address")
+        raise InputError(f"cannot listen on {address} ({why}); {cure}") from error
+
+
+def stop_listening(listeners: Sequence[Listener]) -> None:
+    for listener in listeners:
+        if listener.socket.family == socket.AF_UNIX:
+            with suppress(OSError):
+                os.unlink(listener.address)
+        listener.socket.close()
+
+
+@lru_cache(maxsize=1024)
+def is_allowed(peer: str, networks: tuple[IPv4Network | IPv6Network, ...]) -> bool:
+    if peer == UNIX_PEER:
+        return True
+    address = ip_address(peer)
+    return any(address in network for network in networks) if networks else address.is_loopback
+
+
+def _tcp(protocol: str, address: str, beyond_loopback: bool) -> list[Listener]:
+    host, _, port = address.rpartition(":")
+    try:
+        if not 0 <= int(port) < 65536:
+            raise ValueError(port)
+        found = socket.getaddrinfo(host.strip("[]") or "localhost", int(port), type=socket.SOCK_STREAM)
+    except ValueError:
+        raise InputError(f"{address!r} is not an address; give HOST:PORT, or a socket's path with a / in it") from None
+    places = {place: family for family, _, _, _, place in found}
+    if not beyond_loopback and not all(ip_address(place[0]).is_loopback for place in places):
+        raise InputError(f"{address} is open to other machines, with no authentication; name them by --allow NETWORK")
+    listeners, absent = [], []
+    for place, family in places.items():
+        try:
+            server = socket.create_server(place, family=family, backlog=_BACKLOG)
+        except OSError as error:
+            # localhost has an IPv6 address even where IPv6 is switched off.
+            if error.errno not in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT):
+                raise
+            absent.append(error)
+            continue
+        host, port = server.getsockname()[:2]
+        listeners.append(Listener(protocol, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", server))
+    if not listeners:
+        raise absent[0]
+    return listeners
+
+
+def _unix(protocol: str, path: str) -> Listener:
+    if os.path.lexists(path):
+        if not stat.S_ISSOCK(os.lstat(path).st_mode):
+            raise InputError(f"{path} exists and is not a socket; choose another path")
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(path) == errno.ECONNREFUSED:  # left behind by a server that was killed
+                os.unlink(path)
+    server = socket.socket(socket.AF_UNIX)
+    server.bind(path)
+    os.chmod(path, 0o666)  # as open as loopback is; the folder's permissions say who may connect
+    server.listen(_BACKLOG)
+    return Listener(protocol, path, server)

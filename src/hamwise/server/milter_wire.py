@@ -1,0 +1,130 @@
+"""The milter protocol: bytes in and whole messages out, with kilter.protocol for the packets."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from kilter.protocol import messages
+from kilter.protocol.buffer import SimpleBuffer
+from kilter.protocol.core import FilterMessage, FilterProtocol, MTAMessage
+from kilter.protocol.messages import ActionFlags, ProtocolFlags, Stage
+
+from hamwise.errors import InputError
+
+_VERSION = 6
+_PACKET_BYTES = 1 << 18  # a piece of body is at most 64 KiB, and Postfix cuts a header field at 100 KiB
+_REPLY_BYTES = 1024
+_ACTIONS = ActionFlags.ADD_HEADERS | ActionFlags.CHANGE_HEADERS
+# kilter raises on a HELO, host name or macro that is not ASCII, so none that a sender chooses is asked for.
+_SKIPPED = ProtocolFlags.NO_CONNECT | ProtocolFlags.NO_HELO | ProtocolFlags.NO_DATA | ProtocolFlags.NO_UNKNOWN
+_UNANSWERED = ProtocolFlags.NR_HEADER | ProtocolFlags.NR_END_OF_HEADERS | ProtocolFlags.NR_BODY
+_QUEUE_ID, _CLIENT = "i", "_"
+_MACROS = {stage: list[str]() for stage in Stage} | {Stage.ENVELOPE_FROM: [_CLIENT], Stage.END_MESSAGE: [_QUEUE_ID]}
+
+
+@dataclass
+class Delivery:
+    """A message and its envelope, as far as they have arrived."""
+
+    queue_id: str | None = None
+    recipients: set[str] = field(default_factory=set)  # at most two: that is enough to tell a sole one
+    content: bytearray = field(default_factory=bytearray)  # the beginning, if it is over the size limit
+    size: int = 0
+    stamps: Counter[str] = field(default_factory=Counter)  # incoming header fields with our names
+
+    @property
+    def sole_recipient(self) -> str | None:
+        return next(iter(self.recipients)) if len(self.recipients) == 1 else None
+
+
+class MilterSession:
+    """One connection. After `feed` yields a Delivery, call `accept` or `reject` before going on."""
+
+    def __init__(self, our_fields: Collection[str], max_message_bytes: int) -> None:
+        self.closed = False
+        self.delivery: Delivery | None = None
+        self._our_fields = {name.lower(): name for name in our_fields}
+        self._most = max_message_bytes
+        self._protocol = FilterProtocol(abort_on_unknown=True)
+        self._incoming = SimpleBuffer(_PACKET_BYTES)
+        self._outgoing = bytearray()
+        self._macros: dict[str, str] = {}
+
+    def feed(self, data: bytes) -> Iterator[Delivery]:
+        """Raises on anything that is not the milter protocol."""
+        while data and not self.closed:
+            room = self._incoming.available
+            if not room:
+                raise InputError(f"a milter packet is over {_PACKET_BYTES} bytes")
+            self._incoming[:], data = data[:room], data[room:]
+            for packet in self._protocol.read_from(self._incoming):
+                if whole := self._take(packet):
+                    yield whole
+                if self.closed:
+                    return
+
+    def accept(self, delivery: Delivery, fields: Mapping[str, str]) -> None:
+        for name, count in delivery.stamps.items():
+            for index in range(count, 0, -1):  # from the last, as each deletion renumbers those after it
+                self._send(messages.ChangeHeader(index, name, b""))
+        for name, value in reversed(list(fields.items())):
+            self._send(messages.InsertHeader(0, name, value.encode()))
+        self._send(messages.Accept())
+
+    def reject(self, smtp_reply: str) -> None:
+        self._send(messages.ReplyCode(smtp_reply.encode() + b"\0"))
+
+    def bytes_to_send(self) -> bytes:
+        outgoing, self._outgoing = self._outgoing, bytearray()
+        return bytes(outgoing)
+
+    def _take(self, packet: MTAMessage) -> Delivery | None:
+        match packet:
+            case messages.Negotiate():
+                self._negotiate(packet)
+                return None
+            case messages.Macro():
+                self._macros.update((name, packet.macros[name]) for name in packet.macros.keys() & {_QUEUE_ID, _CLIENT})
+            case messages.EnvelopeFrom():
+                self.delivery = Delivery()
+                # The server hides its own Received field from a milter, but the lessons, from mailboxes, have it.
+                if client := self._macros.get(_CLIENT):
+                    self.delivery.content += f"Received: from {client}\r\n".encode()
+            case messages.EnvelopeRecipient() if self.delivery and len(self.delivery.recipients) < 2:
+                self.delivery.recipients.add(
+                    bytes(packet.recipient).decode(errors="surrogateescape").strip("<>").lower()
+                )
+            case messages.Header() if self.delivery:
+                if ours := self._our_fields.get(packet.name.strip().lower()):
+                    self.delivery.stamps[ours] += 1
+                self._keep(self.delivery, b"%s: %s\r\n" % (packet.name.encode(), packet.value))
+            case messages.EndOfHeaders() if self.delivery:
+                self._keep(self.delivery, b"\r\n")
+            case messages.Body() if self.delivery:
+                self._keep(self.delivery, packet.content)
+            case messages.EndOfMessage() if self.delivery:
+                whole, self.delivery = self.delivery, None
+                self._keep(whole, packet.content)
+                whole.queue_id = self._macros.pop(_QUEUE_ID, None)
+                return whole
+            case messages.Abort() | messages.Close():
+                self.delivery, self.closed = None, isinstance(packet, messages.Close)
+        if self._protocol.needs_response(packet):
+            self._send(messages.Continue())
+        return None
+
+    def _negotiate(self, offer: messages.Negotiate) -> None:
+        options = offer.protocol_flags & (_SKIPPED | _UNANSWERED)
+        choosing = offer.action_flags & ActionFlags.SETSYMLIST
+        self._send(
+            messages.Negotiate(min(offer.version, _VERSION), _ACTIONS | choosing, options, _MACROS if choosing else {})
+        )
+
+    def _keep(self, delivery: Delivery, piece: bytes | memoryview) -> None:
+        delivery.size += len(piece)
+        delivery.content += piece[: max(self._most - len(delivery.content), 0)]
+
+    def _send(self, packet: FilterMessage) -> None:
+        packed = SimpleBuffer(_REPLY_BYTES)
+        self._protocol.write_to(packed, packet)
+        self._outgoing += packed[:]

@@ -1,0 +1,41 @@
+"""Whose model a request means."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from hamwise.errors import InputError
+from hamwise.store.users import user_key
+
+_LOCAL_PART = "*"
+
+
+class UserMap:
+    """Turns spamd's `User:` or a recipient's address into a user, or into None for the shared model."""
+
+    def __init__(self, users: Mapping[str, object] | None = None, shared_user: str | None = None) -> None:
+        self._shared = None if shared_user is None else user_key(shared_user)
+        self._users: dict[str, str] = {}
+        for address, user in (users or {}).items():
+            if not isinstance(user, str):
+                raise InputError(f'[serve.users]: quote both sides of {address!r}, as in "ann@example.org" = "ann"')
+            self._users[user_key(address)] = user_key(user)
+
+    def user_of(self, name: str | None) -> str | None:
+        """Raises InputError for what can be nobody's name."""
+        if name is None:
+            return None
+        name = user_key(name)
+        user = self._users.get(name, name)
+        if name not in self._users and "@" in name:
+            local, _, domain = name.rpartition("@")
+            local = local.partition("+")[0] or local
+            address = f"{local}@{domain}"
+            user = self._users.get(address) or self._users.get(f"{_LOCAL_PART}@{domain}", address)
+            user = user_key(local) if user == _LOCAL_PART else user
+        return None if user == self._shared else user
+
+    def reader_of(self, name: str | None) -> str | None:
+        """Whose model judges mail for `name`. An impossible name has no lessons, so it gets the shared verdicts."""
+        with suppress(InputError):
+            return self.user_of(name)
+        return None
