@@ -15,7 +15,6 @@ HEADER: Final = 6
 SHAPE: Final = 7
 SHAPE_PAIR: Final = 8
 LINK: Final = 9
-MARKUP: Final = 10
 GRAM: Final = 11
 SIGN: Final = 12
 ATTACHMENT: Final = 13
@@ -28,6 +27,7 @@ PIECES: Final = 4  # words, cut at every mark
 GRAMS: Final = 8  # every four characters
 WHOLE: Final = 16  # the field as one token
 MARKS: Final = 32  # runs of one punctuation mark stand beside the words
+UNDATED: Final = 64  # up to the last semicolon, after which a Received field has its date
 
 # Kind, cut, the name that sets its tokens apart from the same words elsewhere, and plain UTF-8 text.
 Field = tuple[int, int, bytes, bytes]

@@ -9,13 +9,16 @@ cdef enum:
     GRAMS = 8
     WHOLE = 16
     MARKS = 32
+    UNDATED = 64
 
 cdef enum:
     SPACE, MARK, JOINER, LETTER
 
 cdef enum:
     GRAM_LENGTH = 4
-    LONGEST_WORD = 40  # longer runs are encoded data; they count by their beginning
+    LONGEST_MARKS = 3  # a longer run of one mark counts as this many
+
+cdef uint64_t PRIME = 0x100000001B3  # FNV-1a's
 
 cdef uint8_t[256] BYTE_CLASS
 cdef uint8_t[256] LOWER
@@ -53,7 +56,7 @@ cdef struct Scan:
 cdef inline uint64_t hash_bytes(uint64_t state, const uint8_t* text, size_t length) noexcept nogil:
     cdef size_t at
     for at in range(length):
-        state = (state ^ LOWER[text[at]]) * 0x100000001B3ULL
+        state = (state ^ LOWER[text[at]]) * PRIME
     return state
 
 
@@ -84,46 +87,59 @@ cdef inline bint is_unspaced(const uint8_t* text, size_t at, size_t length) noex
             or 0xAC00 <= code < 0xD7B0)  # Hangul, whose particles attach to the word
 
 
-cdef inline size_t end_of_word(const uint8_t* text, size_t at, size_t length, bint joined) noexcept nogil:
-    while at < length:
-        if BYTE_CLASS[text[at]] == LETTER:
-            if text[at] >= 0xE0 and is_unspaced(text, at, length):
-                break
-        elif not (joined and BYTE_CLASS[text[at]] == JOINER and at + 1 < length
-                  and BYTE_CLASS[text[at + 1]] == LETTER and not is_unspaced(text, at + 1, length)):
-            break
+cdef inline size_t read_piece(const uint8_t* text, size_t at, size_t length, uint64_t* state) noexcept nogil:
+    """Hash a run of letters into `state`, and give its end."""
+    cdef uint64_t value = state[0]
+    while at < length and BYTE_CLASS[text[at]] == LETTER and not (text[at] >= 0xE0 and is_unspaced(text, at, length)):
+        value = (value ^ LOWER[text[at]]) * PRIME
         at += 1
+    state[0] = value
     return at
 
 
 cdef void scan_words(Scan* scan, const Field* field) noexcept nogil:
     cdef const uint8_t* text = field.text
-    cdef size_t at = 0, start, end, previous_start = 0, length = field.length
+    cdef size_t at = 0, start, piece, previous_start = 0, length = field.length
     cdef uint64_t state, previous = 0
+    cdef int cut = field.cut, kind = field.kind
     cdef bint unspaced, previous_unspaced = False
+    if cut & UNDATED:
+        while length and text[length - 1] != ord(";"):
+            length -= 1
+        length = length or field.length
     while at < length:
-        start = at
-        unspaced = False
-        if BYTE_CLASS[text[at]] == LETTER:
-            unspaced = is_unspaced(text, at, length)
-            end = at = at + 3 if unspaced else end_of_word(text, at, length, not field.cut & PIECES)
-            end = min(end, start + LONGEST_WORD)
-        elif BYTE_CLASS[text[at]] != SPACE and field.cut & MARKS:
-            while at < length and text[at] == text[start]:
-                at += 1
-            end = min(at, start + 3)
-        else:
+        if BYTE_CLASS[text[at]] == SPACE or BYTE_CLASS[text[at]] != LETTER and not cut & MARKS:
             at += 1
             continue
-        state = hash_bytes(field.seed, text + start, end - start)
-        if field.cut & (WORDS | PIECES):
-            emit(scan, state, field.kind if BYTE_CLASS[text[start]] == LETTER else field.kind + 1, start, end)
-        if previous:
-            if unspaced and previous_unspaced and previous_start + 3 == start:
-                # Two characters are the nearest thing to a word where no spaces are written.
-                emit(scan, hash_bytes(previous, text + start, 3), field.kind, previous_start, end)
-            elif field.cut & PAIRS:
-                emit(scan, mix(previous) + state, field.kind + 1, previous_start, end)
+        start, state = at, field.seed
+        unspaced = is_unspaced(text, at, length)
+        if unspaced:
+            at += 3
+            state = hash_bytes(state, text + start, 3)
+            emit(scan, state, kind, start, at)
+        elif BYTE_CLASS[text[at]] != LETTER:
+            while at < length and text[at] == text[start]:
+                at += 1
+            state = hash_bytes(state, text + start, min(at - start, LONGEST_MARKS))
+            emit(scan, state, kind + 1, start, min(at, start + LONGEST_MARKS))
+        else:
+            while True:
+                piece = at
+                at = read_piece(text, at, length, &state)
+                if cut & PIECES:
+                    emit(scan, hash_bytes(field.seed, text + piece, at - piece), kind, piece, at)
+                if not (at + 1 < length and BYTE_CLASS[text[at]] == JOINER and BYTE_CLASS[text[at + 1]] == LETTER
+                        and not is_unspaced(text, at + 1, length)):
+                    break
+                state = hash_bytes(state, text + at, 1)
+                at += 1
+            if cut & WORDS:
+                emit(scan, state, kind, start, at)
+        if unspaced and previous_unspaced and previous_start + 3 == start:
+            # Two characters are the nearest thing to a word where no spaces are written.
+            emit(scan, hash_bytes(previous, text + start, 3), kind, previous_start, at)
+        elif previous and cut & PAIRS:
+            emit(scan, mix(previous) + state, kind + 1, previous_start, at)
         previous, previous_start, previous_unspaced = state, start, unspaced
 
 
@@ -170,7 +186,7 @@ cdef bytes run_scan(list fields, list spans):
                          parsed[number].kind, 0, parsed[number].length)
                 elif parsed[number].cut & GRAMS:
                     scan_grams(&scan, &parsed[number])
-                else:
+                elif parsed[number].cut:
                     scan_words(&scan, &parsed[number])
         if spans is not None:
             for number in range(scan.count):

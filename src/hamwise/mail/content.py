@@ -7,6 +7,7 @@ from hamwise.mail.encodings import decode_text
 from hamwise.mail.message import Opened
 
 _URL = re.compile(r"://[^\s<>\"']{1,500}")
+_HOST = re.compile(r"://(?:[^\s/?#\\@]*+@)*+([^\s/?#\\:]*+)")
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
 
 
@@ -93,14 +94,13 @@ def _unflowed(text: str) -> str:
     return text.replace("\r\n", "\n").replace(" \n", "")
 
 
-def host_of(address: str) -> str:
-    authority = re.split(r"[/?#\\]", address.partition("//")[2], maxsplit=1)[0]
-    return authority.rpartition("@")[2].partition(":")[0].lower().strip(". ")
+def hosts_in(addresses: str) -> list[str]:
+    return _HOST.findall(addresses)
 
 
 def _names_another_host(text: str, address: str) -> bool:
     named = re.search(r"(?i)(?:://|\bwww\.|^\s*(?=\S+\s*$))((?:[\w-]{1,63}\.){1,6}[a-z]{2,20})(?![\w@-])", text)
-    host = host_of(address)
+    host = "".join(hosts_in(address[:500])[:1]).lower().rstrip(".")
     if not named or not host:
         return False
     shown = named[1].lower().removeprefix("www.")

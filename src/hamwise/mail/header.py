@@ -2,6 +2,8 @@
 
 import re
 from binascii import a2b_qp
+from functools import lru_cache
+from itertools import repeat
 
 from hamwise.mail.encodings import decode_base64, decode_text
 
@@ -9,6 +11,7 @@ Fields = list[tuple[bytes, bytes]]  # lower-case name, raw value
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:]*+:\d\d[^\n]*+\n)*+")
 _FIELD = re.compile(rb"^([!-9;-~]{1,200}+)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_NAME = re.compile(rb"[!-9;-~]{1,200}+[ \t]{0,9}")
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?=")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _SHOWN_BYTES = 1 << 16
@@ -26,15 +29,21 @@ def split(raw: bytes) -> tuple[Fields, bytes, bytes]:
     end = raw.find(b"\n\n", start)
     if end < 0:
         end = len(raw)
-    pieces = _FIELD.split(raw[start:end])
-    fields = list(zip(map(bytes.lower, pieces[1::3]), pieces[2::3], strict=True))
-    strays = b"".join(pieces[::3]).strip()
-    if strays or end >= len(raw) - 2:
-        # A note with no header may still have a colon in its first lines.
-        known = any(name in _MAIL_FIELDS or name.startswith(b"x-") for name, _ in fields)
-        if not known:
-            return [], b"", raw[start:]
+    lines = raw[start:end].replace(b"\n\t", b" ").replace(b"\n ", b" ").split(b"\n")
+    parted = map(bytes.partition, lines, repeat(b":"))
+    fields = [(name, value) for before, colon, value in parted if colon and (name := _field_name(before[:256]))]
+    strays = b""
+    if len(fields) < len(lines):
+        strays = b"\n".join(line for line in lines if b":" not in line or not _field_name(line.partition(b":")[0][:256]))
+    # A note with no header may still have a colon in its first lines.
+    if (strays or end >= len(raw) - 2) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name, _ in fields):
+        return [], b"", raw[start:]
     return fields, strays, raw[end + 2 :]
+
+
+@lru_cache(maxsize=1024)
+def _field_name(text: bytes) -> bytes:
+    return text.rstrip().lower() if _NAME.fullmatch(text) else b""
 
 
 def first(fields: Fields, name: bytes) -> bytes:

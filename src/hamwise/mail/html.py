@@ -12,13 +12,30 @@ _TAGS_AT_ONCE = 1000
 _ANCESTORS_CARRIED = 48
 _SHEET_RULES = 60
 _STYLE_LENGTH = 4000
-_NEVER_SHOWN = ["script", "style", "title", "template", "noembed", "noframes", "iframe", "datalist"]
-_BLOCKS = (
-    "p,div,br,td,th,li,tr,table,hr,h1,h2,h3,h4,h5,h6,center,blockquote,pre,dd,dt,ul,ol,option,button,caption,"
-    "form,address,article,aside,section,header,footer,main,nav,figure,figcaption,fieldset,legend,summary,textarea"
-)
-_STYLE_ATTRIBUTES = {"color": "color:{};", "bgcolor": "background-color:{};", "background": "background-image:({});"}
+_LINK_TEXT_PIECES = 12
 _END = "hamwise-end"
+
+_INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _IMAGE = range(5)
+_ROLES = {
+    **dict.fromkeys(
+        "p div br td th li tr table hr h1 h2 h3 h4 h5 h6 center blockquote pre dd dt ul ol option button caption form "
+        "address article aside section header footer main nav figure figcaption fieldset legend summary textarea".split(),
+        _BLOCK,
+    ),
+    **dict.fromkeys("script style title template noembed noframes iframe datalist -comment".split(), _NEVER_SHOWN),
+    "a": _LINK,
+    "area": _LINK,
+    "img": _IMAGE,
+}
+_STYLE_ATTRIBUTES = {
+    "href": "color:blue;",
+    "hidden": "display:none;",
+    "text": "color:{};",
+    "color": "color:{};",
+    "bgcolor": "background-color:{};",
+    "background": "background-image:({});",
+}
+_STYLING = frozenset((*_STYLE_ATTRIBUTES, "style"))
 
 
 class Page:
@@ -27,7 +44,7 @@ class Page:
         self.images: list[str] = []
         self.hides_text = False
         self.cut_short = False
-        self._styled_left = 2 * most_tags  # misnested tags make the parser clone elements
+        self._elements_left = 2 * most_tags  # misnested tags make the parser clone elements
         self._texts: list[str] = []
         self._rules: list[tuple[str, str]] = []
         if source.count("<") <= min(_TAGS_AT_ONCE, most_tags):
@@ -62,85 +79,83 @@ class Page:
     def _read(self, tree: LexborHTMLParser) -> None:
         if sheets := tree.tags("style"):
             self._add_sheet("".join(sheet.text() for sheet in sheets))
-        tree.strip_tags(_NEVER_SHOWN)
-        body = tree.body
-        if body is None:
-            return
-        self._drop_hidden(tree)
-        for node in body.css("a[href],area[href],form[action]")[: limits.LINKS]:
-            attributes = node.attributes
-            self.links.append((attributes.get("href") or attributes.get("action") or "", node.text()[:200]))
-        for node in body.css("img"):
-            attributes = node.attributes
-            self.images.append(attributes.get("src") or "")
-            if alt := attributes.get("alt"):
-                node.insert_after(f" {alt} ")
-        for node in body.css(_BLOCKS):
-            node.insert_before(" ")
-            node.insert_after(" ")
-        self._texts.append(body.text())
+        if tree.body is not None and not self._walk(tree.body, self._match_sheet(tree)):
+            self.cut_short = True
+            self._texts.append(tree.body.text(separator=" "))
 
-    def _drop_hidden(self, tree: LexborHTMLParser) -> None:
-        from_sheet: dict[int, str] = {}
+    def _match_sheet(self, tree: LexborHTMLParser) -> dict[int, str]:
+        declared: dict[int, str] = {}
         for selector, declarations in self._rules:
             try:
-                for node in tree.css(selector):
-                    from_sheet[node.mem_id] = f"{from_sheet.get(node.mem_id, '')}{declarations};"[-_STYLE_LENGTH:]
+                matches = tree.css(selector)
             except SelectolaxError:
                 continue  # a client skips a selector that it cannot read, too
-        styled = tree.css("*" if from_sheet else ":is([style],[hidden],[color],[bgcolor],[background],[text],a)")
-        self._styled_left -= len(styled)
-        if self._styled_left < 0:
-            self.cut_short = True
-            return
-        looks: dict[int, Look] = {}
-        hiding = []
-        for node in styled:
-            style = _style(node, from_sheet.get(node.mem_id, ""))
-            looks[node.mem_id], hides = restyle(_inherited(node, looks), style)
-            if hides:
-                hiding.append(node)
-        restyled = {node.mem_id for node in styled} if hiding else set()
-        for node in reversed(hiding):
-            self._hide(node, restyled, looks[node.mem_id].removed)
+            self._elements_left -= len(matches) // 4
+            if self._elements_left < 0:
+                break
+            for node in matches:
+                declared[node.mem_id] = f"{declared.get(node.mem_id, '')}{declarations};"[-_STYLE_LENGTH:]
+        return declared
 
-    def _hide(self, element: LexborNode, restyled: set[int], removed: bool) -> None:
-        """Take out the text that has this element's look. Inner elements with their own look are judged apart."""
-        pending = [element]
-        while pending:
-            for node in list(pending.pop().iter(include_text=True)):
-                if node.is_text_node:
-                    if any(map(str.isalnum, node.text_content or "")):
-                        self.hides_text = True
-                        node.remove()
-                elif node.mem_id not in restyled:
-                    pending.append(node)
-        if removed:
-            element.remove(recursive=False)
+    def _walk(self, body: LexborNode, from_sheet: dict[int, str]) -> bool:
+        """Collect what is shown, in one pass with no recursion. False if there were too many elements."""
+        texts, left = self._texts, self._elements_left
+        look, hidden = Look(), False
+        # For each open element: the next node after it, the look outside it, its role, and for a link its start.
+        outside: list[tuple[LexborNode | None, Look, bool, int, tuple[str, int] | None]] = []
+        node: LexborNode | None = body
+        while node is not None or outside:
+            if node is None:
+                node, look, hidden, role, link = outside.pop()
+                if role == _BLOCK:
+                    texts.append(" ")
+                elif link:
+                    self.links.append((link[0], "".join(texts[link[1] : link[1] + _LINK_TEXT_PIECES])[:200]))
+            elif (text := node.text_content) is not None:
+                if not hidden:
+                    texts.append(text)
+                elif text.isspace():
+                    texts.append("" if look.removed else " ")
+                elif not self.hides_text:
+                    self.hides_text = any(map(str.isalnum, text))
+                node = node.next
+            elif (role := _ROLES.get(node.tag or "", _INLINE)) == _NEVER_SHOWN:
+                node = node.next
+            elif (left := left - 1) < 0:
+                break
+            else:
+                attributes, link = node.attributes, None
+                inner, hides = look, hidden
+                if from_sheet or not _STYLING.isdisjoint(attributes):
+                    inner, hides = restyle(look, _style(attributes, from_sheet.get(node.mem_id, "")))
+                if inner.removed:
+                    role = _INLINE
+                elif role == _BLOCK:
+                    texts.append(" ")
+                elif role == _LINK and (address := attributes.get("href")):
+                    link = address, len(texts)
+                elif role == _IMAGE:
+                    self.images.append(attributes.get("src") or "")
+                    if alt := attributes.get("alt"):
+                        texts.append(" " if _is_speck(attributes) or inner.invisible else f" {alt} ")
+                outside.append((node.next, look, hidden, role, link))
+                node, look, hidden = node.first_child, inner, hides
+        self._elements_left = left
+        return left >= 0
 
 
-def _style(node: LexborNode, from_sheet: str) -> str:
+def _style(attributes: dict[str, str | None], from_sheet: str) -> str:
     """An element's declarations, weakest first: its old-style attributes, the style sheet, then its own."""
-    attributes = node.attributes
-    style = "color:blue;" if "href" in attributes else "display:none;" if "hidden" in attributes else ""
-    for name, value in attributes.items():
-        if name in _STYLE_ATTRIBUTES and value:
-            style += _STYLE_ATTRIBUTES[name].format(value)
-        elif name == "text" and node.tag == "body":
-            style += f"color:{value};"
+    style = ""
+    for name in attributes:
+        if name in _STYLE_ATTRIBUTES:
+            style += _STYLE_ATTRIBUTES[name].format(attributes[name] or "inherit")
     return f"{style}{from_sheet}{attributes.get('style') or ''}"[-_STYLE_LENGTH:]
 
 
-def _inherited(node: LexborNode, looks: dict[int, Look]) -> Look:
-    between = []
-    parent = node.parent
-    while parent is not None and parent.mem_id not in looks:
-        between.append(parent.mem_id)
-        parent = parent.parent
-    look = Look() if parent is None else looks[parent.mem_id]
-    for identity in between:
-        looks[identity] = look
-    return look
+def _is_speck(image: dict[str, str | None]) -> bool:
+    """An image of a pixel has no room to show its alt text."""
+    return image.get("width") in ("0", "1") or image.get("height") in ("0", "1")
 
 
 def _open_tags(end: LexborNode | None) -> str:
@@ -153,7 +168,7 @@ def _open_tags(end: LexborNode | None) -> str:
     if len(ancestors) > _ANCESTORS_CARRIED:
         inner, outer = limits.both_ends(ancestors, _ANCESTORS_CARRIED)
         ancestors = inner + outer
-    kept = ("style", "class", "id", "hidden", "text", *_STYLE_ATTRIBUTES)
+    kept = ("style", "class", "id", *_STYLE_ATTRIBUTES)
     tags = []
     for node in reversed(ancestors):
         attributes = (f' {name}="{escape((node.attrs[name] or "")[:500])}"' for name in kept if name in node.attrs)

@@ -1,6 +1,7 @@
 """A message's MIME tree as a flat list of parts. Where the tree is damaged, the text is salvaged without it."""
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.mail import header, limits
@@ -35,11 +36,13 @@ class Part(NamedTuple):
         return parameter(self.parameters, "charset")
 
 
+@lru_cache(maxsize=256)
 def parameter(field: str, name: str) -> str:
     found = re.search(rf"""(?i)\b{name}\*?\s*=\s*(?:"([^"]*)|'?([^\s;']*))""", field) if "=" in field else None
     return (found[1] or found[2] or "") if found else ""
 
 
+@lru_cache(maxsize=256)
 def media_type(field: str) -> str:
     found = _MEDIA_TYPE.match(field)
     return found[1].lower() if found else "text/plain"
@@ -148,19 +151,19 @@ class Tree:
 
 
 def _part(fields: header.Fields, body: bytes, within: str) -> Part:
-    content = {name: value[: limits.FIELD_BYTES] for name, value in reversed(fields) if name[:8] == b"content-"}
-    parameters = content.get(b"content-type", b"").decode(errors="replace")
-    encoding = content.get(b"content-transfer-encoding", b"").decode(errors="replace").lower()
-    filename = ""
-    if b"name" in b"".join(content.values()).lower():
-        filename = _filename(content)
+    values = dict(reversed(fields))
+    content_type = values.get(b"content-type", b"")[: limits.FIELD_BYTES]
+    disposition = values.get(b"content-disposition", b"")[: limits.FIELD_BYTES]
+    encoding = values.get(b"content-transfer-encoding", b"")[:40].decode(errors="replace").lower()
+    filename = _filename(content_type, disposition) if b"name" in (content_type + disposition).lower() else ""
+    parameters = content_type.decode(errors="replace")
     return Part(media_type(parameters), parameters, encoding, filename, body, within)
 
 
-def _filename(content: dict[bytes, bytes]) -> str:
+def _filename(content_type: bytes, disposition: bytes) -> str:
     import fast_mail_parser
 
-    lines = b"".join(b"%s:%s\n" % field for field in content.items())
+    lines = b"Content-Type:%s\nContent-Disposition:%s\n" % (content_type, disposition)
     try:
         return fast_mail_parser.parse_email_tree(lines + b"\n", mode="metadata").filename
     except fast_mail_parser.ParseError:

@@ -4,9 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hamwise import _kernel, kinds
-from hamwise.kinds import GRAMS, MARKS, PAIRS, PIECES, WHOLE, WORDS, Field
+from hamwise.kinds import GRAMS, MARKS, PAIRS, PIECES, UNDATED, WHOLE, WORDS, Field
 from hamwise.mail import header, leaks, letters, limits
-from hamwise.mail.content import Content, host_of, read_body
+from hamwise.mail.content import Content, hosts_in, read_body
 from hamwise.mail.identity import message_key, text_key
 from hamwise.mail.message import Mail, Opened, as_plain_value, open_message
 
@@ -41,7 +41,7 @@ class Reading:
             self._source = open_message(message)
             self.notes, content = self._source.notes, read_body(self._source)
         self._signs = content.signs
-        subject = self._add_header(self._source.fields) if isinstance(self._source, Opened) else b""
+        subject = self._add_header(self._source) if isinstance(self._source, Opened) else b""
         self._add_content(content, subject)
         if self.notes:
             self._signs.add("over a limit")
@@ -65,46 +65,46 @@ class Reading:
             found.append(Token(low_byte % 16, f"{name.decode()}:{text}" if name else text))
         return found
 
-    def _add_header(self, fields: header.Fields) -> bytes:
+    def _add_header(self, message: Opened) -> bytes:
+        """Gives the subject."""
+        fields = [(*plan, value) for name, value in message.fields if (plan := _plan(name))]
         if len(fields) > limits.HEADER_FIELDS:
             self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
             beginning, end = limits.both_ends(fields, limits.HEADER_FIELDS)
             fields = beginning + end
-        evidence = [(name, value, kind) for name, value in fields if (kind := _field_kind(name)) is not None]
-        sizes = [len(value) for _, value, kind in evidence if kind != kinds.SHAPE]
-        most = limits.FIELD_BYTES
-        if sum(sizes) > most:
-            most = min(most, limits.fair_share(sizes, limits.HEADER_BYTES))
-            if max(sizes) > most:
+        kind_of, _, names, values = zip(*fields, strict=True) if fields else ((),) * 4
+        everything = b"".join(values)
+        if len(everything) > limits.FIELD_BYTES:
+            most = min(limits.FIELD_BYTES, limits.fair_share(list(map(len, values)), limits.HEADER_BYTES))
+            if any(cut and len(value) > most for _, cut, _, value in fields):
                 self.notes.add("of header fields over the length limit, the beginning was read")
-        subjects = []
-        for name, value, kind in evidence:
-            if kind == kinds.SHAPE:
-                continue
-            value = value[:most]
-            if kind == kinds.SUBJECT:
-                subjects.append(letters.plain(leaks.untagged(header.decode(value), self._subject_tags), self._signs))
-                continue
-            if kind == kinds.ROUTE:
-                value = value.rpartition(b";")[0] or value  # the date follows the semicolon
-            if not value.isascii() or b"=?" in value:
-                value = letters.plain(header.decode(value), self._signs)
-            self.fields.append((kind, WORDS, name, value))
-            if kind != kinds.HEADER:
-                self.fields.append((kind, PIECES, name, value))
-        subject = b" ".join(subjects)
-        if subject:
-            self.fields.append((kinds.SUBJECT, WORDS | PAIRS | MARKS, b"subject", subject))
-        if evidence:
-            self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join([field[0] for field in evidence])))
+            fields = [(kind, cut, name, value[:most]) for kind, cut, name, value in fields]
+        if not everything.isascii() or b"=?" in everything:
+            fields = [(kind, cut, name, self._plain_field(name, value)) for kind, cut, name, value in fields]
+        subject = b""
+        if kinds.SUBJECT in kind_of:
+            written = b" ".join([value for kind, _, _, value in fields if kind == kinds.SUBJECT]).decode(errors="ignore")
+            subject = letters.plain(leaks.untagged(written.strip(), self._subject_tags), self._signs)
+        self.fields += [
+            (kinds.SUBJECT, WORDS | PAIRS | MARKS, b"subject", subject),
+            *fields,
+            (kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join(names)),
+        ]
         return subject
+
+    def _plain_field(self, name: bytes, value: bytes) -> bytes:
+        if value.isascii() and b"=?" not in value:
+            return value
+        text = header.decode(value)
+        return text.encode() if name == b"subject" else letters.plain(text, self._signs)
 
     def _add_content(self, content: Content, subject: bytes) -> None:
         texts = self._plain(content.texts)
         self.fields += [(kinds.WORD, WORDS | PAIRS | MARKS, b"", text) for text in (subject, *texts) if text]
-        opening = b" ".join(b" ".join([subject, *texts])[: 8 * _GRAM_BYTES].split())[:_GRAM_BYTES]
+        opening = b" ".join(b" ".join([subject, *map(bytes.lstrip, texts)])[: 2 * _GRAM_BYTES].split())[:_GRAM_BYTES]
         self.fields.append((kinds.GRAM, GRAMS, b"letters", opening))
-        self.fields += [(kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)]
+        if content.alternatives:
+            self.fields += [(kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)]
         if isinstance(self._source, Opened):
             structure = " ".join(content.structure).replace("/", "-").encode("ascii", "ignore")
             self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"mime", structure))
@@ -123,10 +123,10 @@ class Reading:
         if len(distinct) > limits.LINKS:
             beginning, end = limits.both_ends(distinct, limits.LINKS)
             distinct = beginning + end
-        distinct = [address[:200] for address in distinct if not address.startswith(("data:", "cid:"))]
+        joined = " ".join([address[:200] for address in distinct if not address.startswith(("data:", "cid:"))])
         self.fields += [
-            (kinds.LINK, WORDS, name, letters.plain(" ".join(map(host_of, distinct)), self._signs)),
-            (kinds.LINK, PIECES, name, letters.plain(" ".join(distinct), self._signs)),
+            (kinds.LINK, WORDS, name, letters.plain(" ".join(hosts_in(joined)), self._signs)),
+            (kinds.LINK, PIECES, name, letters.plain(joined, self._signs)),
         ]
 
     def _plain(self, texts: list[str]) -> list[bytes]:
@@ -148,17 +148,17 @@ def _without_padding(text: bytes) -> bytes:
 
 
 @lru_cache(maxsize=4096)
-def _field_kind(name: bytes) -> int | None:
-    """The kind of a header field's words: SHAPE where only its name counts, and None where nothing does."""
+def _plan(name: bytes) -> tuple[int, int, bytes] | None:
+    """How to scan a header field: not cut at all where only its name counts here, and None where nothing does."""
     if leaks.is_added(name) or name.startswith(_DELIVERY_FIELDS):
         return None
     if name == b"subject":
-        return kinds.SUBJECT
+        return kinds.SUBJECT, 0, name
     if name in _SENDER_FIELDS:
-        return kinds.SENDER
+        return kinds.SENDER, WORDS | PIECES, name
     if name in (b"received", b"x-received"):
-        return kinds.ROUTE
-    return kinds.SHAPE if any(word in name for word in _UNREAD_FIELDS) else kinds.HEADER
+        return kinds.ROUTE, WORDS | PIECES | UNDATED, name
+    return kinds.HEADER, 0 if any(word in name for word in _UNREAD_FIELDS) else WORDS, name
 
 
 def _size_class(size: int) -> bytes:
