@@ -8,6 +8,7 @@ from hamwise.mail.message import Opened
 
 _URL = re.compile(r"://[^\s<>\"']{1,500}")
 _HOST = re.compile(r"://(?:[^\s/?#\\@]*+@)*+([^\s/?#\\:]*+)")
+_SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
 
 
@@ -30,10 +31,10 @@ class Content:
         self.texts.append(text)
         self.links += _URL.findall(text)
 
-    def add_page(self, source: str, most_tags: int, notes: set[str]) -> None:
-        from hamwise.mail.html import Page
+    def add_page(self, source: str, most_tags: int, notes: set[str], *, long: bool) -> None:
+        from hamwise.mail.html import Page, with_bounded_attributes
 
-        page = Page(source, most_tags)
+        page = Page(with_bounded_attributes(source) if long else source, most_tags)
         self.add_text(page.text)
         self.images += page.images
         for address, text in page.links:
@@ -79,8 +80,9 @@ def read_body(message: Opened) -> Content:
     if pages:
         tags = [page.count("<") for page in pages]
         most_tags = max(limits.fair_share(tags, limits.HTML_TAGS), 16)
+        long = sum(map(len, pages)) > _SHORT_HTML
         for page in pages:
-            content.add_page(page, most_tags, message.notes)
+            content.add_page(page, most_tags, message.notes, long=long)
     return content
 
 

@@ -6,6 +6,7 @@ from binascii import a2b_base64, a2b_qp
 import webencodings
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+_MOST_LINES = 50_000  # a part at the size limit has 28,000 of the usual length
 _NOT_BASE64 = bytes(set(range(256)) - {*_ALPHABET, *b"="})
 
 
@@ -33,7 +34,7 @@ def undo_transfer(body: bytes, encoding: str) -> tuple[bytes, bytes]:
     encoded: list[bytes] = []
     plain: list[bytes] = []
     in_footer = False
-    for line in filter(None, map(bytes.strip, body.split(b"\n"))):
+    for line in filter(None, map(bytes.strip, body.split(b"\n", _MOST_LINES))):
         in_footer = not _looks_encoded(line) or (in_footer and len(line) < 40)
         (plain if in_footer else encoded).append(line)
     return decode_base64(b"".join(encoded)), b"\n".join(plain)

@@ -34,7 +34,9 @@ def split(raw: bytes) -> tuple[Fields, bytes, bytes]:
     fields = [(name, value) for before, colon, value in parted if colon and (name := _field_name(before[:256]))]
     strays = b""
     if len(fields) < len(lines):
-        strays = b"\n".join(line for line in lines if b":" not in line or not _field_name(line.partition(b":")[0][:256]))
+        strays = b"\n".join(
+            line for line in lines if b":" not in line or not _field_name(line.partition(b":")[0][:256])
+        )
     # A note with no header may still have a colon in its first lines.
     if (strays or end >= len(raw) - 2) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name, _ in fields):
         return [], b"", raw[start:]

@@ -62,17 +62,20 @@ class Page:
         if len(tags) > most_tags:
             # Tags with no text after them are the cheapest padding, so they are the first to go.
             self.cut_short = True
-            beginning, end = limits.both_ends(tags, most_tags * 3 // 4)
-            middle = [tag for tag in tags[len(beginning) : len(tags) - len(end)] if not tag.endswith(">")]
-            tags = beginning + middle[: most_tags // 4] + end
+            end = most_tags // 3
+            middle = [tag for tag in tags[end:-end] if tag.partition(">")[2].strip()]
+            tags = tags[:end] + limits.both_ends(middle, end) + tags[-end:]
         for start in range(0, len(tags) or 1, _TAGS_AT_ONCE):
+            if self._elements_left < 0:
+                self._texts += (f" {tag.partition('>')[2]}" for tag in tags[start:])
+                return
             tree = LexborHTMLParser("<".join([before, *tags[start : start + _TAGS_AT_ONCE], f"{_END}>"]))
             before = _open_tags(tree.css_first(_END))
             self._read(tree)
 
     def _add_sheet(self, sheet: str) -> None:
         telling = r"(?i)display|visibility|opacity|font|color|background|overflow|indent|position"
-        rules = [rule for rule in sheet_rules(sheet[: limits.TEXT_BYTES]) if re.search(telling, rule[1])]
+        rules = [rule for rule in sheet_rules(sheet[: limits.TEXT_LENGTH]) if re.search(telling, rule[1])]
         self._rules += [rule for rule in rules if len(rule[0]) < 200 and not re.search("[:~]", rule[0])]
         del self._rules[_SHEET_RULES:]
 
@@ -144,6 +147,16 @@ class Page:
         return left >= 0
 
 
+def with_bounded_attributes(source: str) -> str:
+    """Parsing is quadratic in an element's attributes, too. Those over the limit are left standing as text."""
+    attribute = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+    tag = rf"(<[A-Za-z][^\s/>]*+(?:{attribute}){{{limits.HTML_ATTRIBUTES}}})"
+    source = re.sub(tag, r"\1>", source)
+    # The attributes of every further html or body tag would be added to the first one's.
+    *few, rest = re.split(r"(?i)(<(?:html|body)\b)", source, maxsplit=8)
+    return "".join(few) + re.sub(r"(?i)<(?:html|body)\b", "<wbr", rest) if len(few) == 16 else source
+
+
 def _style(attributes: dict[str, str | None], from_sheet: str) -> str:
     """An element's declarations, weakest first: its old-style attributes, the style sheet, then its own."""
     style = ""
@@ -165,12 +178,9 @@ def _open_tags(end: LexborNode | None) -> str:
     ancestors = []
     while end is not None and (end := end.parent) is not None and end.is_element_node:
         ancestors.append(end)
-    if len(ancestors) > _ANCESTORS_CARRIED:
-        inner, outer = limits.both_ends(ancestors, _ANCESTORS_CARRIED)
-        ancestors = inner + outer
     kept = ("style", "class", "id", *_STYLE_ATTRIBUTES)
     tags = []
-    for node in reversed(ancestors):
+    for node in reversed(limits.both_ends(ancestors, _ANCESTORS_CARRIED)):
         attributes = (f' {name}="{escape((node.attrs[name] or "")[:500])}"' for name in kept if name in node.attrs)
         tags.append(f"<{(node.tag or 'span')[:40]}{''.join(attributes)}>")
     return "".join(tags)

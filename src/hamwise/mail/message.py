@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from hamwise.mail import header, limits, mime
+from hamwise.mail.condense import condense
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -39,7 +40,7 @@ def open_message(raw: bytes) -> Opened:
     """Split a message, within the size limits and out of any other filter's wrapping."""
     notes = set()
     if len(raw) > limits.PART_BYTES:
-        whole, raw = len(raw), limits.condense(raw)
+        whole, raw = len(raw), condense(raw)
         if len(raw) < whole:
             notes.add("the message is over the size limit: of each long part, the beginning and the end were read")
     if b"\r" in raw:

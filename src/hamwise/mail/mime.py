@@ -116,6 +116,7 @@ class Tree:
                 part = _part(fields, body, within)
             if part.media_type.startswith("multipart/"):
                 within = part.media_type
+            if part.media_type.startswith(("multipart/", *_FORWARDED)):
                 part = part._replace(media_type="text/plain")
             elif not any(name.startswith(b"content-") for name, _ in fields):
                 part = part._replace(body=piece)
@@ -142,8 +143,7 @@ class Tree:
         if len(parts) <= room:
             return parts
         self._notes.add(f"of more than {limits.PARTS} parts, the first and last were read")
-        beginning, end = limits.both_ends(parts, room)
-        return beginning + end
+        return limits.both_ends(parts, room)
 
     def _too_deep(self) -> bool:
         self._notes.add(f"nesting deeper than {limits.DEPTH} levels was not followed; its text was still read")

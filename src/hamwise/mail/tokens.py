@@ -1,5 +1,6 @@
 """A message as the fields that the kernel scans. Any change to the tokens is a change of the store's format."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -35,8 +36,7 @@ class Reading:
         message = as_plain_value(message)
         if isinstance(message, str):
             self._source, self.notes, content = message, set[str](), Content()
-            too_long = len(message) > limits.PART_BYTES
-            content.add_text(" ".join(limits.both_ends(message, limits.PART_BYTES)) if too_long else message)
+            content.add_text(limits.both_ends(message, limits.PART_BYTES))
         else:
             self._source = open_message(message)
             self.notes, content = self._source.notes, read_body(self._source)
@@ -70,8 +70,7 @@ class Reading:
         fields = [(*plan, value) for name, value in message.fields if (plan := _plan(name))]
         if len(fields) > limits.HEADER_FIELDS:
             self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
-            beginning, end = limits.both_ends(fields, limits.HEADER_FIELDS)
-            fields = beginning + end
+            fields = limits.both_ends(fields, limits.HEADER_FIELDS)
         kind_of, _, names, values = zip(*fields, strict=True) if fields else ((),) * 4
         everything = b"".join(values)
         if len(everything) > limits.FIELD_BYTES:
@@ -83,7 +82,9 @@ class Reading:
             fields = [(kind, cut, name, self._plain_field(name, value)) for kind, cut, name, value in fields]
         subject = b""
         if kinds.SUBJECT in kind_of:
-            written = b" ".join([value for kind, _, _, value in fields if kind == kinds.SUBJECT]).decode(errors="ignore")
+            written = b" ".join([value for kind, _, _, value in fields if kind == kinds.SUBJECT]).decode(
+                errors="ignore"
+            )
             subject = letters.plain(leaks.untagged(written.strip(), self._subject_tags), self._signs)
         self.fields += [
             (kinds.SUBJECT, WORDS | PAIRS | MARKS, b"subject", subject),
@@ -104,7 +105,9 @@ class Reading:
         opening = b" ".join(b" ".join([subject, *map(bytes.lstrip, texts)])[: 2 * _GRAM_BYTES].split())[:_GRAM_BYTES]
         self.fields.append((kinds.GRAM, GRAMS, b"letters", opening))
         if content.alternatives:
-            self.fields += [(kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)]
+            self.fields += [
+                (kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)
+            ]
         if isinstance(self._source, Opened):
             structure = " ".join(content.structure).replace("/", "-").encode("ascii", "ignore")
             self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"mime", structure))
@@ -119,10 +122,7 @@ class Reading:
             ]
 
     def _add_addresses(self, name: bytes, addresses: list[str]) -> None:
-        distinct = list(dict.fromkeys(addresses))
-        if len(distinct) > limits.LINKS:
-            beginning, end = limits.both_ends(distinct, limits.LINKS)
-            distinct = beginning + end
+        distinct = limits.both_ends(list(dict.fromkeys(addresses)), limits.LINKS)
         joined = " ".join([address[:200] for address in distinct if not address.startswith(("data:", "cid:"))])
         self.fields += [
             (kinds.LINK, WORDS, name, letters.plain(" ".join(hosts_in(joined)), self._signs)),
@@ -130,21 +130,18 @@ class Reading:
         ]
 
     def _plain(self, texts: list[str]) -> list[bytes]:
-        plain = [letters.plain(text, self._signs) for text in texts]
-        if sum(map(len, plain)) <= limits.TEXT_BYTES:
-            return plain
-        plain = [_without_padding(text) for text in plain]
-        most = limits.fair_share([len(text) for text in plain], limits.TEXT_BYTES)
-        if any(len(text) > most for text in plain):
-            self.notes.add(
-                f"the text is over the limit of {limits.TEXT_BYTES >> 10} KB: its beginning and end were read"
-            )
-        return [b" ".join(limits.both_ends(text, most)) if len(text) > most else text for text in plain]
+        if sum(map(len, texts)) > limits.TEXT_LENGTH:
+            texts = list(map(_without_padding, texts))
+            most = limits.fair_share(list(map(len, texts)), limits.TEXT_LENGTH)
+            if any(len(text) > most for text in texts):
+                self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
+            texts = [limits.both_ends(text, most) for text in texts]
+        return [letters.plain(text, self._signs) for text in texts]
 
 
-def _without_padding(text: bytes) -> bytes:
-    """A token counts once a message, so blank space and repeated lines add nothing."""
-    return b" ".join(b" ".join(dict.fromkeys(text.split(b"\n"))).split())
+def _without_padding(text: str) -> str:
+    """A token counts once a message, so repeated lines add nothing; nor do long runs with no letter in them."""
+    return re.sub(r"\W{16,}", " ", "\n".join(dict.fromkeys(text.split("\n"))))
 
 
 @lru_cache(maxsize=4096)
