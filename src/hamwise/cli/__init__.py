@@ -20,6 +20,7 @@ COMMANDS = {
     "tokens": "list the tokens of a message",
     "forget": "undo lessons",
     "status": "describe the model",
+    "copy": "copy a model to another store, or back it up",
     "evaluate": "measure accuracy on labelled mail",
     "table": "classify the rows of a CSV or TSV file",
     "serve": "answer mail servers, as spamd or as a milter",

@@ -1,5 +1,6 @@
 """Showing text and progress on a terminal."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -15,6 +16,10 @@ def printable(text: str) -> str:
 
 
 def warn(text: str) -> None:
+    if "://" in text:  # a mistyped command line can put a store's URL into any message
+        text = re.sub(
+            r"(?<=:/)/\S*@|(?<=password=)[^\s&]*", lambda found: "/***@" if found[0][:1] == "/" else "***", text
+        )
     print(f"hamwise: {printable(text)}", file=sys.stderr)
 
 

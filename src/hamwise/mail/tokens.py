@@ -13,7 +13,7 @@ from hamwise.mail.message import Mail, Opened, as_plain_value, open_message
 
 TOKENISER_VERSION = 1
 
-_GRAM_BYTES = 400
+_GRAM_BYTES = 160
 _SENDER_FIELDS = (b"from", b"reply-to", b"sender")
 # Only their names count. Dates would tell an old archive from a young Junk folder; the rest is noise.
 _UNREAD_FIELDS = (b"date", b"time", b"signature", b"arc-", b"thread-index", b"autocrypt", b"face", b"expires")

@@ -2,7 +2,6 @@
 
 import os
 
-from hamwise.errors import InputError
 from hamwise.store.base import Store
 from hamwise.store.sqlite import SqliteStore
 
@@ -12,7 +11,9 @@ def default_location() -> str:
     return os.environ.get("HAMWISE_DB") or os.path.join(data_home, "hamwise", "model.db")
 
 
-def open_store(location: str, tokeniser: int, *, timeout: float, create: bool = True) -> Store:
+def open_store(location: str, tokeniser: int, *, timeout: float = 600, create: bool = True) -> Store:
     if "://" in location:
-        raise InputError(f"{location.partition(':')[0]}:// is not a kind of store; give a file's path")
+        from hamwise.store.redis import RedisStore
+
+        return RedisStore(location, tokeniser, timeout=timeout)
     return SqliteStore(location, tokeniser, timeout=timeout, create=create)

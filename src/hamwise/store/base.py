@@ -4,6 +4,7 @@ The lessons are the truth. The snapshot is their counts up to some lesson, cut i
 message can be scored without reading them all; later lessons are the tail, and carry their weights.
 """
 
+import os
 import struct
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -73,7 +74,8 @@ class Session(Protocol):
     def find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:
         """The latest lesson of each known key, without its tokens."""
 
-    def pages(self, numbers: Collection[int] | None = None) -> Iterable[bytes]: ...
+    def pages(self, numbers: Collection[int] | None = None) -> Iterable[bytes]:
+        """Some pages in any order, or all of them in theirs."""
 
     def commit(self, change: Change) -> None:
         """Apply all of the change, durably, or none of it. This is a session's last call."""
@@ -94,6 +96,10 @@ class Store(Protocol):
     def warnings(self) -> list[str]: ...
 
     def close(self) -> None: ...
+
+
+def random_id() -> int:
+    return int.from_bytes(os.urandom(7), "big") + 1
 
 
 def check_versions(location: str, store_format: int, tokeniser: int, our_tokeniser: int) -> None:

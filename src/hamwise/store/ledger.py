@@ -1,6 +1,5 @@
 """The rules for changing a model: what a lesson adds, what it replaces, and what forgetting takes away."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,7 +9,7 @@ from hamwise.bayes import corrections, training
 from hamwise.bayes.model import Model
 from hamwise.errors import StoreError
 from hamwise.store import ageing
-from hamwise.store.base import Change, Head, Lesson, Session
+from hamwise.store.base import Change, Head, Lesson, Session, random_id
 from hamwise.store.replica import TAIL_LESSONS, Replica
 
 Outcome: TypeAlias = Literal["new", "known", "relabelled", "corrected"]
@@ -47,7 +46,7 @@ class Ledger(Replica):
                 if shared:
                     least_weight = corrections.weight_against(model, shared, tokens, spam)
             taken = [offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known"]
-            batch, now = _random_id(), time.time()
+            batch, now = random_id(), time.time()
             lessons = [
                 Lesson(number, key, spam, alone, batch, now, origin, least_weight, 0, tokens)
                 for number, (key, spam, origin, tokens) in enumerate(taken, session.head.last + 1)
@@ -73,14 +72,17 @@ class Ledger(Replica):
     def remove(self, choose: Callable[[list[Lesson]], list[Lesson]], cap: int) -> int:
         """Take out the chosen lessons as if they had never been taught. Gives the number of messages."""
 
-        def work(session: Session) -> int:
-            chosen = choose(session.lessons(tokens=False))
-            if chosen:
-                numbers, stored = {lesson.number for lesson in chosen}, session.lessons()
-                self._rebuild(session, stored, [lesson for lesson in stored if lesson.number not in numbers], cap)
-            return len({lesson.key for lesson in chosen})
+        # Chosen once: a second attempt at "the last batch" must not take the batch before it.
+        chosen = choose(self.transact(lambda session: session.lessons(tokens=False)))
+        places = {(lesson.number, lesson.batch) for lesson in chosen}
 
-        return self.transact(work, write=True)
+        def work(session: Session) -> None:
+            stored = session.lessons()
+            self._rebuild(session, stored, [one for one in stored if (one.number, one.batch) not in places], cap)
+
+        if chosen:
+            self.transact(work, write=True)
+        return len({lesson.key for lesson in chosen})
 
     def _append(self, session: Session, lessons: list[Lesson], lesson_bytes: int) -> None:
         weights = training.weigh_batch(self.model, lessons)
@@ -105,7 +107,7 @@ class Ledger(Replica):
             if size <= cap:
                 model = training.replay(in_force(wanted))
                 batch, last = (wanted[-1].batch, wanted[-1].number) if wanted else (0, 0)
-                head, pages = _snapshot(model, Head(_random_id(), batch, last, lesson_bytes))
+                head, pages = _snapshot(model, Head(random_id(), batch, last, lesson_bytes))
                 size = ageing.model_size(lesson_bytes, head.snapshot_bytes)
                 if size <= cap:
                     break
@@ -144,7 +146,3 @@ def _snapshot(model: Model, head: Head) -> tuple[Head, list[bytes]]:
         summary=model.summary(),
     )
     return head, pages
-
-
-def _random_id() -> int:
-    return int.from_bytes(os.urandom(7), "big") + 1

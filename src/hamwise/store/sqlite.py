@@ -164,7 +164,7 @@ class SqliteSession:
 
     def pages(self, numbers: Collection[int] | None = None) -> Iterable[bytes]:
         if numbers is None:
-            query = "SELECT counts FROM pages WHERE id >= ? AND id < ?"
+            query = "SELECT counts FROM pages WHERE id >= ? AND id < ? ORDER BY id"
             yield from (page for (page,) in self._connection.execute(query, (self._base, self._base + _NUMBERS)))
             return
         ids = iter(sorted(self._base + number for number in numbers))
@@ -187,7 +187,7 @@ class SqliteSession:
             run_many("DELETE FROM lessons WHERE id = ?", ((base + old.number,) for old in change.aged))
         if change.pages is not None:
             run("DELETE FROM pages WHERE id >= ? AND id < ?", (base, base + _NUMBERS))
-            run_many("INSERT INTO pages VALUES (?, ?)", (page for page in enumerate(change.pages, base) if page[1]))
+            run_many("INSERT INTO pages VALUES (?, ?)", enumerate(change.pages, base))
         written = (*(old._replace(tokens=None) for old in change.aged), *change.added)
         run_many(
             f"INSERT INTO lessons VALUES ({','.join('?' * 10)})", ((base + new.number, *new[1:]) for new in written)
