@@ -26,7 +26,7 @@ class Table:
 
 class Weigher:
     def __init__(
-        self, say: Sequence[float], group: Sequence[int], smoothing: Sequence[float], sharpness: Sequence[float]
+        self, say: Sequence[float], group: Sequence[int], smoothing: Sequence[float], sharpness: float, rarity: float
     ) -> None: ...
     def sums(
         self,
@@ -34,10 +34,14 @@ class Weigher:
         table: Table,
         extra: Table | None,
         extra_factor: float,
-        own: tuple[float, float, float, float],
-        balance: tuple[float, float],
+        trial: Sequence[float],
+        plain_balance: float,
+        weighted_balance: float,
         commonness: float,
         wanted: int,
         each: list[tuple[int, float, float]] | None = None,
-    ) -> list[tuple[float, float, float]]:
-        """For each group of kinds: its plain evidence, its weighted evidence and its tokens' total say."""
+    ) -> list[tuple[float, float, float, float]]:
+        """For each group of kinds, the sums of its tokens' plain ratios, weighted ratios, |plain ratios| and say.
+
+        `trial` is added to the four counts of every token. `each` receives every token's group and two ratios.
+        """

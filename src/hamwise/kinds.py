@@ -3,6 +3,7 @@
 from typing import Final
 
 TOKEN_BYTES: Final = 5
+KINDS: Final = 16
 
 # Where a field is also cut into pairs, they take the number after its kind.
 WORD: Final = 0

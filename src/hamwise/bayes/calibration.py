@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+_ROUNDS = 25  # each guesses which labels are wrong, then takes one step of Newton's method
+
 
 class Calibration(NamedTuple):
     slope: float = 1.0
@@ -19,8 +21,9 @@ def fit(scores: Sequence[float], labels: Sequence[bool], expected_slope: float) 
     """Logistic regression on scores that did not see their own label, allowing for a share of wrong labels."""
     slope, intercept, noise = expected_slope, 0.0, 0.01
     points = _binned(scores, labels)
-    for _ in range(25):
-        stiffness = 4 / expected_slope**2
+    # Weak priors keep the fit finite where the scores part the classes cleanly.
+    stiffness = 4 / expected_slope**2
+    for _ in range(_ROUNDS):
         slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept
         slope_curve, cross_curve, intercept_curve, wrong = stiffness, 0.0, 1.0, 0.0
         for score, spam, count in points:

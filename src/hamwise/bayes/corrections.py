@@ -1,7 +1,8 @@
 """A lesson taught alone is the user's word: it gets whatever weight it needs to take effect."""
 
+from hamwise.bayes import constants
 from hamwise.bayes.model import UNIT, Model
-from hamwise.bayes.scoring import PERSONAL_FACTOR, Scorer, Trial
+from hamwise.bayes.scoring import Scorer, Trial
 
 SPAM_CUTOFF = 0.99
 HAM_CUTOFF = 0.2
@@ -31,7 +32,7 @@ def weight_against(own: Model, shared: Model, tokens: bytes, spam: bool) -> int:
     scorer = Scorer.for_user(own, shared)
     if not any(shared.lessons) or not scorer.lessons[not spam] or is_right(scorer.log_odds(tokens), spam):
         return 0
-    return enough_weight(scorer, tokens, spam, lessons=1, start=0, factor=PERSONAL_FACTOR)
+    return enough_weight(scorer, tokens, spam, lessons=1, start=0, factor=constants.PERSONAL_FACTOR)
 
 
 def overrules(own: Model, shared: Model | None, tokens: bytes, spam: bool, *, trusted: bool) -> bool:

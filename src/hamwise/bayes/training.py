@@ -4,12 +4,10 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
-from hamwise.bayes import calibration, corrections
-from hamwise.bayes.calibration import logistic
+from hamwise.bayes import calibration, constants, corrections
+from hamwise.bayes.calibration import Calibration, logistic
 from hamwise.bayes.model import UNIT, Example, Model
 from hamwise.bayes.scoring import PLAIN, WEIGHTED, Scorer, Trial
-
-_GROWTH = 1.25
 
 
 def is_due(model: Model, batch: Sequence[Example]) -> bool:
@@ -50,6 +48,7 @@ def weigh_batch(model: Model, batch: Sequence[Example]) -> list[int]:
 
 
 def _fit(examples: Sequence[Example]) -> Model:
+    """Weigh every lesson afresh, in an order that mixes the classes, and calibrate."""
     model = Model()
     scorer = Scorer(model)
     order = interleaved([example.spam for example in examples])
@@ -58,32 +57,50 @@ def _fit(examples: Sequence[Example]) -> Model:
     for tokens, spam in lessons:
         model.add(tokens, spam, 1, 0)
     model.fitted = model.lessons.copy()
+
+    # What the plain counts of all the other lessons say of each; this also shows how many labels are wrong.
     plain = [scorer.evidence(tokens, PLAIN, Trial(spam, -1))[0] for tokens, spam in lessons]
-    judge = calibration.fit(plain, labels, 3 / (sum(map(abs, plain)) / max(len(plain), 1) + 0.01))
+    judge = calibration.fit(plain, labels, expected_slope=3 / (sum(map(abs, plain)) / max(len(plain), 1) + 0.01))
+
     held_out = {}
     for place, (tokens, spam), by_plain in zip(order, lessons, plain, strict=True):
         by_weight = scorer.evidence(tokens, WEIGHTED, Trial(spam, -1))[1]
-        held_out[place] = scorer.blend(by_plain, by_weight, judge.noise)
+        held_out[place] = by_weight + scorer.plain_share * by_plain
         weight = _surprise(spam, by_plain, by_weight)
         if not examples[place].alone:
-            opinion = 0.5 * (judge.slope * by_plain + judge.intercept) + by_weight
-            weight = round(weight * logistic((opinion if spam else -opinion) + math.log(0.03 / judge.noise)))
+            weight = round(weight * _trust(spam, by_plain, by_weight, judge))
         model.add(tokens, spam, 0, max(weight, examples[place].least_weight))
-    model.calibration = calibration.fit(list(held_out.values()), labels, 1.0)._replace(noise=judge.noise)
-    if all(model.lessons):
-        slope, intercept, _ = model.calibration
-        for place, example in enumerate(examples):
-            if example.alone and not corrections.is_right(slope * held_out[place] + intercept, example.spam):
-                tokens = example.tokens or b""
-                weight = corrections.enough_weight(scorer, tokens, example.spam, lessons=0, start=0)
+    model.calibration = _calibrate(list(held_out.values()), labels)
+
+    # Corrections are applied again, the latest last.
+    slope, intercept, _ = model.calibration
+    for place, example in enumerate(examples if all(model.lessons) else ()):
+        if example.alone and not corrections.is_right(slope * held_out[place] + intercept, example.spam):
+            tokens = example.tokens or b""
+            if weight := corrections.enough_weight(scorer, tokens, example.spam, lessons=0, start=0):
                 model.add(tokens, example.spam, 0, weight)
     return model
 
 
+def _calibrate(scores: list[float], labels: list[bool]) -> Calibration:
+    expected_slope = constants.FIRST_SLOPE + constants.SLOPE_PER_DECADE * math.log10(len(labels) + 1)
+    fitted = calibration.fit(scores, labels, expected_slope)
+    spam_prior = math.log((sum(labels) + 1) / (len(labels) - sum(labels) + 1))
+    return fitted._replace(intercept=fitted.intercept - constants.SPAM_PRIOR_DISCOUNT * max(spam_prior, 0))
+
+
 def _surprise(spam: bool, plain: float, weighted: float) -> int:
     """A lesson weighs as much as the model's belief in the wrong class just before it."""
-    lean = weighted + 0.5 * plain
-    return round(UNIT * (0.005 + logistic(0.3 - (lean if spam else -lean))))
+    lean = constants.SURPRISE_BY_WEIGHTED * weighted + constants.SURPRISE_BY_PLAIN * plain
+    return round(UNIT * (constants.LIGHTEST_LESSON + logistic(-lean if spam else lean)))
+
+
+def _trust(spam: bool, plain: float, weighted: float, judge: Calibration) -> float:
+    """How far to believe a label, given what the other lessons say and how many labels seem wrong in all."""
+    opinion = constants.TRUST_BY_WEIGHTED * weighted + constants.TRUST_BY_PLAIN * (
+        judge.slope * plain + judge.intercept
+    )
+    return logistic((opinion if spam else -opinion) + 2 * math.log(constants.USUAL_NOISE / judge.noise))
 
 
 def interleaved(labels: Sequence[bool]) -> list[int]:
@@ -99,4 +116,4 @@ def _counted(lessons: list[int], batch: Sequence[Example]) -> list[int]:
 
 
 def _outgrown(lessons: list[int], fitted: list[int]) -> bool:
-    return any(now > _GROWTH * then for now, then in zip(lessons, fitted, strict=True))
+    return any(now > constants.GROWTH_BETWEEN_FITS * then for now, then in zip(lessons, fitted, strict=True))

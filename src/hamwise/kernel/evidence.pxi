@@ -2,16 +2,14 @@
 
 cdef enum:
     GROUPS = 3
+    SUMS = 4
 
 cdef struct Recipe:
     double[KINDS] say
     int[KINDS] group
     double[2] smoothing  # for the plain counts, then the weighted ones
-    double[2] sharpness
-    double[2] balance  # what one spam count is worth in ham counts
-    double commonness
-    double[COUNTS] own  # added to every token's counts: the message's own lesson, taken out or tried out
-    double extra_factor
+    double sharpness
+    double rarity
 
 
 cdef inline double log_ratio(double ham, double spam, double balance, double smoothing, double sharpness) noexcept nogil:
@@ -26,47 +24,52 @@ cdef inline double log_ratio(double ham, double spam, double balance, double smo
 cdef class Weigher:
     cdef Recipe recipe
 
-    def __init__(self, say, group, smoothing, sharpness):
+    def __init__(self, say, group, smoothing, double sharpness, double rarity):
         if not all(0 <= number < GROUPS for number in group):
             raise ValueError("no such group of tokens")
-        self.recipe.say, self.recipe.group = say, group
-        self.recipe.smoothing, self.recipe.sharpness = smoothing, sharpness
+        self.recipe.say, self.recipe.group, self.recipe.smoothing = say, group, smoothing
+        self.recipe.sharpness, self.recipe.rarity = sharpness, rarity
 
-    def sums(self, bytes tokens not None, Table table not None, Table extra, double extra_factor, tuple own,
-             tuple balance, double commonness, int wanted, list each=None):
-        cdef Recipe recipe = self.recipe
-        recipe.extra_factor, recipe.commonness = extra_factor, commonness
-        recipe.own[0], recipe.own[1], recipe.own[2], recipe.own[3] = own
-        recipe.balance[0], recipe.balance[1] = balance
+    def sums(self, bytes tokens not None, Table table not None, Table extra, double extra_factor, trial,
+             double plain_balance, double weighted_balance, double commonness, int wanted, list each=None):
+        cdef const Recipe* recipe = &self.recipe
         cdef const uint8_t* source = tokens
         cdef size_t at, count = len(tokens) // TOKEN_BYTES
-        cdef double[GROUPS * 3] totals = [0, 0, 0, 0, 0, 0, 0, 0, 0]
-        cdef double[COUNTS] counts
-        cdef double[2] ratios
-        cdef double say
+        cdef double[GROUPS * SUMS] totals
+        cdef double[COUNTS] own, counts
+        cdef double say, seen, plain = 0, weighted = 0
         cdef double* total
         cdef Slot* slot
         cdef int kind, which
         cdef bint listing = each is not None, has_extra = extra is not None
+        own[0], own[1], own[2], own[3] = trial
+        memset(totals, 0, sizeof(totals))
         with nogil:
             for at in range(count):
                 slot = table.find_in(source, at, count)
                 for which in range(COUNTS):
-                    counts[which] = slot.counts[which] + recipe.own[which]
+                    counts[which] = slot.counts[which] + own[which]
                 if has_extra:
                     slot = extra.find_in(source, at, count)
                     for which in range(COUNTS):
-                        counts[which] += slot.counts[which] * recipe.extra_factor
+                        counts[which] += slot.counts[which] * extra_factor
                 kind = source[at * TOKEN_BYTES] % KINDS
-                total = &totals[recipe.group[kind] * 3]
-                total[2] += recipe.say[kind]
-                say = recipe.say[kind] / (1 + recipe.commonness * (counts[0] + counts[1]))
-                for which in range(2):
-                    ratios[which] = 0 if not wanted >> which & 1 else say * log_ratio(
-                        counts[2 * which], counts[2 * which + 1],
-                        recipe.balance[which], recipe.smoothing[which], recipe.sharpness[which])
-                    total[which] += ratios[which]
+                total = &totals[recipe.group[kind] * SUMS]
+                total[3] += recipe.say[kind]
+                seen = counts[0] + counts[1]
+                plain = weighted = 0
+                if seen > 0:
+                    say = recipe.say[kind] / ((1 + commonness * seen) * (seen + recipe.rarity))
+                    if wanted & 1:
+                        plain = say * (seen + recipe.rarity) * log_ratio(
+                            counts[0], counts[1], plain_balance, recipe.smoothing[0], recipe.sharpness)
+                    if wanted & 2:
+                        weighted = say * seen * log_ratio(
+                            counts[2], counts[3], weighted_balance, recipe.smoothing[1], recipe.sharpness)
+                    total[0] += plain
+                    total[1] += weighted
+                    total[2] += fabs(plain)
                 if listing:
                     with gil:
-                        each.append((recipe.group[kind], ratios[0], ratios[1]))
-        return [(totals[3 * which], totals[3 * which + 1], totals[3 * which + 2]) for which in range(GROUPS)]
+                        each.append((recipe.group[kind], plain, weighted))
+        return [(totals[at], totals[at + 1], totals[at + 2], totals[at + 3]) for at in range(0, GROUPS * SUMS, SUMS)]

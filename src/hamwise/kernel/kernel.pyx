@@ -5,10 +5,10 @@ A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one
 """
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.math cimport log
+from libc.math cimport fabs, log
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memcpy
+from libc.string cimport memset
 
 import os
 

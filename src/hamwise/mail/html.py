@@ -19,7 +19,8 @@ _INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _IMAGE = range(5)
 _ROLES = {
     **dict.fromkeys(
         "p div br td th li tr table hr h1 h2 h3 h4 h5 h6 center blockquote pre dd dt ul ol option button caption form "
-        "address article aside section header footer main nav figure figcaption fieldset legend summary textarea".split(),
+        "address article aside section header footer main nav figure figcaption fieldset legend summary "
+        "textarea".split(),
         _BLOCK,
     ),
     **dict.fromkeys("script style title template noembed noframes iframe datalist -comment".split(), _NEVER_SHOWN),
