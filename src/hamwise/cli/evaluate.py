@@ -121,9 +121,10 @@ def _read_or_empty(path: str) -> bytes:
 
 def _show(measures: Mapping[str, Measures], suggested: Mapping[str, Suggestion]) -> None:
     columns = [readable(one) for one in measures.values()]
-    for column, (allowed, cutoff, _, missed) in zip(columns, suggested.values(), strict=False):
-        column[f"Cut-off for {allowed:g}% ham lost"] = repr(cutoff)
-        column["Spam missed at that cut-off"] = f"{missed:.2f}%"
+    for column, (allowed, cutoff, _, missed), name in zip(columns, suggested.values(), suggested, strict=False):
+        is_usable = cutoff < 1 and name != "keywords"
+        column[f"Cut-off for {allowed:g}% ham lost"] = repr(cutoff) if is_usable else "none"
+        column["Spam missed at that cut-off"] = f"{missed:.2f}%" if is_usable else ""
     counted = next(iter(measures.values()))
     print(f"{'Messages':32}{counted.spam} spam, {counted.ham} ham")
     lines = [[name, *(column[name] for column in columns)] for name in columns[0]]

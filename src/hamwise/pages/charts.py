@@ -40,7 +40,7 @@ def trade_off(runs: Runs) -> bytes:
         axis.set_minor_locator(NullLocator())
     axes.set_xlim(least_ham * 0.85, 0.7)
     axes.set_ylim(least_spam * 0.85, 0.95)
-    axes.legend(frameon=False, loc="upper right")
+    _legend(figure)
     return _svg(figure)
 
 
@@ -59,7 +59,7 @@ def learning(runs: Runs) -> bytes:
     axes.set_xticks(ticks or [total], [f"{tick:,}" for tick in ticks or [total]])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter("{x:g}")
-    axes.legend(frameon=False, loc="lower left")
+    _legend(figure)
     return _svg(figure)
 
 
@@ -70,14 +70,14 @@ def calibration(runs: Runs) -> bytes:
         sizes, said, seen = zip(*calibration_bands(rows), strict=True)
         axes.plot(said, seen, label=name, color=_colour(name), linewidth=1.2)
         axes.scatter(said, seen, s=[6 + 4 * math.log2(size) ** 1.5 for size in sizes], color=_colour(name), alpha=0.7)
-    axes.legend(frameon=False, loc="upper left")
+    _legend(figure)
     return _svg(figure)
 
 
 def histograms(runs: Runs) -> bytes:
     columns = 2 if len(runs) > 2 else 1
     lines = math.ceil(len(runs) / columns)
-    figure = Figure((_SIZE[0], max(_SIZE[1], 1.45 * lines)), layout="constrained")
+    figure = Figure((_SIZE[0], max(_SIZE[1], 1.3 * lines)), layout="constrained")
     for place, (name, rows) in enumerate(runs.items(), 1):
         axes = figure.add_subplot(lines, columns, place)
         _plain(axes)
@@ -91,7 +91,7 @@ def histograms(runs: Runs) -> bytes:
         axes.set_ylim(bottom=0.7)
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_locator(NullLocator())
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), frameon=False, loc="outside upper right", ncols=2)
+    _legend(figure)
     figure.supxlabel("Score (log-odds of spam)", fontsize=10)
     figure.supylabel("Messages", fontsize=10)
     return _svg(figure)
@@ -106,6 +106,13 @@ def _chart(across: str, up: str) -> tuple[Figure, Axes]:
     axes = figure.add_subplot(xlabel=across, ylabel=up)
     _plain(axes)
     return figure, axes
+
+
+def _legend(figure: Figure) -> None:
+    """Above the chart, where it hides no curve."""
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    spacing = {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 1.2}
+    figure.legend(handles, labels, frameon=False, loc="outside upper right", ncols=len(labels), fontsize=9, **spacing)
 
 
 def _plain(axes: Axes) -> None:

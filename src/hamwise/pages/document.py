@@ -23,7 +23,7 @@ th, td { text-align: left; padding: 4px 12px 4px 0; border-bottom: 1px solid #ec
 th { color: #55616e; font-weight: 600; font-size: 13px; vertical-align: bottom } td { overflow-wrap: anywhere }
 .number { text-align: right; white-space: nowrap }
 .source { display: block; color: #66717d; font-size: 12px }
-.text { white-space: pre-wrap; overflow-wrap: anywhere; line-height: 1.7 }
+.text { white-space: pre-line; overflow-wrap: anywhere; line-height: 1.7 }
 .field { white-space: nowrap; color: #55616e }
 summary { cursor: pointer; font-weight: 600; padding: 8px 0 }
 """ + "".join(

@@ -14,7 +14,7 @@ _MISTAKES = 10
 _CHARTS = (
     (
         "Error trade-off",
-        "Every possible cut-off, on logit axes. Lower left is better; no errors is drawn as half of one.",
+        "Every possible cut-off, on logit axes. Lower left is better. The edges stand for no errors.",
         charts.trade_off,
     ),
     (

@@ -63,4 +63,4 @@ def _stretches(text: bytes, heat: list[float]) -> Iterator[Stretch]:
         return 0.0 if char.isspace() else heat[start]
 
     for value, chars in groupby(text.decode(errors="surrogateescape"), evidence):
-        yield re.sub(r"\n\s*\n", "\n\n", "".join(chars)), value
+        yield re.sub(r"\n\s+", "\n", "".join(chars)), value

@@ -29,8 +29,8 @@ class Texts(NamedTuple):
 def read_texts(path: str, dialect: Dialect, *, header: bool | None = None, text_column: str | None = None) -> Texts:
     read = partial(read_table, path, dialect, header=header)
     table = read(names=_names(text_column) or _TEXT_NAMES, otherwise=False)
-    if table.has_header and header is None and not _LABELS.keys().isdisjoint(_recurring_names(table)):
-        table = read(header=False)  # a first text that is only the word "message"
+    if header is None and _begins_with_a_label(table):
+        table = read(header=False)
     elif not table.has_header and len(table.names) > 1:
         table = read()
     return Texts(table, table.column(text_column) if text_column else _text_column(table, None))
@@ -89,8 +89,11 @@ def _unusual_heading(table: Table, labels: int, meanings: Collection[str]) -> Re
     return first if sum(folded(other) == cell for other in table.cells(labels)) == 1 else None
 
 
-def _recurring_names(table: Table) -> set[str]:
-    return {folded(name) for at, name in enumerate(table.names) if folded(name) in map(folded, table.cells(at))}
+def _begins_with_a_label(table: Table) -> bool:
+    """Whether the first row has spam or ham above another of them, and so is not a row of names."""
+    first = table.names if table.has_header else table.rows[0].cells
+    columns = zip(first, table.rows[-1].cells, strict=True)
+    return any(folded(top) in _LABELS and folded(bottom) in _LABELS for top, bottom in columns)
 
 
 def _label(path: str, line: int, cell: str, meanings: dict[str, Label], spam_value: str | None) -> Label:
