@@ -230,7 +230,8 @@ class Filter:
 
     def _use(self, method: "Method | None") -> None:
         spam, ham = method.cutoffs(*self._given_cutoffs) if method else self._given_cutoffs
-        spam, ham = SPAM_CUTOFF if spam is None else spam, HAM_CUTOFF if ham is None else ham
+        spam = SPAM_CUTOFF if spam is None else spam
+        ham = min(HAM_CUTOFF, spam) if ham is None else ham
         if not 0 <= ham <= spam <= 1:
             raise InputError(f"the cut-offs are ham {ham} and spam {spam}; set 0 <= ham <= spam <= 1")
         self._method, self.spam_cutoff, self.ham_cutoff = method, spam, ham

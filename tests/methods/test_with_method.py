@@ -94,6 +94,7 @@ def test_grahams_line_is_his_own_unless_one_is_given(db):
     assert verdict("win unseen") == "spam"  # 0.985
     assert verdict("unseen") == "ham"  # 0.4
     assert verdict("win unseen", spam_cutoff=0.99) == "ham"
+    assert verdict("unseen", spam_cutoff=0.01) == "spam"
     assert verdict("unseen", ham_cutoff=0.2) == "unsure"
 
 

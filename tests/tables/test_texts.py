@@ -77,6 +77,11 @@ def test_unlabelled_tables(file, content):
     assert [text for _, text in read_texts(file(content), Dialect()).sourced()] == [text for _, text in ROWS]
 
 
+def test_a_misspelt_spam_value_does_not_make_everything_ham(file):
+    with pytest.raises(InputError, match="check --spam-value"):
+        read_labelled_texts(file(written("{label},{text}")), Dialect(), label_column="1", spam_value="spma")
+
+
 def test_train_classify_explain_and_forget(file, tmp_path):
     db = ("--db", tmp_path / "model.db")
     known, new = file(written("{label}\t{text}"), "known.tsv"), file('text\n"Win,\na prize"\nNoon\n')

@@ -93,7 +93,8 @@ def graham(words: Sequence[Counts], lessons: Counts) -> Weighing:
 
 def fisher(words: Sequence[Counts], lessons: Counts, smoothing: Smoothing) -> Weighing:
     """Robinson's method: test the words' probabilities for being too high to be chance, and for being too low."""
-    logs = [_robinson_logs(word, lessons, smoothing) for word in words]
+    by_counts = {word: _robinson_logs(word, lessons, smoothing) for word in set(words)}
+    logs = [by_counts[word] for word in words]
     probabilities = [math.exp(as_spam) for _, as_spam in logs]
     strongest = _most_telling(probabilities, list(map(sum, words)), _FISHER_WORDS)
     chosen = {place for place in strongest if _distance(probabilities[place]) >= _FISHER_LEAST_DISTANCE}

@@ -64,7 +64,6 @@ def _cutoffs(runs: Runs, ham: int, losses: Sequence[float]) -> Markup:
     lead = "The lowest --spam-cutoff that kept within each loss on this mail. New mail may lose more."
     if ham * min(losses) < 300:
         lead += f" With {ham:,} ham, the cut-off for {min(losses):g}% rests on very few messages."
-    lead += " If it is below your ham cut-off, lower that too."
     lines = []
     for loss in losses:
         for name, rows in runs.items():

@@ -72,6 +72,10 @@ def read_labelled_texts(
         table.notes.append(f"{path}: skipped for lack of a text or a label: {listing_lines(skipped)}")
     found = [_label(path, row.line, row.cells[labels], meanings, spam_value) for row in complete]
     if spam_value is not None and "spam" not in found:
+        if len({folded(row.cells[labels]) for row in complete}) > 1:
+            raise InputError(
+                f"{path}: none of the labels in {table.names[labels]!r} is {spam_value!r}; check --spam-value"
+            )
         table.notes.append(f"{path}: no row has the label {spam_value!r}, so all are ham")
     return Texts(replace(table, rows=complete), texts), found
 
