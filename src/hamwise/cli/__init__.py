@@ -22,6 +22,7 @@ COMMANDS = {
     "status": "describe the model",
     "copy": "copy a model to another store, or back it up",
     "evaluate": "measure accuracy on labelled mail",
+    "imap": "clean an IMAP inbox, and learn from what you move",
     "table": "classify the rows of a CSV or TSV file",
     "serve": "answer mail servers, as spamd or as a milter",
 }

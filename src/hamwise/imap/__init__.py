@@ -1,0 +1,1 @@
+"""Cleaning an IMAP inbox, and learning from what its owner moves."""

@@ -1,0 +1,49 @@
+"""Where the password or token comes from."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from getpass import getpass
+
+from hamwise.errors import InputError
+from hamwise.imap.account import Account
+from hamwise.imap.errors import TemporaryError
+
+PASSWORD_VARIABLE = "HAMWISE_IMAP_PASSWORD"
+
+_COMMAND_SECONDS = 300  # long enough to type a passphrase
+
+
+def secret_source(account: Account) -> Callable[[], str]:
+    """What to call at each connection. A command is run each time, because tokens expire."""
+    if command := account.token_command or account.password_command:
+        return lambda: _first_line(command, "token" if account.token_command else "password")
+    password = os.environ.get(PASSWORD_VARIABLE) or _ask(account)
+    return lambda: password
+
+
+def _ask(account: Account) -> str:
+    try:
+        if sys.stdin and sys.stdin.isatty() and (password := getpass(f"Password for {account.name}: ")):
+            return password
+    except EOFError:
+        pass
+    raise InputError(f"there is no password for {account.name}; give --password-command or set {PASSWORD_VARIABLE}")
+
+
+def _first_line(command: str, kind: str) -> str:
+    # Errors quote neither the command nor its output: either may hold the secret.
+    try:
+        done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, timeout=_COMMAND_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise TemporaryError(f"the {kind} command did not finish; try it by itself in a shell") from None
+    if done.returncode:
+        raise TemporaryError(f"the {kind} command failed with status {done.returncode}; try it by itself in a shell")
+    try:
+        secret = done.stdout.partition(b"\n")[0].removesuffix(b"\r").decode()
+    except UnicodeDecodeError:
+        secret = ""
+    if not secret:
+        raise InputError(f"the {kind} command gave no {kind}; it must print one on its first line, in UTF-8")
+    return secret

@@ -1,0 +1,103 @@
+"""One owner's set-up: an account on a real server, a model, and hamwise between them."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+
+from imap.dovecot import PASSWORD, Owner
+from imap.letters import ham, spam
+from imap.relay import Relay
+from support import hamwise
+
+from hamwise import Filter
+from hamwise.imap.account import Account
+from hamwise.imap.cleaner import LEAST_LESSONS, Cleaner
+from hamwise.imap.connection import connect
+from hamwise.imap.state import State, state_path
+
+
+class Heard:
+    """A Reporter that remembers."""
+
+    def __init__(self):
+        self.notes, self.corrections, self.moves = [], [], []
+
+    def note(self, text):
+        self.notes.append(text)
+
+    def learned(self, spam, ham):
+        pass
+
+    def corrected(self, label, folder, sender, subject):
+        self.corrections.append(label)
+
+    def moved(self, move):
+        self.moves.append(move)
+
+    def progress(self, items, description, total):
+        return iter(items)
+
+
+class Home(Owner):
+    def __init__(self, server, folder):
+        super().__init__(server)
+        self.relay = Relay(server.port)
+        self.db = folder / "model.db"
+        self.account = Account("127.0.0.1", self.login, self.relay.port, no_tls=True)
+        self.state_path = state_path(str(self.db), self.account, None)
+        self.days_later = 0
+
+    def close(self):
+        self.relay.close()
+        self.client.shutdown()
+
+    def fill(self, junk="Junk"):
+        """Just enough mail to learn from."""
+        self.old_spam = [spam() for _ in range(LEAST_LESSONS + 2)]
+        self.old_ham = [ham() for _ in range(LEAST_LESSONS + 2)]
+        self.deliver(*self.old_spam, to=junk, days_ago=20)
+        self.deliver(*self.old_ham, read=True, days_ago=20)
+        return self
+
+    def run_pass(self, *, thorough=True, mode="live", cutoffs=None, **settings):
+        """One pass through the library, which is much quicker than starting the command."""
+        heard, account = Heard(), replace(self.account, **settings)
+        with (
+            Filter(self.db, **cutoffs or {}) as model,
+            closing(State(self.state_path)) as state,
+            connect(account, PASSWORD) as mailbox,
+        ):
+            cleaner = Cleaner(
+                account, model, state, heard, mode=mode, clock=lambda: time.time() + self.days_later * 86400
+            )
+            cleaner.run_pass(mailbox, thorough=thorough)
+        return heard
+
+    def arguments(self):
+        account = ["--host", "127.0.0.1", "--port", self.relay.port, "--no-tls", "--login", self.login]
+        return [str(word) for word in ("imap", *account, "--password-command", f"echo {PASSWORD}", "--db", self.db)]
+
+    def command(self, *arguments, expect=0):
+        done = hamwise(*self.arguments(), *arguments, expect=expect)
+        return (done.stdout + done.stderr).decode()
+
+    def forget(self, origin):
+        return hamwise("forget", "--origin", origin, "--db", self.db).stdout.decode()
+
+    def label_of(self, raw):
+        with Filter(self.db) as model:
+            return model.label_of(raw)
+
+    def lessons(self):
+        with Filter(self.db) as model:
+            status = model.status()
+        return status.spam, status.ham
+
+    def places(self, raw):
+        """The folders that hold the message, once for each copy that is not flagged as deleted."""
+        return sorted(
+            folder
+            for folder, messages in self.everything().items()
+            for _, flags, found in messages
+            if found == raw and b"\\Deleted" not in flags
+        )

@@ -1,0 +1,72 @@
+"""A loopback relay to the real server, to see hamwise's commands and to make things happen between two of them."""
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Relay:
+    def __init__(self, server_port):
+        self.commands = []  # without their tags
+        self.received = 0  # bytes from the server
+        self.before = lambda command: None  # returning True drops the connection in place of the command
+        self._server_port = server_port
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets = []
+        self.port = self._listener.getsockname()[1]
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def once_before(self, words, action):
+        def before(command):
+            if words in command:
+                self.before = lambda command: None
+                return action()
+            return None
+
+        self.before = before
+
+    def sent(self, words):
+        return [command for command in self.commands if words in command]
+
+    def drop(self):
+        while self._sockets:
+            _close(self._sockets.pop())
+
+    def close(self):
+        _close(self._listener)
+        self.drop()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                server = socket.create_connection(("127.0.0.1", self._server_port))
+                for end in (client, server):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._sockets += client, server
+                for pump in (self._upwards, self._downwards):
+                    threading.Thread(target=pump, args=(client, server), daemon=True).start()
+
+    def _upwards(self, client, server):
+        with suppress(OSError), client.makefile("rb") as lines:
+            for line in lines:
+                command = line.decode().strip().partition(" ")[2]
+                if self.before(command):
+                    break
+                self.commands.append(command)
+                server.sendall(line)
+        _close(client)
+        _close(server)
+
+    def _downwards(self, client, server):
+        with suppress(OSError):
+            while data := server.recv(1 << 16):
+                self.received += len(data)
+                client.sendall(data)
+        _close(client)
+
+
+def _close(end):
+    with suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
+    end.close()

@@ -1,0 +1,340 @@
+"""Which changes to a mailbox teach, and which do not."""
+
+import pytest
+from imap.letters import ham, spam
+from imapclient import DELETED, SEEN
+
+from hamwise.imap.mailbox import WHOLE_BYTES
+
+BEGINNING = (22, 22)
+every_server = pytest.mark.parametrize("home", ["modern", "without MOVE", "bare"], indirect=True)
+
+
+def junked(home, **details):
+    home.deliver(raw := spam(**details))
+    home.run_pass()
+    assert home.places(raw) == ["Junk"]
+    return raw
+
+
+def kept(home, **details):
+    home.deliver(raw := ham(**details))
+    home.run_pass()
+    assert home.places(raw) == ["INBOX"]
+    return raw
+
+
+@every_server
+@pytest.mark.parametrize("received", [True, False])
+def test_a_drag_either_way_is_a_lesson_and_our_own_move_is_none(home, received):
+    rescued, missed = junked(home, received=received), kept(home, received=received)
+    assert home.lessons() == BEGINNING
+    home.drag(rescued, "Junk", "INBOX")
+    home.drag(missed, "INBOX", "Junk")
+    assert sorted(home.run_pass(thorough=False).corrections) == ["ham", "spam"]
+    assert (home.label_of(rescued), home.label_of(missed)) == ("ham", "spam")
+    assert home.run_pass().corrections == []
+    assert home.places(rescued) == ["INBOX"]
+
+
+def test_a_rescue_at_once_after_our_move_is_seen(home):
+    raw = junked(home)
+    home.drag(raw, "Junk", "INBOX")
+    home.run_pass()
+    assert (home.label_of(raw), home.places(raw)) == ("ham", ["INBOX"])
+
+
+def test_rescued_mail_is_never_junked_again_even_if_the_lesson_is_forgotten(home):
+    raw = junked(home)
+    home.drag(raw, "Junk", "Archive")
+    home.run_pass()
+    assert "1 forgotten" in home.forget(f"imap:{home.account.name}/Archive")
+    home.drag(raw, "Archive", "INBOX")
+    home.run_pass()
+    home.renumber("INBOX")
+    home.run_pass()
+    assert (home.label_of(raw), home.places(raw)) == (None, ["INBOX"])
+
+
+def test_the_owner_can_change_their_mind(home):
+    raw = home.old_ham[0]
+    for source, target, label in [("INBOX", "Junk", "spam"), ("Junk", "INBOX", "ham"), ("INBOX", "Junk", "spam")]:
+        home.drag(raw, source, target)
+        home.run_pass()
+        assert home.label_of(raw) == label
+
+
+def test_many_moves_at_once_all_take_effect(home):
+    for raw in home.old_spam[:12]:
+        home.drag(raw, "Junk", "Archive")
+    assert home.run_pass().corrections == ["ham"] * 12
+    assert home.lessons() == (10, 34)
+
+
+def test_on_gmail_a_gap_in_the_inbox_may_be_archived_mail(home):
+    home.client.create_folder("[Gmail]/Everything")
+    home.deliver(archived := ham())
+    home.drag(archived, "INBOX", "[Gmail]/Everything")
+    home.deliver(spam(), to="Junk")
+    home.run_pass()
+    assert home.lessons() == BEGINNING
+
+
+def test_junk_to_a_brand_new_folder_is_ham(home):
+    home.client.create_folder("Projects/Garden")
+    home.drag(home.old_spam[0], "Junk", "Projects/Garden")
+    home.run_pass(thorough=False)
+    assert home.label_of(home.old_spam[0]) == "ham"
+
+
+def test_deleting_and_emptying_junk_teach_nothing(home):
+    trashed, emptied, good = junked(home), junked(home), kept(home)
+    home.drag(trashed, "Junk", "Trash")
+    home.drag(good, "INBOX", "Trash")
+    for raw in (emptied, *home.old_spam):
+        home.purge(raw, "Junk")
+    home.run_pass()
+    home.days_later = 10
+    home.run_pass()
+    assert home.lessons() == BEGINNING
+
+
+def test_trash_is_only_a_stop_on_the_way(home):
+    back, onward = junked(home), junked(home)
+    for raw in (back, onward):
+        home.drag(raw, "Junk", "Trash")
+    home.run_pass()
+    home.drag(back, "Trash", "Junk")
+    home.drag(onward, "Trash", "INBOX")
+    home.run_pass()
+    assert (home.label_of(back), home.label_of(onward), home.places(onward)) == (None, "ham", ["INBOX"])
+
+
+def test_a_second_junk_folder_is_junk_too(home):
+    home.client.create_folder("Spam")
+    home.run_pass()
+    raw = junked(home)
+    home.drag(raw, "Junk", "Spam")
+    home.drag(home.old_ham[0], "INBOX", "Spam")
+    home.run_pass()
+    assert (home.label_of(raw), home.label_of(home.old_ham[0])) == (None, "spam")
+
+
+def test_the_providers_deliveries_teach_nothing_until_they_are_rescued(home):
+    home.deliver(wrong := ham(), to="Junk")
+    home.deliver(spam(), to="Junk", read=True)
+    home.run_pass()
+    assert home.lessons() == BEGINNING
+    home.drag(wrong, "Junk", "INBOX")
+    home.run_pass()
+    assert home.label_of(wrong) == "ham"
+
+
+def test_old_mail_that_was_never_listed_is_known_by_its_age(new_home):
+    home = new_home().fill()
+    home.deliver(old := spam(), days_ago=400)
+    home.run_pass()
+    home.drag(old, "INBOX", "Junk")
+    home.run_pass()
+    assert home.label_of(old) == "spam"
+
+
+def test_mail_that_a_rule_filed_elsewhere_can_be_dragged_to_junk(home):
+    home.client.create_folder("Lists")
+    home.deliver(raw := spam(), to="Lists")
+    home.run_pass()
+    assert home.places(raw) == ["Lists"]
+    home.drag(raw, "Lists", "Junk")
+    home.run_pass(thorough=False)
+    assert home.label_of(raw) == "spam"
+
+
+def test_delivered_and_dragged_between_two_passes(home):
+    home.deliver(raw := spam())
+    home.drag(raw, "INBOX", "Junk")
+    home.run_pass(thorough=False)
+    assert home.label_of(raw) == "spam"
+
+
+@pytest.mark.parametrize(("read", "label"), [(True, "spam"), (False, None)])
+def test_among_the_providers_deliveries_only_a_sure_guess_teaches(home, read, label):
+    home.deliver(dragged := spam(), read=read)
+    home.drag(dragged, "INBOX", "Junk")
+    home.deliver(delivered := spam(), to="Junk")
+    home.run_pass()
+    assert (home.label_of(dragged), home.label_of(delivered)) == (label, None)
+
+
+def test_mail_trashed_unseen_does_not_make_a_delivery_look_dragged(home):
+    home.deliver(trashed := ham())
+    home.drag(trashed, "INBOX", "Trash")
+    home.deliver(spam(), to="Junk")
+    home.run_pass(thorough=False)
+    assert home.lessons() == BEGINNING
+
+
+def test_delivered_to_junk_and_rescued_between_two_passes_stays(home):
+    home.deliver(raw := spam(), to="Junk")
+    home.drag(raw, "Junk", "INBOX")
+    home.run_pass()
+    assert home.places(raw) == ["INBOX"]
+
+
+def test_emptying_junk_does_not_make_new_spam_look_rescued(home):
+    home.deliver(unseen := spam(), to="Junk")
+    for raw in (unseen, *home.old_spam):
+        home.purge(raw, "Junk")
+    junked(home)
+    assert home.lessons() == BEGINNING
+
+
+@pytest.mark.parametrize("pass_between", [False, True])
+def test_a_client_that_copies_and_flags_as_deleted(home, pass_between):
+    rescued, missed = junked(home), kept(home)
+    home.copy(rescued, "Junk", "INBOX")
+    home.copy(missed, "INBOX", "Junk")
+    if pass_between:
+        home.run_pass()
+        assert (home.lessons(), home.places(rescued)) == (BEGINNING, ["INBOX", "Junk"])
+    home.flag(rescued, DELETED, "Junk")
+    home.flag(missed, DELETED)
+    home.run_pass(thorough=False)
+    assert (home.label_of(rescued), home.label_of(missed), home.places(rescued)) == ("ham", "spam", ["INBOX"])
+
+
+def test_delivered_copied_and_flagged_between_two_passes(home):
+    home.deliver(dragged := ham())
+    home.deliver(delivered := spam(), rescued := spam(), to="Junk")
+    for raw, source, target in [(dragged, "INBOX", "Junk"), (rescued, "Junk", "INBOX")]:
+        home.copy(raw, source, target)
+        home.flag(raw, DELETED, source)
+    home.run_pass()
+    assert [home.label_of(raw) for raw in (dragged, delivered, rescued)] == ["spam", None, "ham"]
+
+
+def test_a_client_that_moves_by_uploading(home):
+    raw = home.old_spam[0]
+    uploaded = raw.replace(b"\r\n\r\n", b"\r\nX-TUID: abcdefghijkl\r\n\r\n", 1)
+    home.deliver(uploaded)
+    home.run_pass()
+    home.purge(raw, "Junk")
+    home.run_pass()
+    assert (home.label_of(raw), home.places(uploaded)) == ("ham", ["INBOX"])
+
+
+@every_server
+def test_duplicates_are_each_moved_and_one_can_be_rescued(home):
+    home.deliver(raw := spam(), raw)
+    home.run_pass()
+    assert (home.places(raw), home.lessons()) == (["Junk", "Junk"], BEGINNING)
+    home.drag(raw, "Junk", "INBOX")
+    home.run_pass()
+    assert (home.places(raw), home.label_of(raw)) == (["INBOX", "Junk"], "ham")
+
+
+@pytest.mark.parametrize("emptied", [False, True])
+def test_spam_that_is_sent_again_is_no_rescue(home, emptied):
+    raw = home.old_spam[0]
+    if emptied:
+        home.purge(raw, "Junk")
+        home.run_pass()
+    home.deliver(raw)
+    home.run_pass()
+    assert "INBOX" not in home.places(raw)
+    assert home.label_of(raw) == "spam"
+
+
+def test_a_borrowed_message_id_protects_nothing(home):
+    borrowed = home.old_ham[0].partition(b"Message-ID:")[2].partition(b"\r\n")[0]
+    raw = spam()
+    home.deliver(forged := raw.replace(raw.partition(b"Message-ID:")[2].partition(b"\r\n")[0], borrowed))
+    home.run_pass()
+    assert (home.places(forged), home.lessons()) == (["Junk"], BEGINNING)
+
+
+def test_mail_that_is_read_and_kept_becomes_ham_after_the_delay(home):
+    stays, archived, filed_unread, trashed, purged, unread, junk = mail = [ham() for _ in range(7)]
+    home.deliver(*mail)
+    home.run_pass()
+    home.drag(filed_unread, "INBOX", "Archive")
+    home.days_later = 5  # the delay runs from the reading, not from the arrival
+    home.run_pass()
+    for raw in (stays, archived, trashed, purged, junk):
+        home.flag(raw, SEEN)
+    home.flag(filed_unread, SEEN, "Archive")
+    home.run_pass()
+    home.drag(archived, "INBOX", "Archive")
+    home.drag(trashed, "INBOX", "Trash")
+    home.drag(junk, "INBOX", "Junk")
+    home.purge(purged, "INBOX")
+    home.days_later = 7.9
+    home.run_pass()
+    assert home.lessons() == (23, 22)
+    home.days_later = 8.1
+    home.run_pass()
+    assert [home.label_of(raw) for raw in mail] == ["ham", "ham", "ham", None, None, None, "spam"]
+    assert home.contents(criteria="UNSEEN") == [unread]
+
+
+def test_mail_that_was_read_stays_even_if_marked_unread(home):
+    home.deliver(raw := spam(), read=True)
+    home.run_pass()
+    home.flag(raw, SEEN, on=False)
+    home.run_pass()
+    assert home.places(raw) == ["INBOX"]
+
+
+@pytest.mark.parametrize("folders", [["INBOX"], ["Junk"], ["INBOX", "Junk", "Archive"]], ids=" ".join)
+def test_renumbering_teaches_nothing_and_hides_nothing(home, folders):
+    ours, rescued, good = junked(home), junked(home), kept(home)
+    home.deliver(spam(), to="Junk", days_ago=5)
+    home.drag(rescued, "Junk", "INBOX")
+    home.deliver(new := spam())
+    if "Junk" not in folders:
+        home.purge(home.contents("Junk")[-1], "Junk")
+    for folder in folders:
+        home.renumber(folder)
+    assert home.run_pass().corrections == ["ham"]
+    assert home.lessons() == (22, 23)
+    assert [home.places(raw) for raw in (ours, rescued, good)] == [["Junk"], ["INBOX"], ["INBOX"]]
+    assert len(home.places(new)) == 1
+    home.drag(ours, "Junk", "Archive")
+    home.drag(good, "INBOX", "Junk")
+    home.run_pass()
+    assert (home.label_of(ours), home.label_of(good)) == ("ham", "spam")
+
+
+def test_renaming_junk_is_no_rescue(home):
+    home.client.rename_folder("Junk", "Old rubbish")
+    home.run_pass()
+    home.days_later = 10
+    home.run_pass()
+    assert home.lessons() == BEGINNING
+
+
+def test_a_huge_message_is_fetched_in_part_and_stays_one_lesson(home):
+    huge = ham() + b"and so on, and so forth\r\n" * (WHOLE_BYTES // 10)
+    home.deliver(huge)
+    before = home.relay.received
+    home.run_pass()
+    assert home.relay.received - before < WHOLE_BYTES
+    home.drag(huge, "INBOX", "Junk")
+    home.run_pass()
+    assert home.lessons() == (23, 22)
+    home.drag(huge, "Junk", "INBOX")
+    home.run_pass()
+    assert (home.lessons(), home.places(huge)) == ((22, 23), ["INBOX"])
+
+
+def test_unsure_mail_stays_or_goes_to_its_folder_and_teaches_when_filed(home):
+    undecided = {"spam_cutoff": 1, "ham_cutoff": 0}
+    home.deliver(stays := spam())
+    home.run_pass(cutoffs=undecided)
+    home.deliver(good := spam(), bad := spam())
+    home.run_pass(cutoffs=undecided, unsure_folder="Unsure")
+    home.run_pass(cutoffs=undecided, unsure_folder="Unsure")
+    assert (home.places(stays), home.contents("Unsure"), home.lessons()) == (["INBOX"], [good, bad], BEGINNING)
+    home.drag(good, "Unsure", "INBOX")
+    home.drag(bad, "Unsure", "Junk")
+    home.run_pass(cutoffs=undecided, unsure_folder="Unsure")
+    assert (home.label_of(good), home.label_of(bad), home.places(good)) == ("ham", "spam", ["INBOX"])

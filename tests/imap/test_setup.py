@@ -1,0 +1,132 @@
+"""Accounts, folder roles and the state file. No server is needed."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hamwise import InputError, StoreError
+from hamwise.imap.account import Account, choose_account
+from hamwise.imap.folders import Listed, lay_out
+from hamwise.imap.records import mark_of
+from hamwise.imap.state import State, state_path
+from hamwise.imap.tracing import share_a_counter
+
+ACCOUNTS = {
+    "sort_days": 3,
+    "home": {"host": "home.invalid", "login": "ada", "password_command": "home-secret"},
+    "work": {"host": "work.invalid", "login": "ada", "token_command": "work-token", "sort_days": 5},
+}
+VERSION_1 = Path(__file__).with_name("state-v1.db")
+
+
+def test_flags_win_over_an_account_and_that_over_the_common_settings():
+    assert choose_account(ACCOUNTS, "home", {}).sort_days == 3
+    assert choose_account(ACCOUNTS, None, {"host": "WORK.invalid"}).sort_days == 5
+    account = choose_account(ACCOUNTS, "work", {"sort_days": 7, "password_command": "other"})
+    assert (account.sort_days, account.password_command, account.token_command) == (7, "other", None)
+
+
+def test_a_stored_password_is_not_lent_to_another_host():
+    assert choose_account(ACCOUNTS["home"], None, {"host": "else.invalid", "login": "ada"}).password_command is None
+
+
+@pytest.mark.parametrize(
+    ("table", "name", "words"),
+    [
+        ({}, None, "no host is set"),
+        (ACCOUNTS, None, "--account: home, work"),
+        (ACCOUNTS, "club", r"no \[imap.club\]"),
+        ({"password": "x"}, None, "'password' is not a setting"),
+        ({"home": {"port": "993"}}, None, "port must be a whole number"),
+        (ACCOUNTS["home"] | {"port": 70000}, None, "between 1 and 65535"),
+        (ACCOUNTS["home"] | {"keep_days": float("nan")}, None, "--keep-days"),
+        (ACCOUNTS["home"] | {"token_command": "x"}, None, "exclude each other"),
+        (ACCOUNTS["home"] | {"host": "home.invalid:993"}, None, "with --port"),
+        (ACCOUNTS["home"] | {"host": "localhost.invalid", "no_tls": True}, None, "only for localhost"),
+        (ACCOUNTS["home"] | {"host": "127.0.0.1.invalid", "no_tls": True}, None, "only for localhost"),
+    ],
+)
+def test_a_wrong_account_is_refused(table, name, words):
+    with pytest.raises(InputError, match=words):
+        choose_account(table, name, {})
+
+
+def flagged(name, *flags):
+    return Listed(name, "/", frozenset(flags))
+
+
+def test_junk_is_the_named_folder_else_the_flagged_one_else_the_plainest_name():
+    names = [Listed(name) for name in ("Bulk", "Spam 2024", "Spam", "Work/Junk", "Rubbish")]
+    assert lay_out(names, None, None).junk == "Spam"
+    assert lay_out([*names, flagged("Muck", "\\junk")], None, None).junk == "Muck"
+    assert lay_out([*names, flagged("Muck", "\\junk")], "rubbish", None).junk == "Rubbish"
+
+
+def test_roles_are_inherited_and_views_are_left_out():
+    listing = [
+        flagged("[Gmail]", "\\noselect"),
+        flagged("[Gmail]/Spam", "\\junk"),
+        flagged("[Gmail]/All Mail"),
+        flagged("[Gmail]/Starred", "\\flagged"),
+        flagged("Poubelle", "\\trash"),
+        *map(Listed, ("inbox", "Poubelle/Archive", "Archives/2024", "Work/Junk")),
+    ]
+    assert lay_out(listing, None, None).roles == {
+        "INBOX": "inbox",
+        "[Gmail]/Spam": "junk",
+        "Poubelle": "trash",
+        "Poubelle/Archive": "trash",
+        "Archives/2024": "archive",
+        "Work/Junk": "other",
+    }
+
+
+def test_a_counter_that_folders_share_is_recognised():
+    assert share_a_counter(set(range(0, 40, 2)), set(range(1, 40, 2)))
+    assert not share_a_counter(set(range(0, 40, 2)), set(range(40)))
+    assert not share_a_counter(set(range(900, 990)), set(range(40)))
+    assert not share_a_counter(set(), set())
+
+
+def test_the_state_of_a_model_on_a_server_is_in_the_state_folder():
+    account = Account("home.invalid", "../ada")
+    paths = {Path(state_path(f"redis://models.invalid/{number}", account, None)) for number in (0, 1)}
+    assert len(paths) == 2
+    assert {path.parent for path in paths} == {Path(os.environ["XDG_STATE_HOME"], "hamwise")}
+
+
+def test_format_1_is_still_found_and_read(tmp_path):
+    path = state_path(str(tmp_path / "model.db"), Account("home.invalid", "ada"), None)
+    assert Path(path).name == "model.db.imap-ada@home.invalid-c798dac0"
+    shutil.copy(VERSION_1, path)
+    with closing(State(path)) as state:
+        [move] = state.moves("TRUE")
+        [copy] = state.copies("mark = ?", mark_of(b"Received: by mx.example.org\r\nSubject: Jackpot\r\n\r\n", 0, 0))
+        assert state.visits()["Junk"].cursor.next_uid == 2
+    assert (move.source, move.target, move.subject, move.stage) == ("INBOX", "Junk", "Jackpot", "done")
+    assert (copy.folder, copy.uid, copy.side, copy.mark) == ("Junk", 1, "junk", move.mark)
+
+
+@pytest.mark.parametrize("scratch", [False, True])
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("PRAGMA user_version = 2", "newer hamwise"),
+        ("PRAGMA application_id = 0", "not hamwise's"),
+        ("", "not hamwise's"),
+    ],
+)
+def test_a_newer_or_foreign_state_is_refused_and_left_alone(tmp_path, change, words, scratch):
+    path = tmp_path / "state"
+    path.write_bytes(VERSION_1.read_bytes() if change else b"a shopping list\n" * 50)
+    if change:
+        with closing(sqlite3.connect(path)) as database:
+            database.execute(change)
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match=words):
+        State(str(path), scratch=scratch)
+    assert path.read_bytes() == before
