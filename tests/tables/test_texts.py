@@ -39,6 +39,7 @@ def file(tmp_path):
         (written("{label},{text}", "label,text\n,not labelled yet\n"), {}),
         (written("7,Al,{text},{label}", "id,who,said,verdict\n"), {}),
         (written("{text},{label}", "text,spam\n", {"spam": "1", "ham": "0"}), {"spam_value": "1"}),
+        (written("{text};{label}", "Not known yet;NaN\n", {"spam": "1,0", "ham": "0,0"}), {"spam_value": "1"}),
         (written("{label},{text}", meanings={"spam": "Junk", "ham": "fine"}), {"spam_value": "junk"}),
         (written("spam,{label},{text},some more words", "a,b,c,d\n"), {"label_column": "B", "text_column": "3"}),
     ],
@@ -80,6 +81,17 @@ def test_unlabelled_tables(file, content):
 def test_a_misspelt_spam_value_does_not_make_everything_ham(file):
     with pytest.raises(InputError, match="check --spam-value"):
         read_labelled_texts(file(written("{label},{text}")), Dialect(), label_column="1", spam_value="spma")
+
+
+def test_a_word_among_numbered_labels_is_refused(file):
+    path = file(written("{label},{text}", meanings={"spam": "1", "ham": "0"}) + "maybe,Buy it\n")
+    with pytest.raises(InputError, match="line 5 has the label 'maybe'"):
+        read_labelled_texts(path, Dialect(), spam_value="1")
+
+
+def test_numbers_are_not_taken_for_texts(file):
+    with pytest.raises(InputError, match="no column of text"):
+        read_texts(file("1\n2\n3\n"), Dialect())
 
 
 def test_train_classify_explain_and_forget(file, tmp_path):

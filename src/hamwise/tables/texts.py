@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hamwise.errors import InputError
 from hamwise.results import Label
-from hamwise.tables.cells import MISSING, folded, is_number
+from hamwise.tables.cells import MISSING, folded, is_no_number, is_number, number
 from hamwise.tables.delimited import Dialect, Record
 from hamwise.tables.table import SAMPLE_ROWS, Table, is_position, listing_lines, read_table
 
@@ -33,7 +33,10 @@ def read_texts(path: str, dialect: Dialect, *, header: bool | None = None, text_
         table = read(header=False)
     elif not table.has_header and len(table.names) > 1:
         table = read()
-    return Texts(table, table.column(text_column) if text_column else _text_column(table, None))
+    column = table.column(text_column) if text_column else _text_column(table, None)
+    if not text_column and not any(char.isalpha() for cell in table.cells(column) for char in cell):
+        raise InputError(f"{path} has no column of text; if {table.names[column]!r} is meant, give --text-column")
+    return Texts(table, column)
 
 
 def read_labelled_texts(
@@ -51,10 +54,10 @@ def read_labelled_texts(
     table = read(names=named or _TEXT_NAMES | _LABEL_NAMES)
     if len(table.names) < 2:
         raise InputError(f"{path} has one column, but a label and a text are needed; if it has more, give --delimiter")
-    meanings: dict[str, Label] = _LABELS if spam_value is None else {folded(spam_value): "spam"}
+    meanings: dict[str, Label] = _LABELS if spam_value is None else {_label_key(spam_value): "spam"}
     labels = table.column(label_column) if label_column else _label_column(table, meanings, spam_value)
     if header is None and not named:
-        if table.has_header and folded(table.names[labels]) in meanings:
+        if table.has_header and _label_key(table.names[labels]) in meanings:
             table = read(header=False)  # a first text that is only a word such as "message"
         elif not table.has_header and (heading := _unusual_heading(table, labels, meanings)):
             table = read(header=True, names=heading.cells)
@@ -65,14 +68,15 @@ def read_labelled_texts(
     if texts == labels:
         raise InputError(f"{path}: {table.names[texts]!r} cannot be both the text and the label; name another column")
 
-    complete = [row for row in table.rows if row.cells[texts] and row.cells[labels] not in MISSING]
+    is_missing = is_no_number if is_number(spam_value or "") else MISSING.__contains__
+    complete = [row for row in table.rows if row.cells[texts] and not is_missing(row.cells[labels])]
     if not complete:
         raise InputError(f"{path} has no row with both a text and a label; check --text-column and --label-column")
     if skipped := sorted({row.line for row in table.rows} - {row.line for row in complete}):
         table.notes.append(f"{path}: skipped for lack of a text or a label: {listing_lines(skipped)}")
     found = [_label(path, row.line, row.cells[labels], meanings, spam_value) for row in complete]
     if spam_value is not None and "spam" not in found:
-        if len({folded(row.cells[labels]) for row in complete}) > 1:
+        if len({_label_key(row.cells[labels]) for row in complete}) > 1:
             raise InputError(
                 f"{path}: none of the labels in {table.names[labels]!r} is {spam_value!r}; check --spam-value"
             )
@@ -106,16 +110,24 @@ def _label(path: str, line: int, cell: str, meanings: dict[str, Label], spam_val
             f"{path}: line {line} has the label {cell[:40]!r}, not spam or ham; mend it, or give --spam-value LABEL "
             "to take every other label as ham"
         )
-    return meanings.get(folded(cell), "ham")
+    if is_number(spam_value or "") and not is_number(cell):
+        raise InputError(f"{path}: line {line} has the label {cell[:40]!r} where a number was expected; mend it")
+    return meanings.get(_label_key(cell), "ham")
+
+
+def _label_key(cell: str) -> str:
+    """A spreadsheet may write 1 as 1.0 or 1,00."""
+    value = number(cell.replace(",", "."), "point") if len(cell) < 20 else None
+    return folded(cell) if value is None else f"{value:.15g}"
 
 
 def _label_column(table: Table, meanings: Collection[str], spam_value: str | None) -> int:
     """The one column that has the labels, and few other values."""
     fitting, examples = [], ""
     for index, name in enumerate(table.names):
-        values = Counter(folded(cell) for cell in table.cells(index) if cell not in MISSING)
+        values = Counter(_label_key(cell) for cell in table.cells(index) if cell not in MISSING)
         known = sum(values[label] for label in meanings)
-        is_category = len(values) <= max(3, values.total() // 10)
+        is_category = len(values) <= max(3, values.total() // 4)
         if known and (is_category or 2 * known >= values.total()):
             fitting.append(index)
         elif 2 <= len(values) <= 3 and max(map(len, values)) < 20:
