@@ -45,7 +45,7 @@ class MilterSession:
         self.delivery: Delivery | None = None
         self._our_fields = {name.lower(): name for name in our_fields}
         self._most = max_message_bytes
-        self._protocol = FilterProtocol(abort_on_unknown=True)
+        self._protocol = FilterProtocol()
         self._incoming = SimpleBuffer(_PACKET_BYTES)
         self._outgoing = bytearray()
         self._macros: dict[str, str] = {}

@@ -1,0 +1,29 @@
+import shutil
+
+import pytest
+from server.harness import Daemon
+from server.letters import train
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    return train(tmp_path_factory.mktemp("trained") / "model.db")
+
+
+@pytest.fixture
+def db(trained, tmp_path):
+    return shutil.copy(trained, tmp_path / "model.db")
+
+
+@pytest.fixture
+def start(db, tmp_path):
+    """Starts daemons on a model that knows the letters."""
+    daemons = []
+
+    def start(*flags, settings="", db=db):
+        daemons.append(Daemon(tmp_path, db, *flags, settings=settings))
+        return daemons[-1]
+
+    yield start
+    for daemon in daemons:
+        daemon.stop()

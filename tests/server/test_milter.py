@@ -1,0 +1,101 @@
+"""The milter's side of the protocol, against packets written out here. test_postfix.py has the real client."""
+
+import struct
+
+import pytest
+from server.letters import HAM, SPAM
+
+from hamwise import Filter, StoreError
+from hamwise.server.config import read_config
+from hamwise.server.milter import MilterConversation
+from hamwise.server.service import Service
+
+
+def packet(command, data=b""):
+    return struct.pack("!I", len(data) + 1) + command + data
+
+
+GREETING = packet(b"O", struct.pack("!III", 6, 0x1FF, 0x1FFFFF))
+
+
+def delivery(message, *recipients):
+    header, _, body = message.partition(b"\n\n")
+    packets = [packet(b"M", b"<sender@example.net>\0")]
+    packets += [packet(b"R", b"<%s>\0" % recipient) for recipient in recipients or [b"bob@example.org"]]
+    packets += [packet(b"L", line.replace(b": ", b"\0", 1) + b"\0") for line in header.split(b"\n")]
+    return b"".join([*packets, packet(b"N"), packet(b"B", body), packet(b"E")])
+
+
+def converse(open_filter, data, size=10**6, **settings):
+    """The packets that the milter sends after its greeting, but for each "continue"."""
+    conversation = MilterConversation(Service(read_config({"milter": "7830", **settings}), open_filter), "test")
+    sent, packets = b"", []
+    for at in range(0, len(data), size):
+        sent += b"" if conversation.finished else conversation.receive(data[at : at + size])
+    while sent:
+        end = 4 + int.from_bytes(sent[:4])
+        packets.append(sent[4:end])
+        sent = sent[end:]
+    return [one for one in packets[1:] if one != b"c"]
+
+
+@pytest.fixture
+def opened(db):
+    with Filter(db) as spam_filter:
+        yield lambda: spam_filter
+
+
+@pytest.mark.parametrize("size", [1, 7, 10**6])
+def test_each_message_of_a_connection_gets_its_own_edits(opened, size):
+    forged = b"X-Hamwise: ham\nx-hamwise: ham\n"
+    aborted = delivery(forged + SPAM)[:-5] + packet(b"A")
+    data = GREETING + delivery(forged + SPAM) + aborted + delivery(HAM) + packet(b"Q") + b"trailing"
+    expected = [
+        b"m\0\0\0\2X-Hamwise\0\0",
+        b"m\0\0\0\1X-Hamwise\0\0",
+        b"i\0\0\0\0X-Spam-Status\0Yes",
+        b"i\0\0\0\0X-Spam-Flag\0YES\0",
+        b"i\0\0\0\0X-Hamwise\0spam;",
+        b"a",
+        b"i\0\0\0\0X-Spam-Status\0No",
+        b"i\0\0\0\0X-Hamwise\0ham;",
+        b"a",
+    ]
+    assert [sent[: len(start)] for sent, start in zip(converse(opened, data, size), expected, strict=True)] == expected
+
+
+def test_only_a_sole_recipient_has_their_own_model(opened):
+    opened().for_user("ann@example.org").learn(HAM, "spam")
+    for recipients, verdict in [
+        ([b"Ann@example.org"], b"spam;"),
+        ([b"ann@example.org", b"bob@example.org"], b"ham;"),
+        ([b"\xff\x1b@example.org"], b"ham;"),
+    ]:
+        assert b"X-Hamwise\0" + verdict in converse(opened, GREETING + delivery(HAM, *recipients))[-2]
+
+
+def test_only_spam_is_rejected_however_low_the_limit(opened):
+    assert converse(opened, GREETING + delivery(SPAM), reject_above=0)[-1].startswith(b"y550 5.7.1 ")
+    assert converse(opened, GREETING + delivery(HAM), reject_above=0)[-1] == b"a"
+
+
+def test_padding_past_the_size_limit_does_not_avoid_a_verdict(opened, capfd):
+    padded = delivery(SPAM + b" " * 5000)
+    assert b"X-Hamwise\0spam;" in converse(opened, GREETING + padded, max_message_megabytes=0.001)[-2]
+    assert "read=1000" in capfd.readouterr().err
+
+
+def test_a_failure_lets_the_mail_through_without_its_forged_stamp(opened, monkeypatch):
+    def fail(*_):
+        raise StoreError("the store is away")
+
+    monkeypatch.setattr(Filter, "classify", fail)
+    sent = converse(opened, GREETING + delivery(b"X-Spam-Flag: YES\n" + SPAM), reject_above=0)
+    assert sent == [b"m\0\0\0\1X-Spam-Flag\0\0", b"i\0\0\0\0X-Hamwise\0error\0", b"a"]
+
+
+@pytest.mark.parametrize("data", [packet(b"L", b"no terminator"), b"\xff" * 300_000, b"\0" * 64], ids=range(3))
+def test_nonsense_ends_the_connection(opened, data):
+    conversation = MilterConversation(Service(read_config({"milter": "7830"}), opened), "test")
+    conversation.receive(GREETING)
+    assert conversation.receive(data) == b"" and conversation.finished
