@@ -130,6 +130,7 @@ def test_a_broken_store_is_an_error_until_it_is_mended(start, db, tmp_path):
         (("--spamd", "/no/such/folder/socket"), "", b"make its folder"),
         (("--allow", "everyone"), "", b"192.0.2.0/24"),
         (("--reject-above", "0.9"), "", b"--milter"),
+        (("--milter", "127.0.0.1:0", "--allow-tell"), "", b"--spamd"),
         (("--spam-cutoff", "7"), "", b"cut-offs"),
         ((), "workers = 0", b"between 1 and"),
         ((), "wrokers = 1", b"is not a setting"),

@@ -67,6 +67,8 @@ def read_config(table: Mapping[str, Any]) -> Config:
         if "reject_above" in table:
             raise InputError("only the milter can reject mail; add --milter HOST:PORT, or leave out reject_above")
         values.setdefault("spamd", DEFAULT_SPAMD)
+    if table.get("allow_tell") and "spamd" not in values:
+        raise InputError("only spamd clients can teach; add --spamd HOST:PORT, or leave out allow_tell")
     return Config(**values)
 
 

@@ -4,6 +4,7 @@ import mmap
 import select
 import selectors
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -128,6 +129,9 @@ class Worker:
         try:
             return client.recv(_READ_BYTES)
         except BlockingIOError:
+            # Postfix holds back its next packet until we acknowledge an unanswered one, which Linux delays by 40 ms.
+            if sys.platform == "linux" and client.family != socket.AF_UNIX:
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
             return client.recv(_READ_BYTES) if self._wait(client, select.POLLIN, seconds) else None
 
     def _send(self, client: socket.socket, reply: bytes) -> None:
