@@ -30,13 +30,20 @@ def watching(home, arguments, stop=signal.SIGTERM):
 
 def test_idle_announces_deliveries_and_drags_and_undo_works_meanwhile(home):
     with watching(home, [*home.arguments(), "--poll-seconds", "1500"]) as output:
-        eventually(lambda: len(home.relay.sent("IDLE")) == 2)
+        eventually(lambda: home.relay.sent("IDLE"))
         home.deliver(raw := spam())
         eventually(lambda: "Moved to Junk" in output.read_text())
         home.command("--undo")
         home.drag(home.old_spam[0], "Junk", "INBOX")
         eventually(lambda: "Learned as ham" in output.read_text())
     assert (home.places(raw), home.lessons()) == (["INBOX"], (21, 23))
+
+
+def test_mail_that_comes_as_idle_begins_is_not_overlooked(home):
+    home.relay.once_before("IDLE", lambda: home.deliver(spam()))
+    with watching(home, [*home.arguments(), "--poll-seconds", "1500"]) as output:
+        eventually(lambda: "Moved to Junk" in output.read_text())
+    assert len(home.contents("Junk")) == 23
 
 
 @pytest.mark.parametrize("home", ["without MOVE"], indirect=True)

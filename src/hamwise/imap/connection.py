@@ -6,12 +6,12 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from imapclient import IMAPClient, SocketTimeout, exceptions
+from imapclient import SocketTimeout, exceptions
 
 from hamwise.errors import InputError
 from hamwise.imap.account import Account
 from hamwise.imap.errors import CertificateError, LoginError, TemporaryError
-from hamwise.imap.mailbox import Mailbox, server_words
+from hamwise.imap.mailbox import Client, Mailbox, server_words
 
 _TIMEOUT = SocketTimeout(connect=20, read=180)  # a search of a large folder can be silent for minutes
 _FITS_LOGIN = re.compile(r"[\w.@+/=#-]+\n[ -~]+", re.ASCII)  # imaplib quotes the password, but not the name
@@ -24,7 +24,7 @@ def connect(account: Account, secret: str) -> Iterator[Mailbox]:
     tls_at_once = not (account.starttls or account.no_tls)
     port = account.port or (993 if tls_at_once else 143)
     with _reaching(account, port):
-        client = IMAPClient(account.host, port, ssl=tls_at_once, ssl_context=context, timeout=_TIMEOUT)
+        client = Client(account.host, port, ssl=tls_at_once, ssl_context=context, timeout=_TIMEOUT)
     try:
         with _reaching(account, port):
             # IMAPClient sends a search in pieces, each of which would wait for the last to be acknowledged.
@@ -70,7 +70,7 @@ def _reaching(account: Account, port: int) -> Iterator[None]:
         ) from error
 
 
-def _log_in(client: IMAPClient, account: Account, secret: str) -> None:
+def _log_in(client: Client, account: Account, secret: str) -> None:
     try:
         if account.token_command:
             client.oauth2_login(account.login, secret)

@@ -26,10 +26,16 @@ _BEGINNING = (f"BODY.PEEK[HEADER]<0.{limits.PART_BYTES}>", f"BODY.PEEK[TEXT]<0.{
 Criteria = list[Any]
 
 
+class Client(IMAPClient):  # type: ignore[misc]
+    def _poll_socket(self, sock: object, timeout: float | None = None) -> Any:
+        """Make `idle_check(0)` read: news in one packet with the start of IDLE lies in a buffer, unseen by poll."""
+        return timeout == 0 or super()._poll_socket(sock, timeout)
+
+
 class Mailbox:
     """A logged-in connection. UIDs refer to the folder that was opened last."""
 
-    def __init__(self, client: IMAPClient) -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
         self._folder = ""
         self._messages = 0
@@ -131,14 +137,11 @@ class Mailbox:
         if not self.can("IDLE"):
             time.sleep(seconds)
             return
-        # IMAPClient overlooks news that comes in one packet with the start of IDLE, until IDLE ends. That is likely
-        # in a burst of mail, so the first wait is short.
-        for stretch in (min(seconds, 1), seconds - 1):
-            if stretch > 0:
-                with _asking("wait for news"):
-                    self._client.idle()
-                    if self._client.idle_check(stretch) + self._client.idle_done()[1]:
-                        return
+        with _asking("wait for news"):
+            self._client.idle()
+            if not self._client.idle_check(0):
+                self._client.idle_check(seconds)
+            self._client.idle_done()
 
     def _fetch(self, uids: list[int], items: list[str]) -> Iterable[tuple[int, dict[bytes, Any]]]:
         """One message that the server cannot give does not cost the others."""
