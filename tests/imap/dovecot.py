@@ -36,6 +36,7 @@ auth_failure_delay = 0
 auth_verbose = yes
 mail_location = maildir:~/Maildir
 mail_fsync = never
+imap_fetch_failure = no-after
 mail_max_userip_connections = 100
 mail_plugins = quota
 passdb {{

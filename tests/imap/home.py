@@ -25,7 +25,7 @@ class Heard:
     def note(self, text):
         self.notes.append(text)
 
-    def learned(self, spam, ham):
+    def learned(self, spam, ham, known):
         pass
 
     def corrected(self, label, folder, sender, subject):

@@ -106,6 +106,7 @@ def test_the_password_is_asked_for_on_a_terminal_which_also_shows_progress(new_h
         (["--password-command", "true"], 1, "gave no password"),
         (["--junk-folder", "Jnuk"], 1, "found: Archive, Junk, Trash"),
         (["--unsure-folder", "Trash"], 1, "a folder of its own"),
+        (["--trash-folder", "Junk"], 1, "check --trash-folder"),
         (["--undo"], 1, "no such move"),
         (["--undo", "last"], 2, "3-9"),
     ],
@@ -181,12 +182,12 @@ def test_undo_puts_mail_back_for_good_and_teaches_nothing(home):
     assert "Latest" in home.command("--undo")
     assert (home.places(latest), home.places(first)) == (["INBOX"], ["Junk"])
     assert "move 3 cannot be undone" in home.command("--undo", "2-3")
+    home.command("--undo", "3", expect=1)
     home.run_pass()
     home.renumber("INBOX")
     home.run_pass()
-    assert (home.contents(criteria=["UNSEEN", "UNDELETED"]), home.lessons()) in [
-        (order, (22, 22)) for order in ([latest, second], [second, latest])
-    ]
+    assert sorted(home.contents(criteria=["UNSEEN", "UNDELETED"])) == sorted([latest, second])
+    assert home.lessons() == (22, 22)
     log = [line.split() for line in home.command("--log").splitlines()]
     assert [(line[0], line[3], line[-1]) for line in log] == [
         ("1", "Junk", "First"),

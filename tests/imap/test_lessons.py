@@ -1,10 +1,13 @@
 """Which changes to a mailbox teach, and which do not."""
 
+from contextlib import closing
+
 import pytest
 from imap.letters import ham, spam
 from imapclient import DELETED, SEEN
 
 from hamwise.imap.mailbox import WHOLE_BYTES
+from hamwise.imap.state import State
 
 BEGINNING = (22, 22)
 every_server = pytest.mark.parametrize("home", ["modern", "without MOVE", "bare"], indirect=True)
@@ -97,6 +100,23 @@ def test_deleting_and_emptying_junk_teach_nothing(home):
     home.days_later = 10
     home.run_pass()
     assert home.lessons() == BEGINNING
+
+
+def test_a_trash_folder_with_a_name_of_its_own(home):
+    home.client.create_folder("Compost")
+    home.drag(home.old_spam[0], "Junk", "Compost")
+    home.run_pass(trash_folder="Compost")
+    assert home.lessons() == BEGINNING
+
+
+def test_junk_is_remembered_for_as_long_as_it_is_there(home):
+    home.days_later = 400
+    home.run_pass()
+    with closing(State(home.state_path)) as state:
+        assert {copy.folder for copy in state.copies("TRUE")} == {"Junk"}
+    home.drag(home.old_spam[0], "Junk", "INBOX")
+    home.drag(home.old_ham[0], "INBOX", "Junk")
+    assert sorted(home.run_pass().corrections) == ["ham", "spam"]
 
 
 def test_trash_is_only_a_stop_on_the_way(home):

@@ -195,6 +195,18 @@ def test_a_refused_move_is_reported_and_leaves_the_message(new_home):
     assert home.places(raw) == ["Junk"]
 
 
+def test_a_message_that_the_server_cannot_read_costs_no_other(home):
+    home.deliver(*(mail := [spam() for _ in range(3)]))
+    [file] = [
+        path
+        for path in (home.server.home / "mail" / home.login).glob("Maildir/[cn][ue][rw]/*")
+        if path.read_bytes() == mail[1].replace(b"\r", b"")
+    ]
+    file.chmod(0)
+    home.run_pass()
+    assert home.contents("Junk")[22:] == [mail[0], mail[2]]
+
+
 def test_broken_mail_stops_nothing(home):
     home.deliver(b"\r\n", b"\xff\xfe no header", b"Subject: \xe9\x1b[2J\r\n" + b"To: x\r\n" * 20_000, raw := spam())
     home.run_pass()

@@ -26,8 +26,8 @@ VERSION_1 = Path(__file__).with_name("state-v1.db")
 def test_flags_win_over_an_account_and_that_over_the_common_settings():
     assert choose_account(ACCOUNTS, "home", {}).sort_days == 3
     assert choose_account(ACCOUNTS, None, {"host": "WORK.invalid"}).sort_days == 5
-    account = choose_account(ACCOUNTS, "work", {"sort_days": 7, "password_command": "other"})
-    assert (account.sort_days, account.password_command, account.token_command) == (7, "other", None)
+    chosen = choose_account(ACCOUNTS, "work", {"sort_days": 7, "password_command": "other"})
+    assert (chosen.sort_days, chosen.password_command, chosen.token_command) == (7, "other", None)
 
 
 def test_a_stored_password_is_not_lent_to_another_host():
@@ -55,15 +55,19 @@ def test_a_wrong_account_is_refused(table, name, words):
         choose_account(table, name, {})
 
 
+def account(**settings):
+    return Account("home.invalid", "ada", **settings)
+
+
 def flagged(name, *flags):
     return Listed(name, "/", frozenset(flags))
 
 
 def test_junk_is_the_named_folder_else_the_flagged_one_else_the_plainest_name():
     names = [Listed(name) for name in ("Bulk", "Spam 2024", "Spam", "Work/Junk", "Rubbish")]
-    assert lay_out(names, None, None).junk == "Spam"
-    assert lay_out([*names, flagged("Muck", "\\junk")], None, None).junk == "Muck"
-    assert lay_out([*names, flagged("Muck", "\\junk")], "rubbish", None).junk == "Rubbish"
+    assert lay_out(names, account()).junk == "Spam"
+    assert lay_out([*names, flagged("Muck", "\\junk")], account()).junk == "Muck"
+    assert lay_out([*names, flagged("Muck", "\\junk")], account(junk_folder="rubbish")).junk == "Rubbish"
 
 
 def test_roles_are_inherited_and_views_are_left_out():
@@ -73,15 +77,18 @@ def test_roles_are_inherited_and_views_are_left_out():
         flagged("[Gmail]/All Mail"),
         flagged("[Gmail]/Starred", "\\flagged"),
         flagged("Poubelle", "\\trash"),
-        *map(Listed, ("inbox", "Poubelle/Archive", "Archives/2024", "Work/Junk")),
+        *map(Listed, ("inbox", "Poubelle/Archive", "Archives/2024", "Archives/Spam", "Werbung", "EXPUNGED", "Work")),
     ]
-    assert lay_out(listing, None, None).roles == {
+    assert lay_out(listing, account()).roles == {
         "INBOX": "inbox",
         "[Gmail]/Spam": "junk",
         "Poubelle": "trash",
         "Poubelle/Archive": "trash",
         "Archives/2024": "archive",
-        "Work/Junk": "other",
+        "Archives/Spam": "junk",
+        "Werbung": "trash",
+        "EXPUNGED": "trash",
+        "Work": "other",
     }
 
 
@@ -93,14 +100,14 @@ def test_a_counter_that_folders_share_is_recognised():
 
 
 def test_the_state_of_a_model_on_a_server_is_in_the_state_folder():
-    account = Account("home.invalid", "../ada")
-    paths = {Path(state_path(f"redis://models.invalid/{number}", account, None)) for number in (0, 1)}
+    sly = Account("home.invalid", "../ada")
+    paths = {Path(state_path(f"redis://models.invalid/{number}", sly, None)) for number in (0, 1)}
     assert len(paths) == 2
     assert {path.parent for path in paths} == {Path(os.environ["XDG_STATE_HOME"], "hamwise")}
 
 
 def test_format_1_is_still_found_and_read(tmp_path):
-    path = state_path(str(tmp_path / "model.db"), Account("home.invalid", "ada"), None)
+    path = state_path(str(tmp_path / "model.db"), account(), None)
     assert Path(path).name == "model.db.imap-ada@home.invalid-c798dac0"
     shutil.copy(VERSION_1, path)
     with closing(State(path)) as state:

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 from imap.dovecot import PASSWORD, eventually
@@ -84,6 +85,27 @@ def test_pauses_double_up_to_a_bound_and_a_rejected_login_ends_them(new_home):
             sleep=pauses.append,
         )
     assert pauses == [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 600, 600]
+
+
+def test_a_token_that_is_rejected_later_is_fetched_again(new_home):
+    home = new_home()
+    home.relay.once_before("LIST", lambda: True)
+    tokens, pauses = iter([PASSWORD, "expired", PASSWORD]), []
+    account = replace(home.account, token_command="unused")
+    assert with_retries(account, tokens.__next__, lambda mailbox: mailbox.folders(), print, sleep=pauses.append)
+    assert pauses == [1, 2]
+
+
+def test_a_watcher_outlasts_a_model_that_fails_for_a_while(home):
+    with watching(home, home.arguments()) as output:
+        eventually(lambda: home.relay.sent("IDLE"))
+        intact = home.db.read_bytes()
+        home.db.write_bytes(b"x" * len(intact))
+        home.deliver(raw := spam())
+        eventually(lambda: "connecting again" in output.read_text())
+        home.db.write_bytes(intact)
+        eventually(lambda: "Moved to Junk" in output.read_text())
+    assert home.places(raw) == ["Junk"]
 
 
 def test_a_single_pass_gives_up(new_home):

@@ -46,6 +46,7 @@ def configure(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("sorting and learning").add_argument
     add("--junk-folder", metavar="NAME", help="default: the one that the server marks, or that has a usual name")
+    add("--trash-folder", metavar="NAME", help="default: found in the same way")
     add("--unsure-folder", metavar="NAME", help="move unsure mail here (default: leave it in the inbox)")
     for flag, kind, text in (
         ("learn-limit", int, "the first pass learns the newest N messages of each class"),
@@ -81,33 +82,35 @@ def run(given: Namespace) -> int:
         printer = _Printer(dry=given.dry_run)
         cleaners: list[Cleaner] = []
 
-        def job(mailbox: Mailbox) -> None:
+        def job(mailbox: Mailbox) -> int:
             if not cleaners:  # only after a login, so that a mistyped account leaves no files
                 model, mode = _model(given, spam_filter, stack)
                 state = known if given.dry_run else stack.enter_context(closing(State(path)))
                 cleaners.append(Cleaner(account, model, state, printer, mode=mode))
             if undoing:
-                for move in cleaners[0].undo(mailbox, undoing):
+                missing = cleaners[0].undo(mailbox, undoing)
+                for move in missing:
                     warn(f"move {move.id} cannot be undone: its message is no longer in {move.target}")
-            elif watching:
+                return 1 if len(missing) == len(undoing) else 0
+            if watching:
                 how = "with IDLE" if mailbox.can("IDLE") else f"every {account.poll_seconds:g} s"
                 watch(cleaners[0], mailbox, lambda: printer.note(f"Watching {account.name} {how}."))
-            else:
-                cleaners[0].run_pass(mailbox)
-                printer.summarise(cleaners[0])
+            cleaners[0].run_pass(mailbox)
+            printer.summarise(cleaners[0])
+            return 0
 
         watching = not (given.once or given.dry_run or undoing)
         if watching:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         try:
-            with_retries(account, secret, job, warn, for_ever=watching)
+            return with_retries(account, secret, job, warn, for_ever=watching)
         except TemporaryError as error:
             warn(str(error))
             return os.EX_TEMPFAIL
         except KeyboardInterrupt:
             if not watching:
                 raise
-    return 0
+            return 0
 
 
 def _model(given: Namespace, stored: Filter, stack: ExitStack) -> tuple[Filter, Literal["live", "rehearsal", "judge"]]:
@@ -166,8 +169,8 @@ class _Printer:
     def note(self, text: str) -> None:
         print(printable(text), flush=True)
 
-    def learned(self, spam: int, ham: int) -> None:
-        self.note(f"{self._learned} {spam} spam and {ham} ham.")
+    def learned(self, spam: int, ham: int, known: int) -> None:
+        self.note(f"{self._learned} {spam} spam and {ham} ham" + (f"; {known} were known already." if known else "."))
 
     def corrected(self, label: Label, folder: str, sender: str, subject: str) -> None:
         self.note(f"{self._learned} as {label}, since you moved it to {folder}: {sender:.40}  {subject}")

@@ -20,6 +20,7 @@ ACCOUNT_SETTINGS: dict[str, type] = {
     "no_tls": bool,
     "ca_file": str,
     "junk_folder": str,
+    "trash_folder": str,
     "unsure_folder": str,
     "learn_limit": int,
     "sort_days": float,
@@ -47,6 +48,7 @@ class Account:
     no_tls: bool = False
     ca_file: str | None = None
     junk_folder: str | None = None
+    trash_folder: str | None = None
     unsure_folder: str | None = None
     learn_limit: int = 2500  # messages of each class in the first pass
     sort_days: float = 14  # providers purge Junk by arrival time, so older mail could go before anyone has looked

@@ -33,7 +33,7 @@ class Reporter(Protocol):
 
     def note(self, text: str) -> None: ...
 
-    def learned(self, spam: int, ham: int) -> None: ...
+    def learned(self, spam: int, ham: int, known: int) -> None: ...
 
     def corrected(self, label: Label, folder: str, sender: str, subject: str) -> None: ...
 
@@ -57,6 +57,7 @@ class Cleaner:
     ) -> None:
         self.account = account
         self.inbox: Cursor | None = None  # as the latest pass found it
+        self.passes = 0  # that were completed
         self.verdicts: Counter[str] = Counter()  # of all passes
         self._filter, self._state, self._reporter, self._mode, self._clock = spam_filter, state, reporter, mode, clock
         self._shortage = ""
@@ -85,11 +86,12 @@ class Cleaner:
             unsorted = self._unsorted(mailbox, self.inbox, sort_since, now)
             if (unsorted or survey.first) and self._knows_enough(layout, first=survey.first):
                 self._sort(mailbox, mover, layout, unsorted, now)
+        self.passes += 1
 
     def undo(self, mailbox: Mailbox, moves: Sequence[Move]) -> list[Move]:
         """Put messages back for good, and teach nothing. Gives the moves whose message is no longer there."""
         with self._state.turn():
-            layout = lay_out(mailbox.folders(), self.account.junk_folder, self.account.unsure_folder)
+            layout = lay_out(mailbox.folders(), self.account)
             mover = Mover(mailbox, self._state, self._clock())
             self._recover(mover, layout)
             standing = [move for move in moves if self._state.moves("id = ? AND stage = 'done'", move.id)]
@@ -98,7 +100,7 @@ class Cleaner:
             return [move for move in standing if move.id not in undone]
 
     def _lay_out(self, mailbox: Mailbox) -> Layout:
-        layout = lay_out(mailbox.folders(), self.account.junk_folder, self.account.unsure_folder)
+        layout = lay_out(mailbox.folders(), self.account)
         if layout.unsure and layout.unsure not in layout.roles and self._mode == "live":
             mailbox.create(layout.unsure)
             layout.roles[layout.unsure] = "unsure"
@@ -111,7 +113,7 @@ class Cleaner:
 
     def _teach_batches(self, mailbox: Mailbox) -> None:
         due = self._state.copies("lesson NOT NULL AND NOT corrects AND uid NOT NULL")
-        taught: Counter[Label] = Counter()
+        taught: Counter[str] = Counter()
 
         def offers(batch: list[Copy]) -> Iterator[tuple[bytes, Label, str]]:
             for copy, raw in lessons.downloaded(mailbox, self._state, batch):
@@ -120,6 +122,8 @@ class Cleaner:
                 if copy.lesson and self._filter.label_of(raw) is None:
                     taught[copy.lesson] += 1
                     yield raw, copy.lesson, self.account.origin(copy.folder)
+                else:
+                    taught["known"] += 1
 
         if not due or self._mode == "judge":
             return
@@ -128,7 +132,7 @@ class Cleaner:
             self._filter.learn_many(offers(batch))
             self._mark_taught(batch)
         deque(ticks, maxlen=0)  # ends the progress bar, even if some messages had vanished
-        self._reporter.learned(taught["spam"], taught["ham"])
+        self._reporter.learned(taught["spam"], taught["ham"], taught["known"])
 
     def _teach_corrections(self, mailbox: Mailbox) -> None:
         due = self._state.copies("lesson NOT NULL AND corrects AND uid NOT NULL")

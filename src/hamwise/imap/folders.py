@@ -1,11 +1,14 @@
 """What each of an account's folders is for."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from hamwise.errors import InputError
+from hamwise.imap.account import Account
 from hamwise.imap.records import INBOX
 from hamwise.mail.mailboxes import folder_role
+from hamwise.mail.mailboxes.roles import role_of
 
 Role: TypeAlias = Literal["inbox", "junk", "unsure", "trash", "archive", "sent", "drafts", "other"]
 
@@ -43,22 +46,27 @@ class Layout(NamedTuple):
         return [folder for folder, role in self.roles.items() if role in roles]
 
 
-def lay_out(listing: Sequence[Listed], junk_name: str | None, unsure_name: str | None) -> Layout:
+def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
+    junk_name, trash_name, unsure_name = account.junk_folder, account.trash_folder, account.unsure_folder
     folders = [one for one in listing if one.name.upper() != INBOX and not _is_view(one)]
     real = [one for one in folders if not one.flags & _NOT_FOLDERS]
+    choices = ", ".join(sorted(one.name for one in real)[:20]) or "only the inbox"
     junk = _named(real, junk_name) if junk_name else _usual_junk(real)
     if junk is None:
         problem = f"{junk_name!r} cannot be the Junk folder" if junk_name else "no Junk folder was found"
-        choices = ", ".join(sorted(one.name for one in real)[:20]) or "only the inbox"
         raise InputError(f"{problem}; make one in your mail client, or name one with --junk-folder (found: {choices})")
     uses = {one.name: role for one in folders for flag, role in _SPECIAL_USES.items() if flag in one.flags}
     uses[junk.name] = "junk"
+    if trash_name:
+        if (trash := _named(real, trash_name)) is None or trash == junk:
+            raise InputError(f"{trash_name!r} cannot be the Trash folder; check --trash-folder (found: {choices})")
+        uses[trash.name] = "trash"
     roles: dict[str, Role] = {INBOX: "inbox", **{one.name: _role(one, uses) for one in real}}
     unsure = None
     if unsure_name:
         existing = _named(real, unsure_name)
         unsure = existing.name if existing else _beside(junk, unsure_name)
-        if unsure_name.upper() == INBOX or roles.get(unsure) in ("junk", "trash"):
+        if unsure_name.upper() == INBOX or uses.get(unsure) in ("junk", "trash") or folder_role(unsure_name) == "trash":
             raise InputError(f"unsure mail cannot go to {unsure_name}; give --unsure-folder a folder of its own")
         if existing:
             roles[unsure] = "unsure"
@@ -88,11 +96,20 @@ def _usual_junk(folders: Sequence[Listed]) -> Listed | None:
 
 
 def _role(folder: Listed, uses: dict[str, Role]) -> Role:
-    """Its own special use, else that of the nearest folder above it, else what its top folder's name suggests."""
-    name = folder.name
-    while name and name not in uses:
-        name = name.rpartition(folder.delimiter)[0] if folder.delimiter else ""
-    return uses.get(name) or folder_role(folder.path[0]) or "other"
+    """Its own special use, else what the folders on its path suggest, of which Trash and then Junk come first."""
+    if folder.name in uses:
+        return uses[folder.name]
+    above, inherited = folder.name, None
+    while folder.delimiter and not inherited and (above := above.rpartition(folder.delimiter)[0]):
+        inherited = uses.get(above)
+    named = role_of(folder.path)
+    # Dovecot can keep whatever is expunged, from Junk too, in a folder of this name.
+    if "trash" in (inherited, named) or "expunged" in folder.name.lower():
+        return "trash"
+    if inherited != "junk" and named == "junk":
+        # "Bulk" or "Werbung" beside the real Junk may hold wanted newsletters, so like Trash it teaches nothing.
+        return "junk" if re.search("junk|spam", folder.name, re.IGNORECASE) else "trash"
+    return inherited or named or "other"
 
 
 def _beside(junk: Listed, name: str) -> str:

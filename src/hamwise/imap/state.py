@@ -4,7 +4,7 @@ import fcntl
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from hashlib import sha256
@@ -147,13 +147,11 @@ class State:
         for record in records:
             self._run(f"DELETE FROM {_TABLES[type(record)]} WHERE id = ?", record.id)
 
-    def prune(self, before: float) -> None:
-        """Forget old places. Mail in Junk is remembered while it is there, since it may yet be rescued."""
-        self._run(
-            """DELETE FROM copies WHERE noticed < ? AND (side = 'kept' OR gone OR uid IS NULL)
-                AND NOT (ripens AND read_at NOT NULL AND uid NOT NULL)""",
-            before,
-        )
+    def prune(self, before: float, spared_folders: Sequence[str]) -> None:
+        """Forget old places, except those of mail that is still in these folders or is about to become ham."""
+        spared = f"folder IN ({', '.join('?' * len(spared_folders))}) OR (ripens AND read_at NOT NULL)"
+        condition = f"noticed < ? AND (gone OR uid IS NULL OR NOT ({spared}))"
+        self._run(f"DELETE FROM copies WHERE {condition}", before, *spared_folders)
 
     def _select(self, kind: type[Copy | Move], condition: str, values: tuple[object, ...]) -> list[Any]:
         columns = ", ".join(_COLUMNS[kind])

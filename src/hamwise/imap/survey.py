@@ -75,7 +75,7 @@ class Survey:
             if self._thorough:
                 for folder in self._visits.keys() - self._layout.roles.keys():
                     self._state.drop_folder(folder)
-                self._state.prune(self._now - _MEMORY)
+                self._state.prune(self._now - _MEMORY, self._layout.having("junk", "unsure"))
 
     def _is_worth_opening(self, folder: str) -> bool:
         visit = self._visits.get(folder)

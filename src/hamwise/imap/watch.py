@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
+from hamwise.errors import StoreError
 from hamwise.imap.account import Account
 from hamwise.imap.cleaner import Cleaner
 from hamwise.imap.connection import connect
-from hamwise.imap.errors import CertificateError, RefusedError, TemporaryError
+from hamwise.imap.errors import CertificateError, LoginError, RefusedError, TemporaryError
 from hamwise.imap.mailbox import Mailbox
 from hamwise.imap.records import INBOX
 
@@ -36,7 +37,10 @@ def with_retries(
             with connect(account, secret()) as mailbox:
                 has_worked, connected = True, time.monotonic()
                 return job(mailbox)
-        except (TemporaryError, CertificateError) as error:  # a hotel's network shows a wrong certificate for a while
+        except (TemporaryError, CertificateError, LoginError) as error:
+            # A hotel's network shows a wrong certificate for a while, and the next token may be good.
+            if isinstance(error, LoginError) and not account.token_command:
+                raise
             if connected is not None and time.monotonic() - connected > _STEADY_SECONDS:
                 failures = 0
             if not has_worked or (not for_ever and (failures >= _RETRIES or isinstance(error, RefusedError))):
@@ -49,7 +53,7 @@ def with_retries(
 
 def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoReturn:
     """`ready` is called once the connection's first pass is done."""
-    cleaner.run_pass(mailbox)
+    _run_pass(cleaner, mailbox, thorough=True)
     ready()
     surveyed = time.monotonic()
     while True:
@@ -58,4 +62,13 @@ def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoRe
             mailbox.wait(cleaner.account.poll_seconds)
         if thorough := time.monotonic() - surveyed > _THOROUGH_SECONDS:
             surveyed = time.monotonic()
+        _run_pass(cleaner, mailbox, thorough=thorough)
+
+
+def _run_pass(cleaner: Cleaner, mailbox: Mailbox, *, thorough: bool) -> None:
+    try:
         cleaner.run_pass(mailbox, thorough=thorough)
+    except StoreError as error:
+        if not cleaner.passes:
+            raise
+        raise TemporaryError(str(error)) from error  # a model that has worked may only be restarting, or full
