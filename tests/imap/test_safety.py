@@ -207,6 +207,19 @@ def test_a_message_that_the_server_cannot_read_costs_no_other(home):
     assert home.contents("Junk")[22:] == [mail[0], mail[2]]
 
 
+def test_a_server_that_can_read_nothing_is_an_error_and_costs_no_lesson(new_home):
+    home = new_home().fill()
+    files = list((home.server.home / "mail" / home.login).glob("Maildir/.Junk/[cn][ue][rw]/*"))
+    for file in files:
+        file.chmod(0)
+    with pytest.raises(TemporaryError, match="FETCH failed"):
+        home.run_pass()
+    for file in files:
+        file.chmod(0o600)
+    home.run_pass()
+    assert home.lessons() == (22, 22)
+
+
 def test_broken_mail_stops_nothing(home):
     home.deliver(b"\r\n", b"\xff\xfe no header", b"Subject: \xe9\x1b[2J\r\n" + b"To: x\r\n" * 20_000, raw := spam())
     home.run_pass()

@@ -2,12 +2,14 @@
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from imapclient import DELETED, SEEN, IMAPClient, exceptions, imap_utf7
+from imapclient.response_parser import parse_fetch_response
 
 from hamwise.imap.errors import RefusedError, TemporaryError
 from hamwise.imap.folders import Listed
@@ -18,6 +20,7 @@ WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, a
 UIDS_A_COMMAND = 500  # keeps a command within the 8,000 bytes that RFC 7162 asks of clients
 
 _BATCH_BYTES = 8 << 20
+_MOST_REFUSALS = 5  # in a row; more means trouble with the server, not with some messages
 _SEARCH_SPAN = 50_000  # imaplib refuses an answer that is longer than a megabyte
 _MARK_ITEM = f"BODY.PEEK[HEADER.FIELDS ({' '.join(MARK_FIELDS)})]<0.{limits.HEADER_BYTES}>"
 # The body is cut by itself, so that a header added on the way does not shift the cut and change the lesson's identity.
@@ -31,6 +34,10 @@ class Client(IMAPClient):  # type: ignore[misc]
         """Make `idle_check(0)` read: news in one packet with the start of IDLE lies in a buffer, unseen by poll."""
         return timeout == 0 or super()._poll_socket(sock, timeout)
 
+    def fetched_before_refusal(self) -> Any:
+        """What a FETCH gave before it ended in NO."""
+        return parse_fetch_response(self._imap.untagged_responses.pop("FETCH", [None]), self.normalise_times)
+
 
 class Mailbox:
     """A logged-in connection. UIDs refer to the folder that was opened last."""
@@ -38,7 +45,8 @@ class Mailbox:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._folder = ""
-        self._messages = 0
+        self._messages = self._validity = 0
+        self._unreadable: dict[tuple[str, int], set[int]] = defaultdict(set)
 
     def can(self, capability: str) -> bool:
         with _asking("list its capabilities"):
@@ -74,8 +82,9 @@ class Mailbox:
         with _asking(f"open {folder}"):
             status = self._client.select_folder(folder, readonly=not write)
         self._folder, self._messages = folder, status.get(b"EXISTS", 0)
+        self._validity = status.get(b"UIDVALIDITY", 0)
         next_uid = status.get(b"UIDNEXT") or max(self.search(["UID", "*"]), default=0) + 1
-        return Cursor(status.get(b"UIDVALIDITY", 0), next_uid, self._messages)
+        return Cursor(self._validity, next_uid, self._messages)
 
     def search(self, criteria: Criteria) -> list[int]:
         """In ascending order."""
@@ -145,10 +154,26 @@ class Mailbox:
 
     def _fetch(self, uids: list[int], items: list[str]) -> Iterable[tuple[int, dict[bytes, Any]]]:
         """One message that the server cannot give does not cost the others."""
-        with suppress(RefusedError), _asking(f"read mail in {self._folder}"):
-            return list(self._client.fetch(uids, items).items())
-        half = len(uids) // 2
-        return [*self._fetch(uids[:half], items), *self._fetch(uids[half:], items)] if half else []
+        unreadable = self._unreadable[self._folder, self._validity]  # Dovecot hangs up if asked for one twice
+        found: dict[int, dict[bytes, Any]] = {}
+        fruitless = 0
+        while wanted := sorted(set(uids) - unreadable - found.keys()):
+            try:
+                with _asking(f"read mail in {self._folder}"):
+                    found |= self._client.fetch(wanted, items)
+                break
+            except RefusedError:
+                with _asking(f"read mail in {self._folder}"):
+                    partial = self._client.fetched_before_refusal()
+                given = {uid: partial[uid] for uid in wanted if _section(partial.get(uid, {}), b"BODY[")}
+                fruitless = 0 if given else fruitless + 1
+                if fruitless > _MOST_REFUSALS:
+                    raise
+            found |= given
+            missing = [uid for uid in wanted if uid not in given]
+            # Some servers stop at the first failure, and others go on.
+            unreadable.update([uid for uid in missing if uid < max(given, default=0)] or missing[:1])
+        return found.items()
 
 
 def since(moment: float) -> Criteria:
