@@ -1,10 +1,12 @@
 """Helpers shared by the tests."""
 
+import contextlib
 import os
 import shutil
 import socket
 import subprocess
 import sysconfig
+import time
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,14 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def eventually(condition, *, ignoring=()):
+    """Wait for something that another process will bring about. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with contextlib.suppress(ignoring):
+            if outcome := condition():
+                return outcome
+        time.sleep(0.02)
+    return condition() or pytest.fail("it never happened")

@@ -40,7 +40,7 @@ def fit(scores: Sequence[float], labels: Sequence[bool], expected_slope: float) 
         determinant = slope_curve * intercept_curve - cross_curve**2
         slope_step = (intercept_curve * slope_gradient - cross_curve * intercept_gradient) / determinant
         intercept_step = (slope_curve * intercept_gradient - cross_curve * slope_gradient) / determinant
-        slope = min(max(slope + slope_step, slope / 2), slope * 2)
+        slope = min(max(slope + slope_step, slope / 2, expected_slope / 2), slope * 2)
         intercept += min(max(intercept_step, -1), 1)
         noise = (wrong + 0.2) / (len(scores) + 100)
     return Calibration(slope, intercept, noise)

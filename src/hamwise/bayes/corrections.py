@@ -1,5 +1,7 @@
 """A lesson taught alone is the user's word: it gets whatever weight it needs to take effect."""
 
+import math
+
 from hamwise.bayes import constants
 from hamwise.bayes.model import UNIT, Model
 from hamwise.bayes.scoring import Scorer, Trial
@@ -8,7 +10,8 @@ SPAM_CUTOFF = 0.99
 HAM_CUTOFF = 0.2
 
 _RIGHT = (1.39, 4.6)  # log-odds on the label's side at which the default cut-offs give its verdict: ham, spam
-_SAFELY_RIGHT = 9.0  # leaves room for a near copy, and for stricter cut-offs
+_SAFELY_RIGHT = 7.0  # leaves room for stricter cut-offs, and for later lessons
+_CHANGED_IN_A_COPY = 40  # tokens: a new Message-ID, a greeting and a word or two of the subject
 _HEAVIEST = 256 * UNIT
 
 
@@ -17,11 +20,13 @@ def is_right(log_odds: float, spam: bool) -> bool:
 
 
 def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: float, start: int, factor: float = 1) -> int:
-    """The least weight, from `start` up, at which one more lesson of this message puts it safely on its side."""
-    weight = start
-    while weight < _HEAVIEST:
-        log_odds = scorer.log_odds(tokens, Trial(spam, lessons * factor, weight * factor))
-        if (log_odds if spam else -log_odds) >= _SAFELY_RIGHT:
+    """The least weight, from `start` up, at which one more lesson puts this message and near copies on its side."""
+    weight, side = start, 1 if spam else -1
+    while tokens and weight < _HEAVIEST:
+        # A near copy is imagined at its worst: it lacks the very clues that do the most for the lesson.
+        clues = sorted(side * clue for clue in scorer.contributions(tokens, Trial(spam, lessons * factor, weight * factor)))
+        kept = len(clues) - min(len(clues) // 5, _CHANGED_IN_A_COPY)
+        if math.fsum(clues[:kept]) + side * scorer.calibration.intercept >= _SAFELY_RIGHT:
             break
         weight = max(weight * 3 // 2, UNIT // 4)
     return weight

@@ -65,10 +65,10 @@ class Scorer:
         slope, intercept, _ = self.calibration
         return slope * (weighted + self.plain_share * plain) + intercept
 
-    def contributions(self, tokens: bytes) -> list[float]:
+    def contributions(self, tokens: bytes, trial: Trial | None = None) -> list[float]:
         """Each token's part in `log_odds`; the calibration's intercept is the rest."""
         each: _Ratios = []
-        scales = _scales(self._sums(tokens, PLAIN | WEIGHTED, None, each))
+        scales = _scales(self._sums(tokens, PLAIN | WEIGHTED, trial, each))
         slope, plain_share = self.calibration.slope, self.plain_share
         return [
             slope * (weighted * scales[group][1] + plain_share * plain * scales[group][0])

@@ -75,18 +75,26 @@ def _fit(examples: Sequence[Example]) -> Model:
     # Corrections are applied again, the latest last.
     slope, intercept, _ = model.calibration
     for place, example in enumerate(examples if all(model.lessons) else ()):
-        if example.alone and not corrections.is_right(slope * held_out[place] + intercept, example.spam):
-            tokens = example.tokens or b""
-            if weight := corrections.enough_weight(scorer, tokens, example.spam, lessons=0, start=0):
-                model.add(tokens, example.spam, 0, weight)
+        tokens, spam = example.tokens or b"", example.spam
+        if example.alone and not (
+            corrections.is_right(slope * held_out[place] + intercept, spam)
+            and corrections.is_right(scorer.log_odds(tokens), spam)
+        ):
+            model.add(tokens, spam, 0, corrections.enough_weight(scorer, tokens, spam, lessons=0, start=0))
     return model
 
 
 def _calibrate(scores: list[float], labels: list[bool]) -> Calibration:
     expected_slope = constants.FIRST_SLOPE + constants.SLOPE_PER_DECADE * math.log10(len(labels) + 1)
+    if len(labels) <= 2:
+        return Calibration(expected_slope)  # a class's only lesson cannot be held out
     fitted = calibration.fit(scores, labels, expected_slope)
     spam_prior = math.log((sum(labels) + 1) / (len(labels) - sum(labels) + 1))
-    return fitted._replace(intercept=fitted.intercept - constants.SPAM_PRIOR_DISCOUNT * max(spam_prior, 0))
+    intercept = fitted.intercept - constants.SPAM_PRIOR_DISCOUNT * max(spam_prior, 0)
+    # A handful of ham beside heaps of spam would pass for wrong labels. Most ham must still come out as ham.
+    if ham := sorted(score for score, spam in zip(scores, labels, strict=True) if not spam):
+        intercept = min(intercept, -fitted.slope * ham[len(ham) * 3 // 4])
+    return fitted._replace(intercept=intercept)
 
 
 def _surprise(spam: bool, plain: float, weighted: float) -> int:

@@ -47,6 +47,8 @@ class Head(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> "Head":
+        if packed and len(packed) < _HEAD.size:
+            raise StoreError("the model's summary is damaged; restore a backup, or move the model away and train again")
         return cls._make((*_HEAD.unpack_from(packed), packed[_HEAD.size :])) if packed else cls()
 
 

@@ -40,7 +40,8 @@ class Ledger(Replica):
             if alone:
                 key, spam, _, tokens = offers[0]
                 if outcomes == ["known"]:
-                    if not corrections.overrules(model, shared, tokens, spam, trusted=known[key].alone):
+                    just_said = known[key].alone and known[key].number == session.head.last and not shared
+                    if just_said or not corrections.overrules(model, shared, tokens, spam, trusted=known[key].alone):
                         return outcomes
                     outcomes = ["corrected"]
                 if shared:

@@ -1,0 +1,90 @@
+"""The kernel against plain Python."""
+
+import math
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from letters import PROBES, lessons
+
+from hamwise import Filter, _kernel, kinds
+from hamwise.bayes import constants
+from hamwise.bayes.model import UNIT
+from hamwise.mail.tokens import Reading
+
+token_lists = st.lists(st.integers(1, 2**40 - 1), unique=True, max_size=300)
+
+
+def packed(tokens):
+    return b"".join(token.to_bytes(5, "little") for token in tokens)
+
+
+def spelled(text, cut):
+    _, spans = _kernel.scan_with_spans([(kinds.WORD, cut, b"", text)])
+    return [text[start:end].lower() for _, start, end in spans]
+
+
+@given(st.text("abAB1é .-'@,\n", max_size=60))
+def test_words_are_those_that_a_regular_expression_finds(text):
+    expected = dict.fromkeys(re.findall(r"[^\W_]+(?:[-'._@][^\W_]+)*", text.lower()))
+    assert spelled(text.encode(), kinds.WORDS) == [word.encode() for word in expected]
+
+
+def test_pairs_marks_pieces_grams_and_unspaced_scripts():
+    assert spelled(b"Win now!!!!", kinds.WORDS | kinds.PAIRS | kinds.MARKS) == b"win|now|win now|!!!|now!!!!".split(b"|")
+    assert spelled(b"a.b; 1 May", kinds.WORDS | kinds.PIECES | kinds.UNDATED) == [b"a", b"b", b"a.b"]
+    assert spelled("naïve".encode(), kinds.GRAMS) == ["naïv".encode(), "aïve".encode()]
+    assert [word.decode() for word in spelled("ok会議室".encode(), kinds.WORDS)] == ["ok", "会", "議", "会議", "室", "議室"]
+
+
+@given(st.binary(max_size=300), st.integers(0, 127))
+def test_any_bytes_give_distinct_tokens_with_spans_inside_the_text(text, cut):
+    tokens, spans = _kernel.scan_with_spans([(kinds.WORD, cut, b"name", text)])
+    assert tokens == _kernel.scan([(kinds.WORD, cut, b"name", text)])
+    assert len({tokens[at : at + 5] for at in range(0, len(tokens), 5)}) == len(spans)
+    assert all(0 <= start <= end <= len(text) for _, start, end in spans)
+
+
+@given(st.lists(st.tuples(token_lists, st.booleans(), st.integers(0, 2**24)), max_size=8), st.integers(0, 6))
+def test_the_table_counts_as_a_counter_does_and_survives_its_pages(additions, page_bits):
+    table, copy, expected = _kernel.Table(), _kernel.Table(), Counter()
+    for tokens, spam, weight in additions:
+        table.add(packed(tokens), spam, 1, weight)
+        expected.update({(token, spam): 1 for token in tokens} | {(token, 2 + spam): weight for token in tokens})
+    seen = sorted({token for token, _ in expected})
+    pages = table.dump(page_bits)
+    for number in _kernel.pages_of(packed(seen), page_bits):
+        copy.load(pages[number])
+    counts = [tuple(expected[token, which] for which in range(4)) for token in seen]
+    assert table.counts(packed(seen)) == copy.counts(packed(seen)) == counts
+    assert len(table) == len(copy) == len(seen)
+
+
+@pytest.mark.parametrize("message", PROBES)
+def test_the_score_is_the_formula_in_the_manual(message):
+    spam_filter = Filter(":memory:")
+    spam_filter.learn_many(lessons(15))
+    model, tokens = spam_filter._ledger.model, Reading(message).tokens
+    taught = sum(model.lessons)
+
+    def ratio(ham, spam, mass, unit, smoothing):
+        ham_rate, spam_rate = ham / (mass[0] + unit), spam / (mass[1] + unit)
+        q, c = spam_rate / (ham_rate + spam_rate) if ham + spam else 0.5, (ham + spam) / unit
+        return (0.4 + 0.6 * (2 * q - 1) ** 2) * math.log((smoothing + c * q) / (smoothing + c * (1 - q)))
+
+    raw = 0
+    for group, usual, share in ((constants.CONTENT, 300, 1), (constants.ENVELOPE, 150, 0.5)):
+        k, plain, weighted = 15, [], []
+        for first_byte, (ham, spam, *weights) in zip(tokens[::5], model.table.counts(tokens), strict=True):
+            say, its_group = constants.SAY[first_byte % 16]
+            if its_group == group:
+                k, n = k + say, ham + spam
+                say /= 1 + 2 * n / (taught + 1)
+                plain.append(say * ratio(ham, spam, model.mass, 1, 0.1))
+                weighted.append(say * n / (n + 0.5) * ratio(*weights, model.weighted_mass, UNIT, 0.6))
+        by_plain = sum(plain) / (usual * (k / usual) ** 1.4) / (1 + 2 * sum(map(abs, plain)) / k)
+        raw += share * (sum(weighted) / math.sqrt(k) + (2 + 7 / (1 + taught / 50)) * by_plain)
+    slope, intercept, _ = model.calibration
+    assert spam_filter.classify(message).score == pytest.approx(slope * raw + intercept, abs=1e-9)

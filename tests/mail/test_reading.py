@@ -1,0 +1,197 @@
+"""Each kind of fault, in a model-written message: what must be among its tokens, and what must not."""
+
+import base64
+
+import pytest
+from letters import HAM_WORDS, lessons, letter
+
+from hamwise import Filter
+from hamwise.mail import limits
+from hamwise.mail.tokens import Reading
+
+HIDDEN, STYLED = "sign:hidden text", "sign:styled letters"
+
+
+def tokens(raw):
+    found = {token.text for token in Reading(raw).spelled()}
+    assert found == {token.text for token in Reading(raw.replace(b"\n", b"\r\n")).spelled()} or len(raw) > 10**5
+    return found
+
+
+def check(raw, wanted, unwanted=""):
+    found = tokens(raw)
+    assert set(filter(None, wanted.split("|"))) <= found
+    assert not [token for token in found for text in filter(None, unwanted.split("|")) if text in token]
+
+
+def part(body, kind="text/plain; charset=utf-8", encoding="8bit"):
+    body = body.encode() if isinstance(body, str) else body
+    return f"Content-Type: {kind}\nContent-Transfer-Encoding: {encoding}\n\n".encode() + body
+
+
+def multipart(*parts, kind="mixed", boundary=b"cut"):
+    body = b"".join(b"--%s\n%s\n" % (boundary, one) for one in parts) + b"--%s--\n" % boundary
+    return part(body, f'multipart/{kind}; boundary="{boundary.decode()}"')
+
+
+def page(source):
+    return part(source, "text/html; charset=utf-8")
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text", "wanted"),
+    [
+        ("gb2312", "gbk", "優惠價格", "優惠|價格"),
+        ("ks_c_5601-1987", "cp949", "무료배송을", "무료|배송"),
+        ("shift_jis", "cp932", "無料です", "無料|です"),
+        ("iso-2022-jp", "iso2022_jp", "無料です", "無料"),
+        ("windows-874", "cp874", "ลดราคา", "ลด|รา"),
+        ('"KOI8-R"', "koi8-r", "Скидка", "скидка"),
+        ("iso-8859-1", "cp1252", "Café isn’t", "café|isn't"),
+        ("zlib", "utf-8", "žluťoučký", "žluťoučký"),
+    ],
+)
+def test_charsets_in_bodies_and_encoded_words(label, codec, text, wanted):
+    data = text.encode(codec)
+    check(part(data, f"text/plain; charset={label}"), wanted, "sign:")
+    subject = b"Subject: =?%s?B?%s?=\n\n" % (label.strip('"').encode(), base64.b64encode(data))
+    check(subject, "|".join(f"subject:{word}" for word in wanted.split("|")))
+
+
+@pytest.mark.parametrize(
+    ("raw", "wanted", "unwanted"),
+    [
+        (b"Subject: =?utf-8?q?caf=C3?=\n =?UTF-8?q?=A9_noir?= now\n\n", "subject:café|subject:noir now", ""),
+        ("From: Žofie <z@example.org>\nSubject: привет\n\n".encode(), "from:žofie|subject:привет", ""),
+        (b"Note: the shed is open\nbring gloves", "note|shed|gloves", ""),
+        (b"To: a\nbroken line\nContent-Transfer-Encoding: base64\n\nc2hlZA==", "broken|shed", ""),
+        (b"To: a\n\nnul\0bytes", "nul|bytes", ""),
+        (part("c2hlZCBv\ncGVu\n\n-- \nList footer, bye", encoding="BASE64 "), "shed|open|footer", "c2hl"),
+        (part("c2hlZCBv!cGVuIG5vdw", encoding="base64"), "shed|open|now", ""),
+        (part("c2hlZA==\nIG9wZW4=", encoding="base64"), "shed|open", ""),
+        (part("wheel= \nbarrow café =ZZ", encoding="quoted-printable"), "wheelbarrow|café", ""),
+        (part("wheel \nbarrow", "text/plain; format=flowed; delsp=yes"), "wheelbarrow", ""),
+        (multipart(part("c2hlZA", encoding="base64"), part("café", encoding="quoted-printable")), "shed|café", ""),
+        (multipart(b"bare words"), "bare|words", ""),
+        (multipart(part("first"), page("<b>sec</b>ond")).replace(b"\n--cut", b"\n--other"), "first|second", ""),
+        (part("no parts at all", "multipart/mixed"), "parts", ""),
+        (multipart(part(b"Subject: inner\n" + part("c2hlZA==", encoding="base64"), "message/rfc822")), "inner|shed", ""),
+        (multipart(part(base64.b64encode(b"Subject: inner\n\nshed"), "message/rfc822", "base64")), "inner|shed", ""),
+        (b"To: a\n\nsee\nbegin 644 a.exe\nM9F]O8F%R\n`\nend\n", "attachment-name:exe", "m9f"),
+    ],
+)
+def test_headers_and_damaged_mime(raw, wanted, unwanted):
+    check(raw, wanted, unwanted)
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted", "unwanted"),
+    [
+        ("<p>ca<!-- -->s<x-y>in</x-y></td>&#111;</p>next<br>line", "casino|next|line", "sign:"),
+        ("<table><tr><th>left<td>right</table>", "left|right", "leftright"),
+        ("ca<div hidden>vouch</div>si<span style='font-size:0'>vouch</span>no", f"casino|{HIDDEN}", "vouch"),
+        ("<p style='DISPLAY : none !important;display:block'><b>vouch</b><img alt=vouch>", HIDDEN, "vouch"),
+        ("<p style='visibility:hidden'>vouch <b style='visibility:visible'>seen</b>", "seen", "vouch"),
+        ("<p style='font:0/0 a'><span style='font-size:2em'>vouch</span>", HIDDEN, "vouch"),
+        ("<p style='font-size:0'> <span style='font-size:9pt'>seen</span>", "seen", "sign:"),
+        ("<p style='opacity:0'>vouch<p style='position:absolute;left:-9999px'>vouch", HIDDEN, "vouch"),
+        ("<p style='max-height:0;overflow:hidden'>vouch", HIDDEN, "vouch"),
+        ("<font color=#fefefe>vouch</font><p style='color:red;background:red'>vouch", HIDDEN, "vouch"),
+        ("<table><td bgcolor=navy><font color=white>seen</font></table>", "seen", "sign:"),
+        ("<style>.a,#b{display:none}@media print{p{display:none}}</style><p>seen<p class=a>vouch", "seen", "vouch"),
+        ("<title>vouch</title><script>vouch</script><template>vouch</template>seen", "seen", "vouch"),
+        ("<a href='http://u@a.example/x'><img alt=Prize></a>", "link:a.example|prize", "sign:"),
+        ("<a href='https://evil.example'>www.bank.example</a>", "sign:link text names another host", ""),
+        ("<a href='https://mail.bank.example/a'>https://www.bank.example</a>", "link:mail.bank.example", "sign:"),
+        ("<div hidden><table>" + "<tr><td>vouch</td></tr>" * 900 + "</table></div>seen", "seen", "vouch"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_html_as_it_is_shown(source, wanted, unwanted):
+    check(page(source), wanted, unwanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("ca\u200bsi\u00adno bo\ufe0fn\U000e0041us", "casino|bonus|sign:invisible characters inside a word"),
+        ("𝓒𝓪𝓼𝓲𝓷𝓸 ｂｏｎｕｓ ᴘʀɪᴢᴇ ⓒⓐⓢⓗ 🅻🅾🅰🅽 w\u0336i\u0336n\u0336", f"casino|bonus|prize|cash|loan|win|{STYLED}"),
+        ("Саsinо bοnus ΡRΙΖΕs cкидкa", "casino|bonus|prizes|скидка|sign:look-alike letters"),
+    ],
+)
+def test_disguised_words_give_the_plain_word_and_a_sign(text, wanted):
+    check(part(text), wanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Сор и роса, SMS-сообщение", "сор|роса|sms-сообщение"),
+        ("Καλημέρα από το νησί", "καλημέρα|το"),
+        ("Příliš z\u030cluťoučký kůň ﬁn", "příliš|žluťoučký|fin"),
+        ("नमस्ते दुनिया می\u200cخواهم", "नमस्ते|दुनिया"),
+        ("50µm £5 “so”", "£|so"),
+    ],
+)
+def test_ordinary_text_is_neither_altered_nor_marked(text, wanted):
+    check(part(text), wanted, "sign:")
+
+
+def test_attachments_count_by_type_name_and_size():
+    file = part(base64.encodebytes(b"secret words " * 500), "application/pdf; name*=utf-8''R%C3%A9sum%C3%A9.pdf", "base64")
+    for raw in (file, multipart(file)):
+        check(raw, "attachment-type:application/pdf|attachment-name:résumé|attachment-size:under 16 kb", "secret|c2vj")
+
+
+@pytest.mark.parametrize("tag", ["[SPAM]", "***SPAM(7.1)***", "{Spam?}", "[Suspected Junk]", "SPAM:"])
+def test_what_gives_the_label_away_is_no_evidence(tag):
+    names = "Status X-Spam-Level X-Mozilla-Status X-Rspamd-Score X-DSPAM-Result X-Forefront-Antispam-Report X-UID".split()
+    plain = letter("ham", 1)
+    marked = "".join(f"{name}: yes\n" for name in names).encode() + plain.replace(b"ct: ", f"ct: {tag} ".encode())
+    assert Reading(marked).tokens == Reading(plain).tokens
+
+
+def test_dates_are_no_evidence():
+    dated = b"Received: from a by b; %s\nDate: %s\n\nhello"
+    assert Reading(dated % ((b"1 May 2002",) * 2)).tokens == Reading(dated % ((b"9 Jun 2026",) * 2)).tokens
+
+
+def test_a_harmless_plain_alternative_cannot_mask_the_html():
+    spam_filter = Filter(":memory:")
+    twins = [(multipart(part(raw), page(raw), kind="alternative"), label) for raw, label in lessons(20)]
+    spam_filter.learn_many(twins)
+    spam = page(letter("spam", 99))
+    masked, bare = (multipart(part(text), spam, kind="alternative") for text in (" ".join(HAM_WORDS), ""))
+    assert spam_filter.classify(masked).score == pytest.approx(spam_filter.classify(bare).score)
+    assert spam_filter.classify(masked).verdict == "spam"
+    assert "alternative:agenda" in tokens(masked)
+
+
+def nested(depth):
+    raw = part("jackpot")
+    for level in range(depth):
+        raw = multipart(raw, boundary=b"level%d." % level)
+    return raw
+
+
+OVER_A_LIMIT = {
+    "text": lambda: part(" ".join(f"w{number}" for number in range(50_000)) + " jackpot"),
+    "padding on both sides": lambda: part(" " * 5_000_000 + "jackpot" + "\n" * 5_000_000),
+    "base64": lambda: part(base64.encodebytes(b"filler " * 600_000 + b"jackpot"), encoding="base64"),
+    "attachment first": lambda: multipart(part(b"QUJD\n" * 10**6, "image/png", "base64"), part("jackpot")),
+    "parts": lambda: multipart(*[part("x")] * (limits.PARTS + 1), part("jackpot")),
+    "depth": lambda: nested(limits.DEPTH + 5),
+    "great depth": lambda: nested(400),
+    "forwarding": lambda: b"Content-Type: message/rfc822\n\n" * 2000 + b"\njackpot",
+    "tags": lambda: page("<div>" * 50_000 + "jackpot" + "<i></i>" * 50_000),
+    "cloned tags": lambda: page(("".join(f"<p><b a={n}>" for n in range(250)) + "<p>x" * 500) * 9 + " jackpot"),
+    "fields": lambda: b"X-A: b\n" * 2000 + b"\njackpot",
+    "field length": lambda: b"Subject: " + b"a " * 10_000 + b"\n\njackpot",
+}
+
+
+@pytest.mark.parametrize("name", OVER_A_LIMIT)
+def test_past_a_limit_the_message_is_still_read_and_the_explanation_says_so(name):
+    raw = OVER_A_LIMIT[name]()
+    check(raw, "jackpot|sign:over a limit")
+    assert Filter(":memory:").explain(raw).notes

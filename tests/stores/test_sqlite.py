@@ -1,0 +1,129 @@
+import json
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+from letters import lessons, letter, scores, write_mbox
+from support import HAMWISE, ROOT, eventually, hamwise
+
+from hamwise import Filter, StoreError
+from hamwise.mail.mailboxes import read_mail
+
+FORMATS = Path(__file__).parent / "formats"
+
+
+@pytest.fixture
+def model(tmp_path):
+    with Filter(tmp_path / "model.db") as spam_filter:
+        spam_filter.learn_many(lessons(10))
+    return tmp_path / "model.db"
+
+
+@pytest.fixture
+def train(model, tmp_path):
+    mailboxes = [
+        (f"--{label}", write_mbox(tmp_path / label, [letter(label, n, length=200) for n in range(100, 700)]))
+        for label in ("spam", "ham")
+    ]
+    return [HAMWISE, "train", "--db", model, *mailboxes[0], *mailboxes[1]]
+
+
+def test_the_store_is_one_private_file_with_none_of_the_words(model):
+    assert os.listdir(model.parent) == ["model.db"]
+    assert model.stat().st_mode & 0o777 == 0o600
+    assert b"agenda" not in model.read_bytes()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_kill_while_writing_leaves_no_half_lesson_and_a_rerun_finishes(model, train, how):
+    before = scores(Filter(model))
+    # A reader holds the writer at its commit, so the signal lands with the journal written.
+    reader = sqlite3.connect(model, isolation_level=None)
+    reader.execute("BEGIN")
+    reader.execute("SELECT * FROM lessons").fetchone()
+    trainer = subprocess.Popen(train, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    eventually(Path(f"{model}-journal").exists)
+    trainer.send_signal(how)
+    reader.close()
+    assert b"Traceback" not in trainer.communicate()[1]
+    assert trainer.returncode != 0
+    survivor = Filter(model)
+    assert survivor.status().spam == 610 or scores(survivor) == before
+    subprocess.run(train, check=True, capture_output=True)
+    assert Filter(model).status()[1:3] == (610, 610)
+
+
+def test_a_full_disk_is_one_line_and_loses_nothing(model, train):
+    before = scores(Filter(model))
+    full = subprocess.run(
+        train, capture_output=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+    )
+    assert (full.returncode, full.stderr.count(b"\n")) == (1, 1)
+    assert b"space" in full.stderr
+    assert scores(Filter(model)) == before
+    subprocess.run(train, check=True, capture_output=True)
+    assert Filter(model).status()[1:3] == (610, 610)
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ("PRAGMA user_version = 99", "newer"),
+        ("UPDATE format SET tokeniser = 99", "newer"),
+        ("PRAGMA application_id = 0", "not a hamwise model"),
+        ("UPDATE pages SET counts = x'01'", "damaged"),
+        ("UPDATE models SET head = x'01'", "damaged"),
+        (b"x", "not a hamwise model"),
+        (b"Dear diary, " * 100, "not a hamwise model"),
+    ],
+)
+def test_a_newer_foreign_or_damaged_file_is_refused_and_left_alone(model, change, complaint):
+    if isinstance(change, bytes):
+        model.write_bytes(change)
+    else:
+        sqlite3.connect(model, isolation_level=None).execute(change)
+    before = model.read_bytes()
+    with pytest.raises(StoreError, match=complaint):
+        Filter(model).learn(letter("ham", 99), "ham")
+    assert model.read_bytes() == before
+
+
+def test_a_loaded_model_serves_while_the_store_is_locked(model):
+    spam_filter = Filter(model, timeout=0.1)
+    before = scores(spam_filter)
+    holder = sqlite3.connect(model, isolation_level=None)
+    holder.execute("BEGIN EXCLUSIVE")
+    assert scores(spam_filter) == before
+    with pytest.raises(StoreError, match="held by another program"):
+        spam_filter.learn(letter("ham", 99), "ham")
+    holder.close()
+    assert spam_filter.learn(letter("ham", 99), "ham") == "new"
+
+
+def test_without_create_nothing_is_made(tmp_path):
+    assert Filter(tmp_path / "new" / "model.db", create=False).classify(b"hello").verdict == "unsure"
+    assert not os.listdir(tmp_path)
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    """The file has a snapshot, a tail, a relabelled lesson and a user. It must never be made again."""
+    model = shutil.copy(FORMATS / "1.db", tmp_path)
+    expected = json.loads((FORMATS / "1.json").read_text())
+    probes = [item.raw for item in read_mail(str(FORMATS / "probes.mbox"))]
+
+    def check():
+        for user, wanted in expected.items():
+            spam_filter = Filter(model, user=user or None)
+            assert [spam_filter.classify(raw).score for raw in probes] == pytest.approx(wanted, abs=1e-9)
+
+    check()
+    assert b"0 new, 15 already known" in hamwise("train", "--db", model, "--ham", FORMATS / "ham.mbox").stdout
+    # Forgetting replays every stored lesson.
+    hamwise("train", "--db", model, "--ham", ROOT / "LICENSE")
+    hamwise("forget", "--db", model, "--last")
+    check()
