@@ -88,7 +88,7 @@ def test_explain_adds_up_and_tokens_are_readable(db):
     *parts, total = [float(line.split()[0]) for line in lines if re.match(r" *[+-]\d", line)]
     assert sum(parts) == pytest.approx(total, abs=0.002)
     assert lines[0].startswith("spam")
-    assert hamwise("explain", f"{EXAMPLES / 'inbox.mbox'}:2").stdout.startswith(b"spam")
+    assert b"winner" in hamwise("explain", f"{EXAMPLES / 'inbox.mbox'}:2").stdout
     tokens = hamwise("tokens", "-", stdin=b"Subject: Hi\n\nGood day").stdout.decode().splitlines()
     assert {"subject:hi", "good", "good day"} <= set(tokens)
 

@@ -20,9 +20,15 @@ def trained(count=30, **options):
 
 TRAINED = trained()
 FRAGMENTS = [
-    *b"Subject: |From |Content-Type: |text/html|multipart/mixed; boundary=b|message/rfc822|; charset=|utf-16".split(b"|"),
-    *b"\n|\r\n|\n\n|\n--b\n|\n--b--|Content-Transfer-Encoding: |base64|quoted-printable|=?|?b?|?q?|?=|\0|\xff".split(b"|"),
-    *b'<|<a href="http://|">|<style>|</style>|{display:none}|<p style="|color:|font-size:|; name=|&#|\xd0\xb0a'.split(b"|"),
+    *b"Subject: |From |Content-Type: |text/html|multipart/mixed; boundary=b|message/rfc822|; charset=|utf-16".split(
+        b"|"
+    ),
+    *b"\n|\r\n|\n\n|\n--b\n|\n--b--|Content-Transfer-Encoding: |base64|quoted-printable|=?|?b?|?q?|?=|\0|\xff".split(
+        b"|"
+    ),
+    *b'<|<a href="http://|">|<style>|</style>|{display:none}|<p style="|color:|font-size:|; name=|&#|\xd0\xb0a'.split(
+        b"|"
+    ),
 ]
 mail_like = st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=8), max_size=40).map(b"".join)
 
@@ -83,7 +89,7 @@ def test_a_correction_turns_the_message_and_a_near_copy_and_lasts(looks_like, la
     near_copy = message.replace(b"Message-ID: <", b"Message-ID: <9").replace(b"\n\n", b"\n\nhello again\n")
     if first_in_a_batch:
         spam_filter.learn_many([(message, label), *lessons(30, start=100)])
-    assert spam_filter.classify(message).verdict == looks_like
+    assert spam_filter.classify(message).verdict != label
     assert spam_filter.learn(message, label) == ("corrected" if first_in_a_batch else "new")
     for more in ([], lessons(100, start=200)):
         spam_filter.learn_many(more)

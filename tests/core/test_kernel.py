@@ -33,10 +33,19 @@ def test_words_are_those_that_a_regular_expression_finds(text):
 
 
 def test_pairs_marks_pieces_grams_and_unspaced_scripts():
-    assert spelled(b"Win now!!!!", kinds.WORDS | kinds.PAIRS | kinds.MARKS) == b"win|now|win now|!!!|now!!!!".split(b"|")
+    assert spelled(b"Win now!!!!", kinds.WORDS | kinds.PAIRS | kinds.MARKS) == b"win|now|win now|!!!|now!!!!".split(
+        b"|"
+    )
     assert spelled(b"a.b; 1 May", kinds.WORDS | kinds.PIECES | kinds.UNDATED) == [b"a", b"b", b"a.b"]
     assert spelled("naïve".encode(), kinds.GRAMS) == ["naïv".encode(), "aïve".encode()]
-    assert [word.decode() for word in spelled("ok会議室".encode(), kinds.WORDS)] == ["ok", "会", "議", "会議", "室", "議室"]
+    assert [word.decode() for word in spelled("ok会議室".encode(), kinds.WORDS)] == [
+        "ok",
+        "会",
+        "議",
+        "会議",
+        "室",
+        "議室",
+    ]
 
 
 @given(st.binary(max_size=300), st.integers(0, 127))

@@ -75,7 +75,11 @@ def test_charsets_in_bodies_and_encoded_words(label, codec, text, wanted):
         (multipart(b"bare words"), "bare|words", ""),
         (multipart(part("first"), page("<b>sec</b>ond")).replace(b"\n--cut", b"\n--other"), "first|second", ""),
         (part("no parts at all", "multipart/mixed"), "parts", ""),
-        (multipart(part(b"Subject: inner\n" + part("c2hlZA==", encoding="base64"), "message/rfc822")), "inner|shed", ""),
+        (
+            multipart(part(b"Subject: inner\n" + part("c2hlZA==", encoding="base64"), "message/rfc822")),
+            "inner|shed",
+            "",
+        ),
         (multipart(part(base64.b64encode(b"Subject: inner\n\nshed"), "message/rfc822", "base64")), "inner|shed", ""),
         (b"To: a\n\nsee\nbegin 644 a.exe\nM9F]O8F%R\n`\nend\n", "attachment-name:exe", "m9f"),
     ],
@@ -138,14 +142,18 @@ def test_ordinary_text_is_neither_altered_nor_marked(text, wanted):
 
 
 def test_attachments_count_by_type_name_and_size():
-    file = part(base64.encodebytes(b"secret words " * 500), "application/pdf; name*=utf-8''R%C3%A9sum%C3%A9.pdf", "base64")
+    file = part(
+        base64.encodebytes(b"secret words " * 500), "application/pdf; name*=utf-8''R%C3%A9sum%C3%A9.pdf", "base64"
+    )
     for raw in (file, multipart(file)):
         check(raw, "attachment-type:application/pdf|attachment-name:résumé|attachment-size:under 16 kb", "secret|c2vj")
 
 
 @pytest.mark.parametrize("tag", ["[SPAM]", "***SPAM(7.1)***", "{Spam?}", "[Suspected Junk]", "SPAM:"])
 def test_what_gives_the_label_away_is_no_evidence(tag):
-    names = "Status X-Spam-Level X-Mozilla-Status X-Rspamd-Score X-DSPAM-Result X-Forefront-Antispam-Report X-UID".split()
+    names = (
+        "Status X-Spam-Level X-Mozilla-Status X-Rspamd-Score X-DSPAM-Result X-Forefront-Antispam-Report X-UID".split()
+    )
     plain = letter("ham", 1)
     marked = "".join(f"{name}: yes\n" for name in names).encode() + plain.replace(b"ct: ", f"ct: {tag} ".encode())
     assert Reading(marked).tokens == Reading(plain).tokens

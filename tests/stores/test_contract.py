@@ -160,7 +160,9 @@ def test_old_lessons_age_out_under_the_cap_and_stay_known(db):
 def test_users_start_from_the_shared_model_and_each_get_their_way(db):
     site = teach(Filter(db), [lessons(30)])
     shared = scores(site)
-    issues = [letter("ham", 50 + number, body=f"garden weekend offer discount luxury bulletin {number}") for number in (1, 2)]
+    issues = [
+        letter("ham", 50 + number, body=f"garden weekend offer discount luxury bulletin {number}") for number in (1, 2)
+    ]
     keen, weary = site.for_user("Keen"), site.for_user("../weary")
     assert scores(keen) == shared
     untaught = site.classify(issues[0])

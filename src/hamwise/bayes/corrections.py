@@ -19,12 +19,12 @@ def is_right(log_odds: float, spam: bool) -> bool:
     return (log_odds if spam else -log_odds) >= _RIGHT[spam]
 
 
-def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: float, start: int, factor: float = 1) -> int:
+def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: int, start: int, factor: float = 1) -> int:
     """The least weight, from `start` up, at which one more lesson puts this message and near copies on its side."""
     weight, side = start, 1 if spam else -1
     while tokens and weight < _HEAVIEST:
         # A near copy is imagined at its worst: it lacks the very clues that do the most for the lesson.
-        clues = sorted(side * clue for clue in scorer.contributions(tokens, Trial(spam, lessons * factor, weight * factor)))
+        clues = sorted(side * clue for clue in scorer.contributions(tokens, Trial(spam, lessons, weight, factor)))
         kept = len(clues) - min(len(clues) // 5, _CHANGED_IN_A_COPY)
         if math.fsum(clues[:kept]) + side * scorer.calibration.intercept >= _SAFELY_RIGHT:
             break

@@ -3,6 +3,7 @@
 import struct
 from _thread import allocate_lock
 from collections.abc import Iterable
+from math import isqrt
 from typing import Final, Protocol
 
 from hamwise import _kernel
@@ -12,6 +13,11 @@ from hamwise.kinds import TOKEN_BYTES
 UNIT: Final = 1024  # one whole lesson; weights are integers so that sums are exact in any order
 
 _SUMMARY = struct.Struct("<8q3d")
+
+
+def heft(weight: int) -> int:
+    """A weight as it counts in its class's mass. Counted in full, a heavy correction would cancel itself out."""
+    return weight if weight <= UNIT else isqrt(weight * UNIT)
 
 
 class Example(Protocol):
@@ -51,7 +57,7 @@ class Model:
             self.table.add(tokens, spam, lessons, weight)
             self.lessons[spam] += lessons
             self.mass[spam] += lessons * (len(tokens) // TOKEN_BYTES)
-            self.weighted_mass[spam] += weight * (len(tokens) // TOKEN_BYTES)
+            self.weighted_mass[spam] += heft(weight) * (len(tokens) // TOKEN_BYTES)
 
     def add_all(self, examples: Iterable[Example]) -> None:
         for example in examples:

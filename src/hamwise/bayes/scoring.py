@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from hamwise import _kernel, kinds
 from hamwise.bayes import constants
 from hamwise.bayes.calibration import Calibration
-from hamwise.bayes.model import UNIT, Model
+from hamwise.bayes.model import UNIT, Model, heft
 
 PLAIN: Final = 1
 WEIGHTED: Final = 2
@@ -19,8 +19,9 @@ class Trial(NamedTuple):
     """A change to the message's own lesson, made for one scoring only."""
 
     spam: bool
-    lessons: float
-    weight: float = 0
+    lessons: int
+    weight: int = 0
+    factor: float = 1.0
 
 
 class Scorer:
@@ -102,9 +103,10 @@ class Scorer:
             mass = [one + factor * other for one, other in zip(mass, (*extra.mass, *extra.weighted_mass), strict=True)]
         own = [0.0] * 4
         if trial:
-            for place, amount in ((trial.spam, trial.lessons), (2 + trial.spam, trial.weight)):
-                own[place] = amount
-                mass[place] += amount * (len(tokens) // kinds.TOKEN_BYTES)
+            spam, length = trial.spam, len(tokens) // kinds.TOKEN_BYTES
+            own[spam], own[2 + spam] = trial.factor * trial.lessons, trial.factor * trial.weight
+            mass[spam] += own[spam] * length
+            mass[2 + spam] += trial.factor * heft(trial.weight) * length
         # A count is worth more in the class that has had fewer tokens, so the classes' sizes do not matter.
         plain_balance, weighted_balance = (mass[0] + 1) / (mass[1] + 1), (mass[2] + UNIT) / (mass[3] + UNIT)
         commonness = constants.COMMONNESS / (lessons + 1)

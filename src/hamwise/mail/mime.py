@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from fast_mail_parser import PyLazyMimePart
 
 # The library refuses damaged base64 and drops 8-bit text from quoted-printable, both of which clients show.
-# With the field renamed it hands bodies over as they stand. The extra dot makes no difference to any token.
-_TRANSFER_FIELD = re.compile(rb"\ncontent-transfer-encoding:", re.IGNORECASE)
+# With a dot after the field's name, it hands bodies over as they stand.
+_TO_MASK = rb"(?i):(?<=\ncontent-transfer-encoding:)"
+_TO_UNMASK = rb"(?i)\.:(?<=\ncontent-transfer-encoding\.:)"
 _MASKED = "content-transfer-encoding."
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]{1,40}/[\w.+-]{1,80})")
-_CONTAINER = re.compile(rb"/(?<=multipart/)|/(?<=message/)", re.IGNORECASE)
-_ANY_BOUNDARY = re.compile(rb"\n--[^\s]{1,200}+[ \t]*+(?=\n)")
+_CONTAINER = rb"(?i)/(?:(?<=multipart/)|(?<=message/))"
+_ANY_BOUNDARY = rb"\n--[^\s]{1,200}+[ \t]*+(?=\n)"
 _FORWARDED = ("message/rfc822", "message/global")
 
 
@@ -69,11 +70,11 @@ class Tree:
         import fast_mail_parser
 
         # The library's time is the depth times the size, and its memory follows the number of parts.
-        containers = len(_CONTAINER.findall(part.body))
+        containers = len(re.findall(_CONTAINER, part.body))
         if containers * len(part.body) > 8 * limits.ALL_PARTS_BYTES or part.body.count(b"\n--") > 20 * limits.PARTS:
             self._notes.add("the MIME structure is too large to follow, so its parts were read one by one")
             return False
-        body = _TRANSFER_FIELD.sub(b"\n%s:" % _MASKED.encode(), part.body)
+        body = re.sub(_TO_MASK, b".:", part.body)
         source = b"Content-Type: %s\n\n%s" % (part.parameters.encode(), body)
         found: list[Part] = []
         try:
@@ -95,6 +96,8 @@ class Tree:
         if any(" " in name or not (value or "-" in name) for name, value in fields.items()):
             return False
         kind, body = media_type(node.content_type), node.content
+        if body and b".:" in body:
+            body = re.sub(_TO_UNMASK, b":", body)
         encoding = fields.get(_MASKED, "").lower()
         filename = node.filename[: limits.FIELD_BYTES]
         found.append(Part(kind, fields.get("content-type", ""), encoding, filename, body or b"", within))
@@ -107,7 +110,7 @@ class Tree:
         self.damaged = True
         self.parts.append(container._replace(body=b""))
         within = container.media_type
-        for piece in self._bounded(_ANY_BOUNDARY.split(b"\n%s\n" % container.body)):
+        for piece in self._bounded(list(filter(bytes.strip, re.split(_ANY_BOUNDARY, b"\n%s\n" % container.body)))):
             fields, strays, body = header.split(piece[1:])
             part = _part(fields, body, within)
             if part.media_type in _FORWARDED:

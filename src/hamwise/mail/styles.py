@@ -13,6 +13,7 @@ _LEAST_CONTRAST = 24  # summed over red, green and blue
 _PIXELS = {"": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78, "rem": 16.0}
 _RELATIVE = {"em": 1.0, "ex": 0.5, "%": 0.01}
 _NAMED = {"white": "#ffffff", "black": "#000000", "snow": "#fffafa", "ghostwhite": "#f8f8ff", "ivory": "#fffff0"}
+_KEYWORDS = ("initial", "unset", "currentcolor", "auto")
 _LENGTH = re.compile(r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)")
 
 
@@ -122,4 +123,7 @@ def _colour(value: str) -> Colour:
         return red, green, blue
     if found := re.fullmatch(r"rgba?\( ?(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[, /]+(\d?\.?\d{1,9}))? ?\)", value):
         return TRANSPARENT if float(found[4] or 1) < 0.05 else (int(found[1]), int(found[2]), int(found[3]))
-    return UNKNOWN
+    # Any other name is far from every colour but itself.
+    return (
+        (-999 * int.from_bytes(value.encode(), "big"), 0, 0) if value.isalpha() and value not in _KEYWORDS else UNKNOWN
+    )

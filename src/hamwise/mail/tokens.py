@@ -75,7 +75,7 @@ class Reading:
         everything = b"".join(values)
         if len(everything) > limits.FIELD_BYTES:
             most = min(limits.FIELD_BYTES, limits.fair_share(list(map(len, values)), limits.HEADER_BYTES))
-            if any(cut and len(value) > most for _, cut, _, value in fields):
+            if any((cut or kind == kinds.SUBJECT) and len(value) > most for kind, cut, _, value in fields):
                 self.notes.add("of header fields over the length limit, the beginning was read")
             fields = [(kind, cut, name, value[:most]) for kind, cut, name, value in fields]
         if not everything.isascii() or b"=?" in everything:
