@@ -7,6 +7,6 @@ kernel = Extension(
     "hamwise._kernel",
     ["src/hamwise/kernel/kernel.pyx"],
     # Fused multiply-add would give hosts that share a store different last digits.
-    extra_compile_args=["-O3", "-ffp-contract=off"],
+    extra_compile_args=["-O3", "-ffp-contract=off", "-fno-trapping-math"],
 )
 setup(ext_modules=cythonize([kernel], build_dir="build"))

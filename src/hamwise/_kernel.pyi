@@ -6,6 +6,10 @@ def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
 def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes, list[tuple[int, int, int]]]:
     """The same tokens, and for each the number of its field and its start and end in that field's text."""
 
+def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], list[bytes], bool, int]:
+    """The lower-case names and raw values of the fields, the lines that are no field, whether any value may need
+    decoding, and where the body begins."""
+
 def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
 
 class Table:
@@ -21,8 +25,8 @@ class Table:
     def dump(self, page_bits: int) -> list[bytes]:
         """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""
 
-    def load(self, page: bytes) -> None:
-        """Add the counts of one page."""
+    def load(self, page: bytes, new_tokens: bool = True) -> None:
+        """Add the counts of one page, or only those of the tokens that the table already has."""
 
 class Weigher:
     def __init__(
@@ -38,7 +42,6 @@ class Weigher:
         plain_balance: float,
         weighted_balance: float,
         commonness: float,
-        wanted: int,
         each: list[tuple[int, float, float]] | None = None,
     ) -> list[tuple[float, float, float, float]]:
         """For each group of kinds, the sums of its tokens' plain ratios, weighted ratios, |plain ratios| and say.

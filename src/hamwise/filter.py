@@ -26,6 +26,7 @@ Tag = TypeVar("Tag")
 
 DEFAULT_MAX_MEGABYTES = 256
 _LIBRARY = "library"
+_UNREADABLE = Result("unsure", 0.5, 0.0, "a message could not be read")
 
 
 class Filter:
@@ -109,11 +110,10 @@ class Filter:
 
         scorer = self._scorer(None)
 
-        def judge(message: bytes | str) -> tuple[Verdict, float, float, str]:
-            try:
-                return self._judge(scorer, self._read(message).tokens)[:]
-            except Exception as error:  # one bad message never stops a batch, and a failure is never spam
-                return "unsure", 0.5, 0.0, f"the message could not be read ({error!r})"
+        def judge(chunk: list[bytes | str]) -> list[tuple[Verdict, float, float, str]]:
+            # Reading all and then scoring all is faster than taking turns, as each keeps its code in the cache.
+            readings = list(map(self._try_to_read, chunk))
+            return [(self._judge(scorer, reading.tokens) if reading else _UNREADABLE)[:] for reading in readings]
 
         for tag, answer in spread(judge, ((tag, as_plain_value(message)) for tag, message in messages), cores):
             yield tag, Result(*answer)
@@ -131,7 +131,7 @@ class Filter:
             baseline, contributions, remarks, _ = scorer.weigh(reading.tokens)
             notes += remarks
         parts = zip(reading.spelled(), scorer.counts(reading.tokens), contributions, strict=True)
-        clues = [Clue(token.text, spam, ham, part) for token, (ham, spam), part in parts if part]
+        clues = [Clue(token, spam, ham, part) for token, (ham, spam), part in parts if part]
         clues.sort(key=lambda clue: -abs(clue.contribution))
         return Explanation(result, baseline, clues, notes)
 
@@ -151,12 +151,8 @@ class Filter:
         """
         from hamwise.parallel import spread
 
-        def digest(message: bytes | str) -> tuple[bytes, bytes] | None:
-            try:
-                reading = self._read(message)
-                return reading.key, reading.tokens
-            except Exception:  # one bad message never stops a batch
-                return None
+        def digest(chunk: list[bytes | str]) -> list[tuple[bytes, bytes] | None]:
+            return [reading and (reading.key, reading.tokens) for reading in list(map(self._try_to_read, chunk))]
 
         tagged = (((_is_spam(one[1]), one[2] if len(one) == 3 else origin), as_plain_value(one[0])) for one in lessons)
         offers: dict[bytes, Offer] = {}
@@ -238,6 +234,12 @@ class Filter:
 
     def _read(self, message: Mail) -> Reading:
         return Reading(message, self._subject_tags)
+
+    def _try_to_read(self, message: Mail) -> Reading | None:
+        try:
+            return self._read(message)
+        except Exception:  # one bad message never stops a batch
+            return None
 
     def _shared(self, tokens: bytes | None) -> Model | None:
         return None if self._user == SHARED else self._ledgers.shared.current(tokens)

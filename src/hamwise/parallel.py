@@ -4,11 +4,14 @@ Workers are forked, so they share the loaded model. Unlike those of `concurrent.
 is killed, and the stream is read no faster than they work.
 """
 
+import fcntl
 import marshal
 import os
+import select
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
@@ -20,6 +23,7 @@ Answer = TypeVar("Answer")
 
 _CHUNK_BYTES = 1 << 18
 _CHUNK_ITEMS = 128
+_CHUNKS_AHEAD = 16
 _MOST_WORKERS = 8  # one process reads the mailbox, and cannot feed more
 
 
@@ -34,38 +38,50 @@ def usable_cores() -> int:
 
 
 def spread(
-    work: Callable[[Payload], Answer], items: Iterable[tuple[Tag, Payload]], cores: int
+    work: Callable[[list[Payload]], list[Answer]], items: Iterable[tuple[Tag, Payload]], cores: int
 ) -> Iterator[tuple[Tag, Answer]]:
-    """Yield each tag with `work(payload)`, which must be made of plain built-in values."""
+    """Yield each tag with its payload's answer. `work` answers a list at a time, in plain built-in values."""
     chunks = _chunks(items)
     first, second = next(chunks, []), next(chunks, [])
     if cores < 2 or len(first) < 2 or not second:
-        yield from ((tag, work(payload)) for chunk in chain((first, second), chunks) for tag, payload in chunk)
+        for chunk in chain((first, second), chunks):
+            yield from zip((tag for tag, _ in chunk), work([payload for _, payload in chunk]), strict=True)
         return
     workers: list[_Worker] = []
-    pending: deque[tuple[_Worker, list[Tag]]] = deque()
+    idle: list[_Worker] = []
+    busy: dict[BinaryIO, tuple[_Worker, int]] = {}  # by the pipe on which the answers will come
+    tags: deque[list[Tag]] = deque()
+    answers: dict[int, list[Answer]] = {}
+    most_workers, given = min(cores, _MOST_WORKERS), 0
     try:
-        for chunk in chain((first, second), chunks):
-            answers: Iterable[tuple[Tag, Answer]] = ()
-            # One more worker than cores keeps them busy while a worker waits for its next chunk.
-            if len(workers) <= min(cores, _MOST_WORKERS):
-                worker = _start(work, workers)
-                workers.append(worker)
-            else:
-                worker, tags = pending.popleft()
-                answers = zip(tags, _answers(worker), strict=True)
-            _send(worker.requests, [payload for _, payload in chunk])
-            pending.append((worker, [tag for tag, _ in chunk]))
-            yield from answers
-        for worker, tags in pending:
-            yield from zip(tags, _answers(worker), strict=True)
+        for number, chunk in enumerate(chain((first, second), chunks, [[]])):
+            request = _packed([payload for _, payload in chunk])
+            if chunk and len(workers) < most_workers:
+                workers.append(_start(work, workers))
+                idle.append(workers[-1])
+            # One slow chunk does not hold the other workers up, unless they get far ahead of it.
+            while busy and (not idle or not chunk or (len(answers) > _CHUNKS_AHEAD and given not in answers)):
+                for pipe in select.select(list(busy), [], [])[0]:
+                    worker, finished = busy.pop(pipe)
+                    answers[finished] = _answers(worker)
+                    idle.append(worker)
+            if chunk:
+                worker = idle.pop()
+                worker.requests.write(request)
+                worker.requests.flush()
+                busy[worker.replies] = worker, number
+                tags.append([tag for tag, _ in chunk])
+            while given in answers:
+                yield from zip(tags.popleft(), answers.pop(given), strict=True)
+                given += 1
     finally:
         for worker in workers:
             os.kill(worker.process, signal.SIGKILL)
         for worker in workers:
             os.waitpid(worker.process, 0)
             worker.replies.close()
-            worker.requests.close()
+            with suppress(BrokenPipeError):
+                worker.requests.close()
 
 
 def _chunks(items: Iterable[tuple[Tag, Payload]]) -> Iterator[list[tuple[Tag, Payload]]]:
@@ -80,8 +96,11 @@ def _chunks(items: Iterable[tuple[Tag, Payload]]) -> Iterator[list[tuple[Tag, Pa
         yield chunk
 
 
-def _start(work: Callable[[Payload], Answer], others: list[_Worker]) -> _Worker:
+def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker]) -> _Worker:
     (requests_out, requests_in), (replies_out, replies_in) = os.pipe(), os.pipe()
+    for descriptor in (requests_in, replies_in):
+        with suppress(AttributeError, OSError):  # on Linux, a whole chunk then passes without a wait
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2 * _CHUNK_BYTES)
     if process := os.fork():
         os.close(requests_out)
         os.close(replies_in)
@@ -91,7 +110,8 @@ def _start(work: Callable[[Payload], Answer], others: list[_Worker]) -> _Worker:
             os.close(descriptor)
         requests, replies = os.fdopen(requests_out, "rb"), os.fdopen(replies_in, "wb")
         while True:
-            _send(replies, [work(payload) for payload in _receive(requests)])
+            replies.write(_packed(work(_receive(requests))))
+            replies.flush()
     finally:
         os._exit(0)  # the parent's files and buffers are not ours to flush
 
@@ -103,11 +123,9 @@ def _answers(worker: _Worker) -> list[Any]:
         raise HamwiseError("a worker process died, perhaps for lack of memory; run the command again") from None
 
 
-def _send(pipe: BinaryIO, values: list[Any]) -> None:
+def _packed(values: list[Any]) -> bytes:
     packed = marshal.dumps(values)
-    pipe.write(len(packed).to_bytes(8, "big"))
-    pipe.write(packed)
-    pipe.flush()
+    return len(packed).to_bytes(8, "big") + packed
 
 
 def _receive(pipe: BinaryIO) -> list[Any]:

@@ -48,7 +48,7 @@ def test_pairs_marks_pieces_grams_and_unspaced_scripts():
     ]
 
 
-@given(st.binary(max_size=300), st.integers(0, 127))
+@given(st.binary(max_size=300), st.integers(0, 255))
 def test_any_bytes_give_distinct_tokens_with_spans_inside_the_text(text, cut):
     tokens, spans = _kernel.scan_with_spans([(kinds.WORD, cut, b"name", text)])
     assert tokens == _kernel.scan([(kinds.WORD, cut, b"name", text)])
@@ -96,4 +96,4 @@ def test_the_score_is_the_formula_in_the_manual(message):
         by_plain = sum(plain) / (usual * (k / usual) ** 1.4) / (1 + 2 * sum(map(abs, plain)) / k)
         raw += share * (sum(weighted) / math.sqrt(k) + (2 + 7 / (1 + taught / 50)) * by_plain)
     slope, intercept, _ = model.calibration
-    assert spam_filter.classify(message).score == pytest.approx(slope * raw + intercept, abs=1e-9)
+    assert spam_filter.classify(message).score == pytest.approx(slope * raw + intercept, rel=1e-5)

@@ -13,8 +13,8 @@ HIDDEN, STYLED = "sign:hidden text", "sign:styled letters"
 
 
 def tokens(raw):
-    found = {token.text for token in Reading(raw).spelled()}
-    assert found == {token.text for token in Reading(raw.replace(b"\n", b"\r\n")).spelled()} or len(raw) > 10**5
+    found = set(Reading(raw).spelled())
+    assert found == set(Reading(raw.replace(b"\n", b"\r\n")).spelled()) or len(raw) > 10**5
     return found
 
 
@@ -193,7 +193,7 @@ OVER_A_LIMIT = {
     "forwarding": lambda: b"Content-Type: message/rfc822\n\n" * 2000 + b"\njackpot",
     "tags": lambda: page("<div>" * 50_000 + "jackpot" + "<i></i>" * 50_000),
     "cloned tags": lambda: page(("".join(f"<p><b a={n}>" for n in range(250)) + "<p>x" * 500) * 9 + " jackpot"),
-    "fields": lambda: b"X-A: b\n" * 2000 + b"\njackpot",
+    "fields": lambda: b"X-A: b\n" * 3000 + b"\njackpot",
     "field length": lambda: b"Subject: " + b"a " * 10_000 + b"\n\njackpot",
 }
 

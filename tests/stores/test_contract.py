@@ -95,7 +95,16 @@ def test_undo_by_time_by_origin_folder_and_of_the_last_batch(db):
 
 
 def test_a_follower_keeps_up_through_appends_snapshots_and_rebuilds(db):
-    teacher, follower = teach(Filter(db), [lessons(700, length=15)]), Filter(db)
+    teacher, follower = (
+        teach(
+            Filter(db),
+            [
+                lessons(700, length=15),
+                [(b"\n" + " ".join(map(str, range(n, n + 15000))).encode(), "ham") for n in (0, 20000)],
+            ],
+        ),
+        Filter(db),
+    )
     follower.load()
     steps = [lessons(1, start=1000)[0], lessons(TAIL_LESSONS // 2 + 1, start=2000), lessons(90, start=3000)]
     for step in [*steps, (letter("ham", 0, length=15), "spam")]:

@@ -1,15 +1,12 @@
 """A message's score: the sum of its tokens' log-likelihood ratios. docs/learner.md has the formulas."""
 
 from functools import cache
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from hamwise import _kernel, kinds
 from hamwise.bayes import constants
 from hamwise.bayes.calibration import Calibration
 from hamwise.bayes.model import UNIT, Model, heft
-
-PLAIN: Final = 1
-WEIGHTED: Final = 2
 
 _Sums = list[tuple[float, float, float, float]]
 _Ratios = list[tuple[int, float, float]]
@@ -62,39 +59,38 @@ class Scorer:
         return [(a[0] + b[0], a[1] + b[1]) for a, b in zip(counts, self._extra.counts(tokens), strict=True)]
 
     def log_odds(self, tokens: bytes, trial: Trial | None = None) -> float:
-        plain, weighted = self.evidence(tokens, PLAIN | WEIGHTED, trial)
+        plain, weighted = self.evidence(tokens, trial)
         slope, intercept, _ = self.calibration
         return slope * (weighted + self.plain_share * plain) + intercept
 
     def contributions(self, tokens: bytes, trial: Trial | None = None) -> list[float]:
         """Each token's part in `log_odds`; the calibration's intercept is the rest."""
         each: _Ratios = []
-        scales = _scales(self._sums(tokens, PLAIN | WEIGHTED, trial, each))
+        scales = _scales(self._sums(tokens, trial, each))
         slope, plain_share = self.calibration.slope, self.plain_share
         return [
             slope * (weighted * scales[group][1] + plain_share * plain * scales[group][0])
             for group, plain, weighted in each
         ]
 
-    def evidence(
-        self, tokens: bytes, wanted: int = PLAIN | WEIGHTED, trial: Trial | None = None
-    ) -> tuple[float, float]:
+    def evidence(self, tokens: bytes, trial: Trial | None = None) -> tuple[float, float]:
         """The raw scores by the plain counts and by the weighted ones."""
-        sums = self._sums(tokens, wanted, trial, None)
-        plain = weighted = 0.0
-        for group, scale in zip(sums, _scales(sums), strict=True):
-            plain += group[0] * scale[0]
-            weighted += group[1] * scale[1]
-        return plain, weighted
+        sums = self._sums(tokens, trial, None)
+        content, envelope, passed_over = sums
+        by_content, by_envelope, by_passed_over = _scales(sums)
+        return (
+            content[0] * by_content[0] + envelope[0] * by_envelope[0] + passed_over[0] * by_passed_over[0],
+            content[1] * by_content[1] + envelope[1] * by_envelope[1] + passed_over[1] * by_passed_over[1],
+        )
 
-    def _sums(self, tokens: bytes, wanted: int, trial: Trial | None, each: _Ratios | None) -> _Sums:
+    def _sums(self, tokens: bytes, trial: Trial | None, each: _Ratios | None) -> _Sums:
         with self._model.lock:
             if self._extra is None:
-                return self._sums_locked(tokens, wanted, trial, each)
+                return self._sums_locked(tokens, trial, each)
             with self._extra.lock:
-                return self._sums_locked(tokens, wanted, trial, each)
+                return self._sums_locked(tokens, trial, each)
 
-    def _sums_locked(self, tokens: bytes, wanted: int, trial: Trial | None, each: _Ratios | None) -> _Sums:
+    def _sums_locked(self, tokens: bytes, trial: Trial | None, each: _Ratios | None) -> _Sums:
         model, extra, factor = self._model, self._extra, self._factor
         lessons: float = sum(model.lessons)
         mass: list[float] = [*model.mass, *model.weighted_mass]
@@ -112,7 +108,7 @@ class Scorer:
         commonness = constants.COMMONNESS / (lessons + 1)
         extra_table = extra.table if extra else None
         return _weigher().sums(
-            tokens, model.table, extra_table, factor, own, plain_balance, weighted_balance, commonness, wanted, each
+            tokens, model.table, extra_table, factor, own, plain_balance, weighted_balance, commonness, each
         )
 
 

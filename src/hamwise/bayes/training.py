@@ -7,7 +7,11 @@ from itertools import groupby
 from hamwise.bayes import calibration, constants, corrections
 from hamwise.bayes.calibration import Calibration, logistic
 from hamwise.bayes.model import UNIT, Example, Model
-from hamwise.bayes.scoring import PLAIN, WEIGHTED, Scorer, Trial
+from hamwise.bayes.scoring import Scorer, Trial
+from hamwise.kinds import TOKEN_BYTES
+
+_LEFT_OUT = Trial(False, -1), Trial(True, -1)
+_SAMPLE_RUNS, _RUN_LENGTH = 30, 50  # enough to tell 3% of wrong labels from 2%
 
 
 def is_due(model: Model, batch: Sequence[Example]) -> bool:
@@ -54,18 +58,18 @@ def _fit(examples: Sequence[Example]) -> Model:
     order = interleaved([example.spam for example in examples])
     lessons = [(examples[place].tokens or b"", examples[place].spam) for place in order]
     labels = [spam for _, spam in lessons]
+    # Mail's vocabulary grows about as the 0.8th power of its tokens; making room once saves most of the rehashing.
+    model.table.reserve(int(3 * (sum(len(tokens) for tokens, _ in lessons) / TOKEN_BYTES) ** 0.8))
     for tokens, spam in lessons:
         model.add(tokens, spam, 1, 0)
     model.fitted = model.lessons.copy()
 
-    # What the plain counts of all the other lessons say of each; this also shows how many labels are wrong.
-    plain = [scorer.evidence(tokens, PLAIN, Trial(spam, -1))[0] for tokens, spam in lessons]
-    judge = calibration.fit(plain, labels, expected_slope=3 / (sum(map(abs, plain)) / max(len(plain), 1) + 0.01))
-
-    held_out = {}
-    for place, (tokens, spam), by_plain in zip(order, lessons, plain, strict=True):
-        by_weight = scorer.evidence(tokens, WEIGHTED, Trial(spam, -1))[1]
-        held_out[place] = by_weight + scorer.plain_share * by_plain
+    judge = _judge(scorer, lessons)
+    held_out, plain_share = {}, scorer.plain_share
+    for place, (tokens, spam) in zip(order, lessons, strict=True):
+        # The plain counts are those of all other lessons; the weighted ones, of the earlier lessons.
+        by_plain, by_weight = scorer.evidence(tokens, _LEFT_OUT[spam])
+        held_out[place] = by_weight + plain_share * by_plain
         weight = _surprise(spam, by_plain, by_weight)
         if not examples[place].alone:
             weight = round(weight * _trust(spam, by_plain, by_weight, judge))
@@ -82,6 +86,15 @@ def _fit(examples: Sequence[Example]) -> Model:
         ):
             model.add(tokens, spam, 0, corrections.enough_weight(scorer, tokens, spam, lessons=0, start=0))
     return model
+
+
+def _judge(scorer: Scorer, lessons: list[tuple[bytes, bool]]) -> Calibration:
+    """How far the plain counts can be trusted, and how many labels seem wrong, from runs of lessons spread evenly."""
+    stride = max(len(lessons) // _SAMPLE_RUNS, _RUN_LENGTH)
+    sample = [lesson for start in range(0, len(lessons), stride) for lesson in lessons[start : start + _RUN_LENGTH]]
+    plain = [scorer.evidence(tokens, _LEFT_OUT[spam])[0] for tokens, spam in sample]
+    usual_size = sum(map(abs, plain)) / max(len(plain), 1) + 0.01
+    return calibration.fit(plain, [spam for _, spam in sample], expected_slope=3 / usual_size)
 
 
 def _calibrate(scores: list[float], labels: list[bool]) -> Calibration:

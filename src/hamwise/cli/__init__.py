@@ -1,11 +1,13 @@
 """The `hamwise` command. Each subcommand is a module with `configure(parser)` and `run(options) -> int`."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
 from hamwise.cli.terminal import warn
@@ -39,7 +41,8 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
+    gc.set_threshold(50_000)  # commands make almost no cycles, and looking for them is a tenth of start-up
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
@@ -56,6 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         warn("interrupted; run the command again to finish")
         return 130
+    gc.freeze()  # spares the search at exit
     return status
 
 
@@ -74,7 +78,9 @@ def _dispatch(arguments: list[str]) -> int:
     if name not in COMMANDS:
         raise UsageError(f"{name!r} is not a command; begin with one of {', '.join(COMMANDS)}")
     command = importlib.import_module(f"hamwise.cli.{name}")
-    parser = Parser(prog=f"hamwise {name}", description=command.__doc__, allow_abbrev=False)
+    # Asking for the terminal's width imports three compression modules, so only --help does it.
+    layout = partial(argparse.HelpFormatter, width=None if {"-h", "--help"} & set(arguments) else 80)
+    parser = Parser(prog=f"hamwise {name}", description=command.__doc__, allow_abbrev=False, formatter_class=layout)
     command.configure(parser)
     try:
         given = parser.parse_args(arguments[1:])

@@ -9,7 +9,7 @@ from itertools import chain
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.terminal import printable, progress, warn
-from hamwise.mail.header import shown
+from hamwise.mail.header import decode, top_of
 from hamwise.parallel import usable_cores
 from hamwise.results import Result
 from hamwise.store.sqlite import MEMORY
@@ -83,5 +83,6 @@ def _with_warnings(judged: Iterable[tuple[Sourced, Result]]) -> Iterator[tuple[S
 def _line(message: bytes | str, result: Result) -> str:
     if isinstance(message, str):
         return f"{result.verdict:6} {result.probability:.4f}  {printable(message[:160])}\n"
-    sender, subject = (printable(shown(message, name)) for name in (b"from", b"subject"))
+    top = top_of(message)
+    sender, subject = printable(decode(top.field(b"from"))), printable(decode(top.field(b"subject")))
     return f"{result.verdict:6} {result.probability:.4f}  {sender[:40]:40}  {subject[:120]}\n"

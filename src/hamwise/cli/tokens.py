@@ -21,5 +21,5 @@ def run(given: Namespace) -> int:
         if inputs.read > 1:
             print()
         for token in Reading(message.raw, subject_tags).spelled():
-            print(printable(token.text))
+            print(printable(token))
     return inputs.exit_code

@@ -1,43 +1,62 @@
 # The per-token arithmetic of `bayes.scoring`, which says what it means and combines the sums.
+# Tokens go through it a block at a time, in single precision and without branches, so that the compiler can work on
+# several at once; the sums are double.
 
 cdef enum:
     GROUPS = 3
     SUMS = 4
+    BLOCK = 128
 
 cdef struct Recipe:
-    double[KINDS] say
+    float[KINDS] say
     int[KINDS] group
-    double[2] smoothing  # for the plain counts, then the weighted ones
-    double sharpness
-    double rarity
+    float[2] smoothing  # for the plain counts, then the weighted ones
+    float sharpness
+    float rarity
+
+cdef union Number:
+    float value
+    int bits
 
 
-cdef inline double log_ratio(double ham, double spam, double balance, double smoothing, double sharpness) noexcept nogil:
-    cdef double count = ham + spam
-    if count <= 0:
-        return 0
-    cdef double share = spam * balance / (spam * balance + ham)
-    cdef double lean = (2 * share - 1) * (2 * share - 1)
-    return (1 - sharpness + sharpness * lean) * log((smoothing + count * share) / (smoothing + count * (1 - share)))
+cdef inline float logarithm(float value) noexcept nogil:
+    """Good to 7 digits. Unlike the C library's, it can be vectorised, and is the same on every host."""
+    cdef Number number
+    number.value = value
+    cdef int exponent = (number.bits - 0x3F3504F3) >> 23  # leaves a mantissa between 1/sqrt(2) and sqrt(2)
+    number.bits -= exponent * (1 << 23)
+    cdef float one = 1, t = (number.value - one) / (number.value + one), square = t * t
+    cdef float series = one + square * (<float>(1. / 3) + square * (<float>(1. / 5) + square * <float>(1. / 7)))
+    return (t + t) * series + exponent * <float>0.6931471805599453
+
+
+cdef inline float log_ratio(float ham, float spam, float balance, float smoothing, float sharpness) noexcept nogil:
+    cdef float one = 1, lean = (spam * balance - ham) / (spam * balance + ham + <float>1e-20)  # from -1 to 1
+    cdef float half = (ham + spam) * <float>0.5
+    return (one - sharpness + sharpness * lean * lean) * logarithm(
+        (smoothing + half * (one + lean)) / (smoothing + half * (one - lean)))
 
 
 cdef class Weigher:
     cdef Recipe recipe
 
-    def __init__(self, say, group, smoothing, double sharpness, double rarity):
+    def __init__(self, say, group, smoothing, float sharpness, float rarity):
         if not all(0 <= number < GROUPS for number in group):
             raise ValueError("no such group of tokens")
         self.recipe.say, self.recipe.group, self.recipe.smoothing = say, group, smoothing
         self.recipe.sharpness, self.recipe.rarity = sharpness, rarity
 
-    def sums(self, bytes tokens not None, Table table not None, Table extra, double extra_factor, trial,
-             double plain_balance, double weighted_balance, double commonness, int wanted, list each=None):
-        cdef const Recipe* recipe = &self.recipe
+    def sums(self, bytes tokens not None, Table table not None, Table extra, float extra_factor, trial,
+             float plain_balance, float weighted_balance, float commonness, list each=None):
+        cdef Recipe recipe = self.recipe
         cdef const uint8_t* source = tokens
-        cdef size_t at, count = len(tokens) // TOKEN_BYTES
+        cdef size_t first = 0, at, size, count = len(tokens) // TOKEN_BYTES
         cdef double[GROUPS * SUMS] totals
-        cdef double[COUNTS] own, counts
-        cdef double say, seen, plain = 0, weighted = 0
+        cdef float[COUNTS] own
+        cdef float[COUNTS][BLOCK] counts
+        cdef float[BLOCK] say, plain, weighted
+        cdef float seen, common_say, one = 1, zero = 0
+        cdef int[BLOCK] group
         cdef double* total
         cdef Slot* slot
         cdef int kind, which
@@ -45,31 +64,36 @@ cdef class Weigher:
         own[0], own[1], own[2], own[3] = trial
         memset(totals, 0, sizeof(totals))
         with nogil:
-            for at in range(count):
-                slot = table.find_in(source, at, count)
-                for which in range(COUNTS):
-                    counts[which] = slot.counts[which] + own[which]
-                if has_extra:
-                    slot = extra.find_in(source, at, count)
+            while first < count:
+                size = min(count - first, <size_t>BLOCK)
+                for at in range(size):
+                    slot = table.find_in(source, first + at, count)
                     for which in range(COUNTS):
-                        counts[which] += slot.counts[which] * extra_factor
-                kind = source[at * TOKEN_BYTES] % KINDS
-                total = &totals[recipe.group[kind] * SUMS]
-                total[3] += recipe.say[kind]
-                seen = counts[0] + counts[1]
-                plain = weighted = 0
-                if seen > 0:
-                    say = recipe.say[kind] / ((1 + commonness * seen) * (seen + recipe.rarity))
-                    if wanted & 1:
-                        plain = say * (seen + recipe.rarity) * log_ratio(
-                            counts[0], counts[1], plain_balance, recipe.smoothing[0], recipe.sharpness)
-                    if wanted & 2:
-                        weighted = say * seen * log_ratio(
-                            counts[2], counts[3], weighted_balance, recipe.smoothing[1], recipe.sharpness)
-                    total[0] += plain
-                    total[1] += weighted
-                    total[2] += fabs(plain)
+                        counts[which][at] = <float>slot.counts[which]
+                    kind = source[(first + at) * TOKEN_BYTES] % KINDS
+                    say[at], group[at] = recipe.say[kind], recipe.group[kind]
+                for at in range(size if has_extra else 0):
+                    slot = extra.find_in(source, first + at, count)
+                    for which in range(COUNTS):
+                        counts[which][at] += <float>slot.counts[which] * extra_factor
+                for at in range(size):
+                    for which in range(COUNTS):
+                        counts[which][at] = max(counts[which][at] + own[which], zero)
+                    seen = counts[0][at] + counts[1][at]
+                    common_say = say[at] / (one + commonness * seen)
+                    plain[at] = common_say * log_ratio(
+                        counts[0][at], counts[1][at], plain_balance, recipe.smoothing[0], recipe.sharpness)
+                    weighted[at] = common_say * seen / (seen + recipe.rarity) * log_ratio(
+                        counts[2][at], counts[3][at], weighted_balance, recipe.smoothing[1], recipe.sharpness)
+                for at in range(size):
+                    total = &totals[group[at] * SUMS]
+                    total[0] += plain[at]
+                    total[1] += weighted[at]
+                    total[2] += fabs(plain[at])
+                    total[3] += say[at]
                 if listing:
                     with gil:
-                        each.append((recipe.group[kind], plain, weighted))
+                        for at in range(size):
+                            each.append((group[at], plain[at], weighted[at]))
+                first += size
         return [(totals[at], totals[at + 1], totals[at + 2], totals[at + 3]) for at in range(0, GROUPS * SUMS, SUMS)]

@@ -5,10 +5,10 @@ A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one
 """
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.math cimport fabs, log
+from libc.math cimport fabs
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
 import os
 
@@ -48,5 +48,6 @@ cdef void* checked(void* memory) except NULL:
 
 
 include "scanner.pxi"
+include "header.pxi"
 include "table.pxi"
 include "evidence.pxi"

@@ -10,12 +10,14 @@ cdef enum:
     WHOLE = 16
     MARKS = 32
     UNDATED = 64
+    LINKS = 128
 
 cdef enum:
     SPACE, MARK, JOINER, LETTER
 
 cdef enum:
     GRAM_LENGTH = 4
+    LONGEST_LINK = 200
     LONGEST_MARKS = 3  # a longer run of one mark counts as this many
 
 cdef uint64_t PRIME = 0x100000001B3  # FNV-1a's
@@ -63,17 +65,17 @@ cdef inline uint64_t hash_bytes(uint64_t state, const uint8_t* text, size_t leng
 cdef inline void emit(Scan* scan, uint64_t state, int kind, size_t start, size_t end) noexcept nogil:
     cdef uint64_t token = (mix(state) >> 28 << 4 | kind) or 1 << 4  # zero marks an empty slot
     cdef size_t slot = place(token, scan.capacity)
-    while scan.seen[slot]:
-        if scan.seen[slot] == token:
-            return
+    # Whether a token is new is a toss-up, so that is no branch; a collision is rare.
+    while (scan.seen[slot] != 0) & (scan.seen[slot] != token):
         slot = slot + 1 if slot + 1 < scan.capacity else 0
-    if scan.count == scan.most:
+    cdef size_t count = scan.count
+    if count == scan.most:
         return
+    scan.count += scan.seen[slot] == 0
     scan.seen[slot] = token
-    write_token(scan.tokens + scan.count * TOKEN_BYTES, token)
+    write_token(scan.tokens + count * TOKEN_BYTES, token)
     if scan.spans:
-        scan.spans[scan.count] = Span(scan.field, start, end)
-    scan.count += 1
+        scan.spans[count] = Span(scan.field, start, end)
 
 
 cdef inline bint is_unspaced(const uint8_t* text, size_t at, size_t length) noexcept nogil:
@@ -120,7 +122,7 @@ cdef void scan_words(Scan* scan, const Field* field) noexcept nogil:
         elif BYTE_CLASS[text[at]] != LETTER:
             while at < length and text[at] == text[start]:
                 at += 1
-            state = hash_bytes(state, text + start, min(at - start, LONGEST_MARKS))
+            state = hash_bytes(state, text + start, min(at - start, <size_t>LONGEST_MARKS))
             emit(scan, state, kind + 1, start, min(at, start + LONGEST_MARKS))
         else:
             while True:
@@ -145,17 +147,46 @@ cdef void scan_words(Scan* scan, const Field* field) noexcept nogil:
 
 cdef void scan_grams(Scan* scan, const Field* field) noexcept nogil:
     """Every run of four characters."""
-    cdef size_t start, end
-    cdef int characters
-    for start in range(field.length):
-        if field.text[start] & 0xC0 == 0x80:
-            continue
-        end, characters = start, 0
-        while end < field.length and characters < GRAM_LENGTH:
-            end += 1
-            characters += end == field.length or field.text[end] & 0xC0 != 0x80
-        if characters == GRAM_LENGTH:
+    cdef size_t start, end, characters = 0
+    cdef size_t[GRAM_LENGTH] starts = [0, 0, 0, 0]
+    for end in range(1, field.length + 1):
+        if end < field.length and field.text[end] & 0xC0 == 0x80:
+            continue  # inside a character
+        characters += 1
+        start, starts[characters % GRAM_LENGTH] = starts[characters % GRAM_LENGTH], end
+        if characters >= GRAM_LENGTH:
             emit(scan, hash_bytes(field.seed, field.text + start, end - start), field.kind, start, end)
+
+
+cdef void scan_links(Scan* scan, const Field* field) noexcept nogil:
+    """What follows each :// in the text: its host as one token, then its pieces."""
+    cdef const uint8_t* text = field.text
+    cdef const uint8_t* colon
+    cdef size_t at = 0, end, host, host_end
+    cdef uint64_t state
+    while at + 3 < field.length:
+        colon = <const uint8_t*>memchr(text + at, ord(":"), field.length - at - 3)
+        if not colon:
+            return
+        at = colon - text + 1
+        if text[at] != ord("/") or text[at + 1] != ord("/"):
+            continue
+        end = host = host_end = at = at + 2
+        while end < min(field.length, at + LONGEST_LINK) and text[end] > 32 and text[end] not in b"<>\"'":
+            end += 1
+        while host_end < end and text[host_end] not in b"/?#\\":
+            host_end += 1
+            host = host_end if text[host_end - 1] == ord("@") else host
+        while host_end > host and BYTE_CLASS[text[host_end - 1]] != LETTER:
+            host_end -= 1
+        if host < host_end:
+            emit(scan, hash_bytes(field.seed, text + host, host_end - host), field.kind, host, host_end)
+        while at < end:
+            state, host = field.seed, at
+            at = read_piece(text, at, end, &state)
+            if at > host:
+                emit(scan, state, field.kind, host, at)
+            at += 3 if at < end and is_unspaced(text, at, end) else 1
 
 
 cdef bytes run_scan(list fields, list spans):
@@ -172,7 +203,7 @@ cdef bytes run_scan(list fields, list spans):
                 raise ValueError(f"no such kind of token: {kind}")
             parsed[number] = Field(text, len(text), mix(hash_bytes(kind + 1, name, len(name))), kind, cut)
             # Text has under one distinct token a byte; a field built to have more loses the excess.
-            scan.most += len(text) + 4
+            scan.most += 0 if not cut else len(text) // 4 + 4 if cut & LINKS else len(text) + 4
         scan.capacity = scan.most + scan.most // 4 + 1
         scan.seen = <uint64_t*>checked(calloc(scan.capacity, sizeof(uint64_t)))
         scan.tokens = <uint8_t*>checked(malloc(scan.most * TOKEN_BYTES + 1))
@@ -186,6 +217,8 @@ cdef bytes run_scan(list fields, list spans):
                          parsed[number].kind, 0, parsed[number].length)
                 elif parsed[number].cut & GRAMS:
                     scan_grams(&scan, &parsed[number])
+                elif parsed[number].cut & LINKS:
+                    scan_links(&scan, &parsed[number])
                 elif parsed[number].cut:
                     scan_words(&scan, &parsed[number])
         if spans is not None:

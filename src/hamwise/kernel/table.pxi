@@ -19,7 +19,7 @@ cdef extern from *:
 
 cdef enum:
     COUNTS = 4  # messages in ham and spam, then their weights in ham and spam
-    LOOK_AHEAD = 12  # tokens whose slots are on their way from memory
+    LOOK_AHEAD = 16  # tokens whose slots are on their way from memory
     LONGEST_ENTRY = TOKEN_BYTES + 5 * COUNTS
 
 cdef struct Slot:
@@ -184,7 +184,7 @@ cdef class Table:
         finally:
             free(ends)
 
-    def load(self, bytes page not None):
+    def load(self, bytes page not None, bint new_tokens=True):
         cdef const uint8_t* source = page
         cdef size_t at = 0, length = len(page), used, count, number
         cdef Slot[64] entries
@@ -201,6 +201,8 @@ cdef class Table:
                 at += used
                 count += 1
             for number in range(count):
-                slot = self.claim(self.find(entries[number].token), entries[number].token)
-                for which in range(COUNTS):
-                    add_to(&slot.counts[which], entries[number].counts[which])
+                slot = self.find(entries[number].token)
+                if new_tokens or slot.token:
+                    self.claim(slot, entries[number].token)
+                    for which in range(COUNTS):
+                        add_to(&slot.counts[which], entries[number].counts[which])

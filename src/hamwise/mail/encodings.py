@@ -2,16 +2,18 @@
 
 import re
 from binascii import a2b_base64, a2b_qp
+from functools import lru_cache
 
 import webencodings
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _MOST_LINES = 50_000  # a part at the size limit has 28,000 of the usual length
 _NOT_BASE64 = bytes(set(range(256)) - {*_ALPHABET, *b"="})
+_lookup = lru_cache(maxsize=64)(webencodings.lookup)
 
 
 def decode_text(data: bytes, charset: str) -> str:
-    text: str = webencodings.decode(data, webencodings.lookup(charset) or webencodings.UTF8)[0]
+    text: str = webencodings.decode(data, _lookup(charset) or webencodings.UTF8)[0]
     return text
 
 
@@ -24,9 +26,7 @@ def decode_base64(data: bytes) -> bytes:
 def undo_transfer(body: bytes, encoding: str) -> tuple[bytes, bytes]:
     """The decoded body, and any plain text that stands in it undecoded, such as a mailing list's footer."""
     if "quoted-printable" in encoding:
-        if b" \n" in body or b"\t\n" in body:
-            body = re.sub(rb"=[ \t]+\n", b"=\n", body)
-        return a2b_qp(body), b""
+        return a2b_qp(re.sub(rb"=[ \t]++\n", b"=\n", body)), b""
     if "base64" not in encoding:
         return body, b""
     if not body.translate(None, _ALPHABET + b"=\n"):

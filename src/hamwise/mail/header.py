@@ -2,80 +2,65 @@
 
 import re
 from binascii import a2b_qp
-from functools import lru_cache
-from itertools import repeat
 
+from hamwise import _kernel
+from hamwise.mail import limits
 from hamwise.mail.encodings import decode_base64, decode_text
 
-Fields = list[tuple[bytes, bytes]]  # lower-case name, raw value
-
-_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:]*+:\d\d[^\n]*+\n)*+")
-_FIELD = re.compile(rb"^([!-9;-~]{1,200}+)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
-_NAME = re.compile(rb"[!-9;-~]{1,200}+[ \t]{0,9}")
-_ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?=")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
-_SHOWN_BYTES = 1 << 16
+# A byte-order mark, blank lines before an evident header, and mbox envelopes.
+_PRELUDE = rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:]*+:\d\d[^\n]*+\n)*+"
+_ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?="
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path message-id mime-version content-type "
     b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
 )
 
 
-def split(raw: bytes) -> tuple[Fields, bytes, bytes]:
-    """A message with LF line endings as its fields, the header's lines that are no field, and its body."""
-    start = _START.match(raw).end()  # type: ignore[union-attr]
-    if raw.startswith(b"\n", start):
-        return [], b"", raw[start + 1 :]
-    end = raw.find(b"\n\n", start)
-    if end < 0:
-        end = len(raw)
-    lines = raw[start:end].replace(b"\n\t", b" ").replace(b"\n ", b" ").split(b"\n")
-    parted = map(bytes.partition, lines, repeat(b":"))
-    fields = [(name, value) for before, colon, value in parted if colon and (name := _field_name(before[:256]))]
-    strays = b""
-    if len(fields) < len(lines):
-        strays = b"\n".join(
-            line for line in lines if b":" not in line or not _field_name(line.partition(b":")[0][:256])
-        )
-    # A note with no header may still have a colon in its first lines.
-    if (strays or end >= len(raw) - 2) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name, _ in fields):
-        return [], b"", raw[start:]
-    return fields, strays, raw[end + 2 :]
+class Entity:
+    """A message or a MIME part with LF line endings, split into its header's fields and its body."""
+
+    __slots__ = ("body", "coded", "header_bytes", "names", "strays", "values")
+
+    def __init__(self, raw: bytes) -> None:
+        has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
+        start = re.match(_PRELUDE, raw).end() if has_prelude else 0  # type: ignore[union-attr]
+        names, values, strays, self.coded, end = _kernel.split_header(raw, start)
+        # A note with no header may still have a colon in its first lines.
+        if (strays or end >= len(raw)) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in names):
+            names, values, strays, end = [], [], [], start
+        self.names, self.values, self.header_bytes = names, values, end
+        self.strays = b"\n".join(strays)  # lines of the header that are no field
+        self.body = raw[end:]
+
+    def field(self, name: bytes) -> bytes:
+        """The raw value of the first field with this lower-case name."""
+        return self.values[self.names.index(name)][: limits.FIELD_BYTES] if name in self.names else b""
 
 
-@lru_cache(maxsize=1024)
-def _field_name(text: bytes) -> bytes:
-    return text.rstrip().lower() if _NAME.fullmatch(text) else b""
-
-
-def first(fields: Fields, name: bytes) -> bytes:
-    for field_name, value in fields:
-        if field_name == name:
-            return value
-    return b""
+def top_of(raw: bytes) -> Entity:
+    """Enough of a message to show its header fields."""
+    top = raw[: limits.HEADER_BYTES]
+    return Entity(top.replace(b"\r\n", b"\n") if top.find(b"\r") >= 0 else top)
 
 
 def shown(raw: bytes, name: bytes) -> str:
-    """One field of a message as a mail client shows it, without the cost of splitting them all."""
-    top = b"\n" + raw[: header_end(raw[:_SHOWN_BYTES])]
-    start = top.lower().find(b"\n%s:" % name)
-    found = _FIELD.match(top, start + 1) if start >= 0 else None
-    return decode(found[2][:1000]) if found else ""
+    """One field of a message, as a mail client shows it."""
+    return decode(top_of(raw).field(name))
 
 
 def header_end(raw: bytes) -> int:
     """Where the blank line after the header begins, with either line ending; the length if there is none."""
     if raw.startswith((b"\n", b"\r\n")):
         return 0
-    blank = _BLANK_LINE.search(raw)
+    blank = re.search(rb"\n\r?\n", raw)
     return blank.start() + 1 if blank else len(raw)
 
 
 def decode(value: bytes) -> str:
     """A field's text. Raw bytes are UTF-8 (RFC 6532), and encoded words (RFC 2047) count wherever they stand."""
-    if b"=?" not in value:
+    if value.find(b"=?") < 0:
         return " ".join(value.decode(errors="replace").split())
-    pieces = _ENCODED_WORD.split(value)
+    pieces = re.split(_ENCODED_WORD, value)
     runs = [(b"utf-8", [pieces[0]])]
     for charset, scheme, encoded, after in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
         data = decode_base64(b"".join(encoded.split())) if scheme in b"bB" else a2b_qp(encoded, header=True)

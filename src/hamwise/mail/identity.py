@@ -1,19 +1,17 @@
 """What makes two messages the same lesson."""
 
-from hamwise.mail import header, leaks, limits
-from hamwise.mail.message import Opened
+from hamwise.mail import header, leaks
 
 # Only what the author wrote: servers, stores and filters add other fields on the way.
 _AUTHORS_FIELDS = (b"message-id", b"date", b"from", b"to", b"cc")
 
 
-def message_key(message: Opened, subject_tags: tuple[str, ...]) -> bytes:
-    values = dict(reversed(message.fields))
-    subject = leaks.untagged(header.decode(values.get(b"subject", b"")[: limits.FIELD_BYTES]), subject_tags)
-    written = [*(values.get(name, b"") for name in _AUTHORS_FIELDS), subject.encode()]
+def message_key(message: header.Entity, subject_tags: tuple[str, ...]) -> bytes:
+    subject = leaks.untagged(header.decode(message.field(b"subject")), subject_tags)
+    written = [*map(message.field, _AUTHORS_FIELDS), subject.encode()]
     # Line breaks and > are left out because mailboxes change line endings and quote "From " lines.
     body = (message.strays + message.body).translate(None, b"\r\n>").strip()
-    return _digest(b"mail", b"\n".join(b"".join(value.split()) for value in written), body)
+    return _digest(b"mail", b"\0".join(written).translate(None, b" \t\n"), body)
 
 
 def text_key(text: str) -> bytes:
@@ -21,6 +19,6 @@ def text_key(text: str) -> bytes:
 
 
 def _digest(*parts: bytes) -> bytes:
-    from hashlib import sha256
+    from hashlib import sha256  # slow to import, and not needed for a verdict
 
     return sha256(b"\n".join(parts)).digest()[:16]

@@ -107,10 +107,8 @@ def _respell(word: str) -> str:
 @cache
 def _twin(char: str, script: str) -> str:
     """The letter of `script` that looks like this one, by Unicode's confusables (UTS #39); else nothing."""
-    from confusable_homoglyphs.confusables import confusables_data
-
     for form in (char, char.upper()):
-        twins = [entry["c"] for entry in confusables_data.get(form, ()) if len(entry["c"]) == 1]
+        twins = [entry["c"] for entry in _confusables().get(form, ()) if len(entry["c"]) == 1]
         for twin in sorted(twins):
             if (
                 twin.isalpha()
@@ -120,3 +118,10 @@ def _twin(char: str, script: str) -> str:
                 # Unicode lets l stand for every upright stroke.
                 return "i" if twin == "l" and form.isupper() else str(twin)
     return ""
+
+
+@cache
+def _confusables() -> dict[str, list[dict[str, str]]]:
+    from confusable_homoglyphs.utils import load
+
+    return dict(load("confusables.json"))

@@ -1,9 +1,10 @@
 """One form for a message, however it arrived."""
 
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from hamwise.mail import header, limits, mime
+from hamwise.mail import limits, mime
 from hamwise.mail.condense import condense
+from hamwise.mail.header import Entity
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -12,14 +13,9 @@ if TYPE_CHECKING:
 Mail: TypeAlias = "bytes | str | Message"
 
 
-class Opened(NamedTuple):
-    fields: header.Fields
-    strays: bytes
-    body: bytes
-    notes: set[str]  # the limits that were passed, in words for the user
-
-
 def as_plain_value(message: Mail) -> bytes | str:
+    if type(message) is bytes:
+        return message
     if isinstance(message, str):
         return str.__str__(message)
     if isinstance(message, bytes | bytearray | memoryview):
@@ -36,28 +32,23 @@ def as_plain_value(message: Mail) -> bytes | str:
         return message.as_string(policy=as_it_came).encode(errors="surrogateescape")
 
 
-def open_message(raw: bytes) -> Opened:
-    """Split a message, within the size limits and out of any other filter's wrapping."""
-    notes = set()
+def open_message(raw: bytes, notes: set[str]) -> Entity:
+    """Split a message, out of any other filter's wrapping. A limit that it passes is added to `notes`."""
     if len(raw) > limits.PART_BYTES:
         whole, raw = len(raw), condense(raw)
         if len(raw) < whole:
             notes.add("the message is over the size limit: of each long part, the beginning and the end were read")
-    if b"\r" in raw:
+    if raw.find(b"\r") >= 0:
         raw = raw.replace(b"\r\n", b"\n") if b"\n" in raw else raw.replace(b"\r", b"\n")
-    fields, strays, body = header.split(raw)
-    if original := _wrapped_original(fields, body):
-        fields, strays, body = header.split(original)
-    return Opened(fields, strays, body, notes)
+    message = Entity(raw)
+    return _unwrapped(message) if b"x-spam-flag" in message.names or b"x-spam-status" in message.names else message
 
 
-def _wrapped_original(fields: header.Fields, body: bytes) -> bytes:
+def _unwrapped(message: Entity) -> Entity:
     """SpamAssassin replaces spam with a report, and attaches the message itself."""
-    if b"x-spam-type=original" not in body:
-        return b""
-    verdicts = (header.first(fields, name).strip().lower() for name in (b"x-spam-flag", b"x-spam-status"))
-    if not any(verdict.startswith(b"yes") for verdict in verdicts):
-        return b""
-    tree = mime.Tree(set())
-    tree.add_message(fields, body)
-    return next((part.body for part in tree.parts if "x-spam-type=original" in part.parameters), b"")
+    verdicts = (message.field(name).strip().lower() for name in (b"x-spam-flag", b"x-spam-status"))
+    if any(verdict.startswith(b"yes") for verdict in verdicts) and b"x-spam-type=original" in message.body:
+        for part in mime.Tree(message, set()).parts:
+            if "x-spam-type=original" in part.form.content_type:
+                return Entity(part.body)
+    return message

@@ -2,18 +2,21 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from operator import add, itemgetter
 
 from hamwise import _kernel, kinds
-from hamwise.kinds import GRAMS, MARKS, PAIRS, PIECES, UNDATED, WHOLE, WORDS, Field
+from hamwise.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, WHOLE, WORDS, Field
 from hamwise.mail import header, leaks, letters, limits
-from hamwise.mail.content import Content, hosts_in, read_body
+from hamwise.mail.content import Content
+from hamwise.mail.header import Entity
 from hamwise.mail.identity import message_key, text_key
-from hamwise.mail.message import Mail, Opened, as_plain_value, open_message
+from hamwise.mail.message import Mail, as_plain_value, open_message
 
 TOKENISER_VERSION = 1
 
-_GRAM_BYTES = 160
+_GRAM_BYTES = 160  # the subject and opening words, or all of a text message; more did no better
+_GRAM_WORDS = 50
+_SHORT_HEADER = 3 * limits.HEADER_FIELDS  # bytes: too few to pass any limit
 _SENDER_FIELDS = (b"from", b"reply-to", b"sender")
 # Only their names count. Dates would tell an old archive from a young Junk folder; the rest is noise.
 _UNREAD_FIELDS = (b"date", b"time", b"signature", b"arc-", b"thread-index", b"autocrypt", b"face", b"expires")
@@ -21,9 +24,7 @@ _UNREAD_FIELDS = (b"date", b"time", b"signature", b"arc-", b"thread-index", b"au
 _DELIVERY_FIELDS = (b"return-path", b"delivered-to", b"x-original-to", b"envelope-to", b"x-envelope-", b"delivery-date")
 
 
-class Token(NamedTuple):
-    kind: int
-    text: str
+_PROSE = WORDS | PAIRS | MARKS
 
 
 class Reading:
@@ -31,21 +32,17 @@ class Reading:
 
     def __init__(self, message: Mail, subject_tags: tuple[str, ...] = ()) -> None:
         self.fields: list[Field] = []
+        self.notes: set[str] = set()  # the limits that were passed, in words for the user
         self._subject_tags = subject_tags
-        self._source: str | Opened
         message = as_plain_value(message)
-        if isinstance(message, str):
-            self._source, self.notes, content = message, set[str](), Content()
-            content.add_text(limits.both_ends(message, limits.PART_BYTES))
-        else:
-            self._source = open_message(message)
-            self.notes, content = self._source.notes, read_body(self._source)
+        self._source = message if isinstance(message, str) else open_message(message, self.notes)
+        content = Content(self._source, self.notes)
         self._signs = content.signs
-        subject = self._add_header(self._source) if isinstance(self._source, Opened) else b""
-        self._add_content(content, subject)
+        self._add_content(content, b"" if isinstance(self._source, str) else self._add_header(self._source))
         if self.notes:
             self._signs.add("over a limit")
-        self.fields += [(kinds.SIGN, WHOLE, b"sign", sign.encode()) for sign in sorted(self._signs)]
+        for sign in sorted(self._signs):
+            self.fields.append((kinds.SIGN, WHOLE, b"sign", sign.encode()))
         self.tokens: bytes = _kernel.scan(self.fields)
 
     @property
@@ -54,80 +51,73 @@ class Reading:
             return text_key(self._source)
         return message_key(self._source, self._subject_tags)
 
-    def spelled(self) -> list[Token]:
+    def spelled(self) -> list[str]:
         """Each of `tokens` as readable text."""
-        tokens, spans = _kernel.scan_with_spans(self.fields)
         found = []
-        for low_byte, (field, start, end) in zip(tokens[:: kinds.TOKEN_BYTES], spans, strict=True):
+        for field, start, end in _kernel.scan_with_spans(self.fields)[1]:
             _, cut, name, source = self.fields[field]
             text = source[start:end].lower().decode(errors="ignore")
             text = f"'{text}'" if cut & GRAMS else " ".join(text.split())
-            found.append(Token(low_byte % 16, f"{name.decode()}:{text}" if name else text))
+            found.append(f"{name.decode()}:{text}" if name else text)
         return found
 
-    def _add_header(self, message: Opened) -> bytes:
+    def _add_header(self, message: Entity) -> bytes:
         """Gives the subject."""
-        fields = [(*plan, value) for name, value in message.fields if (plan := _plan(name))]
+        names, values = (
+            self._bounded(message) if message.header_bytes > _SHORT_HEADER else (message.names, message.values)
+        )
+        subject = b""
+        if b"subject" in names:
+            text = leaks.untagged(header.decode(values[names.index(b"subject")]), self._subject_tags)
+            subject = letters.plain(text, self._signs)
+        plans = list(map(_plan, names))
+        if message.coded:
+            values = [self._plain_value(value) if plan[1] else b"" for plan, value in zip(plans, values, strict=True)]
+        self.fields.append((kinds.SUBJECT, _PROSE, b"subject", subject))
+        self.fields += map(add, plans, zip(values))  # no loop in Python: a header has two dozen fields
+        self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join(map(itemgetter(2), plans))))
+        return subject
+
+    def _bounded(self, message: Entity) -> tuple[list[bytes], list[bytes]]:
+        fields = [field for field in zip(message.names, message.values, strict=True) if _plan(field[0])[2]]
         if len(fields) > limits.HEADER_FIELDS:
             self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
             fields = limits.both_ends(fields, limits.HEADER_FIELDS)
-        kind_of, _, names, values = zip(*fields, strict=True) if fields else ((),) * 4
-        everything = b"".join(values)
-        if len(everything) > limits.FIELD_BYTES:
-            most = min(limits.FIELD_BYTES, limits.fair_share(list(map(len, values)), limits.HEADER_BYTES))
-            if any((cut or kind == kinds.SUBJECT) and len(value) > most for kind, cut, _, value in fields):
-                self.notes.add("of header fields over the length limit, the beginning was read")
-            fields = [(kind, cut, name, value[:most]) for kind, cut, name, value in fields]
-        if not everything.isascii() or b"=?" in everything:
-            fields = [(kind, cut, name, self._plain_field(name, value)) for kind, cut, name, value in fields]
-        subject = b""
-        if kinds.SUBJECT in kind_of:
-            written = b" ".join([value for kind, _, _, value in fields if kind == kinds.SUBJECT]).decode(
-                errors="ignore"
-            )
-            subject = letters.plain(leaks.untagged(written.strip(), self._subject_tags), self._signs)
-        self.fields += [
-            (kinds.SUBJECT, WORDS | PAIRS | MARKS, b"subject", subject),
-            *fields,
-            (kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join(names)),
-        ]
-        return subject
+        sizes = [len(value) for name, value in fields if _plan(name)[1] or name == b"subject"]
+        most = min(limits.FIELD_BYTES, limits.fair_share(sizes, limits.HEADER_BYTES))
+        if any(size > most for size in sizes):
+            self.notes.add("of header fields over the length limit, the beginning was read")
+        return [name for name, _ in fields], [value[:most] for _, value in fields]
 
-    def _plain_field(self, name: bytes, value: bytes) -> bytes:
-        if value.isascii() and b"=?" not in value:
-            return value
-        text = header.decode(value)
-        return text.encode() if name == b"subject" else letters.plain(text, self._signs)
+    def _plain_value(self, value: bytes) -> bytes:
+        return value if value.isascii() and value.find(b"=?") < 0 else letters.plain(header.decode(value), self._signs)
 
     def _add_content(self, content: Content, subject: bytes) -> None:
-        texts = self._plain(content.texts)
-        self.fields += [(kinds.WORD, WORDS | PAIRS | MARKS, b"", text) for text in (subject, *texts) if text]
-        opening = b" ".join(b" ".join([subject, *map(bytes.lstrip, texts)])[: 2 * _GRAM_BYTES].split())[:_GRAM_BYTES]
-        self.fields.append((kinds.GRAM, GRAMS, b"letters", opening))
+        fields, opening = self.fields, subject
+        fields.append((kinds.WORD, _PROSE, b"", subject))
+        for text in self._plain(content.texts):
+            fields += (kinds.WORD, _PROSE, b"", text), (kinds.LINK, LINKS, b"link", text)
+            if len(opening) < _GRAM_BYTES:
+                opening = b" ".join([opening, *text.split(None, _GRAM_WORDS)[:_GRAM_WORDS]])
+        fields.append((kinds.GRAM, GRAMS, b"letters", opening.lstrip()[:_GRAM_BYTES]))
+        fields.append((kinds.SHAPE, WORDS | PAIRS, b"mime", content.outline))
         if content.alternatives:
-            self.fields += [
-                (kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)
-            ]
-        if isinstance(self._source, Opened):
-            structure = " ".join(content.structure).replace("/", "-").encode("ascii", "ignore")
-            self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"mime", structure))
-        for name, addresses in ((b"link", content.links), (b"image", content.images)):
-            if addresses:
-                self._add_addresses(name, addresses)
+            fields += [(kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)]
+        if content.links:
+            self._add_addresses(b"link", content.links)
+        if content.images:
+            self._add_addresses(b"image", content.images)
         for media_type, filename, size in content.attachments[: limits.PARTS]:
-            self.fields += [
+            fields += (
                 (kinds.ATTACHMENT, WHOLE, b"attachment-type", media_type.encode()),
                 (kinds.ATTACHMENT, PIECES, b"attachment-name", letters.plain(filename[-200:], self._signs)),
                 (kinds.ATTACHMENT, WHOLE, b"attachment-size", _size_class(size)),
-            ]
+            )
 
     def _add_addresses(self, name: bytes, addresses: list[str]) -> None:
         distinct = limits.both_ends(list(dict.fromkeys(addresses)), limits.LINKS)
-        joined = " ".join([address[:200] for address in distinct if not address.startswith(("data:", "cid:"))])
-        self.fields += [
-            (kinds.LINK, WORDS, name, letters.plain(" ".join(hosts_in(joined)), self._signs)),
-            (kinds.LINK, PIECES, name, letters.plain(joined, self._signs)),
-        ]
+        joined = " ".join([address[:200] for address in distinct]).replace("mailto:", "mailto://")
+        self.fields.append((kinds.LINK, LINKS, name, letters.plain(joined, self._signs)))
 
     def _plain(self, texts: list[str]) -> list[bytes]:
         if sum(map(len, texts)) > limits.TEXT_LENGTH:
@@ -145,10 +135,10 @@ def _without_padding(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _plan(name: bytes) -> tuple[int, int, bytes] | None:
-    """How to scan a header field: not cut at all where only its name counts here, and None where nothing does."""
+def _plan(name: bytes) -> tuple[int, int, bytes]:
+    """How to scan a header field: with no cut where only its name counts here, and with no name where nothing does."""
     if leaks.is_added(name) or name.startswith(_DELIVERY_FIELDS):
-        return None
+        return kinds.HEADER, 0, b""
     if name == b"subject":
         return kinds.SUBJECT, 0, name
     if name in _SENDER_FIELDS:

@@ -23,10 +23,10 @@ def passages(message: bytes | str, clues: Sequence[Clue]) -> list[Passage]:
     reading = Reading(message)
     by_text = {clue.token: clue.contribution for clue in clues}
     pairs = zip(_split(reading.tokens), reading.spelled(), strict=True)
-    contributions = {token: by_text[spelled.text] for token, spelled in pairs if spelled.text in by_text}
+    contributions = {token: by_text[spelled] for token, spelled in pairs if spelled in by_text}
     same_text: dict[bytes, list[kinds.Field]] = defaultdict(list)
     for field in reading.fields:
-        if field[3].strip() and not field[1] & kinds.GRAMS:
+        if field[3].strip() and field[1] and not field[1] & kinds.GRAMS:
             same_text[field[3]].append(field)
     found = []
     for text, fields in same_text.items():

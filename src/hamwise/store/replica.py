@@ -24,7 +24,7 @@ class Replica:
         self.model = Model()
         self.head = Head(fit=-1)
         self.busy = allocate_lock()  # held by the one thread that may change the replica
-        self.whole = False  # or else the model has only the pages that one message needed
+        self.whole = False  # or else the model has only the counts that one message needed
         self._next_check = 0.0
 
     def current(self, tokens: bytes | None = None) -> Model:
@@ -99,9 +99,12 @@ class Replica:
         if pages is not None and 2 * len(pages) > 1 << head.page_bits:
             pages = None
         tail = session.lessons(after=head.snapshot)
-        in_snapshot = head.snapshot_tokens if pages is None else head.snapshot_tokens * len(pages) >> head.page_bits
-        model.table.reserve(in_snapshot + sum(len(lesson.tokens or b"") for lesson in tail) // 10)
+        if tokens is None or pages is None:
+            model.table.reserve(head.snapshot_tokens)
+        else:
+            model.table.reserve(len(tokens))  # sparse, so that the pages' other tokens are turned away quickly
+            model.table.add(tokens, False, 0, 0)
         for page in session.pages(pages):
-            model.table.load(page)
+            model.table.load(page, pages is None)
         model.add_all(tail)
         self.model, self.head, self.whole = model, head, pages is None
