@@ -152,7 +152,7 @@ class Filter:
         from hamwise.parallel import spread
 
         def digest(chunk: list[bytes | str]) -> list[tuple[bytes, bytes] | None]:
-            return [reading and (reading.key, reading.tokens) for reading in list(map(self._try_to_read, chunk))]
+            return [(one.key, one.tokens) if one else None for one in list(map(self._try_to_read, chunk))]
 
         tagged = (((_is_spam(one[1]), one[2] if len(one) == 3 else origin), as_plain_value(one[0])) for one in lessons)
         offers: dict[bytes, Offer] = {}
