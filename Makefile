@@ -1,7 +1,7 @@
 PYTHON ?= python3
 KERNEL := $(wildcard src/hamwise/kernel/*.pyx src/hamwise/kernel/*.pxi)
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint benchmark fuzz clean
 
 demo: .venv-demo/installed
 	.venv-demo/bin/hamwise classify --spam examples/spam.mbox --ham examples/ham.mbox -- examples/inbox.mbox
@@ -13,6 +13,14 @@ lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+# make benchmark CORPORA='path/to/corpus ...' [ONLY='speed accuracy ...']
+benchmark: .venv/installed
+	.venv/bin/python -m compileall -q src
+	.venv/bin/python benchmarks/compare.py $(CORPORA) $(if $(ONLY),--only $(ONLY))
+
+fuzz:
+	fuzz/run $(SECONDS_EACH)
 
 .venv/installed: pyproject.toml $(KERNEL)
 	$(PYTHON) -m venv .venv

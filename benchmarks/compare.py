@@ -1,0 +1,37 @@
+"""Measure hamwise beside its peers on labelled corpora. docs/benchmarks.md has the method and the current figures."""
+
+import argparse
+from pathlib import Path
+
+import ablation
+import accuracy
+import redis_store
+import speed
+from corpus import read_corpus
+
+ON_THE_FIRST = {"speed": speed.against_peers, "redis": redis_store.sizing}
+ON_ALL = {
+    "accuracy": accuracy.against_peers,
+    "histories": accuracy.histories,
+    "cap": accuracy.capped,
+    "personal": accuracy.personal,
+    "ablation": ablation.ablate,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+", type=Path, help="folders with an index; speed is taken on the first")
+    parser.add_argument("--only", nargs="+", choices=[*ON_THE_FIRST, *ON_ALL], default=["speed", "accuracy"])
+    options = parser.parse_args()
+    corpora = {folder.name: read_corpus(folder.resolve()) for folder in options.corpora}
+    for part in options.only:
+        print(f"\n== {part}")
+        if part in ON_ALL:
+            ON_ALL[part](corpora)
+        else:
+            ON_THE_FIRST[part](next(iter(corpora.values())))
+
+
+if __name__ == "__main__":
+    main()

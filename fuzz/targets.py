@@ -1,0 +1,60 @@
+"""Coverage-guided fuzzing of the parsers that are our own. Run it with `make fuzz`."""
+
+import contextlib
+import io
+import math
+import re
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["hamwise"]):
+    from hamwise import _kernel
+    from hamwise.filter import Filter
+    from hamwise.mail import html  # noqa: F401  (imported late otherwise, and so not instrumented)
+    from hamwise.mail.mailboxes import split_mbox
+    from hamwise.mail.stamp import stamp
+
+FILTER = Filter(":memory:")
+FILTER.learn_many([(b"Subject: win\n\ncash prize", "spam"), (b"Subject: lunch\n\nat noon", "ham")])
+
+
+def mbox(data: bytes) -> None:
+    whole = list(split_mbox(io.BytesIO(data)))
+    assert whole == list(split_mbox(io.BytesIO(data), block_bytes=7))
+    assert sum(map(len, whole)) <= len(data)
+
+
+def stamping(data: bytes) -> None:
+    stamped = stamp(data, {"X-Hamwise": "\0mine"})
+    if b"x-hamwise" not in data.lower():
+        assert re.sub(rb"X-Hamwise: \0mine\r?\n", b"", stamped, count=1) == data
+    header = re.split(rb"(?:\A|\n)\r?\n", stamped.removeprefix(b"\xef\xbb\xbf"))[0]
+    assert len(re.findall(rb"(?im)^x-hamwise[ \t]*:", header)) == 1
+
+
+def kernel(data: bytes) -> None:
+    cut, text = data[0] if data else 0, data[1:]
+    tokens, spans = _kernel.scan_with_spans([(0, cut, b"", text)])
+    assert len(tokens) == 5 * len(spans)
+    assert all(0 <= start <= end <= len(text) for _, start, end in spans)
+    assert _kernel.split_header(text, cut)[-1] <= len(text)
+    table = _kernel.Table()
+    table.add(tokens, True, 1, cut)
+    with contextlib.suppress(ValueError):
+        table.load(text)
+    copy = _kernel.Table()
+    for page in table.dump(cut % 5):
+        copy.load(page)
+    assert copy.counts(tokens) == table.counts(tokens)
+
+
+def message(data: bytes) -> None:
+    assert math.isfinite(FILTER.explain(data).result.score)
+
+
+if __name__ == "__main__":
+    atheris.Setup(
+        sys.argv[:1] + sys.argv[2:], {one.__name__: one for one in (mbox, stamping, kernel, message)}[sys.argv[1]]
+    )
+    atheris.Fuzz()
