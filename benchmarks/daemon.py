@@ -122,7 +122,7 @@ def serving(command: Sequence[str], log: Path) -> Iterator[Server]:
     with log.open("wb") as output, subprocess.Popen([*command, f"127.0.0.1:{port}"], stderr=output) as process:
         try:
             for _ in range(600):
-                with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)) as client:
+                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)) as client:
                     client.sendall(b"PING SPAMC/1.5\r\n\r\n")
                     client.recv(100)
                     break
@@ -219,7 +219,7 @@ def spamassassin(folder: Path, lessons: Sequence[Letter]) -> list[str]:
     data.chmod(0o777)  # spamd will not work as root
     (rules / "bayes.pre").write_text(SPAMASSASSIN_PLUGINS)
     (rules / "bayes.cf").write_text(SPAMASSASSIN_RULES.format(folder=data))
-    settings = ["--local", f"--configpath={rules}/bayes.cf", f"--siteconfigpath={rules}"]
+    settings = ["--local", f"--configpath={rules}", f"--siteconfigpath={rules}"]
     for label in ("spam", "ham"):
         (folder / label).write_text("".join(f"{letter.path}\n" for letter in lessons if letter.label == label))
         learn = [

@@ -1,11 +1,14 @@
 """Running the real daemon, and talking to it."""
 
+import re
 import signal
 import socket
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
-from support import HAMWISE, free_port, program
+from support import HAMWISE, program
 
 
 def eventually(condition, seconds=30):
@@ -29,11 +32,10 @@ def read_all(client):
 
 class Daemon:
     def __init__(self, folder, db, *flags, settings=""):
-        self.db, self.port, self.milter_port = db, free_port(), free_port()
-        self._log = folder / f"{self.port}.log"
-        config = folder / f"{self.port}.toml"
+        folder = Path(tempfile.mkdtemp(dir=folder))
+        self._log, config = folder / "log", folder / "config.toml"
         config.write_text(settings if "[serve]" in settings else f"[serve]\n{settings}")
-        addresses = ("--spamd", f"127.0.0.1:{self.port}", "--milter", f"127.0.0.1:{self.milter_port}")
+        addresses = ("--spamd", "127.0.0.1:0", "--milter", "127.0.0.1:0")
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [HAMWISE, "serve", "--db", db, "--config", config, *addresses, *flags],
@@ -42,6 +44,8 @@ class Daemon:
             )
         eventually(lambda: "listening protocol=milter" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
+        ports = dict(re.findall(r"listening protocol=(\w+) address=127.0.0.1:(\d+)", self.log))
+        self.port, self.milter_port = int(ports.get("spamd", 0)), int(ports["milter"])
 
     @property
     def log(self):
