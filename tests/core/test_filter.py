@@ -1,3 +1,4 @@
+import doctest
 import email
 import email.policy
 import math
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from letters import PROBES, lessons, letter, scores
+from support import ROOT
 
 from hamwise import Filter, InputError
 from hamwise.bayes import calibration
@@ -139,3 +141,17 @@ def test_mistakes_in_a_call_are_named():
         TRAINED.for_user(" ")
     with pytest.raises(TypeError, match="bytes"):
         TRAINED.classify(None)
+
+
+def test_only_so_many_users_models_stay_in_memory_and_the_rest_come_back(monkeypatch):
+    monkeypatch.setattr("hamwise.store.users._MOST_TOKENS", 2000)
+    site, expected = trained(), []
+    for number in range(30):
+        site.for_user(str(number)).learn(letter("ham", 100 + number), "spam")
+        expected.append(scores(site.for_user(str(number))))
+    assert [scores(site.for_user(str(number))) for number in range(30)] == expected
+    assert len(site._ledgers._recent) < 10
+
+
+def test_the_manuals_example_runs():
+    assert doctest.testfile(str(ROOT / "docs" / "library.md"), module_relative=False) == (0, 8)

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from imapclient import DELETED, SEEN, IMAPClient
-from support import free_port, program
+from support import eventually, free_port, program
 
 PASSWORD = "correct-horse"
 ODD_LOGIN, ODD_PASSWORD = "odd", 'pä ss"wö\\rd'
@@ -209,10 +209,3 @@ class Owner:
         uids = [uid for uid, found in self._listing(folder, "UNDELETED").items() if found == raw]
         assert uids, f"the message is not in {folder}"
         return uids[:1]
-
-
-def eventually(condition, patience=30):
-    deadline = time.monotonic() + patience
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)

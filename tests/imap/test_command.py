@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from imap.dovecot import ODD_LOGIN, ODD_PASSWORD, PASSWORD, eventually
+from imap.dovecot import ODD_LOGIN, ODD_PASSWORD, PASSWORD
 from imap.letters import ham, spam
-from support import HAMWISE, free_port, hamwise
+from support import HAMWISE, eventually, free_port, hamwise
 
 
 def secure(home, *arguments, password=PASSWORD, expect=0):

@@ -6,9 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from imap.dovecot import eventually
 from imap.letters import spam
-from support import free_port, program
+from support import eventually, free_port, program
 
 from hamwise import Filter
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
-from imap.dovecot import PASSWORD, eventually
+from imap.dovecot import PASSWORD
 from imap.letters import spam
-from support import HAMWISE
+from support import HAMWISE, eventually
 
 from hamwise.imap.errors import LoginError, TemporaryError
 from hamwise.imap.watch import with_retries

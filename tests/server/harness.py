@@ -5,19 +5,9 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from support import HAMWISE, program
-
-
-def eventually(condition, seconds=30):
-    """The condition's first true value. The time is only a guard against hanging."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the awaited condition never came true"
-        time.sleep(0.02)
-    return value
+from support import HAMWISE, eventually, program
 
 
 def request(verb, message=b"", *headers, version="1.5"):

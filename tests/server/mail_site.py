@@ -9,8 +9,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from server.harness import eventually
-from support import ROOT, free_port, program
+from support import ROOT, eventually, free_port, program
 
 CONTRIB = ROOT / "contrib"
 

@@ -11,9 +11,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from server.harness import eventually, read_all, request
+from server.harness import read_all, request
 from server.letters import FORGED, HAM, SPAM, letter
-from support import hamwise, unavailable
+from support import eventually, hamwise, unavailable
 
 from hamwise import Filter
 

@@ -6,10 +6,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from server.harness import eventually
 from server.letters import FORGED, HAM, SPAM, letter
 from server.mail_site import CONTRIB, Site
-from support import unavailable
+from support import eventually, unavailable
 
 from hamwise import Filter
 

@@ -57,7 +57,7 @@ class Content:
         return pages
 
     def _add_text(self, text: str) -> None:
-        if "\nend" in text and "begin " in text:
+        if "`" in text and "begin " in text:
             pieces = re.split(_UUENCODED, text, maxsplit=limits.PARTS)
             for name, data in zip(pieces[1::3], pieces[2::3], strict=True):
                 self.attachments.append(("uuencoded", name, len(data) * 3 // 4))

@@ -15,7 +15,7 @@ _STYLE_LENGTH = 4000
 _LINK_TEXT_PIECES = 12
 _END = "hamwise-end"
 
-_INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _IMAGE = range(5)
+_TEXT, _INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _IMAGE = range(1, 7)
 _ROLES = {
     **dict.fromkeys(
         "p div br td th li tr table hr h1 h2 h3 h4 h5 h6 center blockquote pre dd dt ul ol option button caption form "
@@ -24,10 +24,13 @@ _ROLES = {
         _BLOCK,
     ),
     **dict.fromkeys("script style title template noembed noframes iframe datalist -comment".split(), _NEVER_SHOWN),
+    "-text": _TEXT,
     "a": _LINK,
     "area": _LINK,
     "img": _IMAGE,
 }
+_ROLE_BY_ID: dict[int, int] = {}  # filled as tags are met: a tag's number is cheaper to ask for than its name
+_STANDARD_TAGS = 256  # higher numbers are made up for each page
 _STYLE_ATTRIBUTES = {
     "href": "color:blue;",
     "hidden": "display:none;",
@@ -103,49 +106,59 @@ class Page:
 
     def _walk(self, body: LexborNode, from_sheet: dict[int, str]) -> bool:
         """Collect what is shown, in one pass with no recursion. False if there were too many elements."""
-        texts, left = self._texts, self._elements_left
+        texts, left, roles = self._texts, self._elements_left, _ROLE_BY_ID
         look, hidden = Look(), False
-        # For each open element: the next node after it, the look outside it, its role, and for a link its start.
-        outside: list[tuple[LexborNode | None, Look, bool, int, tuple[str, int] | None]] = []
+        # For each open element: the node after it, the look outside it, and what is to be done when it closes.
+        outside: list[tuple[LexborNode | None, Look, bool, str | tuple[str, int]]] = []
         node: LexborNode | None = body
-        while node is not None or outside:
+        closing: str | tuple[str, int]
+        while left >= 0:
             if node is None:
-                node, look, hidden, role, link = outside.pop()
-                if role == _BLOCK:
-                    texts.append(" ")
-                elif link:
-                    self.links.append((link[0], "".join(texts[link[1] : link[1] + _LINK_TEXT_PIECES])[:200]))
-            elif (text := node.text_content) is not None:
-                if not hidden:
+                if not outside:
+                    break
+                node, look, hidden, closing = outside.pop()
+                if isinstance(closing, str):
+                    texts.append(closing)
+                else:
+                    self.links.append((closing[0], "".join(texts[closing[1] : closing[1] + _LINK_TEXT_PIECES])[:200]))
+                continue
+            role = roles.get(node.tag_id) or _role_of(node)
+            if role == _TEXT:
+                text = node.text_content or ""
+                if not hidden or (text.isspace() and not look.removed):
                     texts.append(text)
-                elif text.isspace():
-                    texts.append("" if look.removed else " ")
                 elif not self.hides_text:
                     self.hides_text = any(map(str.isalnum, text))
-                node = node.next
-            elif (role := _ROLES.get(node.tag or "", _INLINE)) == _NEVER_SHOWN:
-                node = node.next
-            elif (left := left - 1) < 0:
-                break
-            else:
-                attributes, link = node.attributes, None
+            elif role != _NEVER_SHOWN:
+                left -= 1
+                attributes, closing = node.attributes, ""
                 inner, hides = look, hidden
-                if from_sheet or not _STYLING.isdisjoint(attributes):
+                if from_sheet or (attributes and not _STYLING.isdisjoint(attributes)):
                     inner, hides = restyle(look, _style(attributes, from_sheet.get(node.mem_id, "")))
-                if inner.removed:
-                    role = _INLINE
+                if role == _INLINE or (hides and inner.removed):
+                    pass
                 elif role == _BLOCK:
-                    texts.append(" ")
-                elif role == _LINK and (address := attributes.get("href")):
-                    link = address, len(texts)
+                    texts.append(closing := " ")
                 elif role == _IMAGE:
                     self.images.append(attributes.get("src") or "")
                     if alt := attributes.get("alt"):
                         texts.append(" " if _is_speck(attributes) or inner.invisible else f" {alt} ")
-                outside.append((node.next, look, hidden, role, link))
-                node, look, hidden = node.first_child, inner, hides
+                elif address := attributes.get("href"):
+                    closing = address, len(texts)
+                if (child := node.first_child) is not None or role == _LINK:
+                    outside.append((node.next, look, hidden, closing))
+                    node, look, hidden = child, inner, hides
+                    continue
+            node = node.next
         self._elements_left = left
         return left >= 0
+
+
+def _role_of(node: LexborNode) -> int:
+    role = _ROLES.get(node.tag or "", _INLINE)
+    if node.tag_id < _STANDARD_TAGS:
+        _ROLE_BY_ID[node.tag_id] = role
+    return role
 
 
 def with_bounded_attributes(source: str) -> str:
@@ -163,7 +176,7 @@ def _style(attributes: dict[str, str | None], from_sheet: str) -> str:
     style = ""
     for name in attributes:
         if name in _STYLE_ATTRIBUTES:
-            style += _STYLE_ATTRIBUTES[name].format(attributes[name] or "inherit")
+            style += _STYLE_ATTRIBUTES[name].replace("{}", attributes[name] or "inherit")
     return f"{style}{from_sheet}{attributes.get('style') or ''}"[-_STYLE_LENGTH:]
 
 

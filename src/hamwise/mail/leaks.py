@@ -3,20 +3,24 @@
 import re
 from functools import lru_cache
 
-_ADDED = re.compile(
-    rb"(?:status|content-length|lines|replied|forwarded|old-.*|x-(?:"
-    rb"status|keywords|label|uid.*|imap.*|flags|folder|mailbox.*|account-key|sieve.*|getmail.*|filtered.*"
-    rb"|mozilla-.*|gmail-.*|gm-.*|evolution.*|kmail-.*|claws-.*|sylpheed-.*|apple-(?:junk|action).*|tuid"
-    rb"|hamwise.*|bogosity|crm114-.*|razor.*|pyzor.*|dcc-.*|greylist.*|amavis.*|scanned-by|barracuda.*|proofpoint.*"
-    rb"|forefront-.*|ms-exchange-.*|ms-office365-.*|message-(?:delivery|info)|yahoo(?:filtered.*|-filtered.*)"
-    rb"|ymail.*|ui-(?:filterresults|out-filterresults)|icl-.*|mimecast-.*|ironport.*|pmx-.*|sophos.*|cmae-.*|assp-.*"
-    rb"|text-classification|popfile.*|ham-report|scl|vade.*|vr-.*|tm-as-.*|klms-.*|kse-.*|mdav-.*|cm-.*|me-.*"
-    rb")|.*(?:spam|junk|virus|mailscanner|phish|bayes|quarantine).*)"
+_NAMES = frozenset(
+    b"status content-length lines replied forwarded x-status x-keywords x-label x-flags x-folder x-account-key x-tuid "
+    b"x-bogosity x-scanned-by x-message-delivery x-message-info x-ui-filterresults x-ui-out-filterresults "
+    b"x-text-classification x-ham-report x-scl".split()
 )
+_PREFIXES = tuple(
+    # Stores and clients, then filters and providers.
+    b"old- x-uid x-imap x-mailbox x-sieve x-getmail x-mozilla- x-gmail- x-gm- x-evolution x-kmail- x-claws- "
+    b"x-sylpheed- x-apple-action x-hamwise x-filtered x-crm114- x-razor x-pyzor x-dcc- x-greylist x-amavis x-barracuda "
+    b"x-proofpoint x-forefront- x-ms-exchange- x-ms-office365- x-yahoofiltered x-yahoo-filtered x-ymail x-icl- "
+    b"x-mimecast- x-ironport x-pmx- x-sophos x-cmae- x-assp- x-popfile x-vade x-vr- x-tm-as- x-klms- x-kse- x-mdav- "
+    b"x-cm- x-me-".split()
+)
+_WORDS = (b"spam", b"junk", b"virus", b"mailscanner", b"phish", b"bayes", b"quarantine")
 
 
 def is_added(name: bytes) -> bool:
-    return _ADDED.fullmatch(name) is not None
+    return name in _NAMES or name.startswith(_PREFIXES) or any(word in name for word in _WORDS)
 
 
 def untagged(subject: str, tags: tuple[str, ...] = ()) -> str:

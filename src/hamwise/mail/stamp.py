@@ -7,8 +7,6 @@ from hamwise.mail.header import header_end
 
 VERDICT_FIELD = "X-Hamwise"
 
-_ENVELOPE = re.compile(rb"From [^\n]*\n")
-
 
 def verdict_value(verdict: str, probability: float) -> str:
     return f"{verdict}; probability={probability:.4f}"
@@ -16,17 +14,17 @@ def verdict_value(verdict: str, probability: float) -> str:
 
 def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = ()) -> bytes:
     """The message with `fields` first in its header, and without incoming fields of those names."""
-    names = b"|".join(re.escape(name.encode()) for name in (*fields, *also_drop))
-    envelope = _ENVELOPE.match(raw)
-    start = envelope.end() if envelope else 3 if raw.startswith(b"\xef\xbb\xbf") else 0
+    start = raw.find(b"\n") + 1 if raw.startswith(b"From ") else 3 if raw.startswith(b"\xef\xbb\xbf") else 0
     end = max(header_end(raw), start)
     # An envelope line may end otherwise than the message does.
     line_end = raw.find(b"\n", start)
     newline = "\r\n" if raw.endswith(b"\r\n", 0, line_end + 1 or start) else "\n"
-    view = memoryview(raw)
     # Ours must not adopt a stray folded line at the top, or a sender could write into it.
-    folded = re.compile(rb"(?:[ \t][^\n]*+\n)*+").match(raw, start, end)
-    start = folded.end() if folded else start
-    kept = re.sub(rb"(?im)^(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % names, b"", view[start:end])
+    if raw.startswith((b" ", b"\t"), start):
+        start = re.compile(rb"(?:[ \t][^\n]*+\n)*+").match(raw, start, end).end()  # type: ignore[union-attr]
+    kept = raw[start:end]
+    lower = kept.lower()
+    if incoming := [re.escape(name) for one in (*fields, *also_drop) if (name := one.lower().encode()) in lower]:
+        kept = re.sub(rb"(?im)^(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % b"|".join(incoming), b"", kept)
     ours = "".join(f"{name}: {value}{newline}" for name, value in fields.items())
-    return b"".join((view[:start], ours.encode(), kept, view[end:]))
+    return b"".join((raw[:start], ours.encode(), kept, memoryview(raw)[end:]))

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from operator import sub
 from typing import NamedTuple
 
 Colour = tuple[int, int, int]
@@ -13,6 +14,11 @@ _LEAST_CONTRAST = 24  # summed over red, green and blue
 _PIXELS = {"": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78, "rem": 16.0}
 _RELATIVE = {"em": 1.0, "ex": 0.5, "%": 0.01}
 _NAMED = {"white": "#ffffff", "black": "#000000", "snow": "#fffafa", "ghostwhite": "#f8f8ff", "ivory": "#fffff0"}
+_VANISHES_BELOW = {
+    "opacity": 0.05,
+    **dict.fromkeys(("text-indent", "margin-left", "margin-top", "left", "top"), -500.0),
+    **dict.fromkeys(("height", "max-height", "width", "max-width"), 2.0),
+}
 _KEYWORDS = ("initial", "unset", "currentcolor", "auto")
 _LENGTH = re.compile(r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)")
 
@@ -28,12 +34,12 @@ class Look(NamedTuple):
 
     @property
     def hides_text(self) -> bool:
-        contrast = sum(abs(ink - paper) for ink, paper in zip(self.colour, self.background, strict=True))
+        contrast = sum(map(abs, map(sub, self.colour, self.background)))
         blends = self.colour == TRANSPARENT or (contrast < _LEAST_CONTRAST and self.colour != UNKNOWN)
         return self.removed or self.invisible or self.font_size < _SMALLEST_READABLE or blends
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def restyle(look: Look, style: str) -> tuple[Look, bool]:
     """The look of an element with these declarations inside one with `look`, and whether it hides its text."""
     rules = _declarations(style)
@@ -87,17 +93,17 @@ def _declarations(style: str) -> dict[str, str]:
 
 
 def _removes(rules: dict[str, str]) -> bool:
-    def below(limit: float, *names: str) -> bool:
-        sizes = (_pixels(rules[name], 1.0 if name == "opacity" else 16.0) for name in names if name in rules)
-        return any(size is not None and size < limit for size in sizes)
-
-    return (
-        rules.get("display") == "none"
-        or below(0.05, "opacity")
-        or below(-500, "text-indent", "margin-left", "margin-top")
-        or (rules.get("position", "static") != "static" and below(-500, "left", "top"))
-        or (rules.get("overflow") == "hidden" and below(2, "height", "max-height", "width", "max-width"))
-    )
+    if rules.get("display") == "none":
+        return True
+    for name in rules.keys() & _VANISHES_BELOW.keys():
+        size = _pixels(rules[name], 1.0 if name == "opacity" else 16.0)
+        if size is None or size >= _VANISHES_BELOW[name]:
+            continue
+        if name in ("left", "top") and rules.get("position", "static") == "static":
+            continue
+        if not name.endswith(("height", "width")) or rules.get("overflow") == "hidden":
+            return True
+    return False
 
 
 def _size_in_shorthand(font: str) -> str:
@@ -114,6 +120,7 @@ def _pixels(length: str, inherited: float) -> float | None:
     return float(found[1]) * _PIXELS.get(found[2], 16.0)
 
 
+@lru_cache(maxsize=512)
 def _colour(value: str) -> Colour:
     value = _NAMED.get(value, value)
     if value == "transparent":

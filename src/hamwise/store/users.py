@@ -25,17 +25,20 @@ class Ledgers:
         self.store = store
         self.shared = Ledger(store, SHARED)
         self.whole = False  # whether a user's first message loads all of their model
-        self._recent: dict[str, tuple[Ledger, int]] = {}  # least recent first, with the size at its last use
-        self._tokens = 0
+        self._recent: dict[str, Ledger] = {}  # least recent first
         self._lock = allocate_lock()
 
     def of(self, user: str) -> Ledger:
         if user == SHARED:
             return self.shared
         with self._lock:
-            ledger, counted = self._recent.pop(user) if user in self._recent else (Ledger(self.store, user), 0)
-            self._recent[user] = ledger, len(ledger.model.table)
-            self._tokens += len(ledger.model.table) - counted
-            while len(self._recent) > 1 and (len(self._recent) > _MOST_USERS or self._tokens > _MOST_TOKENS):
-                self._tokens -= self._recent.pop(next(iter(self._recent)))[1]
+            if user not in self._recent:
+                self._make_room()
+                self._recent[user] = Ledger(self.store, user)
+            ledger = self._recent[user] = self._recent.pop(user)
             return ledger
+
+    def _make_room(self) -> None:
+        tokens = sum(len(ledger.model.table) for ledger in self._recent.values())
+        while len(self._recent) >= _MOST_USERS or tokens > _MOST_TOKENS:
+            tokens -= len(self._recent.pop(next(iter(self._recent))).model.table)
