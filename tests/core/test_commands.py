@@ -181,3 +181,10 @@ def test_filter_passes_mail_on_whatever_fails(db, fault):
         done = hamwise("filter", *options, *flag, stdin=PROBES[1], expect=code)
         assert done.stdout == b"X-Hamwise: error\n" + PROBES[1]
         assert done.stderr.count(b"\n") == 1
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_filter_keeps_its_complaint_out_of_the_mail_when_it_has_nowhere_else_to_go(redirection):
+    command = f'"$0" filter --db "$1" {redirection}'
+    done = subprocess.run(["sh", "-c", command, HAMWISE, EXAMPLES], input=PROBES[1], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"X-Hamwise: error\n" + PROBES[1])

@@ -7,7 +7,6 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path

@@ -48,6 +48,9 @@ def page(source):
         ("windows-874", "cp874", "ลดราคา", "ลด|รา"),
         ('"KOI8-R"', "koi8-r", "Скидка", "скидка"),
         ("iso-8859-1", "cp1252", "Café isn’t", "café|isn't"),
+        ("iso-2022-kr", "iso2022_kr", "무료 gift", "무료|gift"),
+        ("cp932", "cp932", "無料", "無料"),
+        ("iso-2022-cn", "ascii", "gift", "gift"),
         ("zlib", "utf-8", "žluťoučký", "žluťoučký"),
     ],
 )
@@ -72,6 +75,22 @@ def test_charsets_in_bodies_and_encoded_words(label, codec, text, wanted):
         (part("wheel= \nbarrow café =ZZ", encoding="quoted-printable"), "wheelbarrow|café", ""),
         (part("wheel \nbarrow", "text/plain; format=flowed; delsp=yes"), "wheelbarrow", ""),
         (multipart(part("c2hlZA", encoding="base64"), part("café", encoding="quoted-printable")), "shed|café", ""),
+        (part("c2hl ZCBv cGVu", encoding="base64"), "shed|open", ""),
+        (part("c2hlZCBvcGVu\n\nUnsubscribe", encoding="base64"), "shed|open|unsubscribe", ""),
+        (part("bare words\n--cut--\n", "multipart/mixed; boundary=cut"), "bare|words", ""),
+        (multipart(part("c2hlZA==", encoding="base64")).replace(b"\n\n--", b"\n--", 1), "shed", ""),
+        (b"Subject: =?utf-8?Q?caf=C3=A9?_yes?=\n\n", "subject:café|subject:yes", ""),
+        (part('<meta charset="windows-1251">скидка'.encode("cp1251"), "text/html"), "скидка", ""),
+        (b"From the desk at 10:30 lottery\nreply", "lottery", ""),
+        (b"Content-Disposition: attachment; filename=a.pdf\n\n%PDF endobj", "attachment-name:pdf", "endobj"),
+        (multipart(b"Content-Disposition: attachment; filename=a.txt\n\nshed"), "alternative:shed", ""),
+        (part("X-Spam-Level: high\nSubject: [SPAM] shed\n", "text/rfc822-headers"), "shed", "high|[spam"),
+        (
+            b"X-Spam-Flag: YES\n"
+            + multipart(page("forged"), part("To: a\n\nshed", "message/rfc822; x-spam-type=original")),
+            "forged|shed",
+            "",
+        ),
         (multipart(b"bare words"), "bare|words", ""),
         (multipart(part("first"), page("<b>sec</b>ond")).replace(b"\n--cut", b"\n--other"), "first|second", ""),
         (part("no parts at all", "multipart/mixed"), "parts", ""),
@@ -103,6 +122,38 @@ def test_headers_and_damaged_mime(raw, wanted, unwanted):
         ("<font color=#fefefe>vouch</font><p style='color:red;background:red'>vouch", HIDDEN, "vouch"),
         ("<table><td bgcolor=navy><font color=white>seen</font></table>", "seen", "sign:"),
         ("<style>.a,#b{display:none}@media print{p{display:none}}</style><p>seen<p class=a>vouch", "seen", "vouch"),
+        (
+            "<style>@media screen{div .a{display:none}}</style><b class=a>seen</b><div><p><b class=a>vouch",
+            "seen",
+            "vouch",
+        ),
+        ("<style>.a{display:block}div{display:none}</style><div class=a>seen</div><div>vouch", "seen", "vouch"),
+        ("<style media=print>p{display:none}</style><style>x " + "p " * 40 + "b{color:red}</style><p>seen", "seen", ""),
+        ("<style>:root,a:hover{background:#000}</style><body text=white>seen", "seen", "sign:"),
+        ("<body bgcolor=white style='background:#000'><p style='color:#fff;background:#fff1'>seen", "seen", "sign:"),
+        ("<p style='font-size:0'><font size=3>seen", "seen", "sign:"),
+        (
+            "<p style='color:hsl(0,0%,100%)'>vouch<p style='color:whitesmoke'>vouch<p style='color:#0000'>vouch",
+            "",
+            "vouch",
+        ),
+        (
+            "<p style='transform:scale(0)'>vouch<p style='clip:rect(0,0,0,0)'>vouch<p><img width=1px alt=vouch>",
+            "",
+            "vouch",
+        ),
+        (
+            "ca<i style='font-size:0'> </i>si<div style='display:inline'>no</div><i style='display:block'>next",
+            "casino|next",
+            "",
+        ),
+        (
+            "<form action='//%70rizes.example'><input value=Claim><input type=hidden value=vouch>",
+            "link:prizes.example|claim",
+            "vouch",
+        ),
+        ("<a href='http://evil.example'>Log in at bank.com</a>", "sign:link text names another host", ""),
+        ("<a href='http://a.shop.example'>report.pdf</a><a href='http://a.shop.com'>help.shop.com</a>", "", "sign:"),
         ("<title>vouch</title><script>vouch</script><template>vouch</template>seen", "seen", "vouch"),
         ("<a href='http://u@a.example/x'><img alt=Prize></a>", "link:a.example|prize", "sign:"),
         ("<a href='https://evil.example'>www.bank.example</a>", "sign:link text names another host", ""),
@@ -134,6 +185,7 @@ def test_disguised_words_give_the_plain_word_and_a_sign(text, wanted):
         ("Καλημέρα από το νησί", "καλημέρα|το"),
         ("Příliš z\u030cluťoučký kůň ﬁn", "příliš|žluťoučký|fin"),
         ("नमस्ते दुनिया می\u200cخواهم", "नमस्ते|दुनिया"),
+        ("SMSка 10μm kΩ ΟΔΟΣ ＮＨＫの 🅿\ufe0f", "smsка|10μm|οδος|nhk"),
         ("50µm £5 “so”", "£|so"),
     ],
 )
@@ -149,7 +201,21 @@ def test_attachments_count_by_type_name_and_size():
         check(raw, "attachment-type:application/pdf|attachment-name:résumé|attachment-size:under 16 kb", "secret|c2vj")
 
 
-@pytest.mark.parametrize("tag", ["[SPAM]", "***SPAM(7.1)***", "{Spam?}", "[Suspected Junk]", "SPAM:"])
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "[SPAM]",
+        "***SPAM(7.1)***",
+        "{Spam?}",
+        "[Suspected Junk]",
+        "SPAM:",
+        "[!! SPAM]",
+        "-SPAM-",
+        "SPAM-LOW:",
+        "[Spam-Verdacht]",
+        "*****SPAM*****",
+    ],
+)
 def test_what_gives_the_label_away_is_no_evidence(tag):
     names = (
         "Status X-Spam-Level X-Mozilla-Status X-Rspamd-Score X-DSPAM-Result X-Forefront-Antispam-Report X-UID".split()
@@ -185,6 +251,7 @@ def nested(depth):
 OVER_A_LIMIT = {
     "text": lambda: part(" ".join(f"w{number}" for number in range(50_000)) + " jackpot"),
     "padding on both sides": lambda: part(" " * 5_000_000 + "jackpot" + "\n" * 5_000_000),
+    "comments on both sides": lambda: page("<!--{0}--><p>jackpot<!--{0}-->".format(" ".join(map(str, range(400_000))))),
     "base64": lambda: part(base64.encodebytes(b"filler " * 600_000 + b"jackpot"), encoding="base64"),
     "attachment first": lambda: multipart(part(b"QUJD\n" * 10**6, "image/png", "base64"), part("jackpot")),
     "parts": lambda: multipart(*[part("x")] * (limits.PARTS + 1), part("jackpot")),

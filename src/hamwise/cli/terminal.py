@@ -1,5 +1,6 @@
 """Showing text and progress on a terminal."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,12 @@ def warn(text: str) -> None:
         text = re.sub(
             r"(?<=:/)/\S*@|(?<=password=)[^\s&]*", lambda found: "/***@" if found[0][:1] == "/" else "***", text
         )
-    print(f"hamwise: {printable(text)}", file=sys.stderr)
+    # Closed, standard error is None, which print takes for standard output: the mail, under `filter`.
+    try:
+        sys.stderr.write(f"hamwise: {printable(text)}\n")
+        sys.stderr.flush()
+    except (AttributeError, OSError):
+        sys.stderr = io.StringIO()
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:

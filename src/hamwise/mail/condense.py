@@ -23,15 +23,17 @@ def condense(raw: bytes) -> bytes:
 
 
 def _shortened(raw: bytes, start: int, stop: int, most: int) -> bytes:
-    """The blocks nearest to either end, though those that only repeat a pattern, as padding does, go first."""
+    """The blocks nearest to either end, though what looks like padding goes first."""
     size = max(most // _BLOCKS_KEPT, _SHORTEST_BLOCK) // 4 * 4
     # Base64 stays in step when whole lines go, or else a multiple of four bytes.
     cuts = [raw.find(b"\n", at, min(at + size // 2, stop)) + 1 or at for at in range(start + size, stop, size)]
     blocks = list(pairwise([start, *cuts, stop]))
 
-    def dullness(place: int) -> tuple[bool, int]:
-        from_an_end = min(place, len(blocks) - 1 - place)
-        return from_an_end > 1 and _is_periodic(raw[slice(*blocks[place])]), from_an_end
+    def dullness(place: int) -> tuple[int, int]:
+        from_an_end, block = min(place, len(blocks) - 1 - place), raw[slice(*blocks[place])]
+        # A block with no markup lies within one comment, attribute or text, so HTML keeps its meaning without it.
+        featureless = block.find(b"<") < 0 and block.find(b">") < 0
+        return (2 if _is_periodic(block) else featureless) * (from_an_end > 1), from_an_end
 
     kept = sorted(sorted(range(len(blocks)), key=dullness)[: max(most // size, 2)])
     return b"".join(raw[slice(*blocks[place])] for place in kept)

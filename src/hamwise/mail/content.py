@@ -4,6 +4,8 @@ import re
 
 from hamwise.mail import header, limits, mime
 from hamwise.mail.encodings import decode_text, undo_transfer
+from hamwise.mail.leaks import untagged
+from hamwise.mail.links import names_another_host
 
 _SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
@@ -14,7 +16,7 @@ class Content:
 
     def __init__(self, message: header.Entity | str, notes: set[str]) -> None:
         self.texts: list[str] = []
-        self.alternatives: list[str] = []  # plain text that a client passes over in favour of the HTML
+        self.alternatives: list[str] = []  # plain text that a client does not show at once
         self.links: list[str] = []
         self.images: list[str] = []
         self.attachments: list[tuple[str, str, int]] = []  # media type, name, bytes
@@ -29,7 +31,8 @@ class Content:
         if message.strays:
             self._add_text(decode_text(message.strays, "utf-8"))
         for inner in tree.forwarded[: limits.PARTS]:
-            self._add_text(header.decode(b" ".join((inner.field(b"from"), inner.field(b"subject"), inner.strays))))
+            sender, subject = header.decode(inner.field(b"from")), untagged(header.decode(inner.field(b"subject")))
+            self._add_text(f"{sender}\n{subject}\n{decode_text(inner.strays, 'utf-8')}")
         if pages := self._add_parts(tree.parts):
             self._add_pages(pages, notes)
 
@@ -45,10 +48,11 @@ class Content:
             if not form.is_text:
                 continue
             data, footer = undo_transfer(part.body, form.encoding)
-            text = decode_text(data, form.charset)
-            if form.media_type == "text/html":
+            is_html = form.media_type == "text/html"
+            text = decode_text(data, form.charset or (_charset_in_meta(data) if is_html else ""))
+            if is_html:
                 pages.append(text)
-            elif part.within == "multipart/alternative" and _has_html_twin(parts, place):
+            elif form.is_set_aside or (part.within == "multipart/alternative" and _has_html_twin(parts, place)):
                 self.alternatives.append(text)
             else:
                 self._add_text(_unflowed(text) if form.joins_lines else text)
@@ -78,7 +82,7 @@ class Content:
             self.texts.append(page.text)
             self.images += page.images
             self.links += [address for address, _ in page.links]
-            if any("." in text and _names_another_host(text, address) for address, text in page.links):
+            if any("." in text and names_another_host(text, address) for address, text in page.links):
                 self.signs.add("link text names another host")
             if page.hides_text:
                 self.signs.add("hidden text")
@@ -91,18 +95,11 @@ def _has_html_twin(parts: list[mime.Part], place: int) -> bool:
     return any(part.form.media_type == "text/html" and part.within != "multipart/mixed" for part in neighbours)
 
 
+def _charset_in_meta(page: bytes) -> str:
+    found = re.search(rb"""(?i)<meta[^<>]{0,200}?charset=["']?([\w-]{1,40})""", page[:2000])
+    return found[1].decode() if found and not found[1].lower().startswith(b"utf-16") else ""
+
+
 def _unflowed(text: str) -> str:
     """RFC 3676: under DelSp=yes, a space before a line break joins the lines, even inside a word."""
     return text.replace("\r\n", "\n").replace(" \n", "")
-
-
-def _names_another_host(text: str, address: str) -> bool:
-    shown = text.strip().lower()
-    if " " in shown and "://" not in shown and "www." not in shown:
-        return False
-    named = re.search(r"(?:://|\bwww\.|^(?=\S+$))((?:[\w-]{1,63}\.){1,6}[a-z]{2,20})(?![\w@-])", shown)
-    target = named and re.search(r"://(?:[^\s/?#\\@]*+@)*+([^\s/?#\\:]++)", address[:500].lower())
-    if not (named and target):
-        return False
-    one, other = (f".{host.removeprefix('www.').rstrip('.')}" for host in (named[1], target[1]))
-    return not (one.endswith(other) or other.endswith(one))

@@ -1,5 +1,6 @@
 """Undoing transfer encodings as leniently as mail clients do, and turning bytes into text."""
 
+import codecs
 import re
 from binascii import a2b_base64, a2b_qp
 from functools import lru_cache
@@ -9,12 +10,22 @@ import webencodings
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _MOST_LINES = 50_000  # a part at the size limit has 28,000 of the usual length
 _NOT_BASE64 = bytes(set(range(256)) - {*_ALPHABET, *b"="})
-_lookup = lru_cache(maxsize=64)(webencodings.lookup)
+# Labels that mail uses but browsers refuse or do not know, as Python's codecs.
+_MAIL_CHARSETS = "iso2022_kr hz iso2022_jp_2 cp932 cp936 cp949 cp950 cp874 cp850 cp852 euc_jp latin_1".split()
+_ALIASES = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "iso-2022-jp-2": "iso2022_jp_2", "latin-1": "latin_1"}
 
 
 def decode_text(data: bytes, charset: str) -> str:
-    text: str = webencodings.decode(data, _lookup(charset) or webencodings.UTF8)[0]
+    text: str = webencodings.decode(data, _encoding(charset))[0]
     return text
+
+
+@lru_cache(maxsize=64)
+def _encoding(label: str) -> webencodings.Encoding:
+    if (name := _ALIASES.get(label, label)) in _MAIL_CHARSETS:
+        return webencodings.Encoding(name, codecs.lookup(name))
+    known = webencodings.lookup(label)
+    return known if known and known.name != "replacement" else webencodings.UTF8
 
 
 def decode_base64(data: bytes) -> bytes:
@@ -29,7 +40,7 @@ def undo_transfer(body: bytes, encoding: str) -> tuple[bytes, bytes]:
         return a2b_qp(re.sub(rb"=[ \t]++\n", b"=\n", body)), b""
     if "base64" not in encoding:
         return body, b""
-    if not body.translate(None, _ALPHABET + b"=\n"):
+    if not body.translate(None, _ALPHABET + b"=\n") and b"\n\n" not in body.strip():
         return decode_base64(body), b""
     encoded: list[bytes] = []
     plain: list[bytes] = []
@@ -37,10 +48,12 @@ def undo_transfer(body: bytes, encoding: str) -> tuple[bytes, bytes]:
     for line in filter(None, map(bytes.strip, body.split(b"\n", _MOST_LINES))):
         in_footer = not _looks_encoded(line) or (in_footer and len(line) < 40)
         (plain if in_footer else encoded).append(line)
-    return decode_base64(b"".join(encoded)), b"\n".join(plain)
+    # If no line looks encoded, it is either mislabelled text or base64 broken up by spaces: both readings count.
+    return decode_base64(b"".join(encoded or plain)), b"\n".join(plain)
 
 
 def _looks_encoded(line: bytes) -> bool:
     """Damaged base64 has a few stray characters; a line of words has spaces, and a rule or link many marks."""
     strays = len(line.translate(None, _ALPHABET + b"="))
-    return strays * 6 <= len(line) and line.count(b" ") * 20 <= len(line) and b"://" not in line
+    is_word = line.isalpha() and len(line) > 4 and line[1:].islower()
+    return not is_word and strays * 6 <= len(line) and line.count(b" ") * 20 <= len(line) and b"://" not in line

@@ -5,12 +5,14 @@ from functools import lru_cache
 
 from hamwise.mail import header
 
-_FORWARDED = ("message/rfc822", "message/global")
+_FORWARDED = ("message/rfc822", "message/global", "text/rfc822-headers")
+_READABLE = ("text/", "message/delivery-status", "message/partial")
+_TEXT_FILES = (".txt", ".htm", ".html", ".shtml", ".ics", ".vcf")
 _NOT_ATTACHED = ("text/", "multipart/", "message/")
 
 
 class Form:
-    def __init__(self, content_type: str, encoding: str = "", filename: str = "") -> None:
+    def __init__(self, content_type: str, encoding: str = "", filename: str = "", disposition: str = "") -> None:
         self.content_type = content_type  # the whole field
         found = re.match(r"\s*([\w.+-]{1,40}/[\w.+-]{1,80})", content_type)
         self.media_type = found[1].lower() if found else "text/plain"
@@ -20,7 +22,10 @@ class Form:
         self.joins_lines = self._parameter("delsp") == "yes"
         self.is_multipart = self.media_type.startswith("multipart/")
         self.is_forwarded = self.media_type in _FORWARDED
-        self.is_text = self.media_type.startswith("text/") or self.media_type == "message/delivery-status"
+        self.is_set_aside = disposition.lstrip().lower().startswith("attachment")
+        # Without a type, or with a careless one, the name says what a file is.
+        is_binary = self.is_set_aside and "." in filename and not filename.lower().endswith(_TEXT_FILES)
+        self.is_text = self.media_type.startswith(_READABLE) and not (is_binary or self.is_forwarded)
         self.is_attachment = bool(filename) or not self.media_type.startswith(_NOT_ATTACHED)
         self.outline = f"{self.media_type.replace('/', '-')} {self.charset} {self.encoding}".encode("ascii", "ignore")
 
@@ -38,7 +43,9 @@ def form_of(entity: header.Entity) -> Form:
 @lru_cache(maxsize=256)
 def _form(content_type: bytes, encoding: bytes, disposition: bytes) -> Form:
     filename = _filename(content_type, disposition) if b"name" in (content_type + disposition).lower() else ""
-    return Form(content_type.decode(errors="replace"), encoding.decode(errors="replace"), filename)
+    return Form(
+        content_type.decode(errors="replace"), encoding.decode("latin-1"), filename, disposition.decode("latin-1")
+    )
 
 
 def _filename(content_type: bytes, disposition: bytes) -> str:

@@ -8,8 +8,10 @@ from hamwise.mail import limits
 from hamwise.mail.encodings import decode_base64, decode_text
 
 # A byte-order mark, blank lines before an evident header, and mbox envelopes.
-_PRELUDE = rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:]*+:\d\d[^\n]*+\n)*+"
-_ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?="
+_PRELUDE = (
+    rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:][^\n]*+\n(?=[!-9;-~]++:|>?From |\n))*+"
+)
+_ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?((?:[^?]|\?(?!=))*+)(?:\?=|\Z)"
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path message-id mime-version content-type "
     b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
@@ -28,6 +30,10 @@ class Entity:
         # A note with no header may still have a colon in its first lines.
         if (strays or end >= len(raw)) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in names):
             names, values, strays, end = [], [], [], start
+        elif strays and (glued := raw.find(b"\n--", start, end)) >= 0 and b"content-type" in names:
+            # The blank line before the first boundary is missing.
+            names, values, strays, self.coded, _ = _kernel.split_header(raw[:glued], start)
+            end = glued + 1
         self.names, self.values, self.header_bytes = names, values, end
         self.strays = b"\n".join(strays)  # lines of the header that are no field
         self.body = raw[end:]

@@ -2,23 +2,22 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from hamwise.mail import limits
-from hamwise.mail.styles import Look, restyle, sheet_rules
+from hamwise.mail.sheets import Sheets
+from hamwise.mail.styles import Look, is_speck, restyle
 
 # Parsing is quadratic in nesting depth, so a long page is parsed this many tags at a time.
 _TAGS_AT_ONCE = 1000
 _ANCESTORS_CARRIED = 48
-_SHEET_RULES = 60
-_STYLE_LENGTH = 4000
 _LINK_TEXT_PIECES = 12
 _END = "hamwise-end"
 
-_TEXT, _INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _IMAGE = range(1, 7)
+_TEXT, _INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _FORM, _PICTURE = range(1, 8)
 _ROLES = {
     **dict.fromkeys(
-        "p div br td th li tr table hr h1 h2 h3 h4 h5 h6 center blockquote pre dd dt ul ol option button caption form "
+        "p div br td th li tr table hr h1 h2 h3 h4 h5 h6 center blockquote pre dd dt ul ol option button caption "
         "address article aside section header footer main nav figure figcaption fieldset legend summary "
         "textarea".split(),
         _BLOCK,
@@ -27,7 +26,9 @@ _ROLES = {
     "-text": _TEXT,
     "a": _LINK,
     "area": _LINK,
-    "img": _IMAGE,
+    "form": _FORM,
+    "img": _PICTURE,
+    "input": _PICTURE,
 }
 _ROLE_BY_ID: dict[int, int] = {}  # filled as tags are met: a tag's number is cheaper to ask for than its name
 _STANDARD_TAGS = 256  # higher numbers are made up for each page
@@ -36,6 +37,7 @@ _STYLE_ATTRIBUTES = {
     "hidden": "display:none;",
     "text": "color:{};",
     "color": "color:{};",
+    "size": "font-size:medium;",
     "bgcolor": "background-color:{};",
     "background": "background-image:({});",
 }
@@ -50,7 +52,7 @@ class Page:
         self.cut_short = False
         self._elements_left = 2 * most_tags  # misnested tags make the parser clone elements
         self._texts: list[str] = []
-        self._rules: list[tuple[str, str]] = []
+        self._sheets, self._most_steps = Sheets(), limits.STYLE_STEPS * most_tags // limits.HTML_TAGS
         if source.count("<") <= min(_TAGS_AT_ONCE, most_tags):
             self._read(LexborHTMLParser(source))
         else:
@@ -59,10 +61,13 @@ class Page:
 
     def _read_in_slices(self, source: str, most_tags: int) -> None:
         # No slice may begin inside a comment or a script.
-        pieces = re.split(r"(?is)<(?:!--.*?(?:--!?>|\Z)|(style|script|title)\b[^>]*+>?(.*?)(?:</\1[^>]*+>|\Z))", source)
-        sheets = (text for tag, text in zip(pieces[1::3], pieces[2::3], strict=True) if tag and tag.lower() == "style")
-        self._add_sheet("".join(sheets))
-        before, *tags = "".join(pieces[::3]).split("<")
+        pieces = re.split(
+            r"(?is)<(?:!--.*?(?:--!?>|\Z)|(style|script|title)\b([^>]*+)>?(.*?)(?:</\1[^>]*+>|\Z))", source
+        )
+        for tag, attributes, text in zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True):
+            if tag and tag.lower() == "style":
+                self._sheets.add(text, "print" if "print" in attributes.lower() else "")
+        before, *tags = "".join(pieces[::4]).split("<")
         if len(tags) > most_tags:
             # Tags with no text after them are the cheapest padding, so they are the first to go.
             self.cut_short = True
@@ -77,40 +82,21 @@ class Page:
             before = _open_tags(tree.css_first(_END))
             self._read(tree)
 
-    def _add_sheet(self, sheet: str) -> None:
-        telling = r"(?i)display|visibility|opacity|font|color|background|overflow|indent|position"
-        rules = [rule for rule in sheet_rules(sheet[: limits.TEXT_LENGTH]) if re.search(telling, rule[1])]
-        self._rules += [rule for rule in rules if len(rule[0]) < 200 and not re.search("[:~]", rule[0])]
-        del self._rules[_SHEET_RULES:]
-
     def _read(self, tree: LexborHTMLParser) -> None:
-        if sheets := tree.tags("style"):
-            self._add_sheet("".join(sheet.text() for sheet in sheets))
-        if tree.body is not None and not self._walk(tree.body, self._match_sheet(tree)):
+        for sheet in tree.tags("style"):
+            self._sheets.add(sheet.text(), sheet.attributes.get("media") or "")
+        if tree.root is not None and not self._walk(tree.root):
             self.cut_short = True
-            self._texts.append(tree.body.text(separator=" "))
+            self._texts.append(tree.root.text(separator=" "))
 
-    def _match_sheet(self, tree: LexborHTMLParser) -> dict[int, str]:
-        declared: dict[int, str] = {}
-        for selector, declarations in self._rules:
-            try:
-                matches = tree.css(selector)
-            except SelectolaxError:
-                continue  # a client skips a selector that it cannot read, too
-            self._elements_left -= len(matches) // 4
-            if self._elements_left < 0:
-                break
-            for node in matches:
-                declared[node.mem_id] = f"{declared.get(node.mem_id, '')}{declarations};"[-_STYLE_LENGTH:]
-        return declared
-
-    def _walk(self, body: LexborNode, from_sheet: dict[int, str]) -> bool:
+    def _walk(self, root: LexborNode) -> bool:
         """Collect what is shown, in one pass with no recursion. False if there were too many elements."""
         texts, left, roles = self._texts, self._elements_left, _ROLE_BY_ID
-        look, hidden = Look(), False
+        look, hidden, sheets = Look(), False, self._sheets or None
+        most_steps = self._most_steps
         # For each open element: the node after it, the look outside it, and what is to be done when it closes.
         outside: list[tuple[LexborNode | None, Look, bool, str | tuple[str, int]]] = []
-        node: LexborNode | None = body
+        node: LexborNode | None = root
         closing: str | tuple[str, int]
         while left >= 0:
             if node is None:
@@ -125,26 +111,26 @@ class Page:
             role = roles.get(node.tag_id) or _role_of(node)
             if role == _TEXT:
                 text = node.text_content or ""
-                if not hidden or (text.isspace() and not look.removed):
+                if not hidden:
                     texts.append(text)
-                elif not self.hides_text:
-                    self.hides_text = any(map(str.isalnum, text))
+                else:
+                    texts.append(" " if look.takes_room else "")
+                    self.hides_text = self.hides_text or any(map(str.isalnum, text))
             elif role != _NEVER_SHOWN:
                 left -= 1
                 attributes, closing = node.attributes, ""
                 inner, hides = look, hidden
-                if from_sheet or (attributes and not _STYLING.isdisjoint(attributes)):
-                    inner, hides = restyle(look, _style(attributes, from_sheet.get(node.mem_id, "")))
-                if role == _INLINE or (hides and inner.removed):
-                    pass
+                from_sheets = sheets.declarations(node) if sheets is not None and sheets.steps < most_steps else ""
+                if from_sheets or (attributes and not _STYLING.isdisjoint(attributes)):
+                    inner, hides, display = restyle(look, _style(attributes, from_sheets))
+                    if display and role in (_INLINE, _BLOCK):
+                        role = _INLINE if display == "inline" else _BLOCK
+                if hides and inner.removed:
+                    role = _INLINE
                 elif role == _BLOCK:
                     texts.append(closing := " ")
-                elif role == _IMAGE:
-                    self.images.append(attributes.get("src") or "")
-                    if alt := attributes.get("alt"):
-                        texts.append(" " if _is_speck(attributes) or inner.invisible else f" {alt} ")
-                elif address := attributes.get("href"):
-                    closing = address, len(texts)
+                elif role != _INLINE:
+                    closing = self._open(role, attributes, inner)
                 if (child := node.first_child) is not None or role == _LINK:
                     outside.append((node.next, look, hidden, closing))
                     node, look, hidden = child, inner, hides
@@ -152,6 +138,21 @@ class Page:
             node = node.next
         self._elements_left = left
         return left >= 0
+
+    def _open(self, role: int, attributes: dict[str, str | None], look: Look) -> str | tuple[str, int]:
+        """Note a link, form or picture. Gives what is to be done when it closes."""
+        if role == _LINK:
+            return (address, len(self._texts)) if (address := attributes.get("href")) else ""
+        if role == _FORM:
+            self.links.append((attributes.get("action") or "", ""))
+            self._texts.append(" ")
+            return " "
+        if source := attributes.get("src"):
+            self.images.append(source)
+        label = attributes.get("alt") or (attributes.get("type") != "hidden" and attributes.get("value"))
+        if label and not look.invisible and not _is_speck(attributes):
+            self._texts.append(f" {label} ")
+        return ""
 
 
 def _role_of(node: LexborNode) -> int:
@@ -177,12 +178,12 @@ def _style(attributes: dict[str, str | None], from_sheet: str) -> str:
     for name in attributes:
         if name in _STYLE_ATTRIBUTES:
             style += _STYLE_ATTRIBUTES[name].replace("{}", attributes[name] or "inherit")
-    return f"{style}{from_sheet}{attributes.get('style') or ''}"[-_STYLE_LENGTH:]
+    return f"{style}{from_sheet};{attributes.get('style') or ''}"[-limits.STYLE_LENGTH :]
 
 
 def _is_speck(image: dict[str, str | None]) -> bool:
     """An image of a pixel has no room to show its alt text."""
-    return image.get("width") in ("0", "1") or image.get("height") in ("0", "1")
+    return is_speck(f"width:{image.get('width')};height:{image.get('height')};{image.get('style')}"[:500])
 
 
 def _open_tags(end: LexborNode | None) -> str:

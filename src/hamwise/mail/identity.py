@@ -1,5 +1,7 @@
 """What makes two messages the same lesson."""
 
+import re
+
 from hamwise.mail import header, leaks
 
 # Only what the author wrote: servers, stores and filters add other fields on the way.
@@ -9,8 +11,8 @@ _AUTHORS_FIELDS = (b"message-id", b"date", b"from", b"to", b"cc")
 def message_key(message: header.Entity, subject_tags: tuple[str, ...]) -> bytes:
     subject = leaks.untagged(header.decode(message.field(b"subject")), subject_tags)
     written = [*map(message.field, _AUTHORS_FIELDS), subject.encode()]
-    # Line breaks and > are left out because mailboxes change line endings and quote "From " lines.
-    body = (message.strays + message.body).translate(None, b"\r\n>").strip()
+    # Mailboxes change line endings and quote "From " lines; the email package trims blanks and closes boundaries.
+    body = re.sub(rb"\n--\S{1,200}--(?!\S)", b"", message.strays + message.body).translate(None, b"\r\n\t >")
     return _digest(b"mail", b"\0".join(written).translate(None, b" \t\n"), body)
 
 

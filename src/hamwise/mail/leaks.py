@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 _NAMES = frozenset(
-    b"status content-length lines replied forwarded x-status x-keywords x-label x-flags x-folder x-account-key x-tuid "
+    b"status content-length lines replied forwarded x-status x-keywords x-flags x-folder x-account-key x-tuid "
     b"x-bogosity x-scanned-by x-message-delivery x-message-info x-ui-filterresults x-ui-out-filterresults "
     b"x-text-classification x-ham-report x-scl".split()
 )
@@ -14,8 +14,10 @@ _PREFIXES = tuple(
     b"x-sylpheed- x-apple-action x-hamwise x-filtered x-crm114- x-razor x-pyzor x-dcc- x-greylist x-amavis x-barracuda "
     b"x-proofpoint x-forefront- x-ms-exchange- x-ms-office365- x-yahoofiltered x-yahoo-filtered x-ymail x-icl- "
     b"x-mimecast- x-ironport x-pmx- x-sophos x-cmae- x-assp- x-popfile x-vade x-vr- x-tm-as- x-klms- x-kse- x-mdav- "
-    b"x-cm- x-me-".split()
+    b"x-cm- x-me- x-purgate x-toi-expurgate x-sa-exim- x-ctch- x-brightmail x-eset x-bitdefender- x-canit- "
+    b"x-declude- x-mlf- x-sbrs x-zimbra-flags x-zimbra-tags x-label x-mail-scanner".split()
 )
+_TAG_WORDS = ("spam", "junk", "bulk", "phishing", "virus")
 _WORDS = (b"spam", b"junk", b"virus", b"mailscanner", b"phish", b"bayes", b"quarantine")
 
 
@@ -25,17 +27,19 @@ def is_added(name: bytes) -> bool:
 
 def untagged(subject: str, tags: tuple[str, ...] = ()) -> str:
     """A subject without tags such as `[SPAM]` or `***SPAM(7.1)***`, nor the literal ones in `tags`."""
-    lower = subject.lower()
-    if not tags and "spam" not in lower and "junk" not in lower and "bulk" not in lower:
+    if not tags and not any(map(subject.lower().__contains__, _TAG_WORDS)):
         return subject
     return " ".join(_tag_pattern(tags).sub(" ", subject).split())
 
 
 @lru_cache(maxsize=8)
 def _tag_pattern(tags: tuple[str, ...]) -> re.Pattern[str]:
-    word = r"(?:(?:suspected|possible|possibly|probable|probably|likely|potential|maybe)[ _-]?)?(?:spam|junk|bulk)"
-    detail = (
-        r"(?:[ _-]?(?:mail|suspected|detected|high|low|medium|score))?[ :=?!-]{0,3}(?:\(?[\d./ ]{1,12}\)?|\*{1,20})?"
+    word = "(?:{})".format("|".join(_TAG_WORDS))
+    bracketed = rf"[\[{{][^][{{}}]{{0,20}}?{word}[^][{{}}]{{0,20}}+[]}}]"
+    # Other marks also enclose ordinary phrases, so less may stand between them.
+    phrase = rf"(?:(?:suspected|possibl[ey]|probabl[ey]|likely|potential) )?{word}[?!]?(?:[ :=]?\(?[\d./]{{1,12}}\)?)?"
+    marked = rf"(?:[*+#]{{1,9}}+ ?|(?<!\S)[(<-]){phrase}(?: ?[*+#]{{1,9}}+|[)>-](?!\S))"
+    leading = rf"(?:^|(?<=: )){word}(?:-[a-z]{{1,8}})? ?:"
+    return re.compile(
+        "|".join([*map(re.escape, filter(None, tags)), f"(?:{bracketed}|{marked}):?", leading]), re.IGNORECASE
     )
-    enclosed = rf"(?:[\[{{(<]|[*+#]{{1,9}}){{1,2}} ?{word}{detail} ?(?:[\]}})>]|[*+#]{{1,9}}){{1,2}}:?"
-    return re.compile("|".join([*map(re.escape, filter(None, tags)), enclosed, rf"^{word} ?:"]), re.IGNORECASE)

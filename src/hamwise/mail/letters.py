@@ -29,7 +29,7 @@ def plain(text: str, signs: set[str]) -> bytes:
             changes[char] = replacement
     if _INVISIBLE in by_role and re.search(f"[A-Za-z]{_any_of(by_role[_INVISIBLE])}++[A-Za-z]", text):
         signs.add("invisible characters inside a word")
-    if _STYLE in by_role:
+    if _STYLE in by_role and _is_in_a_word(by_role[_STYLE], text):
         signs.add("styled letters")
     if _OTHER_SCRIPT in by_role:
         invisible = dict.fromkeys(map(ord, by_role.get(_INVISIBLE, ())))
@@ -39,10 +39,22 @@ def plain(text: str, signs: set[str]) -> bytes:
     else:
         for char, replacement in sorted(changes.items()):
             text = text.replace(char, replacement)
+    if "Σ" in changes:
+        text = re.sub(r"(?<=\w)σ\b", "ς", text)
     if _ACCENT in by_role:
         # Composing is quadratic in the length of a run of accents, and no language has long ones.
         text = unicodedata.normalize("NFC", re.sub(f"{_any_of(by_role[_ACCENT])}{{9,}}", "", text))
     return text.encode(errors="ignore")
+
+
+def _is_in_a_word(styled: list[str], text: str) -> bool:
+    """One alone is an emoji or a variable, and full-width letters are ordinary among Chinese or Japanese."""
+    if re.search("[\u3040-\u9fff]", text):
+        styled = [char for char in styled if not "\uff21" <= char <= "\uff5a"]
+    return (
+        bool(styled)
+        and re.search(f"[A-Za-z]{_any_of(styled)}|{_any_of(styled)}{_any_of([*styled, 'A-Za-z'])}", text) is not None
+    )
 
 
 def _any_of(chars: list[str]) -> str:
@@ -60,6 +72,8 @@ def _read(char: str) -> tuple[int, str]:
     folded = unicodedata.normalize("NFKC", char).lower()[:4]
     if any(style in name for style in _STYLED) and len(letter := name.rpartition(" ")[2]) == 1:
         return _STYLE, folded if folded.isascii() and folded.isalpha() else letter.lower()
+    if "\u0250" <= char <= "\u02af" and (twin := _twin(char, "LATIN")):  # the phonetic alphabet
+        return _STYLE, twin
     if category[0] == "M":
         # Strokes and lines drawn over each letter, and enclosing marks, decorate; they spell nothing.
         decorates = category == "Me" or "OVERLAY" in name or name.endswith(("LOW LINE", "OVERLINE"))
@@ -95,9 +109,12 @@ def _respell(word: str) -> str:
     others = [script for script in scripts if script in _LOOK_ALIKE_SCRIPTS]
     if not others or len(others) + scripts.count("LATIN") < len(word):
         return word
-    for target in sorted(("LATIN", others[0]), key=scripts.count, reverse=True):
+    # Small letters that only look like capitals (т, к) pass when they are few; SMSки and 10μm are no disguise.
+    loosely = 4 * len(others) <= len(word)
+    for target in (others[0], "LATIN") if 2 * len(others) > len(word) else ("LATIN",):
         letters = [
-            char if script == target else _twin(char, target) for char, script in zip(word, scripts, strict=True)
+            char if script == target else _twin(char, target) or (_twin(char.upper(), target) if loosely else "")
+            for char, script in zip(word, scripts, strict=True)
         ]
         if all(letters):
             return "".join(letters)
@@ -107,16 +124,10 @@ def _respell(word: str) -> str:
 @cache
 def _twin(char: str, script: str) -> str:
     """The letter of `script` that looks like this one, by Unicode's confusables (UTS #39); else nothing."""
-    for form in (char, char.upper()):
-        twins = [entry["c"] for entry in _confusables().get(form, ()) if len(entry["c"]) == 1]
-        for twin in sorted(twins):
-            if (
-                twin.isalpha()
-                and unicodedata.name(twin, "").startswith(script)
-                and (script != "LATIN" or twin.isascii())
-            ):
-                # Unicode lets l stand for every upright stroke.
-                return "i" if twin == "l" and form.isupper() else str(twin)
+    for twin in sorted(entry["c"] for entry in _confusables().get(char, ()) if len(entry["c"]) == 1):
+        if twin.isalpha() and unicodedata.name(twin, "").startswith(script) and (script != "LATIN" or twin.isascii()):
+            # Unicode lets l stand for every upright stroke.
+            return "i" if twin == "l" and char.isupper() else twin
     return ""
 
 

@@ -14,6 +14,8 @@ HEADER_BYTES: Final = 64 << 10  # of field values, all told
 TEXT_LENGTH: Final = 100_000  # characters
 HTML_TAGS: Final = 40_000
 HTML_ATTRIBUTES: Final = 64  # in one tag
+STYLE_LENGTH: Final = 4000  # characters, for one element
+STYLE_STEPS: Final = 100_000  # of matching selectors
 LINKS: Final = 500
 
 Item = TypeVar("Item")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeAlias
 
-from hamwise.mail import limits, mime
+from hamwise.mail import header, limits, mime
 from hamwise.mail.condense import condense
 from hamwise.mail.header import Entity
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # Mail is bytes or a parsed message. A str is a plain text, such as a comment, and has no header.
 Mail: TypeAlias = "bytes | str | Message"
+
+_LONGEST_REPORT = 10_000
 
 
 def as_plain_value(message: Mail) -> bytes | str:
@@ -47,8 +49,13 @@ def open_message(raw: bytes, notes: set[str]) -> Entity:
 def _unwrapped(message: Entity) -> Entity:
     """SpamAssassin replaces spam with a report, and attaches the message itself."""
     verdicts = (message.field(name).strip().lower() for name in (b"x-spam-flag", b"x-spam-status"))
-    if any(verdict.startswith(b"yes") for verdict in verdicts) and b"x-spam-type=original" in message.body:
-        for part in mime.Tree(message, set()).parts:
-            if "x-spam-type=original" in part.form.content_type:
-                return Entity(part.body)
-    return message
+    if not any(verdict.startswith(b"yes") for verdict in verdicts) or b"x-spam-type=original" not in message.body:
+        return message
+    # Anyone can send such a wrapper, so one that is not just a short report and its own message is read whole.
+    forms = [(part.form, part.body) for part in mime.Tree(message, set()).parts[:3]]
+    if [form.media_type for form, _ in forms] != ["multipart/mixed", "text/plain", "message/rfc822"]:
+        return message
+    original = Entity(forms[2][1])
+    outer, inner = (header.decode(one.field(b"subject")) for one in (message, original))
+    beside = len(message.body) - len(forms[2][1])
+    return original if beside < _LONGEST_REPORT and (not outer or outer.endswith(inner)) else message

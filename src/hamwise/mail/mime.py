@@ -62,6 +62,8 @@ class Tree:
             whole = self._too_deep()
         except fast_mail_parser.ParseError:
             whole = False
+        # With no opening boundary, the library takes all of the text for a preamble.
+        whole = whole and (any(leaf.body for leaf in found) or part.body.lstrip().startswith(b"--"))
         if whole:
             for leaf in self._bounded(found):
                 self._add(leaf, depth)
@@ -75,7 +77,10 @@ class Tree:
         if any(" " in name or not (value or "-" in name) for name, value in fields.items()):
             return False
         content_type, filename = fields.get("content-type", node.content_type), node.filename[: limits.FIELD_BYTES]
-        form, body = Form(content_type, fields.get(_MASKED, ""), filename), node.content
+        form, body = (
+            Form(content_type, fields.get(_MASKED, ""), filename, fields.get("content-disposition", "")),
+            node.content,
+        )
         if body is not None:
             found.append(Part(form, re.sub(_TO_UNMASK, b":", body) if form.is_forwarded else body, within))
             return True

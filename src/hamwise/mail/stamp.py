@@ -25,6 +25,16 @@ def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = (
     kept = raw[start:end]
     lower = kept.lower()
     if incoming := [re.escape(name) for one in (*fields, *also_drop) if (name := one.lower().encode()) in lower]:
-        kept = re.sub(rb"(?im)^(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % b"|".join(incoming), b"", kept)
+        kept = _without(kept, rb"(?im)^(?:(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?)++" % b"|".join(incoming))
     ours = "".join(f"{name}: {value}{newline}" for name, value in fields.items())
     return b"".join((raw[:start], ours.encode(), kept, memoryview(raw)[end:]))
+
+
+def _without(header: bytes, unwanted: bytes) -> bytes:
+    """As re.sub would, but without holding a list of a million pieces if the header has them."""
+    kept, position = bytearray(), 0
+    for found in re.finditer(unwanted, header):
+        kept += header[position : found.start()]
+        position = found.end()
+    kept += header[position:]
+    return bytes(kept)

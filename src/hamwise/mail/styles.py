@@ -5,21 +5,20 @@ from functools import lru_cache
 from operator import sub
 from typing import NamedTuple
 
-Colour = tuple[int, int, int]
+Colour = tuple[int, ...]
 UNKNOWN: Colour = (-999, -999, -999)  # an image, or a colour that we cannot read: it matches nothing
 TRANSPARENT: Colour = (-1, -1, -1)
 
 _SMALLEST_READABLE = 3.0  # pixels
-_LEAST_CONTRAST = 24  # summed over red, green and blue
+_LEAST_CONTRAST = 36  # summed over red, green and blue
 _PIXELS = {"": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78, "rem": 16.0}
 _RELATIVE = {"em": 1.0, "ex": 0.5, "%": 0.01}
-_NAMED = {"white": "#ffffff", "black": "#000000", "snow": "#fffafa", "ghostwhite": "#f8f8ff", "ivory": "#fffff0"}
-_VANISHES_BELOW = {
-    "opacity": 0.05,
-    **dict.fromkeys(("text-indent", "margin-left", "margin-top", "left", "top"), -500.0),
-    **dict.fromkeys(("height", "max-height", "width", "max-width"), 2.0),
-}
-_KEYWORDS = ("initial", "unset", "currentcolor", "auto")
+_FAR = 500  # pixels off the page, which is taken to be 600 wide
+_SIDES = ("left", "top", "right", "bottom")
+_SIZES = ("height", "max-height", "width", "max-width")
+_SAME_AS = {"background-color": "background", "overflow-x": "overflow", "overflow-y": "overflow"}
+# The usual names spare most messages the import of a CSS library.
+_NAMED = {"white": "fff", "black": "000", "blue": "00f", "red": "f00", "navy": "000080", "gray": "808080"}
 _LENGTH = re.compile(r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)")
 
 
@@ -33,15 +32,19 @@ class Look(NamedTuple):
     background: Colour = (255, 255, 255)
 
     @property
+    def takes_room(self) -> bool:
+        return not self.removed and self.font_size >= _SMALLEST_READABLE
+
+    @property
     def hides_text(self) -> bool:
         contrast = sum(map(abs, map(sub, self.colour, self.background)))
         blends = self.colour == TRANSPARENT or (contrast < _LEAST_CONTRAST and self.colour != UNKNOWN)
-        return self.removed or self.invisible or self.font_size < _SMALLEST_READABLE or blends
+        return self.invisible or blends or not self.takes_room
 
 
 @lru_cache(maxsize=4096)
-def restyle(look: Look, style: str) -> tuple[Look, bool]:
-    """The look of an element with these declarations inside one with `look`, and whether it hides its text."""
+def restyle(look: Look, style: str) -> tuple[Look, bool, str]:
+    """For an element with these declarations inside one with `look`: its look, whether that hides text, its display."""
     rules = _declarations(style)
     removed, invisible, font_size, colour, background = look
     if "visibility" in rules:
@@ -50,60 +53,67 @@ def restyle(look: Look, style: str) -> tuple[Look, bool]:
         pixels = _pixels(size, font_size)
         font_size = pixels if pixels is not None else font_size if size in ("inherit", "smaller", "larger") else 16.0
     if rules.get("color", "inherit") != "inherit":
-        colour = _colour(rules["color"])
-    paper = rules.get("background-color") or rules.get("background", "none")
-    if "(" in rules.get("background-image", "") or "url(" in rules.get("background", ""):
+        colour = _colour(rules["color"], 0.1)
+    if "text" in (rules.get("background-clip"), rules.get("-webkit-background-clip")):
+        colour = UNKNOWN  # the letters show the background
+    paper = rules.get("background", "none")
+    if "(" in rules.get("background-image", "") or "url(" in paper:
         background = UNKNOWN
-    elif paper not in ("none", "inherit") and _colour(paper) != TRANSPARENT:
-        background = _colour(paper)
+    elif paper not in ("none", "inherit"):
+        painted = _colour(paper if "(" in paper else paper.split()[0], 0.9)
+        background = background if painted == TRANSPARENT else painted
     look = Look(removed or _removes(rules), invisible, font_size, colour, background)
-    return look, look.hides_text
+    return look, look.hides_text, rules.get("display", "")
 
 
-def sheet_rules(sheet: str) -> list[tuple[str, str]]:
-    """The selectors and declarations of a style sheet, but for those that hold only on some screens."""
-    rules = []
-    depth, selector = 0, ""
-    pieces = re.split(r"([{}])", _without_comments(sheet).replace("<!--", "").replace("-->", ""))
-    for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
-        if brace == "{":
-            depth += 1
-            if depth == 1:
-                selector = text.rpartition(";")[2].strip()
-        elif depth:
-            depth -= 1
-            if not depth and not selector.startswith("@"):
-                rules.append((selector, text))
-    return rules
+@lru_cache(maxsize=1024)
+def is_speck(style: str) -> bool:
+    """Whether these declarations leave a box no room for text."""
+    return _has_no_size(_declarations(style))
 
 
-def _without_comments(css: str) -> str:
+def without_comments(css: str) -> str:
     return re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css) if "/*" in css else css
 
 
 def _declarations(style: str) -> dict[str, str]:
     rules: dict[str, str] = {}
     important: dict[str, str] = {}
-    for declaration in _without_comments(style).lower().split(";"):
+    for declaration in without_comments(style).lower().split(";"):
         name, _, value = declaration.partition(":")
         value, bang, _ = value.partition("!")
         if value := value.strip():
-            (important if bang else rules)[name.strip()] = value
+            name = name.strip()
+            (important if bang else rules)[_SAME_AS.get(name, name)] = value
     return rules | important
 
 
 def _removes(rules: dict[str, str]) -> bool:
-    if rules.get("display") == "none":
+    if rules.get("display") == "none" or _is_below(rules.get("opacity"), 0.05, 1):
         return True
-    for name in rules.keys() & _VANISHES_BELOW.keys():
-        size = _pixels(rules[name], 1.0 if name == "opacity" else 16.0)
-        if size is None or size >= _VANISHES_BELOW[name]:
-            continue
-        if name in ("left", "top") and rules.get("position", "static") == "static":
-            continue
-        if not name.endswith(("height", "width")) or rules.get("overflow") == "hidden":
+    if any(_is_below(rules[name], -_FAR, 600) for name in rules.keys() & ("text-indent", "margin-left", "margin-top")):
+        return True
+    if rules.get("position", "static") != "static":
+        offsets = {
+            side: _pixels(rules.get(side, ""), 600 if "%" in rules.get(side, "") else 16) or 0 for side in _SIDES
+        }
+        if min(offsets["left"], offsets["top"]) < -_FAR or max(offsets["right"], offsets["bottom"]) > 4 * _FAR:
             return True
-    return False
+    if rules.keys() & ("transform", "clip", "clip-path"):
+        shapes = " ".join(rules.get(name, "") for name in ("transform", "clip", "clip-path"))
+        if re.search(r"scale[xy]?\(0[,)]|rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:50|100)%\)", shapes):
+            return True
+    # A box of no height that is held open by padding is how responsive pages keep a picture's shape.
+    return rules.get("overflow") == "hidden" and "%" not in rules.get("padding-bottom", "") and _has_no_size(rules)
+
+
+def _has_no_size(rules: dict[str, str]) -> bool:
+    return any(_is_below(rules.get(name), 2, 600) for name in _SIZES)
+
+
+def _is_below(length: str | None, limit: float, whole: float) -> bool:
+    pixels = _pixels(length, whole if "%" in length else 16) if length else None
+    return pixels is not None and pixels < limit
 
 
 def _size_in_shorthand(font: str) -> str:
@@ -121,16 +131,18 @@ def _pixels(length: str, inherited: float) -> float | None:
 
 
 @lru_cache(maxsize=512)
-def _colour(value: str) -> Colour:
-    value = _NAMED.get(value, value)
+def _colour(value: str, least_opacity: float) -> Colour:
+    # Old-style attributes may leave out the #.
+    if found := re.fullmatch(r"#?([0-9a-f]{3}|[0-9a-f]{6})", _NAMED.get(value, value)):
+        return tuple(bytes.fromhex(found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1])))
     if value == "transparent":
         return TRANSPARENT
-    if found := re.fullmatch(r"#?([0-9a-f]{3}|[0-9a-f]{6})", value):
-        red, green, blue = bytes.fromhex(found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1]))
-        return red, green, blue
-    if found := re.fullmatch(r"rgba?\( ?(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[, /]+(\d?\.?\d{1,9}))? ?\)", value):
-        return TRANSPARENT if float(found[4] or 1) < 0.05 else (int(found[1]), int(found[2]), int(found[3]))
-    # Any other name is far from every colour but itself.
-    return (
-        (-999 * int.from_bytes(value.encode(), "big"), 0, 0) if value.isalpha() and value not in _KEYWORDS else UNKNOWN
-    )
+    from tinycss2.color4 import parse_color
+
+    try:
+        parsed = parse_color(value[:60])
+        if parsed.alpha < least_opacity:
+            return TRANSPARENT
+        return tuple(round(255 * min(max(part or 0, 0), 1)) for part in parsed.to("srgb").coordinates)
+    except (AttributeError, ArithmeticError, NotImplementedError, TypeError, ValueError):  # it is no sRGB colour
+        return UNKNOWN

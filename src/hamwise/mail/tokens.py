@@ -10,6 +10,7 @@ from hamwise.mail import header, leaks, letters, limits
 from hamwise.mail.content import Content
 from hamwise.mail.header import Entity
 from hamwise.mail.identity import message_key, text_key
+from hamwise.mail.links import as_url
 from hamwise.mail.message import Mail, as_plain_value, open_message
 
 TOKENISER_VERSION = 1
@@ -116,7 +117,7 @@ class Reading:
 
     def _add_addresses(self, name: bytes, addresses: list[str]) -> None:
         distinct = limits.both_ends(list(dict.fromkeys(addresses)), limits.LINKS)
-        joined = " ".join([address[:200] for address in distinct]).replace("mailto:", "mailto://")
+        joined = " ".join(map(as_url, distinct))
         self.fields.append((kinds.LINK, LINKS, name, letters.plain(joined, self._signs)))
 
     def _plain(self, texts: list[str]) -> list[bytes]:

@@ -12,7 +12,7 @@ def default_location() -> str:
 
 
 def open_store(location: str, tokeniser: int, *, timeout: float = 600, create: bool = True) -> Store:
-    if "://" in location:
+    if "://" in location or location.startswith(("redis:", "rediss:")):
         from hamwise.store.redis import RedisStore
 
         return RedisStore(location, tokeniser, timeout=timeout)

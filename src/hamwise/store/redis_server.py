@@ -34,7 +34,7 @@ class Server:
 
     def __init__(self, url: str, timeout: float) -> None:
         self._urls, self.location = _parse(url)
-        self._timeout = min(timeout, _REPLY_SECONDS)
+        self._timeout = min(timeout / 2, _REPLY_SECONDS)  # a call is tried twice
         self._client: Any = None
         self._connecting = Lock()
 

@@ -94,7 +94,9 @@ class SqliteStore:
             with suppress(FileExistsError):
                 os.close(os.open(os.path.realpath(self.location), os.O_CREAT | os.O_EXCL, 0o600))
         except OSError as error:
-            raise StoreError(f"{self.location} cannot be made ({error.strerror}); choose another path") from error
+            raise StoreError(
+                f"{self.location} is out of reach ({error.strerror}); check its folder's permissions"
+            ) from error
 
     def _check_format(self, tokeniser: int) -> None:
         for write in (False, True):
