@@ -12,6 +12,7 @@ from hamwise.mail.styles import Look, is_speck, restyle
 _TAGS_AT_ONCE = 1000
 _ANCESTORS_CARRIED = 48
 _LINK_TEXT_PIECES = 12
+_NO_SIZE = ("0", "1", "0px", "1px")
 _END = "hamwise-end"
 
 _TEXT, _INLINE, _BLOCK, _NEVER_SHOWN, _LINK, _FORM, _PICTURE = range(1, 8)
@@ -120,7 +121,9 @@ class Page:
                 left -= 1
                 attributes, closing = node.attributes, ""
                 inner, hides = look, hidden
-                from_sheets = sheets.declarations(node) if sheets is not None and sheets.steps < most_steps else ""
+                from_sheets = (
+                    sheets.declarations(node, attributes) if sheets is not None and sheets.steps < most_steps else ""
+                )
                 if from_sheets or (attributes and not _STYLING.isdisjoint(attributes)):
                     inner, hides, display = restyle(look, _style(attributes, from_sheets))
                     if display and role in (_INLINE, _BLOCK):
@@ -183,7 +186,9 @@ def _style(attributes: dict[str, str | None], from_sheet: str) -> str:
 
 def _is_speck(image: dict[str, str | None]) -> bool:
     """An image of a pixel has no room to show its alt text."""
-    return is_speck(f"width:{image.get('width')};height:{image.get('height')};{image.get('style')}"[:500])
+    if image.get("width") in _NO_SIZE or image.get("height") in _NO_SIZE:
+        return True
+    return is_speck(style[:500]) if (style := image.get("style")) else False
 
 
 def _open_tags(end: LexborNode | None) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-_HOST = r"((?:[\w-]{1,63}+\.){1,6}[a-z]{2,20})(?![\w@-])"
+_HOST = r"(://|\bwww\.|(?<![\w@.-]))((?:[\w-]{1,63}+\.){1,6}[a-z]{2,20})(?![\w@-])"
 # Without www. or a scheme, report.pdf and Node.js look like hosts too.
 _COMMON_ENDINGS = frozenset(
     "com net org edu gov info biz io co us uk de fr nl it es ru cn jp br in ca au ch eu".split()
@@ -21,7 +21,7 @@ def as_url(address: str) -> str:
 
 def names_another_host(text: str, address: str) -> bool:
     shown = text.lower()
-    named = re.search(rf"(://|\bwww\.|(?<![\w@.-])){_HOST}", shown)
+    named = re.search(_HOST, shown) if re.search(r"\.[a-z][a-z]", shown) else None
     if not named or not (named[1] or named[2].rpartition(".")[2] in _COMMON_ENDINGS):
         return False
     target = re.search(r"://(?:[^\s/?#\\@]*+@)*+([^\s/?#\\:]++)", as_url(address).lower())

@@ -25,6 +25,7 @@ class Sheets:
         # By one name in the selector's last compound: specificity and place, the compounds from the last, declarations.
         self._rules: dict[str, list[tuple[tuple[int, ...], list[_Compound], str]]] = {}
         self._count = 0
+        self._known: dict[tuple[str | None, ...], str] = {}  # for the elements whose ancestors do not matter
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -32,6 +33,7 @@ class Sheets:
     def add(self, sheet: str, media: str) -> None:
         if not re.fullmatch(_EVERY_SCREEN, media[:40]):
             return
+        self._known.clear()
         sheet, self._room = sheet[: self._room], max(self._room - len(sheet), 0)
         for selectors, declarations in _rules_of(sheet):
             for selector in selectors.lower().split(",") if re.search(_TELLING, declarations) else ():
@@ -42,28 +44,34 @@ class Sheets:
                     rank = selector.count("#"), selector.count("."), sum(map(len, compounds)), self._count
                     self._rules.setdefault(min(compounds[0], default="*"), []).append((rank, compounds, declarations))
 
-    def declarations(self, node: LexborNode) -> str:
+    def declarations(self, node: LexborNode, attributes: dict[str, str | None]) -> str:
         """Weakest first."""
-        names = _names(node)
-        rules = [rule for name in names & self._rules.keys() for rule in self._rules[name]]
+        labels = node.tag, attributes.get("class"), attributes.get("id")
+        if (known := self._known.get(labels)) is not None:
+            return known
+        names = _names(*labels)
+        rules = sorted(rule for name in names & self._rules.keys() for rule in self._rules[name])
         self.steps += len(rules)
-        return ";".join(rule[2] for rule in sorted(rules) if rule[1][0] <= names and self._within(node, rule[1][1:]))
+        found = ";".join(rule[2] for rule in rules if rule[1][0] <= names and self._within(node, rule[1][1:]))
+        if all(len(compounds) == 1 for _, compounds, _ in rules):
+            self._known[labels] = found[-limits.STYLE_LENGTH :]
+        return found
 
     def _within(self, node: LexborNode, ancestors: list[_Compound]) -> bool:
         parent = node.parent
         while ancestors and parent is not None and parent.is_element_node and self.steps < limits.STYLE_STEPS:
             self.steps += 1
-            if ancestors[0] <= _names(parent):
+            if ancestors[0] <= _names(parent.tag, parent.attrs.get("class"), parent.id):
                 ancestors = ancestors[1:]
             parent = parent.parent
         return not ancestors
 
 
-def _names(node: LexborNode) -> set[str]:
-    names, attributes = {node.tag or "", "*"}, node.attrs
-    if classes := attributes.get("class"):
+def _names(tag: str | None, classes: str | None, identity: str | None) -> set[str]:
+    names = {tag or "", "*"}
+    if classes:
         names.update(f".{name}" for name in classes[:500].lower().split())
-    if identity := attributes.get("id"):
+    if identity:
         names.add(f"#{identity[:500].lower()}")
     return names
 
