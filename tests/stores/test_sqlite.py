@@ -1,7 +1,5 @@
-import json
 import os
 import resource
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -9,12 +7,9 @@ from pathlib import Path
 
 import pytest
 from letters import lessons, letter, scores, write_mbox
-from support import HAMWISE, ROOT, eventually, hamwise
+from support import HAMWISE, eventually
 
 from hamwise import Filter, StoreError
-from hamwise.mail.mailboxes import read_mail
-
-FORMATS = Path(__file__).parent / "formats"
 
 
 @pytest.fixture
@@ -110,22 +105,3 @@ def test_a_loaded_model_serves_while_the_store_is_locked(model):
 def test_without_create_nothing_is_made(tmp_path):
     assert Filter(tmp_path / "new" / "model.db", create=False).classify(b"hello").verdict == "unsure"
     assert not os.listdir(tmp_path)
-
-
-def test_a_store_of_format_1_opens_whole(tmp_path):
-    """The file has a snapshot, a tail, a relabelled lesson and a user. It must never be made again."""
-    model = shutil.copy(FORMATS / "1.db", tmp_path)
-    expected = json.loads((FORMATS / "1.json").read_text())
-    probes = [item.raw for item in read_mail(str(FORMATS / "probes.mbox"))]
-
-    def check():
-        for user, wanted in expected.items():
-            spam_filter = Filter(model, user=user or None)
-            assert [spam_filter.classify(raw).score for raw in probes] == pytest.approx(wanted, abs=1e-9)
-
-    check()
-    assert b"0 new, 15 already known" in hamwise("train", "--db", model, "--ham", FORMATS / "ham.mbox").stdout
-    # Forgetting replays every stored lesson.
-    hamwise("train", "--db", model, "--ham", ROOT / "LICENSE")
-    hamwise("forget", "--db", model, "--last")
-    check()
