@@ -8,7 +8,6 @@ half is judged. Needs Linux, and Debian's spamc, bogofilter-bdb and spamd. All t
 import argparse
 import os
 import selectors
-import shutil
 import socket
 import statistics
 import subprocess
@@ -21,8 +20,9 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus import Letter, program, read_corpus
+
 from hamwise import Filter
-from hamwise.results import Label
 
 PARTS = ("call", "throughput", "memory", "users")
 CONNECTIONS = 32
@@ -42,12 +42,6 @@ score BAYES_SPAM 5 5 5 5
 include /usr/share/spamassassin/20_aux_tlds.cf
 include /usr/share/spamassassin/60_bayes_stopwords.cf
 """
-
-
-class Letter(NamedTuple):
-    label: Label
-    path: Path
-    raw: bytes
 
 
 class Server(NamedTuple):
@@ -79,9 +73,7 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--no-spamassassin", action="store_true")
     given = parser.parse_args()
-    rows = [line.split(maxsplit=1) for line in (given.corpus / "index").read_text().splitlines()]
-    paths = [(label, (given.corpus / path).resolve()) for label, path in rows]
-    mail = [Letter("spam" if label == "spam" else "ham", path, path.read_bytes()) for label, path in paths]
+    mail = read_corpus(given.corpus.resolve())
     lessons, new = mail[: len(mail) // 2], mail[len(mail) // 2 :]
     print(f"{len(lessons):,} lessons, {len(new):,} messages to judge, {os.cpu_count()} cores", flush=True)
     with tempfile.TemporaryDirectory() as name:
@@ -232,10 +224,6 @@ def spamassassin(folder: Path, lessons: Sequence[Letter]) -> list[str]:
         subprocess.run(learn, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"HOME": str(data)}, timeout=900)
     account = [] if os.geteuid() else ["--username=nobody"]
     return [program("spamd"), *settings, *account, "--nouser-config", "--syslog=stderr", "--listen"]
-
-
-def program(name: str) -> str:
-    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or sys.exit(f"{name} is not installed")
 
 
 if __name__ == "__main__":

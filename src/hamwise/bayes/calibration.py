@@ -48,7 +48,7 @@ def fit(scores: Sequence[float], labels: Sequence[bool], expected_slope: float) 
 
 def _binned(scores: Sequence[float], labels: Sequence[bool]) -> list[tuple[float, bool, int]]:
     """Scores rounded to a twentieth of their mean size, so that the fit's cost does not grow with the lessons."""
-    step = sum(map(abs, scores)) / max(len(scores), 1) / 20 or 1.0
+    step = math.fsum(map(abs, scores)) / max(len(scores), 1) / 20 or 1.0
     bins: dict[tuple[int, bool], int] = {}
     for score, spam in zip(scores, labels, strict=True):
         place = round(score / step), spam

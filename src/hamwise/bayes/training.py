@@ -93,7 +93,7 @@ def _judge(scorer: Scorer, lessons: list[tuple[bytes, bool]]) -> Calibration:
     stride = max(len(lessons) // _SAMPLE_RUNS, _RUN_LENGTH)
     sample = [lesson for start in range(0, len(lessons), stride) for lesson in lessons[start : start + _RUN_LENGTH]]
     plain = [scorer.evidence(tokens, _LEFT_OUT[spam])[0] for tokens, spam in sample]
-    usual_size = sum(map(abs, plain)) / max(len(plain), 1) + 0.01
+    usual_size = math.fsum(map(abs, plain)) / max(len(plain), 1) + 0.01
     return calibration.fit(plain, [spam for _, spam in sample], expected_slope=3 / usual_size)
 
 

@@ -17,7 +17,7 @@ class UserMap:
         self._users: dict[str, str] = {}
         for address, user in (users or {}).items():
             if not isinstance(user, str):
-                raise InputError(f'[serve.users]: quote both sides of {address!r}, as in "ann@example.org" = "ann"')
+                raise InputError(f'[serve.users]: quote both sides of {address!r}, as in "a@example.org" = "a"')
             self._users[user_key(address)] = user_key(user)
 
     def user_of(self, name: str | None) -> str | None:
