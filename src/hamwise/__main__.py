@@ -1,5 +1,3 @@
-import sys
+from hamwise.cli import console
 
-from hamwise.cli import main
-
-sys.exit(main())
+console()

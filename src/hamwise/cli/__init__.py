@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
@@ -39,6 +40,16 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}; see '{self.prog} --help'")
 
 
+def console() -> NoReturn:
+    status = main()
+    if sys.argv[1:2] in (["filter"], ["train"], ["classify"]):
+        # Their files are closed by now, and Python's own tidying up is a tenth of the time for one message.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
@@ -59,7 +70,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         warn("interrupted; run the command again to finish")
         return 130
-    gc.freeze()  # spares the search at exit
     return status
 
 
