@@ -3,6 +3,7 @@ import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from letters import PROBES, lessons, letter, scores
@@ -30,11 +31,13 @@ def test_a_lost_reply_does_not_teach_or_undo_twice(shared_redis, redis_url):
             losing = threading.Event()
 
             def requests():
-                while data := client.recv(1 << 20):
-                    if b"\r\nEVAL\r\n" in data and len(dropped) % 2 == 0:
-                        losing.set()
-                    dropped.extend([losing.is_set()] if b"\r\nEVAL\r\n" in data else [])
-                    server.sendall(data)
+                with suppress(OSError):  # the other direction closes the sockets
+                    while data := client.recv(1 << 20):
+                        if b"\r\nEVAL\r\n" in data:
+                            dropped.append(len(dropped) % 2 == 0)
+                            if dropped[-1]:
+                                losing.set()
+                        server.sendall(data)
 
             threading.Thread(target=requests, daemon=True).start()
             while (data := server.recv(1 << 20)) and not losing.is_set():

@@ -41,9 +41,7 @@ def test_a_kill_while_writing_leaves_no_half_lesson_and_a_rerun_finishes(model, 
     reader = sqlite3.connect(model, isolation_level=None)
     reader.execute("BEGIN")
     reader.execute("SELECT * FROM lessons").fetchone()
-    trainer = subprocess.Popen(
-        train, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    trainer = subprocess.Popen(train, stderr=subprocess.PIPE)
     eventually(Path(f"{model}-journal").exists)
     trainer.send_signal(how)
     reader.close()
