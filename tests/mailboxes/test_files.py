@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamwise.errors import InputError
-from hamwise.mail.mailboxes import MAX_MESSAGE_BYTES, Stored, Unreadable, read_mail, read_message
+from hamwise.mail.limits import MESSAGE_BYTES
+from hamwise.mail.mailboxes import Stored, Unreadable, read_mail, read_message
 
 ENVELOPE = b"From ann@example.org Thu Jan  4 09:30:00 2024\n"
 FIRST = b"Subject: lunch\n\nNoon?\n"
@@ -169,8 +170,8 @@ def test_a_damaged_gzip_gives_its_whole_messages_first(read):
 def test_an_oversized_message_is_cut_one_byte_past_the_limit(tmp_path):
     path = tmp_path / "big.eml"
     path.write_bytes(ENVELOPE + FIRST)
-    os.truncate(path, MAX_MESSAGE_BYTES + 1_000_000)
-    assert len(read_message(str(path))) == MAX_MESSAGE_BYTES + 1
+    os.truncate(path, MESSAGE_BYTES + 1_000_000)
+    assert len(read_message(str(path))) == MESSAGE_BYTES + 1
 
 
 def test_a_missing_path_fails_at_the_call(tmp_path):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.bogofilter_flags import HELP, Flags, asks_for_passthrough, parse
+from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError, InputError
 from hamwise.mail.header import header_end
-from hamwise.mail.limits import MESSAGE_BYTES
 from hamwise.mail.stamp import stamp
 from hamwise.results import Result
 
@@ -25,7 +25,6 @@ _FIELD = "X-Bogosity"
 _INTERFACE = "1.2.5"  # the bogofilter whose behaviour is followed
 _FAILED = f"Error, tests=bogofilter, version={_INTERFACE}"
 _ORIGIN, _GUESSES = "bogofilter/taught", "bogofilter/guessed"
-_PATIENCE = 5  # seconds that mail in delivery waits for a locked store
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,7 +46,7 @@ def _run(arguments: Sequence[str]) -> int:
         flags = parse(arguments)
     except UsageError:
         if asks_for_passthrough(arguments) and not sys.stdin.isatty():
-            _copy(_read(sys.stdin.buffer), sys.stdin.buffer, _FAILED)
+            _copy(read_start(sys.stdin.buffer), sys.stdin.buffer, _FAILED)
         raise
     if flags.given["h"] or flags.given["V"]:
         from importlib.metadata import version
@@ -64,9 +63,9 @@ def _run(arguments: Sequence[str]) -> int:
 
 
 def _pass_through(flags: Flags, source: BinaryIO) -> int:
-    raw, value = _read(source), _FAILED
+    raw, value = read_start(source), _FAILED
     try:
-        with options.open_filter(flags.store, timeout=_PATIENCE) as spam_filter:
+        with options.open_filter(flags.store, timeout=PATIENCE) as spam_filter:
             result = _judge(flags, spam_filter, raw)
         value = _bogosity(result)
     finally:  # whatever went wrong, the mail goes on
@@ -132,7 +131,7 @@ def _messages(path: str, *, split: bool) -> Iterator[tuple[str, bytes]]:
     if not split:
         try:
             with open(0 if path == "-" else path, "rb", closefd=path != "-") as source:
-                raw = _read(source)
+                raw = read_start(source)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}; check the path") from error
         yield path, raw
@@ -168,10 +167,6 @@ def _exit_code(flags: Flags, result: Result) -> int:
     return 0 if flags.given["e"] else _EXIT_CODES[result.verdict]
 
 
-def _read(source: BinaryIO) -> bytes:
-    return source.read(MESSAGE_BYTES + 1)
-
-
 def _copy(raw: bytes, rest: BinaryIO, value: str) -> None:
     """Write the message with our field last in its header, where bogofilter puts it."""
     bare = stamp(raw, {}, also_drop=[_FIELD])
@@ -181,8 +176,7 @@ def _copy(raw: bytes, rest: BinaryIO, value: str) -> None:
         sys.stdout.buffer.writelines((bare[:end], f"{_FIELD}: {value}{newline}".encode(), bare[end:]))
     else:
         sys.stdout.buffer.write(stamp(raw, {_FIELD: value}))
-    while len(raw) > MESSAGE_BYTES and (more := rest.read(1 << 20)):
-        sys.stdout.buffer.write(more)
+    pass_on_rest(raw, rest)
 
 
 def _log(flags: Flags, line: str) -> None:

@@ -5,12 +5,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import options
+from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError
-from hamwise.mail.limits import MESSAGE_BYTES
 from hamwise.mail.stamp import VERDICT_FIELD, stamp, verdict_value
 
-_PATIENCE = 5  # seconds to wait for a locked store; Dovecot's Sieve gives a program ten
 _TEMPFAIL = "--tempfail"
 
 
@@ -21,9 +20,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    raw = _read()
+    raw = read_start(sys.stdin.buffer)
     try:
-        with options.open_filter(given, timeout=_PATIENCE) as spam_filter:
+        with options.open_filter(given, timeout=PATIENCE) as spam_filter:
             result = spam_filter.classify(raw)
     except Exception as error:  # whatever went wrong, the mail goes on
         return _fail(raw, error, given.tempfail)
@@ -35,7 +34,7 @@ def misused(error: HamwiseError, arguments: list[str]) -> int:
     """A typo in a delivery recipe must not cost the message either."""
     if sys.stdin.isatty():
         raise error
-    return _fail(_read(), error, _TEMPFAIL in arguments)
+    return _fail(read_start(sys.stdin.buffer), error, _TEMPFAIL in arguments)
 
 
 def _fail(raw: bytes, error: Exception, tempfail: bool) -> int:
@@ -44,11 +43,6 @@ def _fail(raw: bytes, error: Exception, tempfail: bool) -> int:
     return os.EX_TEMPFAIL if tempfail else 0
 
 
-def _read() -> bytes:
-    return sys.stdin.buffer.read(MESSAGE_BYTES + 1)
-
-
 def _write(raw: bytes, value: str) -> None:
     sys.stdout.buffer.write(stamp(raw, {VERDICT_FIELD: value}))
-    while len(raw) > MESSAGE_BYTES and (rest := sys.stdin.buffer.read(1 << 20)):
-        sys.stdout.buffer.write(rest)
+    pass_on_rest(raw, sys.stdin.buffer)

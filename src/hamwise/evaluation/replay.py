@@ -14,10 +14,6 @@ class Scored(NamedTuple):
     result: Result
 
 
-def replay(spam_filter: Filter, mail: Iterable[Labelled]) -> Iterator[Scored]:
-    return (row for (row,) in replay_side_by_side([spam_filter], mail))
-
-
 def replay_side_by_side(filters: Sequence[Filter], mail: Iterable[Labelled]) -> Iterator[list[Scored]]:
     """For filters that share their lessons, as those from `with_method` do: each message is learned once."""
     for source, label, message in mail:

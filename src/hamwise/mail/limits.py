@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Final, TypeVar
 
+# Above what the large providers accept (about 50 MB encoded). Readers keep a longer message to this length plus one
+# byte, so that whoever reads it next can tell that it was cut.
 MESSAGE_BYTES: Final = 64 << 20
 PART_BYTES: Final = 2 << 20
 ALL_PARTS_BYTES: Final = 6 << 20

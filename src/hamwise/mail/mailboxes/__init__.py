@@ -2,11 +2,10 @@
 
 from hamwise.mail.mailboxes.mbox import split_mbox
 from hamwise.mail.mailboxes.reading import discover, read_mail, read_message
-from hamwise.mail.mailboxes.records import MAX_MESSAGE_BYTES, Found, Stored, Unreadable
+from hamwise.mail.mailboxes.records import Found, Stored, Unreadable
 from hamwise.mail.mailboxes.roles import folder_role
 
 __all__ = [
-    "MAX_MESSAGE_BYTES",
     "Found",
     "Stored",
     "Unreadable",

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from itertools import chain, islice
 
+from hamwise.mail.limits import MESSAGE_BYTES
 from hamwise.mail.mailboxes.contents import Contents, explain
 from hamwise.mail.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern, starts_like_mail
 from hamwise.mail.mailboxes.marks import is_deleted, is_folder_data
 from hamwise.mail.mailboxes.mbox import BLOCK_BYTES, Splitter
-from hamwise.mail.mailboxes.records import MAX_MESSAGE_BYTES, Stored, Unreadable
+from hamwise.mail.mailboxes.records import Stored, Unreadable
 
 STANDARD_INPUT = "-"
 MESSAGE_SUFFIXES = (".eml", ".emlx", ".txt")
@@ -88,7 +89,7 @@ def _count_separators(data: bytes, most: int) -> int:
 
 
 def _read_whole(contents: Contents) -> bytes:
-    return contents.read(MAX_MESSAGE_BYTES + 1 + LONGEST_MATCH)  # with room for an envelope
+    return contents.read(MESSAGE_BYTES + 1 + LONGEST_MATCH)  # with room for an envelope
 
 
 def _whole(path: str, contents: Contents, data: bytes) -> Iterator[Stored]:
@@ -99,7 +100,7 @@ def _whole(path: str, contents: Contents, data: bytes) -> Iterator[Stored]:
         return iter(())
     start, end = _emlx_span(path, data) or (0, len(data))
     start += envelope_length(data[start : start + LONGEST_MATCH])
-    return iter((Stored(path, data[start : min(end, start + MAX_MESSAGE_BYTES + 1)]),))
+    return iter((Stored(path, data[start : min(end, start + MESSAGE_BYTES + 1)]),))
 
 
 def _emlx_span(path: str, data: bytes) -> tuple[int, int] | None:

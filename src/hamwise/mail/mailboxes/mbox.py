@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from hamwise.mail.limits import MESSAGE_BYTES
 from hamwise.mail.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern
-from hamwise.mail.mailboxes.records import MAX_MESSAGE_BYTES
 
 BLOCK_BYTES = 1 << 18
 _HEADER_BYTES = 1 << 16  # how far into a message Content-Length is looked for
@@ -14,7 +14,7 @@ _SLACK = 8  # room for the line ends around a separator
 _find_from = re.compile(b"From ").search  # a third faster than bytes.find on mail
 
 
-def split_mbox(stream: BinaryIO, *, block_bytes: int = BLOCK_BYTES, limit: int = MAX_MESSAGE_BYTES) -> Iterator[bytes]:
+def split_mbox(stream: BinaryIO, *, block_bytes: int = BLOCK_BYTES, limit: int = MESSAGE_BYTES) -> Iterator[bytes]:
     """Each message of an mbox, unquoted, without its envelope, and cut to `limit` + 1 bytes.
 
     Anything before the first envelope counts as a message. The result does not depend on `block_bytes`.
@@ -25,7 +25,7 @@ def split_mbox(stream: BinaryIO, *, block_bytes: int = BLOCK_BYTES, limit: int =
 class Splitter:
     """Iterates over (message, whether it is the last). The window always starts at the current message's envelope."""
 
-    def __init__(self, blocks: Iterator[bytes], limit: int = MAX_MESSAGE_BYTES) -> None:
+    def __init__(self, blocks: Iterator[bytes], limit: int = MESSAGE_BYTES) -> None:
         self._blocks = blocks
         self._limit = limit
         self._window = bytearray()

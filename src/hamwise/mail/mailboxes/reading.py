@@ -7,9 +7,10 @@ from hamwise.errors import InputError
 from hamwise.mail.mailboxes.contents import explain
 from hamwise.mail.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
 from hamwise.mail.mailboxes.marks import gmail_labels
-from hamwise.mail.mailboxes.records import Found, Label, Stored, Unreadable
+from hamwise.mail.mailboxes.records import Found, Stored, Unreadable
 from hamwise.mail.mailboxes.roles import Role, deciding_name, folder_names, role_of
 from hamwise.mail.mailboxes.trees import MailFile, walk
+from hamwise.results import Label
 
 Skipped = Callable[[str, str], None]
 

@@ -1,12 +1,8 @@
 """What the mailbox readers hand back."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Label = Literal["spam", "ham"]
-
-# Above what the large providers accept (about 50 MB encoded). A longer message is kept to this length plus one byte,
-# so that whoever reads it next can tell that it was cut.
-MAX_MESSAGE_BYTES = 64 << 20
+from hamwise.results import Label
 
 
 class Stored(NamedTuple):
