@@ -13,6 +13,7 @@ lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 # make benchmark CORPORA='path/to/corpus ...' [ONLY='speed accuracy ...']
 benchmark: .venv/installed
@@ -33,4 +34,4 @@ fuzz:
 	touch $@
 
 clean:
-	rm -rf .venv .venv-demo build dist src/*.egg-info src/hamwise/*.so
+	rm -rf .venv .venv-demo build dist src/*.egg-info src/hamwise/kernel/*.so

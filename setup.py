@@ -4,8 +4,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 kernel = Extension(
-    "hamwise._kernel",
-    ["src/hamwise/kernel/kernel.pyx"],
+    "hamwise.kernel.native",
+    ["src/hamwise/kernel/native.pyx"],
     # Fused multiply-add would give hosts that share a store different last digits.
     extra_compile_args=["-O3", "-ffp-contract=off", "-fno-trapping-math"],
 )

@@ -7,8 +7,8 @@ from accuracy import Corpora, geometric_mean
 from corpus import error_of, trial
 from learners import Hamwise
 
-from hamwise import kinds
-from hamwise.bayes import constants, scoring
+from hamwise.kernel import kinds
+from hamwise.learner import constants, scoring
 
 
 def _muted(*muted: int) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from corpus import CONDITIONS, Letter, error_of, examine, of_class, trial
 from learners import Bogofilter, Hamwise, ScikitLearn
 
 from hamwise import Result
-from hamwise.bayes.calibration import logistic
-from hamwise.bayes.corrections import SPAM_CUTOFF
 from hamwise.evaluation.measures import calibration_bands, measure
 from hamwise.evaluation.replay import Scored
+from hamwise.learner.calibration import logistic
+from hamwise.learner.corrections import SPAM_CUTOFF
 from hamwise.results import Label
 
 Corpora = Mapping[str, Sequence[Letter]]

@@ -23,7 +23,7 @@ from support import HAMWISE
 
 from hamwise import Filter
 from hamwise.evaluation.corpus import read_index
-from hamwise.mail.mailboxes import read_mail
+from hamwise.mailboxes import read_mail
 
 DELIVERIES = 20
 

@@ -13,8 +13,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from hamwise import Filter
-from hamwise.mail.message import Mail
-from hamwise.mail.tokens import Reading
+from hamwise.reading.message import Mail
+from hamwise.reading.tokens import Reading
 
 _read_once = cache(Reading)
 

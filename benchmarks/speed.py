@@ -16,11 +16,12 @@ import fast_mail_parser
 from corpus import Letter, of_class, program, write_mbox
 from learners import ScikitLearn
 
-from hamwise import Filter, _kernel
-from hamwise.mail.content import Content
-from hamwise.mail.mailboxes import read_mail
-from hamwise.mail.message import open_message
-from hamwise.mail.tokens import Reading
+from hamwise import Filter
+from hamwise.kernel import native
+from hamwise.mailboxes import read_mail
+from hamwise.reading.content import Content
+from hamwise.reading.message import open_message
+from hamwise.reading.tokens import Reading
 
 ROUNDS = 7
 ONE_MESSAGE_ROUNDS = 60
@@ -114,7 +115,7 @@ def _stages(folder: Path, mail: Sequence[Letter]) -> None:
         "reading in all": (Reading, raws),
         "  the header's fields": (lambda raw: open_message(raw, set()), raws),
         "  MIME, charsets and HTML": (lambda message: Content(message, set()), opened),
-        "  scanning and hashing": (lambda reading: _kernel.scan(reading.fields), readings),
+        "  scanning and hashing": (lambda reading: native.scan(reading.fields), readings),
         "look-up and sum": (lambda reading: scorer.log_odds(reading.tokens), readings),
         "the floor: the MIME library alone": (_parse_only, raws),
     }

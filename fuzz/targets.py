@@ -9,11 +9,11 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["hamwise"]):
-    from hamwise import _kernel
     from hamwise.filter import Filter
-    from hamwise.mail import html  # noqa: F401  (imported late otherwise, and so not instrumented)
-    from hamwise.mail.mailboxes import split_mbox
-    from hamwise.mail.stamp import stamp
+    from hamwise.kernel import native
+    from hamwise.mailboxes import split_mbox
+    from hamwise.reading import html  # noqa: F401  (imported late otherwise, and so not instrumented)
+    from hamwise.reading.stamp import stamp
 
 FILTER = Filter(":memory:")
 FILTER.learn_many([(b"Subject: win\n\ncash prize", "spam"), (b"Subject: lunch\n\nat noon", "ham")])
@@ -35,15 +35,15 @@ def stamping(data: bytes) -> None:
 
 def kernel(data: bytes) -> None:
     cut, text = data[0] if data else 0, data[1:]
-    tokens, spans = _kernel.scan_with_spans([(0, cut, b"", text)])
+    tokens, spans = native.scan_with_spans([(0, cut, b"", text)])
     assert len(tokens) == 5 * len(spans)
     assert all(0 <= start <= end <= len(text) for _, start, end in spans)
-    assert _kernel.split_header(text, cut)[-1] <= len(text)
-    table = _kernel.Table()
+    assert native.split_header(text, cut)[-1] <= len(text)
+    table = native.Table()
     table.add(tokens, True, 1, cut)
     with contextlib.suppress(ValueError):
         table.load(text)
-    copy = _kernel.Table()
+    copy = native.Table()
     for page in table.dump(cut % 5):
         copy.load(page)
     assert copy.counts(tokens) == table.counts(tokens)

@@ -9,8 +9,8 @@ from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.results import Clue, Explanation, Result, Status, Tally
 
 if TYPE_CHECKING:
-    from hamwise.bayes.naive_bayes import NaiveBayes
     from hamwise.filter import Filter
+    from hamwise.textbook.naive_bayes import NaiveBayes
 
 __all__ = [
     "Clue",
@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 # Imported on first use: `hamwise filter` must pass mail on even if a dependency is broken.
-_MODULES = {"Filter": "hamwise.filter", "NaiveBayes": "hamwise.bayes.naive_bayes"}
+_MODULES = {"Filter": "hamwise.filter", "NaiveBayes": "hamwise.textbook.naive_bayes"}
 
 
 def __getattr__(name: str) -> object:

@@ -2,25 +2,29 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from hamwise.bayes.calibration import logistic
-from hamwise.bayes.corrections import HAM_CUTOFF, SPAM_CUTOFF
-from hamwise.bayes.model import Model
-from hamwise.bayes.scoring import Scorer
 from hamwise.errors import InputError
-from hamwise.mail.message import Mail, as_plain_value
-from hamwise.mail.tokens import TOKENISER_VERSION, Reading
-from hamwise.results import Clue, Explanation, Label, Result, Status, Tally, Verdict
-from hamwise.store import default_location, open_store
-from hamwise.store.base import SHARED, Lesson
-from hamwise.store.ledger import Ledger, Offer, Outcome
-from hamwise.store.users import Ledgers, user_key
+from hamwise.learner.calibration import logistic
+from hamwise.learner.corrections import HAM_CUTOFF, SPAM_CUTOFF
+from hamwise.learner.model import Model
+from hamwise.lessons import default_location, open_store
+from hamwise.lessons.base import SHARED, Lesson
+from hamwise.lessons.sqlite import MEMORY
+from hamwise.methods import Judge, Method
+from hamwise.methods.default import Default
+from hamwise.models.copy import copy_models
+from hamwise.models.ledger import Ledger, Offer, Outcome
+from hamwise.models.users import Ledgers, user_key
+from hamwise.reading.message import Mail, as_plain_value
+from hamwise.reading.tokens import TOKENISER_VERSION, Reading
+from hamwise.results import Clue, Explanation, Label, Passage, Result, Status, Tally, Verdict
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from hamwise.methods import Method, WordScorer
+__all__ = ["MEMORY", "Filter", "classic_methods", "copy_store", "user_key"]
 
 Tag = TypeVar("Tag")
 
@@ -53,7 +57,7 @@ class Filter:
         create: bool = True,
     ) -> None:
         self._given_cutoffs = spam_cutoff, ham_cutoff
-        self._use(None)
+        self._use(Default())
         if not 1 <= max_megabytes <= 1e6:
             raise InputError(f"the size cap is {max_megabytes} MB; set it between 1 and 1000000")
         self._user = user_key(user)
@@ -80,7 +84,7 @@ class Filter:
         `smoothing` (bernoulli, fisher) is "laplace", "lidstone:ALPHA", "m-estimate:M" or "none". `prior` (bernoulli)
         is "learned", "equal" or the share of spam. The keywords method calls spam what has `min_keywords` of them.
         """
-        from hamwise.methods import choose
+        from hamwise.methods.classic import choose
 
         other = self._copy()
         other._use(choose(method, smoothing=smoothing, prior=prior, keywords=keywords, min_keywords=min_keywords))
@@ -125,15 +129,18 @@ class Filter:
         notes = sorted(reading.notes)
         if self._lacking(scorer):
             return Explanation(result, 0.0, [], notes)
-        if isinstance(scorer, Scorer):
-            baseline, contributions = scorer.calibration.intercept, scorer.contributions(reading.tokens)
-        else:
-            baseline, contributions, remarks, _ = scorer.weigh(reading.tokens)
-            notes += remarks
+        baseline, contributions, remarks = scorer.break_down(reading.tokens)
+        notes += remarks
         parts = zip(reading.spelled(), scorer.counts(reading.tokens), contributions, strict=True)
         clues = [Clue(token, spam, ham, part) for token, (ham, spam), part in parts if part]
         clues.sort(key=lambda clue: -abs(clue.contribution))
         return Explanation(result, baseline, clues, notes)
+
+    def shade(self, message: Mail, clues: Iterable[Clue]) -> list[Passage]:
+        """The message's texts as they were read, with each clue's contribution laid where it stands."""
+        from hamwise.reading.shading import passages
+
+        return passages(self._read(message), clues)
 
     def learn(self, message: Mail, label: Label, *, origin: str = _LIBRARY) -> Outcome:
         """Learn one message on the user's word: if its verdict was wrong, it changes sides at once."""
@@ -210,7 +217,7 @@ class Filter:
         return self._remove(lambda _: True)
 
     def status(self) -> Status:
-        from hamwise.store.status import describe
+        from hamwise.models.status import describe
 
         shared = self._shared(b"")
         return describe(self._ledger, self._cap, has_backing=shared is not None and all(shared.lessons))
@@ -224,8 +231,8 @@ class Filter:
         other.__dict__.update(self.__dict__, **changes)
         return other
 
-    def _use(self, method: "Method | None") -> None:
-        spam, ham = method.cutoffs(*self._given_cutoffs) if method else self._given_cutoffs
+    def _use(self, method: Method) -> None:
+        spam, ham = method.cutoffs(*self._given_cutoffs)
         spam = SPAM_CUTOFF if spam is None else spam
         ham = min(HAM_CUTOFF, spam) if ham is None else ham
         if not 0 <= ham <= spam <= 1:
@@ -244,35 +251,46 @@ class Filter:
     def _shared(self, tokens: bytes | None) -> Model | None:
         return None if self._user == SHARED else self._ledgers.shared.current(tokens)
 
-    def _scorer(self, tokens: bytes | None) -> "Scorer | WordScorer":
+    def _scorer(self, tokens: bytes | None) -> Judge:
         tokens = None if self._ledgers.whole else tokens
-        if self._method:
-            personal = [] if self._user == SHARED else [self._ledger]
-            return self._method.scorer([self._ledgers.shared, *personal], tokens)
-        return Scorer.for_user(self._ledger.current(tokens), self._shared(tokens))
+        personal = [] if self._user == SHARED else [self._ledger]
+        return self._method.judge([self._ledgers.shared, *personal], tokens)
 
     def _remove(self, chosen: Callable[[Lesson], bool]) -> int:
         return self._ledger.remove(lambda lessons: list(filter(chosen, lessons)), self._cap)
 
-    def _lacking(self, scorer: "Scorer | WordScorer") -> str:
+    def _lacking(self, scorer: Judge) -> str:
         ham, spam = scorer.lessons
-        if (ham and spam) or (self._method and not self._method.needs_lessons):
+        if (ham and spam) or not self._method.needs_lessons:
             return ""
         return "spam" if ham else "ham" if spam else "spam or ham"
 
-    def _judge(self, scorer: "Scorer | WordScorer", tokens: bytes) -> Result:
+    def _judge(self, scorer: Judge, tokens: bytes) -> Result:
         if lacking := self._lacking(scorer):
             return Result("unsure", 0.5, 0.0, f"no {lacking} has been learned yet")
-        if isinstance(scorer, Scorer):
-            score, caveat = scorer.log_odds(tokens), ""
-        else:
-            weighing = scorer.weigh(tokens)
-            score, caveat = weighing.score, weighing.caveat
+        score, caveat = scorer.score(tokens)
         probability = logistic(score)
         verdict: Verdict = (
             "spam" if probability > self.spam_cutoff else "ham" if probability <= self.ham_cutoff else "unsure"
         )
         return Result(verdict, probability, score, caveat)
+
+
+def classic_methods(option: str | None = None) -> list[str]:
+    """The names that `with_method` takes beside "default", or those of them that take this option."""
+    from hamwise.methods.classic import METHODS, methods_with
+
+    return methods_with(option) if option else list(METHODS)
+
+
+def copy_store(source: str, target: str, *, overwrite: bool = False) -> tuple[int, int]:
+    """Copy every user's lessons from one store to another. Gives the number of models and of lessons."""
+    if "://" not in source and not os.path.exists(source):
+        raise InputError(f"there is no model at {source}; 'hamwise status' shows where yours is")
+    with closing(open_store(source, TOKENISER_VERSION)) as reading:
+        reading.users()  # a source that is away must not leave an empty backup behind
+        with closing(open_store(target, TOKENISER_VERSION)) as writing:
+            return copy_models(reading, writing, overwrite=overwrite)
 
 
 def _is_spam(label: str) -> bool:

@@ -29,6 +29,14 @@ class Explanation(NamedTuple):
     notes: list[str]  # limits that the message went past, and how to read a classic method's figures
 
 
+Stretch: TypeAlias = tuple[str, float]  # text, and the evidence that lies on it
+
+
+class Passage(NamedTuple):
+    name: str  # of the header field; empty for the body
+    stretches: list[Stretch]
+
+
 class Tally(NamedTuple):
     """How many messages of a batch met each fate."""
 

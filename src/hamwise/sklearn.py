@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from hamwise.bayes.columns import Kind
-from hamwise.bayes.naive_bayes import NaiveBayes
 from hamwise.errors import InputError
+from hamwise.textbook.columns import Kind
+from hamwise.textbook.naive_bayes import NaiveBayes
 
 try:
     import numpy as np

@@ -11,7 +11,7 @@ from support import HAMWISE, ROOT, hamwise
 
 from hamwise import Filter
 from hamwise.evaluation.measures import roc_error
-from hamwise.mail.limits import MESSAGE_BYTES
+from hamwise.reading.limits import MESSAGE_BYTES
 
 EXAMPLES = ROOT / "examples"
 LABELLED = ("--spam", EXAMPLES / "spam.mbox", "--ham", EXAMPLES / "ham.mbox")

@@ -11,7 +11,7 @@ from letters import PROBES, lessons, letter, scores
 from support import ROOT
 
 from hamwise import Filter, InputError
-from hamwise.bayes import calibration
+from hamwise.learner import calibration
 
 
 def trained(count=30, **options):
@@ -144,7 +144,7 @@ def test_mistakes_in_a_call_are_named():
 
 
 def test_only_so_many_users_models_stay_in_memory_and_the_rest_come_back(monkeypatch):
-    monkeypatch.setattr("hamwise.store.users._MOST_TOKENS", 2000)
+    monkeypatch.setattr("hamwise.models.users._MOST_TOKENS", 2000)
     site, expected = trained(), []
     for number in range(30):
         site.for_user(str(number)).learn(letter("ham", 100 + number), "spam")

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from letters import PROBES, lessons
 
-from hamwise import Filter, _kernel, kinds
-from hamwise.bayes import constants
-from hamwise.bayes.model import UNIT
-from hamwise.mail.tokens import Reading
+from hamwise import Filter
+from hamwise.kernel import kinds, native
+from hamwise.learner import constants
+from hamwise.learner.model import UNIT
+from hamwise.reading.tokens import Reading
 
 token_lists = st.lists(st.integers(1, 2**40 - 1), unique=True, max_size=300)
 
@@ -22,7 +23,7 @@ def packed(tokens):
 
 
 def spelled(text, cut):
-    _, spans = _kernel.scan_with_spans([(kinds.WORD, cut, b"", text)])
+    _, spans = native.scan_with_spans([(kinds.WORD, cut, b"", text)])
     return [text[start:end].lower() for _, start, end in spans]
 
 
@@ -50,21 +51,21 @@ def test_pairs_marks_pieces_grams_and_unspaced_scripts():
 
 @given(st.binary(max_size=300), st.integers(0, 255))
 def test_any_bytes_give_distinct_tokens_with_spans_inside_the_text(text, cut):
-    tokens, spans = _kernel.scan_with_spans([(kinds.WORD, cut, b"name", text)])
-    assert tokens == _kernel.scan([(kinds.WORD, cut, b"name", text)])
+    tokens, spans = native.scan_with_spans([(kinds.WORD, cut, b"name", text)])
+    assert tokens == native.scan([(kinds.WORD, cut, b"name", text)])
     assert len({tokens[at : at + 5] for at in range(0, len(tokens), 5)}) == len(spans)
     assert all(0 <= start <= end <= len(text) for _, start, end in spans)
 
 
 @given(st.lists(st.tuples(token_lists, st.booleans(), st.integers(0, 2**24)), max_size=8), st.integers(0, 6))
 def test_the_table_counts_as_a_counter_does_and_survives_its_pages(additions, page_bits):
-    table, copy, expected = _kernel.Table(), _kernel.Table(), Counter()
+    table, copy, expected = native.Table(), native.Table(), Counter()
     for tokens, spam, weight in additions:
         table.add(packed(tokens), spam, 1, weight)
         expected.update({(token, spam): 1 for token in tokens} | {(token, 2 + spam): weight for token in tokens})
     seen = sorted({token for token, _ in expected})
     pages = table.dump(page_bits)
-    for number in _kernel.pages_of(packed(seen), page_bits):
+    for number in native.pages_of(packed(seen), page_bits):
         copy.load(pages[number])
     counts = [tuple(expected[token, which] for which in range(4)) for token in seen]
     assert table.counts(packed(seen)) == copy.counts(packed(seen)) == counts

@@ -6,8 +6,8 @@ import pytest
 from letters import HAM_WORDS, lessons, letter
 
 from hamwise import Filter
-from hamwise.mail import limits
-from hamwise.mail.tokens import Reading
+from hamwise.reading import limits
+from hamwise.reading.tokens import Reading
 
 HIDDEN, STYLED = "sign:hidden text", "sign:styled letters"
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hamwise.mail.stamp import stamp
+from hamwise.reading.stamp import stamp
 
 PIECES = [b"X-Hamwise: ham", b"x-hamwise :", b"X-Hamwise-Like: a", b"From a", b"To: b", b" fold", b"\n", b"\r\n", b"\r"]
 messages = st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), max_size=14).map(b"".join)

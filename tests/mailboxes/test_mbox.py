@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hamwise.mail.mailboxes import split_mbox
+from hamwise.mailboxes import split_mbox
 
 ENVELOPE = b"From ann@example.org Thu Jan  4 09:30:00 2024\n"
 FIRST = b"Subject: lunch\n\nNoon?\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hamwise.mail.mailboxes import Stored, Unreadable, discover, folder_role, read_mail
+from hamwise.mailboxes import Stored, Unreadable, discover, folder_role, read_mail
 
 ENVELOPE = b"From - Thu Jan 04 09:30:00 2024\n"
 MESSAGE = b"Subject: lunch\n\nNoon?\n"

@@ -12,9 +12,9 @@ from sklearn.naive_bayes import BernoulliNB
 from support import ROOT
 
 from hamwise import Filter
-from hamwise.bayes import classic
-from hamwise.bayes.calibration import logistic
-from hamwise.bayes.classic import Counts
+from hamwise.learner.calibration import logistic
+from hamwise.textbook import classic
+from hamwise.textbook.classic import Counts
 
 ESSAY = [0.99, 0.99, 0.99, 0.047225013, 0.047225013, 0.07347802, 0.08221981, 0.09019077, 0.09019077, 0.9075001]
 ESSAY += [0.8921298, 0.12454646, 0.8568143, 0.14758544, 0.82347786]

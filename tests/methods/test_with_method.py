@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import hamwise
 
 from hamwise import Filter, InputError
-from hamwise.bayes.vocabulary import Vocabulary
+from hamwise.methods.vocabulary import Vocabulary
 
 LESSONS = [(f"win cash prize{'!' * marks}", "spam") for marks in range(1, 7)]
 LESSONS += [(f"lunch at noon{'?' * marks}", "ham") for marks in range(1, 7)]

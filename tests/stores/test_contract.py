@@ -12,7 +12,7 @@ from letters import PROBES, lessons, letter, scores
 from support import ROOT, eventually
 
 from hamwise import Filter
-from hamwise.store.replica import TAIL_LESSONS
+from hamwise.models.replica import TAIL_LESSONS
 
 reusing_the_store = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 POOL = [message for message, _ in lessons(12)]

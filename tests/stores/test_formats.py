@@ -10,7 +10,7 @@ import redis
 from support import hamwise
 
 from hamwise import Filter
-from hamwise.mail.mailboxes import read_mail
+from hamwise.mailboxes import read_mail
 
 FORMATS = Path(__file__).parent / "formats"
 

@@ -6,10 +6,10 @@ import re
 import pytest
 from support import ROOT, hamwise
 
-from hamwise.bayes.naive_bayes import NaiveBayes
-from hamwise.tables.dataset import Dataset
-from hamwise.tables.table import read_table
-from hamwise.tables.validation import cross_validate
+from hamwise.textbook.naive_bayes import NaiveBayes
+from hamwise.textbook.tables.dataset import Dataset
+from hamwise.textbook.tables.table import read_table
+from hamwise.textbook.tables.validation import cross_validate
 
 FRUIT = ROOT / "examples" / "fruit.csv"
 MANUAL = (ROOT / "docs" / "tables.md").read_text()

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hamwise.bayes import events, naive_bayes
-from hamwise.bayes.naive_bayes import NaiveBayes
-from hamwise.bayes.smoothing import Smoothing, posterior, prior_likelihoods
-from hamwise.bayes.words import words
 from hamwise.errors import InputError
+from hamwise.textbook import events, naive_bayes
+from hamwise.textbook.naive_bayes import NaiveBayes
+from hamwise.textbook.smoothing import Smoothing, posterior, prior_likelihoods
+from hamwise.textbook.words import words
 
 SAVED = Path(__file__).with_name("model-v1.json")
 MIXED = {"colour": "category", "weight": "number", "taste": "multinomial", "skin": "bernoulli"}

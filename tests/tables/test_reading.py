@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamwise.errors import InputError
-from hamwise.tables.cells import number
-from hamwise.tables.dataset import Dataset
-from hamwise.tables.delimited import Dialect, read_sheet, write_csv
-from hamwise.tables.table import read_table
+from hamwise.textbook.tables.cells import number
+from hamwise.textbook.tables.dataset import Dataset
+from hamwise.textbook.tables.delimited import Dialect, read_sheet, write_csv
+from hamwise.textbook.tables.table import read_table
 
 CLEAN = "colour,weight,fruit\nred,1200.5,apple\nred,130,apple\ngreen,?,pear\ngreen,170,pear\nred,9,apple\n"
 BODY = CLEAN.partition("\n")[2]

@@ -61,5 +61,5 @@ def test_mixed_columns_in_a_grid_search():
 
 
 def test_the_core_needs_no_numpy():
-    code = "import sys, hamwise.bayes.naive_bayes; print('numpy' in sys.modules)"
+    code = "import sys, hamwise.textbook.naive_bayes; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -6,8 +6,8 @@ import pytest
 from support import hamwise
 
 from hamwise import Filter, InputError
-from hamwise.tables.delimited import Dialect
-from hamwise.tables.texts import read_labelled_texts, read_texts
+from hamwise.textbook.tables.delimited import Dialect
+from hamwise.textbook.tables.texts import read_labelled_texts, read_texts
 
 ROWS = [("spam", "Win cash now"), ("ham", "Lunch at noon?"), ("ham", "See you there"), ("spam", "Claim your prize")]
 

@@ -12,8 +12,7 @@ from hamwise.cli.bogofilter_flags import HELP, Flags, asks_for_passthrough, pars
 from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError, InputError
-from hamwise.mail.header import header_end
-from hamwise.mail.stamp import stamp
+from hamwise.mail import header_end, stamp
 from hamwise.results import Result
 
 if TYPE_CHECKING:

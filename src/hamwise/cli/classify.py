@@ -9,10 +9,10 @@ from itertools import chain
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.terminal import printable, progress, warn
-from hamwise.mail.header import decode, top_of
+from hamwise.filter import MEMORY
+from hamwise.mail import shown
 from hamwise.parallel import usable_cores
 from hamwise.results import Result
-from hamwise.store.sqlite import MEMORY
 
 Sourced = tuple[str, bytes | str]
 
@@ -83,6 +83,5 @@ def _with_warnings(judged: Iterable[tuple[Sourced, Result]]) -> Iterator[tuple[S
 def _line(message: bytes | str, result: Result) -> str:
     if isinstance(message, str):
         return f"{result.verdict:6} {result.probability:.4f}  {printable(message[:160])}\n"
-    top = top_of(message)
-    sender, subject = printable(decode(top.field(b"from"))), printable(decode(top.field(b"subject")))
+    sender, subject = printable(shown(message, b"from")), printable(shown(message, b"subject"))
     return f"{result.verdict:6} {result.probability:.4f}  {sender[:40]:40}  {subject[:120]}\n"

@@ -17,8 +17,8 @@ from hamwise.evaluation.corpus import Labelled, caption, interleave, read_index
 from hamwise.evaluation.curves import Suggestion, suggest_cutoff
 from hamwise.evaluation.measures import Measures, measure, readable
 from hamwise.evaluation.replay import replay_side_by_side
-from hamwise.mail.mailboxes import read_message
-from hamwise.store.sqlite import MEMORY
+from hamwise.filter import MEMORY
+from hamwise.mailboxes import read_message
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -33,7 +33,15 @@ def run(given: Namespace) -> int:
         from hamwise.pages.explanation import explanation_page
 
         refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
-        save(explanation_page(source, message, explanation, given.method[0] if given.method else "default"), given.html)
+        save(
+            explanation_page(
+                source,
+                spam_filter.shade(message, explanation.clues),
+                explanation,
+                given.method[0] if given.method else "default",
+            ),
+            given.html,
+        )
     if given.json:
         result, baseline, clues, notes = explanation
         parts = {"baseline": baseline, "clues": [clue._asdict() for clue in clues], "notes": notes}

@@ -8,7 +8,7 @@ from hamwise.cli import options
 from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError
-from hamwise.mail.stamp import VERDICT_FIELD, stamp, verdict_value
+from hamwise.mail import VERDICT_FIELD, stamp, verdict_value
 
 _TEMPFAIL = "--tempfail"
 

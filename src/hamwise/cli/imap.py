@@ -15,7 +15,7 @@ from typing import Literal, TypeVar
 from hamwise.cli import UsageError, options
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.errors import InputError
-from hamwise.filter import Filter
+from hamwise.filter import MEMORY, Filter
 from hamwise.imap.account import ACCOUNT_SETTINGS, Account, choose_account
 from hamwise.imap.cleaner import Cleaner
 from hamwise.imap.credentials import PASSWORD_VARIABLE, secret_source
@@ -26,7 +26,6 @@ from hamwise.imap.state import State, copy_database, state_path
 from hamwise.imap.watch import watch, with_retries
 from hamwise.results import Label
 from hamwise.settings import read_settings
-from hamwise.store.sqlite import MEMORY
 
 Item = TypeVar("Item")
 

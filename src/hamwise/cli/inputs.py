@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from hamwise.cli.terminal import warn
 from hamwise.errors import InputError
-from hamwise.mail.mailboxes import Stored, Unreadable, read_mail
+from hamwise.mailboxes import Stored, Unreadable, read_mail
 from hamwise.results import Label
 
 

@@ -9,25 +9,24 @@ from typing import Any
 from hamwise.cli import UsageError
 from hamwise.cli.options import METHOD_OPTIONS
 from hamwise.errors import InputError
-from hamwise.filter import Filter
-from hamwise.methods import METHODS, methods_with
+from hamwise.filter import Filter, classic_methods
 
 
 def by_method(spam_filter: Filter, given: Namespace) -> dict[str, Filter]:
     """The filter under each method asked for. An option goes to those of them that take it."""
     names = [name.strip().lower() for listed in given.method or ["default"] for name in listed.split(",")]
-    if unknown := [name for name in names if name not in ("default", *METHODS)]:
-        raise UsageError(f"{unknown[0]!r} is no method; use default, {', '.join(METHODS)}")
+    if unknown := [name for name in names if name not in ("default", *classic_methods())]:
+        raise UsageError(f"{unknown[0]!r} is no method; use default, {', '.join(classic_methods())}")
     values: dict[str, Any] = {name: value for name in METHOD_OPTIONS if (value := getattr(given, name)) is not None}
     for option in values:
-        if set(names).isdisjoint(methods_with(option)):
-            raise UsageError(f"--{option.replace('_', '-')} needs --method {' or '.join(methods_with(option))}")
+        if set(names).isdisjoint(classic_methods(option)):
+            raise UsageError(f"--{option.replace('_', '-')} needs --method {' or '.join(classic_methods(option))}")
     if "keywords" in names:
         values["keywords"] = _keywords(given.keywords)
     if "prior" in values:
         values["prior"] = _prior(given.prior)
     return {
-        name: spam_filter.with_method(name, **{key: values[key] for key in values if name in methods_with(key)})
+        name: spam_filter.with_method(name, **{key: values[key] for key in values if name in classic_methods(key)})
         for name in names
     }
 

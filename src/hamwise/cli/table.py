@@ -8,17 +8,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import cast, get_args
 
-from hamwise.bayes.columns import Kind
-from hamwise.bayes.naive_bayes import NaiveBayes
-from hamwise.bayes.smoothing import Priors, Smoothing, checked_priors
 from hamwise.cli import UsageError
 from hamwise.cli.options import add_dialect
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.errors import InputError
-from hamwise.tables.dataset import Choice, Dataset, Row
-from hamwise.tables.delimited import Dialect, write_csv
-from hamwise.tables.table import Table, is_position, read_table
-from hamwise.tables.validation import cross_validate
+from hamwise.textbook.columns import Kind
+from hamwise.textbook.naive_bayes import NaiveBayes
+from hamwise.textbook.smoothing import Priors, Smoothing, checked_priors
+from hamwise.textbook.tables.dataset import Choice, Dataset, Row
+from hamwise.textbook.tables.delimited import Dialect, write_csv
+from hamwise.textbook.tables.table import Table, is_position, read_table
+from hamwise.textbook.tables.validation import cross_validate
 
 TYPES = (*get_args(Kind), "text", "ignore")
 DEFAULT_FOLDS = 10

@@ -9,9 +9,9 @@ from hamwise.cli.terminal import warn
 from hamwise.errors import InputError
 from hamwise.evaluation.corpus import Labelled
 from hamwise.results import Result
-from hamwise.tables.delimited import Dialect, write_csv
-from hamwise.tables.table import Table
-from hamwise.tables.texts import Texts, read_labelled_texts, read_texts
+from hamwise.textbook.tables.delimited import Dialect, write_csv
+from hamwise.textbook.tables.table import Table
+from hamwise.textbook.tables.texts import Texts, read_labelled_texts, read_texts
 
 
 def labelled_texts(path: str, given: Namespace) -> list[Labelled]:

@@ -9,7 +9,7 @@ from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.terminal import printable, progress
 from hamwise.filter import Filter
-from hamwise.mail.mailboxes import Found, Stored, discover
+from hamwise.mailboxes import Found, Stored, discover
 from hamwise.results import Label, Tally
 
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hamwise.bayes.training import interleaved
 from hamwise.errors import InputError
-from hamwise.mail.header import shown
+from hamwise.interleaving import interleaved
+from hamwise.mail import shown
 from hamwise.results import Label
 
 

@@ -16,7 +16,7 @@ from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Move, Side
 from hamwise.imap.state import State
 from hamwise.imap.survey import Survey
 from hamwise.imap.tracing import Look, first_seen
-from hamwise.mail.header import shown
+from hamwise.mail import shown
 from hamwise.results import Label, Result
 
 Item = TypeVar("Item")

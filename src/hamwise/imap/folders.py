@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from hamwise.errors import InputError
 from hamwise.imap.account import Account
 from hamwise.imap.records import INBOX
-from hamwise.mail.mailboxes import folder_role
-from hamwise.mail.mailboxes.roles import role_of
+from hamwise.mailboxes import folder_role, role_of
 
 Role: TypeAlias = Literal["inbox", "junk", "unsure", "trash", "archive", "sent", "drafts", "other"]
 

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hamwise.errors import StoreError
+from hamwise.filter import MEMORY, user_key
 from hamwise.imap.account import Account
 from hamwise.imap.records import Copy, Cursor, Move
-from hamwise.store.sqlite import MEMORY
-from hamwise.store.users import user_key
 
 FORMAT_VERSION = 1
 

@@ -1,6 +1,6 @@
-# The per-token arithmetic of `bayes.scoring`, which says what it means and combines the sums.
+# The per-token arithmetic of `learner/scoring`, which says what it means and combines the sums.
 # Tokens go through it a block at a time, in single precision and without branches, so that the compiler can work on
-# several at once; the sums are double.
+# several at once. The sums are exact, so the order of the tokens does not matter: a store does not keep it.
 
 cdef enum:
     GROUPS = 3
@@ -35,6 +35,11 @@ cdef inline float log_ratio(float ham, float spam, float balance, float smoothin
     cdef float half = (ham + spam) * <float>0.5
     return (one - sharpness + sharpness * lean * lean) * logarithm(
         (smoothing + half * (one + lean)) / (smoothing + half * (one - lean)))
+
+
+cdef inline double on_grid(double value) noexcept nogil:
+    """Rounded to a multiple of 2**-30. Sums of such numbers lose no digit below 2**23."""
+    return (value + 6291456.0) - 6291456.0
 
 
 cdef class Weigher:
@@ -87,13 +92,13 @@ cdef class Weigher:
                         counts[2][at], counts[3][at], weighted_balance, recipe.smoothing[1], recipe.sharpness)
                 for at in range(size):
                     total = &totals[group[at] * SUMS]
-                    total[0] += plain[at]
-                    total[1] += weighted[at]
-                    total[2] += fabs(plain[at])
+                    total[0] += on_grid(plain[at])
+                    total[1] += on_grid(weighted[at])
+                    total[2] += fabs(on_grid(plain[at]))
                     total[3] += say[at]
                 if listing:
                     with gil:
                         for at in range(size):
-                            each.append((group[at], plain[at], weighted[at]))
+                            each.append((group[at], on_grid(plain[at]), on_grid(weighted[at])))
                 first += size
         return [(totals[at], totals[at + 1], totals[at + 2], totals[at + 3]) for at in range(0, GROUPS * SUMS, SUMS)]

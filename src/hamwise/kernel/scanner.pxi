@@ -2,7 +2,7 @@
 # Any change to what comes out is a change of the store's format.
 
 cdef enum:
-    # How a field is cut; a field may ask for several. `hamwise.kinds` names the same numbers.
+    # How a field is cut; a field may ask for several. `hamwise.kernel.kinds` names the same numbers.
     WORDS = 1
     PAIRS = 2
     PIECES = 4

@@ -140,6 +140,16 @@ cdef class Table:
                 add_to(&slot.counts[spam], messages)
                 add_to(&slot.counts[2 + spam], weight)
 
+    def subtract(self, bytes tokens not None, bint spam, uint32_t messages, uint32_t weight):
+        cdef const uint8_t* source = tokens
+        cdef size_t at, count = len(tokens) // TOKEN_BYTES
+        cdef uint32_t* counts
+        with nogil:
+            for at in range(count):
+                counts = self.find_in(source, at, count).counts
+                counts[spam] -= min(counts[spam], messages)
+                counts[2 + spam] -= min(counts[2 + spam], weight)
+
     def counts(self, bytes tokens not None):
         cdef const uint8_t* source = tokens
         cdef size_t at, count = len(tokens) // TOKEN_BYTES

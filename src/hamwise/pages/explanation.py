@@ -4,15 +4,13 @@ import math
 from collections.abc import Sequence
 
 from hamwise.pages.document import SHADES, Markup, document, element, section, table
-from hamwise.pages.shading import Passage, passages
-from hamwise.results import Clue, Explanation
+from hamwise.results import Clue, Explanation, Passage
 
 _CLUES = 25
 
 
-def explanation_page(source: str, message: bytes | str, explanation: Explanation, method: str = "default") -> str:
-    result, _, clues, notes = explanation
-    found = passages(message, clues)
+def explanation_page(source: str, found: Sequence[Passage], explanation: Explanation, method: str = "default") -> str:
+    result, _, _, notes = explanation
     strongest = max((abs(value) for passage in found for _, value in passage.stretches), default=0.0)
     key = [element("span", "Orange", class_="spam4"), " speaks for spam and ", element("span", "blue", class_="ham4")]
     text = element(

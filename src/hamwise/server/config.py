@@ -6,7 +6,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
 from hamwise.errors import InputError
-from hamwise.mail.limits import MESSAGE_BYTES
+from hamwise.mail import limits
 from hamwise.parallel import usable_cores
 from hamwise.server.users import UserMap
 from hamwise.settings import check
@@ -30,7 +30,7 @@ _RANGES = {
     "reject_above": (0, 1),
     "workers": (1, 256),
     "max_connections": (1, 10_000),
-    "max_message_megabytes": (0.001, MESSAGE_BYTES // 10**6),
+    "max_message_megabytes": (0.001, limits.MESSAGE_BYTES // 10**6),
     "idle_seconds": (0.1, 86_400),
     "milter_idle_seconds": (0.1, 86_400),
 }

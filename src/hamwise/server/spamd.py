@@ -4,7 +4,7 @@ import re
 import time
 
 from hamwise.errors import InputError
-from hamwise.mail.stamp import stamp
+from hamwise.mail import stamp
 from hamwise.results import Result
 from hamwise.server import verdicts
 from hamwise.server.log import cause, log

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from hamwise.errors import InputError
-from hamwise.store.users import user_key
+from hamwise.filter import user_key
 
 _LOCAL_PART = "*"
 

@@ -2,7 +2,7 @@
 
 import math
 
-from hamwise.mail.stamp import VERDICT_FIELD, verdict_value
+from hamwise.mail import VERDICT_FIELD, verdict_value
 from hamwise.results import Explanation, Result
 
 THRESHOLD = 5.0

@@ -1,0 +1,1 @@
+"""Compiled code, private and typed, and the kinds of token that it shares with Python."""

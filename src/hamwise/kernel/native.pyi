@@ -1,0 +1,53 @@
+from collections.abc import Sequence
+
+def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
+    """The distinct tokens of the fields (kind, cut, name, text), in order of appearance."""
+
+def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes, list[tuple[int, int, int]]]:
+    """The same tokens, and for each the number of its field and its start and end in that field's text."""
+
+def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], list[bytes], bool, int]:
+    """The lower-case names and raw values of the fields, the lines that are no field, whether any value may need
+    decoding, and where the body begins."""
+
+def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
+
+class Table:
+    """Not safe to change while another thread reads it."""
+
+    def __len__(self) -> int: ...
+    def reserve(self, size: int) -> int: ...
+    def add(self, tokens: bytes, spam: bool, messages: int, weight: int) -> None: ...
+    def subtract(self, tokens: bytes, spam: bool, messages: int, weight: int) -> None:
+        """No count goes below zero, so a table that holds only some tokens can follow too."""
+
+    def counts(self, tokens: bytes) -> list[tuple[int, int, int, int]]:
+        """For each token: messages in ham and in spam, then their weights in ham and in spam."""
+
+    def tokens_of_kind(self, kind: int) -> bytes: ...
+    def dump(self, page_bits: int) -> list[bytes]:
+        """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""
+
+    def load(self, page: bytes, new_tokens: bool = True) -> None:
+        """Add the counts of one page, or only those of the tokens that the table already has."""
+
+class Weigher:
+    def __init__(
+        self, say: Sequence[float], group: Sequence[int], smoothing: Sequence[float], sharpness: float, rarity: float
+    ) -> None: ...
+    def sums(
+        self,
+        tokens: bytes,
+        table: Table,
+        extra: Table | None,
+        extra_factor: float,
+        trial: Sequence[float],
+        plain_balance: float,
+        weighted_balance: float,
+        commonness: float,
+        each: list[tuple[int, float, float]] | None = None,
+    ) -> list[tuple[float, float, float, float]]:
+        """For each group of kinds, the sums of its tokens' plain ratios, weighted ratios, |plain ratios| and say.
+
+        `trial` is added to the four counts of every token. `each` receives every token's group and two ratios.
+        """

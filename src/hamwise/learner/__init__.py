@@ -1,0 +1,1 @@
+"""The default learner: weigh, score, calibrate. Knows nothing of mail or storage."""

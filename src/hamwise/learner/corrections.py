@@ -1,0 +1,52 @@
+"""A lesson taught alone is the user's word: it gets whatever weight it needs to take effect."""
+
+import math
+
+from hamwise.learner import constants
+from hamwise.learner.model import UNIT, Model
+from hamwise.learner.scoring import Scorer, Trial
+
+SPAM_CUTOFF = 0.99
+HAM_CUTOFF = 0.2
+
+_RIGHT = (1.39, 4.6)  # log-odds on the label's side at which the default cut-offs give its verdict: ham, spam
+_SAFELY_RIGHT = 7.0  # leaves room for stricter cut-offs, and for later lessons
+_CHANGED_IN_A_COPY = 40  # tokens: a new Message-ID, a greeting and a word or two of the subject
+_HEAVIEST = 256 * UNIT
+
+
+def is_right(log_odds: float, spam: bool) -> bool:
+    return (log_odds if spam else -log_odds) >= _RIGHT[spam]
+
+
+def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: int, start: int, factor: float = 1) -> int:
+    """The least weight, from `start` up, at which one more lesson puts this message and near copies on its side."""
+    weight, side = start, 1 if spam else -1
+    while tokens and weight < _HEAVIEST:
+        # A near copy is imagined at its worst: it lacks the very clues that do the most for the lesson.
+        clues = sorted(side * clue for clue in scorer.contributions(tokens, Trial(spam, lessons, weight, factor)))
+        kept = len(clues) - min(len(clues) // 5, _CHANGED_IN_A_COPY)
+        if math.fsum(clues[:kept]) + side * scorer.calibration.intercept >= _SAFELY_RIGHT:
+            break
+        weight = max(weight * 3 // 2, UNIT // 4)
+    return weight
+
+
+def weight_against(own: Model, shared: Model, tokens: bytes, spam: bool) -> int:
+    """What a user's lesson must weigh to overturn the verdict that they were given."""
+    scorer = Scorer.for_user(own, shared)
+    if not any(shared.lessons) or not scorer.lessons[not spam] or is_right(scorer.log_odds(tokens), spam):
+        return 0
+    return enough_weight(scorer, tokens, spam, lessons=1, start=0, factor=constants.PERSONAL_FACTOR)
+
+
+def overrules(own: Model, shared: Model | None, tokens: bytes, spam: bool, *, trusted: bool) -> bool:
+    """Whether teaching a known message again, alone, should replace its lesson."""
+    scorer = Scorer.for_user(own, shared)
+    log_odds = scorer.log_odds(tokens)
+    if not all(scorer.lessons) or is_right(log_odds, spam):
+        return False
+    if (log_odds > 0) != spam:
+        return True
+    # Merely unsure: replace the lesson only if the others speak against it, which is when it was damped.
+    return not trusted and (scorer.log_odds(tokens, Trial(spam, -1)) > 0) != spam

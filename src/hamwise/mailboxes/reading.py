@@ -1,0 +1,157 @@
+"""Read whatever a path holds, keeping each folder to the label that it can be trusted for."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from hamwise.errors import InputError
+from hamwise.mailboxes.contents import explain
+from hamwise.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
+from hamwise.mailboxes.marks import gmail_labels
+from hamwise.mailboxes.records import Found, Stored, Unreadable
+from hamwise.mailboxes.roles import Role, deciding_name, folder_names, role_of
+from hamwise.mailboxes.trees import MailFile, walk
+from hamwise.results import Label
+
+Skipped = Callable[[str, str], None]
+
+_LABELS: dict[Role | None, Label] = {"junk": "spam", "archive": "ham", None: "ham"}
+_NEVER: dict[Label, tuple[Role, ...]] = {"ham": ("junk", "trash"), "spam": ("sent", "drafts")}
+
+
+def read_mail(
+    path: str, *, label: Label | None = None, skipped: Skipped | None = None
+) -> Iterator[Stored | Unreadable]:
+    """Stream the messages in a file, a directory tree or standard input ("-").
+
+    With a `label`, subfolders and Gmail labels that contradict it are left out, and `skipped(path, why)` is called
+    once for each. Raises InputError at once if there is no such path.
+    """
+    files = _files(path)
+    if label is None:
+        return (message for file in files for message in _read(file))
+    return _read_as(label, path, files, skipped)
+
+
+def read_message(path: str) -> bytes:
+    """A file that is known to be one message, never split. Raises InputError if it is not readable mail."""
+    _require(path)
+    if path != STANDARD_INPUT and os.path.isdir(path):
+        raise InputError(f"{path}: a folder, not a message; name one file in it")
+    (message,) = read_file(path, split=False)
+    if isinstance(message, Unreadable):
+        raise InputError(f"{path}: {message.reason}")
+    return message.raw
+
+
+def discover(path: str) -> Iterator[Found]:
+    """Label mail by its folder or Gmail labels: Junk is spam, Trash, Drafts and Sent are left out, the rest is ham."""
+    return _discover(_own_names(path), _files(path))
+
+
+def _require(path: str) -> None:
+    try:
+        if path != STANDARD_INPUT:
+            os.stat(path)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise InputError(f"{path}: no such file or folder; check the path") from None
+    except OSError as error:
+        if not isinstance(error, PermissionError):  # that one is reported in its place in the batch
+            raise InputError(f"{path}: {explain(error)}") from None
+
+
+def _files(path: str) -> Iterable[MailFile]:
+    _require(path)
+    return walk(path) if path != STANDARD_INPUT and os.path.isdir(path) else [MailFile(path, path, ())]
+
+
+def _read(file: MailFile, wanted: Wanted | None = None) -> Iterable[Stored | Unreadable]:
+    return [Unreadable(file.path, file.fault)] if file.fault else read_file(file.path, wanted=wanted)
+
+
+def _own_names(path: str) -> tuple[str, ...]:
+    """The name of the folder that `path` itself is."""
+    if path == STANDARD_INPUT:
+        return (path,)
+    path = os.path.abspath(path)
+    if is_maildir_part(os.path.dirname(path)):
+        path = os.path.dirname(path)
+    if is_maildir_part(path) or (os.path.basename(path) == "mbox" and os.path.dirname(path).endswith(".mbox")):
+        path = os.path.dirname(path)
+    return folder_names(os.path.basename(path))
+
+
+def _read_as(
+    label: Label, path: str, files: Iterable[MailFile], skipped: Skipped | None
+) -> Iterator[Stored | Unreadable]:
+    own_names = _own_names(path)
+    own_role = role_of(own_names)
+    only_junk = False
+    if label == "spam" and own_role != "junk":
+        files = list(files)
+        only_junk = _is_whole_account(files)
+    reported: set[str] = set()
+
+    def leave_out(place: str, why: str) -> None:
+        if skipped and place not in reported:
+            reported.add(place)
+            skipped(place, why)
+
+    def wanted(raw: bytes) -> bool:
+        labels = gmail_labels(raw)
+        if not labels:
+            return True
+        name, role = deciding_name(labels) or (labels[0], None)
+        if label == "ham":
+            fits = role not in _NEVER["ham"] or role == own_role
+        else:  # Takeout names the export of one label after that label
+            names = own_names + file.folders
+            fits = "junk" in (role_of(names), *(role_of([each]) for each in labels)) or not set(names).isdisjoint(
+                labels
+            )
+        if not fits:
+            leave_out(f"{file.path} ({name})", f"messages with this Gmail label are not taken as {label}")
+        return fits
+
+    for file in files:
+        role = role_of(file.folders)
+        if role in _NEVER[label]:
+            leave_out(file.folder_path, f"a {role} folder is not taken as {label}; name it by itself to use it")
+        elif only_junk and role != "junk":
+            leave_out(file.folder_path, "only an account's junk folders are taken as spam")
+        else:
+            yield from _read(file, wanted)
+
+
+def _is_whole_account(files: list[MailFile]) -> bool:
+    """An inbox beside a junk folder is somebody's mail, not a collection of spam."""
+    folders = {(file.folders, file.in_maildir) for file in files}
+    has_inbox = any(names[-1].lower() == "inbox" if names else in_maildir for names, in_maildir in folders)
+    return has_inbox and any(role_of(names) == "junk" for names, _ in folders)
+
+
+def _discover(own_names: tuple[str, ...], files: Iterable[MailFile]) -> Iterator[Found]:
+    reported: set[str] = set()
+
+    def leave_out(folder: str) -> Iterator[Found]:
+        if folder not in reported:
+            reported.add(folder)
+            yield Found(folder, None, None)
+
+    for file in files:
+        folder = "/".join(file.folders) or (
+            "INBOX" if file.in_maildir and not role_of(own_names) else "/".join(own_names)
+        )
+        label = _LABELS.get(role_of(own_names + file.folders))
+        if label is None:
+            yield from leave_out(folder)
+            continue
+        for message in _read(file):
+            labels = gmail_labels(message.raw) if label == "ham" and isinstance(message, Stored) else ()
+            if not labels:
+                yield Found(folder, label, message)
+                continue
+            name, role = deciding_name(labels) or ("Inbox" if "Inbox" in labels else labels[0], None)
+            if role in _LABELS:
+                yield Found(name, _LABELS[role], message)
+            else:
+                yield from leave_out(name)

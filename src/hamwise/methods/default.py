@@ -1,0 +1,36 @@
+"""The default learner as a Filter uses it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hamwise.learner.scoring import Scorer
+from hamwise.methods import Breakdown
+from hamwise.models.ledger import Ledger
+
+
+class DefaultJudge(NamedTuple):
+    scorer: Scorer
+
+    @property
+    def lessons(self) -> Sequence[int]:
+        return self.scorer.lessons
+
+    def counts(self, tokens: bytes) -> Sequence[tuple[int, int]]:
+        return self.scorer.counts(tokens)
+
+    def score(self, tokens: bytes) -> tuple[float, str]:
+        return self.scorer.log_odds(tokens), ""
+
+    def break_down(self, tokens: bytes) -> Breakdown:
+        return Breakdown(self.scorer.calibration.intercept, self.scorer.contributions(tokens))
+
+
+class Default:
+    needs_lessons = True
+
+    def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
+        return spam, ham
+
+    def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> DefaultJudge:
+        *shared, own = (ledger.current(tokens) for ledger in ledgers)
+        return DefaultJudge(Scorer.for_user(own, shared[0] if shared else None))

@@ -1,0 +1,1 @@
+"""From lessons to a current model: replay, catching up and ageing."""

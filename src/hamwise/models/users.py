@@ -1,0 +1,44 @@
+"""The models of one store that are in memory: the shared one, and those of the users seen lately."""
+
+from _thread import allocate_lock
+
+from hamwise.errors import InputError
+from hamwise.lessons.base import SHARED, Store
+from hamwise.models.ledger import Ledger
+
+_MOST_USERS = 2048
+_MOST_TOKENS = 4_000_000  # in all users' models together: about 200 MB
+
+
+def user_key(name: str | None) -> str:
+    """A name is compared without case, and is only ever a value in the store, never a path."""
+    if name is None:
+        return SHARED
+    key = name.strip().casefold()
+    if not 0 < len(key) <= 320 or not key.isprintable():
+        raise InputError(f"{name[:40]!r} is no user name; give 1 to 320 printable characters")
+    return key
+
+
+class Ledgers:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.shared = Ledger(store, SHARED)
+        self.whole = False  # whether a user's first message loads all of their model
+        self._recent: dict[str, Ledger] = {}  # least recent first
+        self._lock = allocate_lock()
+
+    def of(self, user: str) -> Ledger:
+        if user == SHARED:
+            return self.shared
+        with self._lock:
+            if user not in self._recent:
+                self._make_room()
+                self._recent[user] = Ledger(self.store, user)
+            ledger = self._recent[user] = self._recent.pop(user)
+            return ledger
+
+    def _make_room(self) -> None:
+        tokens = sum(len(ledger.model.table) for ledger in self._recent.values())
+        while len(self._recent) >= _MOST_USERS or tokens > _MOST_TOKENS:
+            tokens -= len(self._recent.pop(next(iter(self._recent))).model.table)

@@ -1,0 +1,1 @@
+"""A message in; what a reader sees and its tokens out."""

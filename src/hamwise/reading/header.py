@@ -1,0 +1,80 @@
+"""Splitting a message into header fields and body, and decoding the fields."""
+
+import re
+from binascii import a2b_qp
+
+from hamwise.kernel import native
+from hamwise.reading import limits
+from hamwise.reading.encodings import decode_base64, decode_text
+
+# A byte-order mark, blank lines before an evident header, and mbox envelopes.
+_PRELUDE = (
+    rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:][^\n]*+\n(?=[!-9;-~]++:|>?From |\n))*+"
+)
+_ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?((?:[^?]|\?(?!=))*+)(?:\?=|\Z)"
+_MAIL_FIELDS = frozenset(
+    b"from to cc subject date received return-path message-id mime-version content-type "
+    b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
+)
+
+
+class Entity:
+    """A message or a MIME part with LF line endings, split into its header's fields and its body."""
+
+    __slots__ = ("body", "coded", "header_bytes", "names", "strays", "values")
+
+    def __init__(self, raw: bytes) -> None:
+        has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
+        start = re.match(_PRELUDE, raw).end() if has_prelude else 0  # type: ignore[union-attr]
+        names, values, strays, self.coded, end = native.split_header(raw, start)
+        # A note with no header may still have a colon in its first lines.
+        if (strays or end >= len(raw)) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in names):
+            names, values, strays, end = [], [], [], start
+        elif strays and (glued := raw.find(b"\n--", start, end)) >= 0 and b"content-type" in names:
+            # The blank line before the first boundary is missing.
+            names, values, strays, self.coded, _ = native.split_header(raw[:glued], start)
+            end = glued + 1
+        self.names, self.values, self.header_bytes = names, values, end
+        self.strays = b"\n".join(strays)  # lines of the header that are no field
+        self.body = raw[end:]
+
+    def field(self, name: bytes) -> bytes:
+        """The raw value of the first field with this lower-case name."""
+        return self.values[self.names.index(name)][: limits.FIELD_BYTES] if name in self.names else b""
+
+
+def top_of(raw: bytes) -> Entity:
+    """Enough of a message to show its header fields."""
+    top = raw[: limits.HEADER_BYTES]
+    return Entity(top.replace(b"\r\n", b"\n") if top.find(b"\r") >= 0 else top)
+
+
+def shown(raw: bytes, name: bytes) -> str:
+    """One field of a message, as a mail client shows it."""
+    return decode(top_of(raw).field(name))
+
+
+def header_end(raw: bytes) -> int:
+    """Where the blank line after the header begins, with either line ending; the length if there is none."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return 0
+    blank = re.search(rb"\n\r?\n", raw)
+    return blank.start() + 1 if blank else len(raw)
+
+
+def decode(value: bytes) -> str:
+    """A field's text. Raw bytes are UTF-8 (RFC 6532), and encoded words (RFC 2047) count wherever they stand."""
+    if value.find(b"=?") < 0:
+        return " ".join(value.decode(errors="replace").split())
+    pieces = re.split(_ENCODED_WORD, value)
+    runs = [(b"utf-8", [pieces[0]])]
+    for charset, scheme, encoded, after in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
+        data = decode_base64(b"".join(encoded.split())) if scheme in b"bB" else a2b_qp(encoded, header=True)
+        if len(runs) > 1 and not runs[-1][1][0].strip():
+            runs.pop()  # space between encoded words is not shown
+        if runs[-1][0] == charset.lower():
+            runs[-1][1].append(data)  # some senders split a character between two words
+        else:
+            runs.append((charset.lower(), [data]))
+        runs.append((b"utf-8", [after]))
+    return " ".join("".join(decode_text(b"".join(data), charset.decode()) for charset, data in runs).split())

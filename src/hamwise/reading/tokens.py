@@ -1,0 +1,156 @@
+"""A message as the fields that the kernel scans. Any change to the tokens is a change of the store's format."""
+
+import re
+from functools import lru_cache
+from operator import add, itemgetter
+
+from hamwise.kernel import kinds, native
+from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, WHOLE, WORDS, Field
+from hamwise.reading import header, leaks, letters, limits
+from hamwise.reading.content import Content
+from hamwise.reading.header import Entity
+from hamwise.reading.identity import message_key, text_key
+from hamwise.reading.links import as_url
+from hamwise.reading.message import Mail, as_plain_value, open_message
+
+TOKENISER_VERSION = 1
+
+_GRAM_BYTES = 160  # the subject and opening words, or all of a text message; more did no better
+_GRAM_WORDS = 50
+_SHORT_HEADER = 3 * limits.HEADER_FIELDS  # bytes: too few to pass any limit
+_SENDER_FIELDS = (b"from", b"reply-to", b"sender")
+# Only their names count. Dates would tell an old archive from a young Junk folder; the rest is noise.
+_UNREAD_FIELDS = (b"date", b"time", b"signature", b"arc-", b"thread-index", b"autocrypt", b"face", b"expires")
+# The last server adds these, so a message has them in a mailbox and lacks them in a milter.
+_DELIVERY_FIELDS = (b"return-path", b"delivered-to", b"x-original-to", b"envelope-to", b"x-envelope-", b"delivery-date")
+
+
+_PROSE = WORDS | PAIRS | MARKS
+
+
+class Reading:
+    """One message, read."""
+
+    def __init__(self, message: Mail, subject_tags: tuple[str, ...] = ()) -> None:
+        self.fields: list[Field] = []
+        self.notes: set[str] = set()  # the limits that were passed, in words for the user
+        self._subject_tags = subject_tags
+        message = as_plain_value(message)
+        self._source = message if isinstance(message, str) else open_message(message, self.notes)
+        content = Content(self._source, self.notes)
+        self._signs = content.signs
+        self._add_content(content, b"" if isinstance(self._source, str) else self._add_header(self._source))
+        if self.notes:
+            self._signs.add("over a limit")
+        for sign in sorted(self._signs):
+            self.fields.append((kinds.SIGN, WHOLE, b"sign", sign.encode()))
+        self.tokens: bytes = native.scan(self.fields)
+
+    @property
+    def key(self) -> bytes:
+        if isinstance(self._source, str):
+            return text_key(self._source)
+        return message_key(self._source, self._subject_tags)
+
+    def spelled(self) -> list[str]:
+        """Each of `tokens` as readable text."""
+        found = []
+        for field, start, end in native.scan_with_spans(self.fields)[1]:
+            _, cut, name, source = self.fields[field]
+            text = source[start:end].lower().decode(errors="ignore")
+            text = f"'{text}'" if cut & GRAMS else " ".join(text.split())
+            found.append(f"{name.decode()}:{text}" if name else text)
+        return found
+
+    def _add_header(self, message: Entity) -> bytes:
+        """Gives the subject."""
+        names, values = (
+            self._bounded(message) if message.header_bytes > _SHORT_HEADER else (message.names, message.values)
+        )
+        subject = b""
+        if b"subject" in names:
+            text = leaks.untagged(header.decode(values[names.index(b"subject")]), self._subject_tags)
+            subject = letters.plain(text, self._signs)
+        plans = list(map(_plan, names))
+        if message.coded:
+            values = [self._plain_value(value) if plan[1] else b"" for plan, value in zip(plans, values, strict=True)]
+        self.fields.append((kinds.SUBJECT, _PROSE, b"subject", subject))
+        self.fields += map(add, plans, zip(values))  # no loop in Python: a header has two dozen fields
+        self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join(map(itemgetter(2), plans))))
+        return subject
+
+    def _bounded(self, message: Entity) -> tuple[list[bytes], list[bytes]]:
+        fields = [field for field in zip(message.names, message.values, strict=True) if _plan(field[0])[2]]
+        if len(fields) > limits.HEADER_FIELDS:
+            self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
+            fields = limits.both_ends(fields, limits.HEADER_FIELDS)
+        sizes = [len(value) for name, value in fields if _plan(name)[1] or name == b"subject"]
+        most = min(limits.FIELD_BYTES, limits.fair_share(sizes, limits.HEADER_BYTES))
+        if any(size > most for size in sizes):
+            self.notes.add("of header fields over the length limit, the beginning was read")
+        return [name for name, _ in fields], [value[:most] for _, value in fields]
+
+    def _plain_value(self, value: bytes) -> bytes:
+        return value if value.isascii() and value.find(b"=?") < 0 else letters.plain(header.decode(value), self._signs)
+
+    def _add_content(self, content: Content, subject: bytes) -> None:
+        fields, opening = self.fields, subject
+        fields.append((kinds.WORD, _PROSE, b"", subject))
+        for text in self._plain(content.texts):
+            fields += (kinds.WORD, _PROSE, b"", text), (kinds.LINK, LINKS, b"link", text)
+            if len(opening) < _GRAM_BYTES:
+                opening = b" ".join([opening, *text.split(None, _GRAM_WORDS)[:_GRAM_WORDS]])
+        fields.append((kinds.GRAM, GRAMS, b"letters", opening.lstrip()[:_GRAM_BYTES]))
+        fields.append((kinds.SHAPE, WORDS | PAIRS, b"mime", content.outline))
+        if content.alternatives:
+            fields += [(kinds.ALTERNATIVE, WORDS, b"alternative", text) for text in self._plain(content.alternatives)]
+        if content.links:
+            self._add_addresses(b"link", content.links)
+        if content.images:
+            self._add_addresses(b"image", content.images)
+        for media_type, filename, size in content.attachments[: limits.PARTS]:
+            fields += (
+                (kinds.ATTACHMENT, WHOLE, b"attachment-type", media_type.encode()),
+                (kinds.ATTACHMENT, PIECES, b"attachment-name", letters.plain(filename[-200:], self._signs)),
+                (kinds.ATTACHMENT, WHOLE, b"attachment-size", _size_class(size)),
+            )
+
+    def _add_addresses(self, name: bytes, addresses: list[str]) -> None:
+        distinct = limits.both_ends(list(dict.fromkeys(addresses)), limits.LINKS)
+        joined = " ".join(map(as_url, distinct))
+        self.fields.append((kinds.LINK, LINKS, name, letters.plain(joined, self._signs)))
+
+    def _plain(self, texts: list[str]) -> list[bytes]:
+        if sum(map(len, texts)) > limits.TEXT_LENGTH:
+            texts = list(map(_without_padding, texts))
+            most = limits.fair_share(list(map(len, texts)), limits.TEXT_LENGTH)
+            if any(len(text) > most for text in texts):
+                self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
+            texts = [limits.both_ends(text, most) for text in texts]
+        return [letters.plain(text, self._signs) for text in texts]
+
+
+def _without_padding(text: str) -> str:
+    """A token counts once a message, so repeated lines add nothing; nor do long runs with no letter in them."""
+    return re.sub(r"\W{16,}", " ", "\n".join(dict.fromkeys(text.split("\n"))))
+
+
+@lru_cache(maxsize=4096)
+def _plan(name: bytes) -> tuple[int, int, bytes]:
+    """How to scan a header field: with no cut where only its name counts here, and with no name where nothing does."""
+    if leaks.is_added(name) or name.startswith(_DELIVERY_FIELDS):
+        return kinds.HEADER, 0, b""
+    if name == b"subject":
+        return kinds.SUBJECT, 0, name
+    if name in _SENDER_FIELDS:
+        return kinds.SENDER, WORDS | PIECES, name
+    if name in (b"received", b"x-received"):
+        return kinds.ROUTE, WORDS | PIECES | UNDATED, name
+    return kinds.HEADER, 0 if any(word in name for word in _UNREAD_FIELDS) else WORDS, name
+
+
+def _size_class(size: int) -> bytes:
+    for kilobytes in (1, 4, 16, 64, 256, 1024):
+        if size < kilobytes << 10:
+            return b"under %d KB" % kilobytes
+    return b"1 MB or more"
