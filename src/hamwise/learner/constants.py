@@ -2,6 +2,8 @@
 
 from hamwise.kernel import kinds
 
+REVISION = 1  # raise it when scores or the summary change in a way that no value here shows: models are then rebuilt
+
 CONTENT, ENVELOPE, PASSED_OVER = range(3)
 
 # A token's say in the score, and the group that it is summed in. Kinds that repeat what others say get less.
