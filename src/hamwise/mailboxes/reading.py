@@ -13,6 +13,7 @@ from hamwise.mailboxes.trees import MailFile, walk
 from hamwise.results import Label
 
 Skipped = Callable[[str, str], None]
+Sent = Callable[[Stored], None]
 
 _LABELS: dict[Role | None, Label] = {"junk": "spam", "archive": "ham", None: "ham"}
 _NEVER: dict[Label, tuple[Role, ...]] = {"ham": ("junk", "trash"), "spam": ("sent", "drafts")}
@@ -43,9 +44,12 @@ def read_message(path: str) -> bytes:
     return message.raw
 
 
-def discover(path: str) -> Iterator[Found]:
-    """Label mail by its folder or Gmail labels: Junk is spam, Trash, Drafts and Sent are left out, the rest is ham."""
-    return _discover(_own_names(path), _files(path))
+def discover(path: str, *, sent: Sent | None = None) -> Iterator[Found]:
+    """Label mail by its folder or Gmail labels: Junk is spam, Trash, Drafts and Sent are left out, the rest is ham.
+
+    `sent` is called with each message that is left out as sent mail, when the stream reaches it.
+    """
+    return _discover(_own_names(path), _files(path), sent)
 
 
 def _require(path: str) -> None:
@@ -129,7 +133,7 @@ def _is_whole_account(files: list[MailFile]) -> bool:
     return has_inbox and any(role_of(names) == "junk" for names, _ in folders)
 
 
-def _discover(own_names: tuple[str, ...], files: Iterable[MailFile]) -> Iterator[Found]:
+def _discover(own_names: tuple[str, ...], files: Iterable[MailFile], sent: Sent | None) -> Iterator[Found]:
     reported: set[str] = set()
 
     def leave_out(folder: str) -> Iterator[Found]:
@@ -141,9 +145,13 @@ def _discover(own_names: tuple[str, ...], files: Iterable[MailFile]) -> Iterator
         folder = "/".join(file.folders) or (
             "INBOX" if file.in_maildir and not role_of(own_names) else "/".join(own_names)
         )
-        label = _LABELS.get(role_of(own_names + file.folders))
+        role = role_of(own_names + file.folders)
+        label = _LABELS.get(role)
         if label is None:
             yield from leave_out(folder)
+            for message in _read(file) if sent and role == "sent" else ():
+                if sent and isinstance(message, Stored):
+                    sent(message)
             continue
         for message in _read(file):
             labels = gmail_labels(message.raw) if label == "ham" and isinstance(message, Stored) else ()
@@ -155,3 +163,5 @@ def _discover(own_names: tuple[str, ...], files: Iterable[MailFile]) -> Iterator
                 yield Found(name, _LABELS[role], message)
             else:
                 yield from leave_out(name)
+                if sent and role == "sent" and isinstance(message, Stored):
+                    sent(message)

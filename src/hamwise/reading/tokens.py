@@ -36,10 +36,10 @@ class Reading:
         self.notes: set[str] = set()  # the limits that were passed, in words for the user
         self._subject_tags = subject_tags
         message = as_plain_value(message)
-        self._source = message if isinstance(message, str) else open_message(message, self.notes)
-        content = Content(self._source, self.notes)
+        self.source = message if isinstance(message, str) else open_message(message, self.notes)
+        content = Content(self.source, self.notes)
         self._signs = content.signs
-        self._add_content(content, b"" if isinstance(self._source, str) else self._add_header(self._source))
+        self._add_content(content, b"" if isinstance(self.source, str) else self._add_header(self.source))
         if self.notes:
             self._signs.add("over a limit")
         for sign in sorted(self._signs):
@@ -48,9 +48,9 @@ class Reading:
 
     @property
     def key(self) -> bytes:
-        if isinstance(self._source, str):
-            return text_key(self._source)
-        return message_key(self._source, self._subject_tags)
+        if isinstance(self.source, str):
+            return text_key(self.source)
+        return message_key(self.source, self._subject_tags)
 
     def spelled(self) -> list[str]:
         """Each of `tokens` as readable text."""
