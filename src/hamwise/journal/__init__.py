@@ -1,0 +1,33 @@
+"""Recent verdicts, and what became of them. `Filter.journal` is the journal of that filter's store and user."""
+
+from hamwise.journal.journal import Journal
+from hamwise.journal.records import (
+    DOUBTFUL,
+    KINDS,
+    AccountHealth,
+    Entry,
+    Figures,
+    GoneError,
+    Judged,
+    Kind,
+    Page,
+    Place,
+    Remote,
+    Summary,
+)
+
+__all__ = [
+    "DOUBTFUL",
+    "KINDS",
+    "AccountHealth",
+    "Entry",
+    "Figures",
+    "GoneError",
+    "Journal",
+    "Judged",
+    "Kind",
+    "Page",
+    "Place",
+    "Remote",
+    "Summary",
+]

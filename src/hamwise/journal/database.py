@@ -1,0 +1,105 @@
+"""The journal's file. It is opened for each use, so that it can be erased while a service is running."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from hashlib import sha256
+
+from hamwise.errors import StoreError
+
+FORMAT_VERSION = 1
+
+_APPLICATION_ID = int.from_bytes(b"HamJ", "big")
+_COUNT = """INSERT INTO tallies VALUES ({row}.day, {row}.kind, {row}.label, {ever}, {held})
+    ON CONFLICT DO UPDATE SET ever = ever + excluded.ever, held = held + excluded.held;"""
+_SCHEMA = (
+    # A number is never used twice, since an old digest may quote it. `rank` puts the likeliest mistakes first.
+    """CREATE TABLE entries (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, key BLOB NOT NULL,
+        sender TEXT NOT NULL, subject TEXT NOT NULL, verdict TEXT NOT NULL, probability REAL NOT NULL,
+        reasons TEXT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL, filed TEXT NOT NULL, account TEXT NOT NULL,
+        folder TEXT NOT NULL, mark BLOB NOT NULL, hint TEXT NOT NULL, day INTEGER NOT NULL, rank REAL NOT NULL)""",
+    "CREATE INDEX entries_by_key ON entries (key)",
+    "CREATE INDEX entries_by_mark ON entries (account, mark)",
+    "CREATE INDEX entries_by_time ON entries (time)",
+    "CREATE INDEX entries_by_kind ON entries (kind)",
+    "CREATE INDEX entries_by_rank ON entries (label, rank)",
+    "CREATE TABLE contents (number INTEGER PRIMARY KEY, digest BLOB NOT NULL, copy BLOB)",
+    "CREATE VIRTUAL TABLE words USING fts5 (sender, subject, content='', columnsize=0, tokenize=trigram)",
+    # Counts outlive their entries, and spare every page a scan. `held` are those whose entries are still here.
+    """CREATE TABLE tallies (day INTEGER, kind TEXT, label TEXT, ever INTEGER NOT NULL, held INTEGER NOT NULL,
+        PRIMARY KEY (day, kind, label)) WITHOUT ROWID""",
+    f"""CREATE TRIGGER added AFTER INSERT ON entries BEGIN {_COUNT.format(row="new", ever=1, held=1)}
+        INSERT INTO words (rowid, sender, subject) VALUES (new.number, new.sender, new.subject); END""",
+    f"""CREATE TRIGGER changed AFTER UPDATE OF kind, label ON entries BEGIN
+        {_COUNT.format(row="old", ever=-1, held=-1)} {_COUNT.format(row="new", ever=1, held=1)} END""",
+    f"""CREATE TRIGGER dropped AFTER DELETE ON entries BEGIN {_COUNT.format(row="old", ever=0, held=-1)}
+        DELETE FROM contents WHERE number = old.number;
+        INSERT INTO words (words, rowid, sender, subject) VALUES ('delete', old.number, old.sender, old.subject);
+        END""",
+    """CREATE TABLE accounts (name TEXT PRIMARY KEY, last_pass REAL, last_error TEXT, last_error_time REAL,
+        settings TEXT NOT NULL DEFAULT '{}')""",
+    "CREATE TABLE digests (reader TEXT PRIMARY KEY, time REAL NOT NULL)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+_FOREIGN = "is not a hamwise journal; move it away"
+_CURES = {
+    "SQLITE_NOTADB": _FOREIGN,
+    "SQLITE_CORRUPT": "is damaged; delete it, which loses no lesson",
+    "SQLITE_BUSY": "is held by another program; try again when that has finished",
+    "SQLITE_FULL": "cannot grow because the disk is full; free some space",
+}
+
+
+def journal_path(store: str, user: str) -> str | None:
+    """Beside a model's file; for a model on a server, on this machine. A model in memory has no journal."""
+    if store == ":memory:":
+        return None
+    if "://" not in store:
+        return f"{store}.verdicts-{_short_hash(user)}" if user else f"{store}.verdicts"
+    state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return os.path.join(state_home, "hamwise", f"verdicts-{_short_hash(f'{store} {user}')}")
+
+
+@contextmanager
+def transaction(path: str | None, *, write: bool, create: bool, timeout: float) -> Iterator[sqlite3.Connection]:
+    """A journal that does not exist, and is not to be made, is an empty one in memory."""
+    try:
+        if path and create:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            with suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        on_disk = path and os.path.exists(path) and (write or os.path.getsize(path))
+        with closing(sqlite3.connect(path if path and on_disk else ":memory:", timeout, isolation_level=None)) as db:
+            if write:
+                db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            _check_format(db, path)
+            yield db
+            db.execute("COMMIT")
+    except sqlite3.Error as error:
+        cure = _CURES.get(getattr(error, "sqlite_errorname", ""), f"cannot be used ({error})")
+        raise StoreError(f"the journal {path} {cure}") from error
+    except OSError as error:
+        raise StoreError(f"the journal {path} is out of reach ({error.strerror}); check its permissions") from error
+
+
+def bytes_used(db: sqlite3.Connection) -> int:
+    pages, free, size = (db.execute(f"PRAGMA {n}").fetchone()[0] for n in ("page_count", "freelist_count", "page_size"))
+    return int((pages - free) * size)
+
+
+def _check_format(db: sqlite3.Connection, path: str | None) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID:
+        if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT_VERSION:
+            raise StoreError(f"the journal {path} was written by a newer hamwise; upgrade this one")
+    elif db.execute("SELECT 1 FROM sqlite_schema").fetchone():
+        raise StoreError(f"the journal {path} {_FOREIGN}")
+    else:
+        for statement in _SCHEMA:
+            db.execute(statement)
+
+
+def _short_hash(text: str) -> str:
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:24]

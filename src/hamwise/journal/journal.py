@@ -1,0 +1,210 @@
+"""Writing the journal. Mail matters more than its record, so a failure here is logged and never raised."""
+
+import json
+import math
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import date
+from typing import Any, Protocol
+
+from hamwise.errors import HamwiseError, InputError
+from hamwise.journal.database import bytes_used, journal_path, transaction
+from hamwise.journal.queries import RANKS_A_KIND, Queries
+from hamwise.journal.reasons import reasons_for
+from hamwise.journal.records import KINDS, Judged, Kind, Place
+from hamwise.reading.header import shown
+from hamwise.results import Explanation, Label
+
+DEFAULT_DAYS = 30  # as long as providers keep Junk
+DEFAULT_MEGABYTES = 256
+COPY_BYTES = 256 << 10  # the text comes before the attachments
+
+_TALLY_DAYS = 371
+_SHOWN_CHARACTERS = 200
+_PATIENCE = 1  # seconds that mail may wait for a locked journal
+_KIND_OF: dict[str, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
+
+
+class Packable(Protocol):
+    @property
+    def key(self) -> bytes: ...
+
+    def pack(self) -> bytes: ...
+
+
+class Judge(Protocol):
+    """What the journal needs of a Filter."""
+
+    def explain(self, message: bytes) -> Explanation: ...
+
+    def digest(self, message: bytes) -> Packable: ...
+
+    def labels(self, keys: Collection[bytes]) -> Mapping[bytes, Label]: ...
+
+
+class Journal(Queries):
+    """One user's journal. It holds nothing open, so it can be shared between threads and across a fork."""
+
+    def __init__(
+        self, judge: Judge, store: str, user: str, days: float = DEFAULT_DAYS, megabytes: float = DEFAULT_MEGABYTES
+    ) -> None:
+        if not (0 < days <= 36_500 and 1 <= megabytes <= 1e6):
+            raise InputError("set journal_days above 0 and at most 36500, and journal_megabytes between 1 and 1000000")
+        super().__init__(journal_path(store, user))
+        self.days, self._cap, self._judge = days, int(megabytes * 1e6), judge
+
+    def record(self, verdicts: Iterable[Judged], now: float | None = None) -> list[int]:
+        """Gives their numbers, or none if they could not be written. A message judged again keeps its number."""
+        numbers: list[int] = []
+        rows = []
+        for judged in verdicts if self.path else ():
+            try:
+                rows.append(self._row(judged, now or time.time()))
+            except Exception as error:
+                _complain(error)
+        return numbers if rows and self._write(lambda db: numbers.extend(_save(db, row) for row in rows)) else []
+
+    def moved(self, places: Iterable[Place], kind: Kind | None = None) -> None:
+        """The messages with these marks are now here. `kind` is given if hamwise has changed its own mind."""
+
+        def change(db: sqlite3.Connection) -> None:
+            for place in places:
+                where, found = "WHERE account = ? AND mark = ?", (place.account, place.mark)
+                db.execute(f"UPDATE entries SET folder = ?, hint = ? {where}", (place.folder, place.hint, *found))
+                if kind:
+                    old = db.execute(f"SELECT kind, rank, number FROM entries {where}", found).fetchall()
+                    for was, rank, number in old:
+                        rank += (KINDS.index(kind) - KINDS.index(was)) * RANKS_A_KIND
+                        values = (kind, rank, place.folder if kind == "filed" else "", number)
+                        db.execute("UPDATE entries SET kind = ?, rank = ?, filed = ? WHERE number = ?", values)
+
+        self._write(change, create=False)
+
+    def renamed(self, account: str, old: str, new: str) -> None:
+        def change(db: sqlite3.Connection) -> None:
+            for name in ("folder", "filed"):
+                db.execute(f"UPDATE entries SET {name} = ? WHERE account = ? AND {name} = ?", (new, account, old))
+
+        self._write(change, create=False)
+
+    def taught(self, labels: Iterable[tuple[bytes, Label]]) -> None:
+        """Mark the entries of the messages with these keys. A Filter does this whenever it learns."""
+        self._write(lambda db: _mark(db, labels), create=False)
+
+    def forgotten(self) -> None:
+        """Bring the marks into line with the lessons, after some of those were undone."""
+
+        def change(db: sqlite3.Connection) -> None:
+            keys = [key for (key,) in db.execute("SELECT key FROM entries WHERE label > ''")]
+            labels = self._judge.labels(keys)
+            _mark(db, ((key, labels.get(key, "")) for key in keys))
+
+        self._write(change, create=False)
+
+    def passed(self, account: str, settings: Mapping[str, Any] | None = None, now: float | None = None) -> None:
+        """A pass over the account has ended well. `settings` say how to reach it, and hold no secret."""
+        known = {"settings": json.dumps(dict(settings))} if settings else {}
+        self._write(lambda db: _note(db, account, last_pass=now or time.time(), **known))
+
+    def failed(self, account: str, error: str, now: float | None = None) -> None:
+        self._write(lambda db: _note(db, account, last_error=_short(error, 500), last_error_time=now or time.time()))
+
+    def digested(self, reader: str, until: float) -> None:
+        """`reader`, an account or "" for the command, has had a digest up to this time."""
+        self._write(lambda db: db.execute("REPLACE INTO digests VALUES (?, ?)", (reader, until)), create=bool(reader))
+
+    def expire(self) -> None:
+        """Drop what is past the bounds, as every change does."""
+        self._write(lambda _: None, create=False)
+
+    def erase(self) -> None:
+        """Unlike the rest, this raises if it fails."""
+        for path in (self.path, f"{self.path}-journal") if self.path else ():
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+    def _row(self, judged: Judged, now: float) -> dict[str, Any]:
+        message, result, place = judged.message, judged.result, judged.place
+        kind = judged.kind or _KIND_OF[result.verdict]
+        digest = self._judge.digest(message)
+        sender, subject = (_short(shown(message, name), _SHOWN_CHARACTERS) for name in (b"from", b"subject"))
+        reasons = [judged.why, *reasons_for(self._judge.explain(message), sender)]
+        # What was left in Junk is likeliest a mistake if it scored low, and the rest if it scored high.
+        doubt = math.atan(result.score / 10) * (1 if kind in ("perhaps_good", "junked") else -1)
+        # Good mail that can be fetched from its account is not copied.
+        copied = not (place.mark and kind in ("kept", "filed"))
+        return vars(place) | {
+            "mark": place.mark or digest.key,
+            "time": now,
+            "day": date.fromtimestamp(now).toordinal(),
+            "key": digest.key,
+            "sender": sender,
+            "subject": subject,
+            "verdict": result.verdict,
+            "probability": result.probability,
+            "reasons": json.dumps([_short(reason, 300) for reason in reasons if reason]),
+            "kind": kind,
+            "label": self._judge.labels([digest.key]).get(digest.key, ""),
+            "filed": place.folder if kind == "filed" else "",
+            "rank": KINDS.index(kind) * RANKS_A_KIND + doubt,
+            "contents": (digest.pack(), zlib.compress(message[:COPY_BYTES]) if copied else None),
+        }
+
+    def _write(self, change: Callable[[sqlite3.Connection], object], *, create: bool = True) -> bool:
+        if not (self.path and (create or os.path.exists(self.path))):
+            return False
+        try:
+            with transaction(self.path, write=True, create=create, timeout=_PATIENCE) as db:
+                change(db)
+                self._keep_in_bounds(db)
+        except Exception as error:
+            _complain(error)
+            return False
+        return True
+
+    def _keep_in_bounds(self, db: sqlite3.Connection) -> None:
+        db.execute("DELETE FROM entries WHERE time < ?", (time.time() - self.days * 86400,))
+        db.execute("DELETE FROM tallies WHERE day < ? AND NOT held", (date.today().toordinal() - _TALLY_DAYS,))
+        oldest = "DELETE FROM entries WHERE number IN (SELECT number FROM entries ORDER BY time LIMIT 8)"
+        while bytes_used(db) > self._cap and db.execute(oldest).rowcount:
+            pass
+
+
+def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:
+    contents = row.pop("contents")
+    if known := db.execute("SELECT number FROM entries WHERE account = :account AND mark = :mark", row).fetchone():
+        number = known[0]
+        names = "verdict probability reasons kind filed folder hint rank".split()
+        changes = ", ".join(f"{name} = :{name}" for name in names)
+        db.execute(f"UPDATE entries SET {changes} WHERE number = :number", row | {"number": number})
+    else:
+        values = ", ".join(f":{name}" for name in row)
+        number = db.execute(f"INSERT INTO entries ({', '.join(row)}) VALUES ({values})", row).lastrowid
+    db.execute("REPLACE INTO contents VALUES (?, ?, ?)", (number, *contents))
+    return int(number)
+
+
+def _mark(db: sqlite3.Connection, labels: Iterable[tuple[bytes, str]]) -> None:
+    changes = ((label, key, label) for key, label in labels)
+    db.executemany("UPDATE entries SET label = ? WHERE key = ? AND +label != ?", changes)
+
+
+def _note(db: sqlite3.Connection, account: str, **values: object) -> None:
+    db.execute("INSERT OR IGNORE INTO accounts (name) VALUES (?)", (account,))
+    changes = ", ".join(f"{name} = ?" for name in values)
+    db.execute(f"UPDATE accounts SET {changes} WHERE name = ?", (*values.values(), account))
+
+
+def _short(text: str, most: int) -> str:
+    return text[:most].encode(errors="replace").decode()
+
+
+def _complain(error: Exception) -> None:
+    import logging
+
+    cause = str(error) if isinstance(error, HamwiseError) else f"the journal could not be written ({error!r})"
+    logging.getLogger("hamwise.journal").warning("hamwise: %s", cause)

@@ -1,0 +1,145 @@
+"""What goes into the journal, and what comes out."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal, Protocol, TypeAlias, get_args
+
+from hamwise.errors import HamwiseError
+from hamwise.results import Label, Result, Verdict
+
+# What hamwise made of a message, in the order in which a mistake costs most. Perhaps good mail and rescued mail were
+# found in Junk; the first was left there.
+Kind: TypeAlias = Literal["perhaps_good", "junked", "unsure", "rescued", "filed", "kept"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+DOUBTFUL = KINDS[:3]
+
+
+class GoneError(HamwiseError):
+    """A message is no longer on its account."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a message is. Mail that only passed through has an account, such as "filter", and nothing else."""
+
+    account: str
+    folder: str = ""
+    mark: bytes = b""  # recognises the message in any folder of the account
+    hint: str = ""  # whatever else the front that recorded it needs to find it
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A verdict to record. `kind` follows from the verdict unless it is given."""
+
+    message: bytes
+    result: Result
+    place: Place
+    kind: Kind | None = None
+    why: str = ""  # a reason that goes before those of the clues
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    time: float
+    key: bytes
+    sender: str
+    subject: str
+    verdict: Verdict
+    probability: float
+    reasons: list[str]  # in plain words, strongest first
+    kind: Kind
+    label: Label | None  # what it was taught as since
+    filed: str  # the folder that hamwise filed it in, if it did
+    place: Place  # as last heard
+
+    @property
+    def mistaken(self) -> bool:
+        return self.label == {"junked": "ham", "kept": "spam", "filed": "spam", "rescued": "spam"}.get(self.kind, "")
+
+    def as_json(self) -> dict[str, Any]:
+        names = "number time sender subject verdict probability reasons kind label".split()
+        where = {"account": self.place.account, "folder": self.place.folder or None}
+        return {name: getattr(self, name) for name in names} | where
+
+
+@dataclass(frozen=True)
+class Page:
+    entries: list[Entry]
+    earlier: bool  # whether there is a page before this one
+    later: bool
+
+
+@dataclass
+class Figures:
+    """How the verdicts of a stretch of time turned out, as far as the owner has said."""
+
+    start: date
+    judged: int = 0
+    caught: int = 0
+    missed: int = 0
+    wrongly_junked: int = 0
+    unsure: int = 0
+    perhaps_good: int = 0
+    rescued: int = 0
+    filed: int = 0
+
+    def add(self, kind: Kind, label: str, count: int) -> None:
+        self.judged += count
+        if kind == "junked":
+            outcome = "wrongly_junked" if label == "ham" else "caught"
+        else:
+            outcome = "missed" if label == "spam" and kind not in DOUBTFUL else kind
+        if outcome != "kept":
+            setattr(self, outcome, getattr(self, outcome) + count)
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"start": self.start.isoformat()}
+
+
+@dataclass(frozen=True)
+class AccountHealth:
+    name: str
+    last_pass: float | None
+    last_error: str | None
+    last_error_time: float | None
+    settings: dict[str, Any]  # how to reach it
+
+    @property
+    def failing(self) -> bool:
+        return (self.last_error_time or 0) > (self.last_pass or 0)
+
+    def is_stopped(self, now: float) -> bool:
+        """A watching `imap` makes a pass at least every half hour; a day leaves room for one that is run nightly."""
+        return self.last_pass is not None and now - self.last_pass > 26 * 3600
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "settings"} | {"failing": self.failing}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a digest says."""
+
+    since: float
+    until: float
+    figures: Figures
+    accounts: list[AccountHealth]
+    # Of the entries that the owner has not answered: how many there are, and the likeliest mistakes among them.
+    counts: dict[Kind, int] = field(default_factory=dict)
+    entries: dict[Kind, list[Entry]] = field(default_factory=dict)
+
+
+class Remote(Protocol):
+    """Reaches journalled messages on their accounts. It teaches nothing, and no later pass learns from its moves.
+
+    Each call raises GoneError if the message is not there, and another HamwiseError if the account cannot be reached.
+    """
+
+    def fetch(self, place: Place) -> bytes: ...
+
+    def sort(self, place: Place, label: Label) -> Place:
+        """Put spam in Junk, and take ham from Junk or the unsure folder to the inbox. Other ham stays where it is."""
+
+    def move(self, place: Place, folder: str) -> Place: ...
