@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hamwise import InputError, StoreError
-from hamwise.imap.account import Account, choose_account
+from hamwise.imap.account import Account, accounts, choose_account, choose_accounts
 from hamwise.imap.folders import Listed, lay_out
 from hamwise.imap.records import mark_of
 from hamwise.imap.state import State, state_path
@@ -32,6 +32,21 @@ def test_flags_win_over_an_account_and_that_over_the_common_settings():
 
 def test_a_stored_password_is_not_lent_to_another_host():
     assert choose_account(ACCOUNTS["home"], None, {"host": "else.invalid", "login": "ada"}).password_command is None
+
+
+@pytest.mark.parametrize("table", [ACCOUNTS["home"] | {"port": 7}, {"port": 7, "home": ACCOUNTS["home"]}])
+def test_another_login_takes_the_server_from_the_settings_but_not_the_password(table):
+    chosen = choose_account(table, None, {"login": "bob"})
+    assert (chosen.name, chosen.port, chosen.password_command) == ("bob@home.invalid", 7, None)
+
+
+def test_all_accounts_are_chosen_unless_one_is_pointed_to():
+    assert [one.keep_days for one in choose_accounts(ACCOUNTS, None, {"keep_days": 1})] == [1, 1]
+    assert choose_accounts(ACCOUNTS, "work", {}) == [accounts(ACCOUNTS)["work"]]
+    assert choose_accounts(ACCOUNTS, None, {"host": "home.invalid"}) == [accounts(ACCOUNTS)["home"]]
+    assert accounts({"sort_days": 3}) == {}
+    with pytest.raises(InputError, match="give its --host"):
+        choose_accounts(ACCOUNTS, None, {"login": "bob"})
 
 
 @pytest.mark.parametrize(

@@ -5,20 +5,21 @@ import re
 import signal
 import sqlite3
 import sys
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime
 from tempfile import TemporaryDirectory
 from typing import Literal, TypeVar
 
-from hamwise.cli import UsageError, options
+from hamwise.cli import options
+from hamwise.cli.imap_flags import account_flags, add_account_flags
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.errors import InputError
 from hamwise.filter import MEMORY, Filter
-from hamwise.imap.account import ACCOUNT_SETTINGS, Account, choose_account
+from hamwise.imap.account import Account, choose_account
 from hamwise.imap.cleaner import Cleaner
-from hamwise.imap.credentials import PASSWORD_VARIABLE, secret_source
+from hamwise.imap.credentials import secret_source
 from hamwise.imap.errors import TemporaryError
 from hamwise.imap.mailbox import Mailbox
 from hamwise.imap.records import Move
@@ -31,30 +32,7 @@ Item = TypeVar("Item")
 
 
 def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("account").add_argument
-    add("--account", metavar="NAME", help="take the account from [imap.NAME] in the settings file")
-    add("--host", help="the IMAP server")
-    add("--port", type=int, metavar="N", help="default: 993, or 143 with --starttls or --no-tls")
-    add("--login", metavar="NAME", help="usually your address")
-    add("--password-command", metavar="CMD", help=f"prints the password (default: ${PASSWORD_VARIABLE}, else ask)")
-    add("--token-command", metavar="CMD", help="prints an OAuth 2 access token, for XOAUTH2")
-    add("--password", nargs="?", const="", help=SUPPRESS)  # or argparse would repeat it in its complaint
-    add("--starttls", action="store_true", default=None, help="connect in the clear, then insist on TLS")
-    add("--no-tls", action="store_true", default=None, help="no encryption; only for localhost")
-    add("--ca-file", metavar="FILE", help="trust this private authority in place of the system's")
-
-    add = parser.add_argument_group("sorting and learning").add_argument
-    add("--junk-folder", metavar="NAME", help="default: the one that the server marks, or that has a usual name")
-    add("--trash-folder", metavar="NAME", help="default: found in the same way")
-    add("--unsure-folder", metavar="NAME", help="move unsure mail here (default: leave it in the inbox)")
-    for flag, kind, text in (
-        ("learn-limit", int, "the first pass learns the newest N messages of each class"),
-        ("sort-days", float, "sort unread mail that arrived in the last N days"),
-        ("keep-days", float, "mail that you read and keep becomes ham after N days"),
-        ("poll-seconds", float, "look for changes that the server does not announce every N seconds"),
-    ):
-        add(f"--{flag}", type=kind, metavar="N", help=f"{text} (default: {getattr(Account, flag.replace('-', '_'))})")
-
+    add_account_flags(parser)
     group = parser.add_argument_group("in place of watching")
     add = group.add_mutually_exclusive_group().add_argument
     add("--once", action="store_true", help="do one pass and exit")
@@ -66,9 +44,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    if given.password is not None:
-        raise UsageError(f"other users can see arguments; give --password-command or set {PASSWORD_VARIABLE}")
-    flags = {name: value for name in ACCOUNT_SETTINGS if (value := getattr(given, name)) is not None}
+    flags = account_flags(given)
     account = choose_account(read_settings(given.config).get("imap", {}), given.account, flags)
     with ExitStack() as stack:
         spam_filter = stack.enter_context(options.open_filter(given, create=False))

@@ -2,26 +2,31 @@
 
 import ipaddress
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from hamwise.errors import InputError
 from hamwise.settings import check
 
-# These are also Account's fields and, with hyphens, the command's flags.
+# These are also Account's fields and, with hyphens, most are the command's flags.
 ACCOUNT_SETTINGS: dict[str, type] = {
     "host": str,
     "port": int,
     "login": str,
     "password_command": str,
     "token_command": str,
+    "password_in": str,
+    "token_in": str,
     "starttls": bool,
     "no_tls": bool,
     "ca_file": str,
     "junk_folder": str,
     "trash_folder": str,
     "unsure_folder": str,
+    "learn_folders": list,
+    "skip_folders": list,
+    "rescue": bool,
     "learn_limit": int,
     "sort_days": float,
     "keep_days": float,
@@ -34,7 +39,10 @@ _RANGES = {
     "keep_days": (0, 1_000_000),
     "poll_seconds": (0.1, 1500),  # a server may drop a client that idles for 29 minutes (RFC 2177)
 }
-_ALTERNATIVES = (("password_command", "token_command"), ("starttls", "no_tls"))
+_CHOICES = {"password_in": ("keyring", "file"), "token_in": ("keyring", "file")}
+_SECRETS = ("password_command", "token_command", "password_in", "token_in")
+_ALTERNATIVES = (_SECRETS, ("starttls", "no_tls"))
+_SERVER = ("host", "port", "starttls", "no_tls", "ca_file")
 
 
 @dataclass(frozen=True)
@@ -54,68 +62,115 @@ class Account:
     sort_days: float = 14  # providers purge Junk by arrival time, so older mail could go before anyone has looked
     keep_days: float = 3  # a guess: a weekend in which to junk spam that was opened
     poll_seconds: float = 30
+    password_in: str | None = None
+    token_in: str | None = None
+    learn_folders: Sequence[str] = ()  # if any are named, no other folder gives ham
+    skip_folders: Sequence[str] = ()
+    rescue: bool = False
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise InputError(f"{_flag(name)} is {value}; set it between {least} and {most}")
-        for one, other in _ALTERNATIVES:
-            if getattr(self, one) and getattr(self, other):
-                raise InputError(f"{_flag(one)} and {_flag(other)} exclude each other; give one")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) and value not in choices:
+                raise InputError(f"{name} is {value!r}; set it to {' or '.join(map(repr, choices))}")
+        for names in _ALTERNATIVES:
+            if len(given := [_flag(name) for name in names if getattr(self, name)]) > 1:
+                raise InputError(f"{' and '.join(given)} exclude each other; give one")
         if not self.login.isprintable():
             raise InputError("the login holds a control character; check --login")
         if not _is_host(self.host):
             raise InputError(f"{self.host!r} is no host name; give one like imap.example.org, and a port with --port")
-        if self.no_tls and not _is_loopback(self.host):
+        if self.no_tls and not is_loopback(self.host):
             raise InputError(f"--no-tls would send the password to {self.host} in the clear; it is only for localhost")
 
     @property
     def name(self) -> str:
         return f"{self.login}@{self.host.lower()}"
 
+    @property
+    def uses_token(self) -> bool:
+        return bool(self.token_command or self.token_in)
+
     def origin(self, folder: str) -> str:
         """What lessons from this folder are called, for `hamwise forget --origin`."""
         return f"imap:{self.name}/{folder}"
 
 
+def accounts(table: Mapping[str, Any]) -> dict[str, Account]:
+    """Every account of the settings' [imap] table, by its name. One that is the table itself is named ""."""
+    common, named = _tables(table)
+    if not named and not (common.get("host") and common.get("login")):
+        return {}
+    return {name: _account(stored, {}) for name, stored in (named or {"": common}).items()}
+
+
+def choose_accounts(table: Mapping[str, Any], name: str | None, flags: Mapping[str, Any]) -> list[Account]:
+    """All the accounts, unless the name or the flags point to one."""
+    named = _tables(table)[1]
+    if name is not None or len(named) < 2 or flags.keys() & {"login", *_SERVER, *_SECRETS}:
+        return [choose_account(table, name, flags)]
+    return [_account(stored, flags) for stored in named.values()]
+
+
 def choose_account(table: Mapping[str, Any], name: str | None, flags: Mapping[str, Any]) -> Account:
     """The account that the settings' [imap] table and the flags describe. Flags win."""
+    common, named = _tables(table)
+    if name is None:
+        return _account(_matching(common, named or {"": common}, flags), flags)
+    if name not in named:
+        raise InputError(f"the settings file has no [imap.{name}]; its accounts are: {', '.join(named) or 'none'}")
+    return _account(named[name], flags)
+
+
+def _tables(table: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """The settings that are common to all accounts, and each named account's with those beneath them."""
     named = {key: value for key, value in table.items() if isinstance(value, dict)}
     common = {key: value for key, value in table.items() if key not in named}
     check(common, ACCOUNT_SETTINGS, "[imap] in the settings file")
     for key, value in named.items():
         check(value, ACCOUNT_SETTINGS, f"[imap.{key}] in the settings file")
-    if name is None:
-        stored = _matching({key: common | value for key, value in named.items()} or {"": common}, flags)
-    elif name in named:
-        stored = common | named[name]
-    else:
-        raise InputError(f"the settings file has no [imap.{name}]; its accounts are: {', '.join(named) or 'none'}")
-    overruled = {key for pair in _ALTERNATIVES if flags.keys() & pair for key in pair}
-    merged = {key: value for key, value in stored.items() if key not in overruled} | dict(flags)
+    return common, {key: _overlaid(common, value) for key, value in named.items()}
+
+
+def _overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    overruled = {key for names in _ALTERNATIVES if any(map(above.get, names)) for key in names}
+    return {key: value for key, value in below.items() if key not in overruled} | dict(above)
+
+
+def _account(stored: Mapping[str, Any], flags: Mapping[str, Any]) -> Account:
+    merged = _overlaid(stored, flags)
     for required in ("host", "login"):
         if not merged.get(required):
-            raise InputError(f"no {required} is set; give --host and --login, or an [imap] table in the settings file")
+            raise InputError(f"no {required} is set; run 'hamwise setup ADDRESS', or give --host and --login")
     if "ca_file" in merged:
         merged["ca_file"] = os.path.expanduser(merged["ca_file"])
     return Account(**merged)
 
 
-def _matching(accounts: Mapping[str, dict[str, Any]], flags: Mapping[str, Any]) -> dict[str, Any]:
-    """Only an account with the given host and login lends its settings, so that no password goes to another."""
-    given = {key: flags[key].lower() for key in ("host", "login") if key in flags}
-    fitting = [
-        name
-        for name, stored in accounts.items()
-        if all(stored.get(key, value).lower() == value for key, value in given.items())
-    ]
+def _matching(common: dict[str, Any], named: Mapping[str, dict[str, Any]], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Only an account with the given host and login lends its secret, so that no password goes to another."""
+
+    def fits(stored: Mapping[str, Any], key: str) -> bool:
+        return key not in flags or bool(stored.get(key, flags[key]).lower() == flags[key].lower())
+
+    on_host = {name: stored for name, stored in named.items() if fits(stored, "host")}
+    fitting = [name for name, stored in on_host.items() if fits(stored, "login")]
     if len(fitting) > 1:
         raise InputError(f"the settings file has several accounts; choose one with --account: {', '.join(fitting)}")
-    return accounts[fitting[0]] if fitting else {}
+    if fitting:
+        return named[fitting[0]]
+    servers = [{key: stored[key] for key in _SERVER if key in stored} for stored in on_host.values()]
+    if servers and all(server == servers[0] for server in servers):
+        return {key: value for key, value in _overlaid(common, servers[0]).items() if key not in _SECRETS}
+    if servers and "host" not in flags:
+        raise InputError(f"no account in the settings file has the login {flags['login']}; give its --host too")
+    return {}
 
 
 def _flag(setting: str) -> str:
-    return "--" + setting.replace("_", "-")
+    return setting if setting in _CHOICES else "--" + setting.replace("_", "-")
 
 
 def _is_host(host: str) -> bool:
@@ -128,7 +183,7 @@ def _is_host(host: str) -> bool:
     return host.isprintable() and not set(host) & set("/@ ")
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     """By spelling alone: what a name resolves to can change between a check and a connection."""
     try:
         return ipaddress.ip_address(host).is_loopback

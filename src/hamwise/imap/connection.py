@@ -42,6 +42,12 @@ def connect(account: Account, secret: str) -> Iterator[Mailbox]:
             client.shutdown()
 
 
+def check_login(account: Account, secret: str) -> None:
+    """Log in and out, or raise the error that says why not."""
+    with connect(account, secret):
+        pass
+
+
 def _tls_context(account: Account) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=account.ca_file)
@@ -72,7 +78,7 @@ def _reaching(account: Account, port: int) -> Iterator[None]:
 
 def _log_in(client: Client, account: Account, secret: str) -> None:
     try:
-        if account.token_command:
+        if account.uses_token:
             client.oauth2_login(account.login, secret)
         elif _FITS_LOGIN.fullmatch(f"{account.login}\n{secret}") and not client.has_capability("LOGINDISABLED"):
             client.login(account.login, secret)

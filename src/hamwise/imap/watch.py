@@ -39,7 +39,7 @@ def with_retries(
                 return job(mailbox)
         except (TemporaryError, CertificateError, LoginError) as error:
             # A hotel's network shows a wrong certificate for a while, and the next token may be good.
-            if isinstance(error, LoginError) and not account.token_command:
+            if isinstance(error, LoginError) and not account.uses_token:
                 raise
             if connected is not None and time.monotonic() - connected > _STEADY_SECONDS:
                 failures = 0
