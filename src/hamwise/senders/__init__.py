@@ -1,0 +1,23 @@
+"""Verdicts that go by rule and not by the model: people the user knows, senders they block, and the GTUBE test."""
+
+from hamwise.senders.book import ACCUSED, Book
+from hamwise.senders.gtube import GTUBE, GTUBE_TOKENS, is_gtube
+from hamwise.senders.people import Senders, sender_hash
+from hamwise.senders.rulings import REASON_FIELD, Rule, Ruling, overrule, overrule_explanation, reason_fields, rule_of
+
+__all__ = [
+    "ACCUSED",
+    "GTUBE",
+    "GTUBE_TOKENS",
+    "REASON_FIELD",
+    "Book",
+    "Rule",
+    "Ruling",
+    "Senders",
+    "is_gtube",
+    "overrule",
+    "overrule_explanation",
+    "reason_fields",
+    "rule_of",
+    "sender_hash",
+]

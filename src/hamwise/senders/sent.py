@@ -1,0 +1,20 @@
+"""What a message in Sent says about who the user is and whom they know."""
+
+from hamwise.reading.header import Entity
+from hamwise.senders.addresses import addresses_of
+
+
+def parties(header: Entity) -> tuple[set[bytes], set[bytes]]:
+    """The user's own addresses, and those that they chose to write to."""
+    if b"resent-from" in header.names:  # passed on as it came: From and To are other people's
+        return addresses_of(header, b"resent-from"), addresses_of(header, b"resent-to", b"resent-cc", b"resent-bcc")
+    authors, recipients = addresses_of(header, b"from"), addresses_of(header, b"to", b"cc", b"bcc")
+    if (addresses_of(header, b"delivered-to") - authors) & recipients and not authors & recipients:
+        return set(), set()  # received, and filed with its answer
+    return authors, set() if _is_automatic(header) else recipients
+
+
+def _is_automatic(header: Entity) -> bool:
+    """Absence notes and read receipts answer spammers too."""
+    submitted = header.field(b"auto-submitted").strip().lower()
+    return submitted.startswith(b"auto-") or b"multipart/report" in header.field(b"content-type").lower()
