@@ -18,14 +18,17 @@ _SECTIONS: dict[str, type] = {"imap": dict, "serve": dict}
 _IN_WORDS = {str: "a quoted string", float: "a number", int: "a whole number", bool: "true or false", dict: "a table"}
 
 
+def settings_path(path: str | None = None) -> str:
+    """`path`, else HAMWISE_CONFIG, else the file in the user's configuration folder."""
+    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return path or os.environ.get("HAMWISE_CONFIG") or os.path.join(config_home, "hamwise", "config.toml")
+
+
 def read_settings(path: str | None = None) -> dict[str, Any]:
-    """The file at `path`, else at HAMWISE_CONFIG, else in the user's configuration folder, where it is optional."""
-    path = path or os.environ.get("HAMWISE_CONFIG")
-    if not path:
-        config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        path = os.path.join(config_home, "hamwise", "config.toml")
-        if not os.path.exists(path):
-            return {}
+    """The file is optional unless it was named."""
+    named, path = path or os.environ.get("HAMWISE_CONFIG"), settings_path(path)
+    if not named and not os.path.exists(path):
+        return {}
     import tomllib
 
     try:
