@@ -29,8 +29,8 @@ def run(given: Namespace) -> int:
     with options.open_filter(given) as spam_filter:
         explanation = options.with_method(spam_filter, given).explain(message)
     if given.html:
-        from hamwise.pages.document import save
         from hamwise.pages.explanation import explanation_page
+        from hamwise.pages.rendering import save
 
         refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
         save(

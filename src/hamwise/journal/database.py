@@ -40,6 +40,7 @@ _SCHEMA = (
     """CREATE TABLE accounts (name TEXT PRIMARY KEY, last_pass REAL, last_error TEXT, last_error_time REAL,
         settings TEXT NOT NULL DEFAULT '{}')""",
     "CREATE TABLE digests (reader TEXT PRIMARY KEY, time REAL NOT NULL)",
+    "CREATE TABLE issued (key BLOB PRIMARY KEY) WITHOUT ROWID",  # the digests that were made as mail
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )

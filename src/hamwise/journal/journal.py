@@ -11,11 +11,11 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, Protocol
 
-from hamwise.errors import HamwiseError, InputError
+from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import bytes_used, journal_path, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
 from hamwise.journal.reasons import reasons_for
-from hamwise.journal.records import KINDS, Judged, Kind, Place
+from hamwise.journal.records import DIGEST_FIELD, KINDS, Judged, Kind, Place
 from hamwise.reading.header import shown
 from hamwise.results import Explanation, Label
 
@@ -116,6 +116,18 @@ class Journal(Queries):
     def digested(self, reader: str, until: float) -> None:
         """`reader`, an account or "" for the command, has had a digest up to this time."""
         self._write(lambda db: db.execute("REPLACE INTO digests VALUES (?, ?)", (reader, until)), create=bool(reader))
+
+    def issued(self, digest: bytes) -> None:
+        self._write(lambda db: db.execute("REPLACE INTO issued VALUES (?)", (self._judge.digest(digest).key,)))
+
+    def is_digest(self, message: bytes) -> bool:
+        """Whether this is one of our own digests, word for word. Anyone can write the header field."""
+        with suppress(StoreError):
+            if shown(message, DIGEST_FIELD.lower().encode()):
+                key = self._judge.digest(message).key
+                with self._reading() as db:
+                    return bool(db.execute("SELECT 1 FROM issued WHERE key = ?", (key,)).fetchone())
+        return False
 
     def expire(self) -> None:
         """Drop what is past the bounds, as every change does."""

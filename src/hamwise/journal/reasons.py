@@ -67,7 +67,7 @@ def reasons_for(explanation: Explanation, sender: str) -> list[str]:
     """The few that account for the verdict; for an unsure one, the best on each side."""
     result, reasons = explanation.result, weighed_reasons(explanation, sender)
     spam, ham = ([one.text for one in reasons if one.weight * side > 0] for side in (1, -1))
-    both = [*spam[:1], *(f"but {text}" if spam else text for text in ham[:1])]
+    both = [", but ".join(spam[:1] + ham[:1])]
     chosen = {"spam": spam, "ham": ham, "unsure": both}[result.verdict]
     return [text for text in (result.reason, *chosen) if text][:_KEPT] or ["nothing in it tells either way"]
 

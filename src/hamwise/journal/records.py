@@ -12,6 +12,7 @@ from hamwise.results import Label, Result, Verdict
 Kind: TypeAlias = Literal["perhaps_good", "junked", "unsure", "rescued", "filed", "kept"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DOUBTFUL = KINDS[:3]
+DIGEST_FIELD = "X-Hamwise-Digest"
 
 
 class GoneError(HamwiseError):
