@@ -3,6 +3,7 @@
 import doctest
 import json
 import math
+import pickle
 from pathlib import Path
 
 import pytest
@@ -83,8 +84,51 @@ def test_constant_column_says_nothing():
     assert "do not vary" in model.explain({"x": 1})[1].note
 
 
+def normal(x, mean, variance):
+    return math.exp(-((x - mean) ** 2) / (2 * variance)) / math.sqrt(math.tau * variance)
+
+
+def test_a_constant_class_is_smoothed_by_hand():
+    lessons = [({"x": 0}, "apple")] * 3 + [({"x": 2}, "pear"), ({"x": 3}, "pear")]  # mean 1, variance 1.6
+    clue = trained({"x": "number"}, lessons).explain({"x": 2})[1]
+    expected = {"apple": 3 / 4 * normal(2, 0, 1.6 / 4) + 1 / 4 * normal(2, 1, 1.6), "pear": normal(2, 2.5, 0.25)}
+    assert {label: math.exp(log) for label, log in clue.log_likelihoods.items()} == pytest.approx(expected)
+    assert "hardly varies in 'apple'" in clue.note
+    assert apple(trained({"x": "number"}, lessons, smoothing="none"), x=0.01) == 0
+
+
+@pytest.mark.parametrize("rows", [5, 50, 2000])
+@pytest.mark.parametrize("wobble", [0, 1e-3])
+def test_a_constant_column_does_not_overrule_the_others(rows, wobble):
+    lessons = [({"size": n % 3, "flag": wobble * (n % 2)}, "apple") for n in range(rows)]
+    lessons += [({"size": 5 + n % 3, "flag": n % 2}, "pear") for n in range(rows)]
+    assert apple(trained({"size": "number", "flag": "number"}, lessons), size=1, flag=1) > 0.99
+
+
+def test_description_by_hand():
+    learned = trained(MIXED, FRUIT).describe(most_words=1)
+    colour, weight, taste, skin = learned.columns.values()
+    assert learned.priors == pytest.approx({"apple": 1 / 2, "pear": 1 / 2})
+    assert colour.likelihoods["red"] == pytest.approx({"apple": 2 / 4, "pear": 1 / 4})
+    assert [(one.mean, one.variance) for one in weight.normals.values()] == [(2, 1), (4, 4)]
+    (soft,), (rough,) = taste.telling["pear"], skin.telling["pear"]
+    assert (soft.word, rough.word) == ("soft", "rough")
+    assert (soft.likelihood, soft.elsewhere) == pytest.approx((2 / 5, 1 / 6))
+    assert (rough.likelihood, rough.elsewhere) == pytest.approx((2 / 4, 1 / 4))
+
+
+def test_a_pickle_of_the_first_release_predicts_and_learns():
+    model, fresh = pickle.loads(SAVED.with_suffix(".pickle").read_bytes()), trained(MIXED, FRUIT)
+    assert model.classify(FRUIT[1][0]) == fresh.classify(FRUIT[1][0])
+    for one in (model, fresh):
+        one.learn(*FRUIT[2])
+    assert model.describe() == fresh.describe()
+
+
 def test_class_without_numbers_borrows_the_column():
-    model = trained({"x": "number"}, [({"x": 1}, "apple"), ({"x": 3}, "apple"), ({}, "pear")])
+    model = trained({"x": "number"}, [({"x": 1}, "apple"), ({"x": 3}, "apple")])
+    assert apple(model, x=7) == 1
+    model.learn({}, "pear")
     assert apple(model, x=7) == pytest.approx(2 / 3)
 
 
@@ -133,6 +177,7 @@ def test_forgetting_is_exact(kept, dropped, row, smoothing):
     fresh = trained(MIXED, kept, smoothing=smoothing)
     assert model.classify(row) == fresh.classify(row)
     assert model.explain(row) == fresh.explain(row)
+    assert model.describe() == fresh.describe()
 
 
 @pytest.mark.parametrize(

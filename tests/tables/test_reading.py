@@ -94,6 +94,9 @@ def test_no_header(file, content):
         (EUROPEAN.replace("1200,5", "1.200"), "fruit", "may be 1.2 or 1200"),
         (EUROPEAN.replace("130", "13.5"), "fruit", "does not fit"),
         (CLEAN.replace("red,130", '"red, dark,130'), "fruit", "stray quote in the row at line 3"),
+        (CLEAN.replace("red,1200", '"red,1200').replace("?", "1,"), "fruit", "unclosed or stray quote .* line 2"),
+        (CLEAN.replace("colour,", '"colour, tint,'), "fruit", "unclosed or stray quote .* line 1"),
+        (CLEAN + '"red, dark,1,apple\nred,2,5"\nred,3,pear\n', "fruit", "line 7 .*quote that opens there"),
         (CLEAN.replace("colour", "weight"), "fruit", "2 columns are named"),
         (CLEAN.replace("pear", "apple"), "fruit", "needs 2 to"),
         ("a,b\nc,d\ne,f\n", "1", "--header or --no-header"),
@@ -104,6 +107,14 @@ def test_no_header(file, content):
 def test_message_names_the_cause(file, content, label, message):
     with pytest.raises(InputError, match=message):
         dataset(file(content), label)
+
+
+@pytest.mark.parametrize("filler", ",;x")
+@pytest.mark.parametrize("heading", ["{}", "a{}", "a{}b", "{}fruit", "a\t{}", "a,{},fruit"])
+def test_a_huge_header_is_not_echoed(file, heading, filler):
+    with pytest.raises(InputError) as refusal:
+        dataset(file(heading.format(filler * 50_000) + "\n" + BODY), "fruit")
+    assert len(str(refusal.value)) < 500
 
 
 def test_options_settle_what_is_ambiguous(file):

@@ -137,3 +137,12 @@ def test_a_table_sorted_by_label_is_mixed_for_evaluation(file, tmp_path):
     path = file("".join(f"{label},{text}\n" for label, text in sorted(ROWS)))
     assert b"sorted by label" in hamwise("evaluate", "--table", path, "--scores", tmp_path / "scores").stderr
     assert [json.loads(line)["source"][-1] for line in (tmp_path / "scores").read_text().splitlines()] == list("1324")
+
+
+@pytest.mark.parametrize("read", [read_texts, read_labelled_texts])
+@pytest.mark.parametrize("head", ["label,message\n", "v1,message\n", "My texts,\nkind,message\n"])
+def test_a_misspelt_text_column_is_told_the_names(file, read, head):
+    with pytest.raises(InputError, match=r"no column 'mesage'.* one of \w+, message$"):
+        read(file(written("{label},{text}", head)), Dialect(), text_column="mesage")
+    with pytest.raises(InputError, match="no header row"):
+        read(file(written("{label},{text}")), Dialect(), text_column="message")

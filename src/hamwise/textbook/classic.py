@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from hamwise.textbook import events
-from hamwise.textbook.smoothing import ZERO_AGAINST_ZERO, Likelihood, Smoothing, all_ruled_out, product
+from hamwise.textbook.smoothing import ZERO_AGAINST_ZERO, Likelihood, Smoothing, all_ruled_out, log_add, product
 
 # Stands for -log 0, so that a score stays finite. A float cannot tell exp(-1000) from 0.
 _CERTAINTY = 1000.0
@@ -55,20 +55,46 @@ def bernoulli(
         ]
         for at, label in enumerate(Counts._fields)
     }
-    joint = {label: product([priors[label], all_absent[label], *swaps[label]]) for label in swaps}
+    return _bayes_rule(words, priors, all_absent, swaps, smoothing)
+
+
+def multinomial(
+    words: Sequence[Counts], totals: Counts, vocabulary: int, priors: Mapping[str, Likelihood], smoothing: Smoothing
+) -> Weighing:
+    """Each word is one draw from a class's words, of which there are `totals`. Absent words say nothing."""
+    draws = {
+        label: [smoothing.likelihood(word[at], totals[at], vocabulary) if any(word) else Likelihood() for word in words]
+        for at, label in enumerate(Counts._fields)
+    }
+    weighing = _bayes_rule(words, priors, None, draws, smoothing)
+    note = f"the spam has {totals.spam} words and the ham {totals.ham}, from a vocabulary of {vocabulary}"
+    return weighing._replace(notes=(*weighing.notes, f"{note}; a word counts once a message"))
+
+
+def _bayes_rule(
+    words: Sequence[Counts],
+    priors: Mapping[str, Likelihood],
+    all_absent: Mapping[str, Likelihood] | None,
+    factors: Mapping[str, Sequence[Likelihood]],
+    smoothing: Smoothing,
+) -> Weighing:
+    start = all_absent or dict.fromkeys(factors, Likelihood())
+    joint = {label: product([priors[label], start[label], *factors[label]]) for label in factors}
     # A zero must outweigh all the other factors together.
     zero = _CERTAINTY * (1 + abs(joint["spam"].log - joint["ham"].log) // (_CERTAINTY / 2))
 
     def log_ratio(ham: Likelihood, spam: Likelihood) -> float:
         return spam.log - ham.log + zero * (ham.zeros - spam.zeros)
 
-    prior, absent = log_ratio(**priors), log_ratio(**all_absent)
-    notes = [f"the baseline is {prior:+.4f} from the prior and {absent:+.4f} for a message with none of the words"]
+    prior, absent = log_ratio(**priors), log_ratio(**start)
+    notes = [f"the baseline is {prior:+.4f} from the prior"]
+    if all_absent:
+        notes[0] += f" and {absent:+.4f} for a message with none of the words"
     if unseen := sum(not any(word) for word in words):
         notes.append(f"words in no lesson are 0 against 0, outside the vocabulary, and left out: {unseen} here")
     if not smoothing.weight:
         notes.append(f"without smoothing a count of 0 rules a class out; each is written as {zero:g} against the class")
-    parts = list(map(log_ratio, swaps["ham"], swaps["spam"]))
+    parts = list(map(log_ratio, factors["ham"], factors["spam"]))
     return Weighing(prior + absent, parts, tuple(notes), ZERO_AGAINST_ZERO if all_ruled_out(joint) else "")
 
 
@@ -102,7 +128,7 @@ def fisher(words: Sequence[Counts], lessons: Counts, smoothing: Smoothing) -> We
         return Weighing(0.0, [0.0] * len(words), ("no word leans far enough to either side",))
     spammy, not_spammy = log_chi_square_tails(-2 * math.fsum(logs[place][0] for place in chosen), 2 * len(chosen))
     hammy, not_hammy = log_chi_square_tails(-2 * math.fsum(logs[place][1] for place in chosen), 2 * len(chosen))
-    score = _log_add(spammy, not_hammy) - _log_add(hammy, not_spammy)  # of (1 + S - H) / 2
+    score = log_add(spammy, not_hammy) - log_add(hammy, not_spammy)  # of (1 + S - H) / 2
     # The score is no sum, but it always has the sign of this one.
     leans = [as_spam - as_ham if place in chosen else 0.0 for place, (as_ham, as_spam) in enumerate(logs)]
     scale = score / total if abs(total := math.fsum(leans)) > 1e-9 else 1.0
@@ -142,10 +168,6 @@ def _robinson_logs(word: Counts, lessons: Counts, smoothing: Smoothing) -> tuple
     shares = (smoothing.likelihood(sum(word) * rate / (sum(rates) or 1), sum(word), 2) for rate in rates)
     as_ham, as_spam = (max(share.true_log, -_CERTAINTY) for share in shares)
     return as_ham, as_spam
-
-
-def _log_add(first: float, second: float) -> float:
-    return max(first, second) + math.log1p(math.exp(-abs(first - second)))
 
 
 def _distance(probability: float) -> float:

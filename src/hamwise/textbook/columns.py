@@ -1,5 +1,7 @@
 """What `NaiveBayes` remembers of each kind of column."""
 
+import heapq
+import reprlib
 from collections import Counter
 from collections.abc import Collection, Mapping
 from decimal import Decimal
@@ -8,7 +10,8 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from hamwise.textbook import events
-from hamwise.textbook.events import FLOAT_BITS, CountHistogram, Moments
+from hamwise.textbook.description import Categories, Numbers, TellingWord, Words
+from hamwise.textbook.events import FLOAT_BITS, CountHistogram, Moments, Normal
 from hamwise.textbook.smoothing import Likelihood, Smoothing
 from hamwise.textbook.words import words
 
@@ -41,6 +44,8 @@ class Column(Protocol[Value]):
         """Learn with 1, forget with -1."""
 
     def evidence(self, value: Value, labels: Collection[str]) -> Evidence: ...
+
+    def describe(self, labels: Collection[str], most_words: int) -> Categories | Numbers | Words: ...
 
     def dump(self, label: str) -> dict[str, Any]: ...
 
@@ -113,9 +118,16 @@ class CategoryColumn(_CountedColumn):
         (category,) = value
         if category not in self.vocabulary:
             return Evidence({}, "never seen in any class, so left out")
-        outcomes = len(self.vocabulary)
-        likelihood = self.smoothing.likelihood
-        return Evidence({each: likelihood(self.count(category, each), self.rows[each], outcomes) for each in labels})
+        return Evidence({label: self._likelihood(category, label) for label in labels})
+
+    def describe(self, labels: Collection[str], most_words: int) -> Categories:
+        ordered = sorted(self.vocabulary, key=lambda category: (-self.vocabulary[category], category))
+        return Categories(
+            {one: {label: self._likelihood(one, label).probability for label in labels} for one in ordered}
+        )
+
+    def _likelihood(self, category: str, label: str) -> Likelihood:
+        return self.smoothing.likelihood(self.count(category, label), self.rows[label], len(self.vocabulary))
 
     def restore(self, label: str, saved: Mapping[str, Any]) -> None:
         super().restore(label, saved)
@@ -139,6 +151,25 @@ class _TextColumn(_CountedColumn):
         known = {word: repeats for word, repeats in value.items() if word in self.vocabulary}
         unseen = len(value) - len(known)
         return known, f"{unseen} of {len(value)} words never seen in any class, so left out" if unseen else ""
+
+    def describe(self, labels: Collection[str], most_words: int) -> Words:
+        return Words(len(self.vocabulary), {label: self._most_telling(label, most_words) for label in labels})
+
+    def _trials(self) -> tuple[Counter[str], int]:
+        """What each class's counts are out of, and how many outcomes a trial has."""
+        return self.totals, len(self.vocabulary)
+
+    def _most_telling(self, label: str, most: int) -> list[TellingWord]:
+        trials, outcomes = self._trials()
+        other_trials = trials.total() - trials[label]
+        ranked = []
+        for word, count in self.counts.get(label, {}).items():
+            here = self.smoothing.likelihood(count, trials[label], outcomes)
+            rest = self.smoothing.likelihood(self.vocabulary[word] - count, other_trials, outcomes)
+            if here.true_log > rest.true_log:
+                telling = TellingWord(word, count, here.probability, rest.probability)
+                ranked.append((-rest.zeros, rest.log - here.log, word, telling))
+        return [rank[-1] for rank in heapq.nsmallest(most, ranked)]
 
 
 class MultinomialColumn(_TextColumn):
@@ -191,11 +222,18 @@ class BernoulliColumn(_TextColumn):
         super().restore(label, saved)
         checked_count(max(self.histograms[label], default=1), most=self.rows[label])
 
+    def _trials(self) -> tuple[Counter[str], int]:
+        return self.rows, 2
+
 
 class NumberColumn:
-    def __init__(self) -> None:
+    # For pickles of 0.1.0, which lack these, and so go on predicting as they did.
+    smoothing = Smoothing(0.0)
+    fitted: tuple[Moments, dict[str, Normal]] | None = None
+
+    def __init__(self, smoothing: Smoothing) -> None:
+        self.smoothing = smoothing
         self.moments: dict[str, Moments] = {}
-        self.pooled: Moments | None = None
 
     def read(self, cell: object) -> float:
         if not isinstance(cell, Real | Decimal) or not -LARGEST_NUMBER <= cast(float, cell) <= LARGEST_NUMBER:
@@ -215,14 +253,30 @@ class NumberColumn:
         self.moments[label] = self._of(label).adding(value, times)
         if not self.moments[label].count:
             del self.moments[label]
-        self.pooled = None
+        self.fitted = None
 
     def evidence(self, value: float, labels: Collection[str]) -> Evidence:
-        if self.pooled is None:
-            self.pooled = sum(self.moments.values(), Moments())
-        if not self.pooled.count or not self.pooled.variance:
+        pooled, normals = self._fit(labels)
+        if not normals:
             return Evidence({}, "the values learned do not vary, so left out")
-        return Evidence({label: events.gaussian(value, self._of(label), self.pooled) for label in labels})
+        smoothed = sorted(label for label in labels if normals[label].smoothed_share)
+        note = f"smoothed, as it hardly varies in {reprlib.repr(smoothed)[1:-1]}" if smoothed else ""
+        return Evidence({label: events.gaussian(value, normals[label], pooled) for label in labels}, note)
+
+    def describe(self, labels: Collection[str], most_words: int) -> Numbers:
+        normals = self._fit(labels)[1]
+        return Numbers({label: normals[label] for label in labels if normals})
+
+    def _fit(self, labels: Collection[str]) -> tuple[Moments, dict[str, Normal]]:
+        # A new class may have come with no value here.
+        if self.fitted is None or (self.fitted[1] and not all(map(self.fitted[1].__contains__, labels))):
+            pooled = sum(self.moments.values(), Moments())
+            classes = {label: self._of(label) for label in labels}
+            self.fitted = (
+                pooled,
+                events.normals(classes, pooled, self.smoothing) if pooled.count and pooled.variance else {},
+            )
+        return self.fitted
 
     def dump(self, label: str) -> dict[str, Any]:
         moments = self.moments[label]
@@ -247,7 +301,7 @@ def _scaled(fraction: str, bits: int) -> int:
 
 def new_column(kind: Kind, smoothing: Smoothing) -> Column[Any]:
     if kind == "number":
-        return NumberColumn()
+        return NumberColumn(smoothing)
     if kind == "category":
         return CategoryColumn(smoothing)
     return BernoulliColumn(smoothing) if kind == "bernoulli" else MultinomialColumn(smoothing)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from hamwise.textbook.smoothing import Likelihood, Smoothing, product
+from hamwise.textbook.smoothing import Likelihood, Smoothing, log_add, product
 
-# A class whose values are all alike would have an infinite density. The share is scikit-learn's, but
+# Unsmoothed, a class whose values are all alike would have an infinite density. The share is scikit-learn's, but
 # taken of the column's own variance, so that one column's unit cannot blur another column.
 VARIANCE_FLOOR = 1e-9
 FARTHEST_DEVIATION = 1e100  # its square is still a float
@@ -95,9 +95,44 @@ class Moments:
         return (self.count * self.squares - self.total**2) / (self.count << FLOAT_BITS) ** 2
 
 
-def gaussian(number: float, in_class: Moments, in_column: Moments) -> Likelihood:
-    """The normal density at `number`. A class without values borrows those of the whole column."""
-    moments = in_class if in_class.count else in_column
-    variance = max(moments.variance, VARIANCE_FLOOR * in_column.variance, sys.float_info.min)
-    deviations = min(abs(number - moments.mean) / math.sqrt(variance), FARTHEST_DEVIATION)
-    return Likelihood(-(math.log(math.tau * variance) + deviations**2) / 2)
+@dataclass(frozen=True)
+class Normal:
+    """One class's distribution in a column of numbers."""
+
+    rows: int
+    mean: float
+    variance: float
+    smoothed_share: float = 0.0  # of the class that is imaginary rows, which are spread as the whole column is
+
+
+def normals(classes: Mapping[str, Moments], column: Moments, smoothing: Smoothing) -> dict[str, Normal]:
+    """A class without values borrows those of the whole column.
+
+    Imaginary rows are added to a class that varies less than they alone would make it vary. Adding them to every
+    class would blur those that are truly narrow, and depart from the textbook where the textbook is right.
+    """
+    usual = math.fsum(one.count / column.count * one.variance for one in classes.values() if one.count)
+    least = max(VARIANCE_FLOOR * column.variance, sys.float_info.min)
+    found = {}
+    for label, own in classes.items():
+        moments = own if own.count else column
+        share = smoothing.weight / (own.count + smoothing.weight) if own.count else 0.0
+        if moments.variance > share * usual:
+            share = 0.0
+        variance = (1 - share) * moments.variance + share * column.variance
+        found[label] = Normal(own.count, moments.mean, max(variance, least), share)
+    return found
+
+
+def gaussian(number: float, normal: Normal, column: Moments) -> Likelihood:
+    """The density at `number`. In a smoothed class, a new value costs about what a new category would."""
+    own, share = _log_density(number, normal.mean, normal.variance), normal.smoothed_share
+    if not 0 < share < 1:
+        return Likelihood(own)
+    anywhere = _log_density(number, column.mean, column.variance)
+    return Likelihood(log_add(math.log1p(-share) + own, math.log(share) + anywhere))
+
+
+def _log_density(number: float, mean: float, variance: float) -> float:
+    deviations = min(abs(number - mean) / math.sqrt(variance), FARTHEST_DEVIATION)
+    return -(math.log(math.tau * variance) + deviations**2) / 2

@@ -14,6 +14,7 @@ from typing import Any, Self, get_args
 
 from hamwise.errors import InputError
 from hamwise.textbook.columns import Evidence, Kind, checked_count, new_column, tally
+from hamwise.textbook.description import Description
 from hamwise.textbook.smoothing import (
     ZERO_AGAINST_ZERO,
     Priors,
@@ -119,6 +120,13 @@ class NaiveBayes:
             ColumnClue(name, {label: likelihoods[label].true_log if likelihoods else 0.0 for label in labels}, note)
             for name, (likelihoods, note) in self._evidence(row).items()
         ]
+
+    def describe(self, most_words: int = 10) -> Description:
+        """The priors, and each column's likelihoods, means and variances, or `most_words` telling words a class."""
+        classes = self.classes
+        priors = {label: prior.probability for label, prior in prior_likelihoods(classes, self._priors).items()}
+        columns = {name: column.describe(classes, most_words) for name, column in self._columns.items()}
+        return Description(classes, priors, columns)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An existing file is replaced whole or not at all."""

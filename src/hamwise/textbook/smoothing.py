@@ -32,6 +32,10 @@ class Likelihood(NamedTuple):
     def true_log(self) -> float:
         return -math.inf if self.zeros else self.log
 
+    @property
+    def probability(self) -> float:
+        return math.exp(self.true_log)
+
 
 def product(factors: Iterable[Likelihood]) -> Likelihood:
     """Multiply. `fsum` rounds only once, so the order of the factors cannot change the result."""
@@ -40,6 +44,10 @@ def product(factors: Iterable[Likelihood]) -> Likelihood:
         logs.append(factor.log)
         zeros += factor.zeros
     return Likelihood(math.fsum(logs), zeros)
+
+
+def log_add(first: float, second: float) -> float:
+    return max(first, second) + math.log1p(math.exp(-abs(first - second)))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ MISSING = frozenset({"", "?"})
 _NO_NUMBER = re.compile(r"n/?a|n\.a\.|nan|null|none|[-–—.]|#(n/a|div/0!|value!|ref!|num!|name\?|null!)", re.IGNORECASE)
 _CURRENCY = "$€£¥₹"
 _LONGEST_NUMBER = 400
+_LONGEST_SHOWN = 40
 
 
 def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -47,3 +48,8 @@ def folded(cell: str) -> str:
     """The form in which spellings are compared: without letter case, extra space or a final full stop."""
     text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     return text.removesuffix(".") or text
+
+
+def brief(cell: str) -> str:
+    """A cell, quoted for a message."""
+    return repr(cell if len(cell) <= _LONGEST_SHOWN else f"{cell[:_LONGEST_SHOWN]}...")

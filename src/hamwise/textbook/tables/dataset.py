@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from hamwise.errors import InputError
 from hamwise.textbook.columns import Kind
-from hamwise.textbook.tables.cells import MISSING, DecimalMark, folded, is_no_number, is_number
+from hamwise.textbook.tables.cells import MISSING, DecimalMark, brief, folded, is_no_number, is_number
 from hamwise.textbook.tables.column_types import Spellings, counts_rows, file_decimal_mark, infer_kind, read_numbers
 from hamwise.textbook.tables.delimited import Dialect, Record
 from hamwise.textbook.tables.table import Table, listing_lines, read_table
@@ -111,7 +111,7 @@ class Dataset:
             cell, usual = merged[0]
             more = f", and {len(merged) - 1:,} more likewise" if len(merged) > 1 else ""
             table.notes.append(
-                f"{table.path}: column {table.names[index]!r}: read {cell!r} as {usual!r}{more}; "
+                f"{table.path}: column {table.names[index]!r}: read {brief(cell)} as {brief(usual)}{more}; "
                 "--exact-spelling keeps them apart"
             )
         return spellings

@@ -91,9 +91,9 @@ def _likeliest_delimiter(lines: list[str], suffix: str) -> str:
     """The delimiter that gives most records the same width. A file of one column gets a tab."""
     sample = list(islice((line for line in lines if not line.isspace()), SAMPLE_LINES))
 
-    def regularity(delimiter: str) -> float:
+    def regularity(delimiter: str, blocks: list[list[str]]) -> float:
         try:
-            widths = [len(cells) for _, cells in _quoted_rows(sample, delimiter, strict=False)]
+            widths = [len(cells) for block in blocks for _, cells in _quoted_rows(block, delimiter, strict=False)]
         except InputError:
             widths = [line.count(delimiter) + 1 for line in sample]
         split = Counter(width for width in widths if width > 1)
@@ -106,7 +106,9 @@ def _likeliest_delimiter(lines: list[str], suffix: str) -> str:
             return 1 + share
         return share if share > 0.5 or all_below_titles else 0
 
-    return max(DELIMITERS, key=regularity)
+    # An unclosed quote swallows the lines below it. Line by line the delimiter still shows, and the quote is blamed.
+    singly = [[line] for line in sample]
+    return max(DELIMITERS, key=lambda one: (regularity(one, [sample]), regularity(one, singly)))
 
 
 def _quoted_rows(lines: list[str], delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -117,7 +119,8 @@ def _quoted_rows(lines: list[str], delimiter: str, strict: bool = True) -> Itera
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
-        cause = f"a cell over {csv.field_size_limit():,} characters" if "limit" in str(error) else "a stray quote"
+        too_long = f"an unclosed quote, or a cell over {csv.field_size_limit():,} characters,"
+        cause = too_long if "limit" in str(error) else "an unclosed or stray quote"
         raise InputError(f"{cause} in the row at line {start}") from None
 
 

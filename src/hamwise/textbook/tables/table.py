@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hamwise.errors import InputError
-from hamwise.textbook.tables.cells import MISSING, folded, is_no_number, is_number
+from hamwise.textbook.tables.cells import MISSING, brief, folded, is_no_number, is_number
 from hamwise.textbook.tables.delimited import Dialect, Record, read_sheet
 
 MOST_TITLE_ROWS = 30
+LONGEST_NAME = 1000  # names are repeated in messages and reports
 SAMPLE_ROWS = 2000
 TOTAL_WORDS = frozenset({"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"})
 
@@ -38,7 +39,7 @@ class Table:
             return int(reference) - 1
         choices = f"a number from 1 to {len(self.names)}"
         if self.has_header:
-            choices += f" or one of {', '.join(self.names[:30])}"
+            choices += f" or one of {', '.join(brief(name)[1:-1] for name in self.names[:30])}"
         else:
             choices += ", since it has no header row"
         if len(self.names) == 1:
@@ -91,10 +92,10 @@ def read_table(
     width = max([_extent(heading), *(_extent(row.cells) for row in rows if len(row.cells) == usual_width)])
     for line, cells in records[start : start + header] + rows:
         if len(cells) < width or _extent(cells) > width:
-            raise InputError(
-                f"{path}: line {line} has {len(cells)} cells where {width} were expected; "
-                f"quote any cell that holds {delimiter!r}, or give the right --delimiter"
-            )
+            cure = f"quote any cell that holds {delimiter!r}, or give the right --delimiter"
+            if any("\n" in cell for cell in cells):
+                cure = "a quote that opens there is not closed on that line; mend it, or give --quotes plain"
+            raise InputError(f"{path}: line {line} has {len(cells):,} cells where {width:,} were expected; {cure}")
     rows = [row if len(row.cells) == width else Record(row.line, row.cells[:width]) for row in rows]
     return Table(str(path), _names(path, heading, width), rows, header, delimiter, max(usual_width - width, 0), notes)
 
@@ -142,7 +143,8 @@ def _row_with_names(records: list[Record], names: Collection[str], titles: int) 
 def _first_is_header(path: str | Path, records: list[Record]) -> bool:
     """Each column votes on whether its first cell belongs with those below."""
     unlike = alike_numbers = alike_categories = 0
-    for index, first in enumerate(records[0].cells):
+    width = max((len(row.cells) for row in records[1:SAMPLE_ROWS]), default=0)
+    for index, first in enumerate(records[0].cells[:width]):
         below = [row.cells[index] for row in records[1:SAMPLE_ROWS] if index < len(row.cells)]
         values = Counter(folded(cell) for cell in below if cell not in MISSING)
         if first in MISSING or not values:
@@ -178,7 +180,12 @@ def _is_footer(rows: list[Record], usual_width: int) -> bool:
 def _names(path: str | Path, heading: list[str], width: int) -> list[str]:
     names = [" ".join(heading[index].split()) if heading else "" for index in range(width)]
     names = [name or f"column {position}" for position, name in enumerate(names, 1)]
+    if len(longest := max(names, key=len)) > LONGEST_NAME:
+        raise InputError(
+            f"{path}: the name {brief(longest)} has {len(longest):,} characters, and the limit is {LONGEST_NAME:,}; "
+            "mend the header, or give --delimiter or --no-header"
+        )
     name, uses = Counter(names).most_common(1)[0]
     if uses > 1:
-        raise InputError(f"{path}: {uses} columns are named {name!r}; rename them, or give --no-header")
+        raise InputError(f"{path}: {uses} columns are named {brief(name)}; rename them, or give --no-header")
     return names

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hamwise.errors import InputError
 from hamwise.results import Label
-from hamwise.textbook.tables.cells import MISSING, folded, is_no_number, is_number, number
+from hamwise.textbook.tables.cells import MISSING, brief, folded, is_no_number, is_number, number
 from hamwise.textbook.tables.delimited import Dialect, Record
 from hamwise.textbook.tables.table import SAMPLE_ROWS, Table, is_position, listing_lines, read_table
 
@@ -31,6 +31,8 @@ def read_texts(path: str, dialect: Dialect, *, header: bool | None = None, text_
     table = read(names=_names(text_column) or _TEXT_NAMES, otherwise=False)
     if header is None and _begins_with_a_label(table):
         table = read(header=False)
+    elif header is None and not table.has_header and _names(text_column):
+        table = read(header=True)  # the name is wrong, and the message lists those that are there
     elif not table.has_header and len(table.names) > 1:
         table = read()
     column = table.column(text_column) if text_column else _text_column(table, None)
@@ -52,6 +54,8 @@ def read_labelled_texts(
     read = partial(read_table, path, dialect, header=header, otherwise=False)
     named = _names(text_column, label_column)
     table = read(names=named or _TEXT_NAMES | _LABEL_NAMES)
+    if header is None and named and not table.has_header and not _begins_with_a_label(table):
+        table = read(header=True)  # a name is wrong, and the message lists those that are there
     if len(table.names) < 2:
         raise InputError(f"{path} has one column, but a label and a text are needed; if it has more, give --delimiter")
     meanings: dict[str, Label] = _LABELS if spam_value is None else {_label_key(spam_value): "spam"}
@@ -107,11 +111,11 @@ def _begins_with_a_label(table: Table) -> bool:
 def _label(path: str, line: int, cell: str, meanings: dict[str, Label], spam_value: str | None) -> Label:
     if spam_value is None and folded(cell) not in meanings:
         raise InputError(
-            f"{path}: line {line} has the label {cell[:40]!r}, not spam or ham; mend it, or give --spam-value LABEL "
+            f"{path}: line {line} has the label {brief(cell)}, not spam or ham; mend it, or give --spam-value LABEL "
             "to take every other label as ham"
         )
     if is_number(spam_value or "") and not is_number(cell):
-        raise InputError(f"{path}: line {line} has the label {cell[:40]!r} where a number was expected; mend it")
+        raise InputError(f"{path}: line {line} has the label {brief(cell)} where a number was expected; mend it")
     return meanings.get(_label_key(cell), "ham")
 
 
