@@ -85,6 +85,17 @@ def test_report(tmp_path, mail, hostile, server):
     assert page.stat().st_mode & 0o077 == 0
 
 
+def test_table_report(tmp_path, hostile, server):
+    table, page = tmp_path / "table.tsv", tmp_path / "report.html"
+    rows = (f"{hostile}\t{n}\tsweet w{n}\t{hostile}\n" if n % 2 else f"b\t{n}\tsour w{n}\tb\n" for n in range(12))
+    table.write_text(f"{hostile}\tsize\tnotes\tkind\n{''.join(rows)}")
+    hamwise("table", table, "--label", "kind", "--report", page)
+    document, _ = rendered(page)
+    assert_inert(document, hostile, server)
+    assert {"Precision", "Variance", "P(class)"} <= {cell.text() for cell in document.css("th")}
+    assert {"sweet", "100.00%"} <= {cell.text() for cell in document.css("td")}
+
+
 @pytest.mark.parametrize("method", ["default", "bernoulli"])
 def test_explanation(tmp_path, mail, hostile, server, method):
     page, message = tmp_path / "why.html", tmp_path / "new.eml"

@@ -31,6 +31,13 @@ def test_the_manual_shows_the_real_report():
     assert hamwise("table", FRUIT, "--label", "Fruit").stdout.decode() in MANUAL
 
 
+def test_the_manual_shows_what_is_really_learned():
+    shown = hamwise("table", FRUIT, "--label", "fruit", "--show").stdout.decode()
+    assert re.search(r"--show\n\n```\n(.*?)\.\.\.\n```", MANUAL, re.DOTALL)[1] in shown
+    learned = json.loads(hamwise("table", FRUIT, "--label", "fruit", "--show", "--json").stdout)
+    assert f"{learned['columns']['weight']['normals']['pear']['variance']:.6g}" in shown
+
+
 def test_the_manual_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for example in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
@@ -44,6 +51,7 @@ def test_json_report_and_chosen_types():
     assert report["columns"] == {"colour": "category", "weight": "number", "notes": "bernoulli"}
     assert report["folds"] == report["rows"] == 24
     assert [sum(guesses.values()) for guesses in report["confusion"].values()] == [8, 8, 8]
+    assert report["classes"]["pear"]["recall"] == report["confusion"]["pear"]["pear"] / 8
 
 
 def test_cross_validation_equals_training_without_the_row():
@@ -104,6 +112,8 @@ def test_a_bad_row_means_no_output(predict):
     ("options", "status", "message"),
     [
         (["--folds", "1"], 2, b"at least 2"),
+        (["--show", "--report", "page.html"], 2, b"goes with cross-validation"),
+        (["--report", FRUIT], 1, b"overwritten"),
         (["--explain"], 2, b"needs --predict"),
         (["--type", "weight=heavy"], 2, b"COLUMN=TYPE"),
         (["--smoothing", "lots"], 2, b"laplace"),

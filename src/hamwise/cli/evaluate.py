@@ -1,30 +1,32 @@
 """Measure accuracy on labelled mail: each message is scored, then learned. The stored model is not touched."""
 
 import json
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.util import find_spec
-from itertools import groupby
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.classify import json_line
-from hamwise.cli.inputs import Inputs, is_table, refuse_to_overwrite
+from hamwise.cli.grids import print_grids
+from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.methods import by_method
+from hamwise.cli.outputs import check_output
 from hamwise.cli.terminal import progress, warn
 from hamwise.errors import HamwiseError, InputError
-from hamwise.evaluation.corpus import Labelled, caption, interleave, read_index
+from hamwise.evaluation.corpus import Labelled, caption, interleave, is_sorted, read_index
 from hamwise.evaluation.curves import Suggestion, suggest_cutoff
-from hamwise.evaluation.measures import Measures, measure, readable
-from hamwise.evaluation.replay import replay_side_by_side
+from hamwise.evaluation.measures import Measures, confusion_grids, confusion_of, measure, readable
+from hamwise.evaluation.replay import cross_validate, replay_side_by_side
 from hamwise.filter import MEMORY
 from hamwise.mailboxes import read_message
+from hamwise.parallel import usable_cores
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--index", metavar="FILE", help="a line a message, in order: 'spam PATH' or 'ham PATH'")
     options.add_labelled(parser, "to measure on")
+    add("--folds", type=int, metavar="N", help="cross-validate: judge each of N parts after learning the others")
     add("--scores", metavar="FILE", help="write each message's verdict here, as JSON Lines")
     add("--report", metavar="FILE", help="write an HTML page with charts, cut-offs and the worst mistakes")
     add("--ham-loss", type=float, metavar="PERCENT", help="suggest the spam cut-off that loses at most this much ham")
@@ -43,7 +45,12 @@ def run(given: Namespace) -> int:
         mail, total = _labelled_mail(given)
         if given.report:
             mail = _captioned(mail, captions)
-        judged = list(replay_side_by_side(list(filters.values()), progress(mail, "Evaluating", total)))
+        folds = min(given.folds, total) if given.folds else None
+        if folds:
+            scored = cross_validate(list(filters.values()), list(mail), folds, usable_cores())
+            judged = [rows for _, rows in sorted(progress(scored, "Evaluating", total))]
+        else:
+            judged = list(replay_side_by_side(list(filters.values()), progress(mail, "Evaluating", total)))
     if given.scores:
         tags = [{"method": name} if len(filters) > 1 else {} for name in filters]
         with open(given.scores, "w") as scores:
@@ -54,16 +61,19 @@ def run(given: Namespace) -> int:
     suggested = {name: suggest_cutoff(runs[name], given.ham_loss) for name in runs if given.ham_loss is not None}
     if given.json:
         for name in runs:
-            suggestion = {"suggestion": suggested[name]._asdict()} if suggested else {}
-            print(json.dumps(({"method": name} if given.method else {}) | measures[name]._asdict() | suggestion))
+            fields = ({"method": name} if given.method else {}) | measures[name]._asdict()
+            fields |= confusion_of(runs[name]).as_json("spam") | ({"folds": folds} if folds else {})
+            print(json.dumps(fields | ({"suggestion": suggested[name]._asdict()} if suggested else {})))
     else:
-        _show(measures, suggested)
+        _show(measures, suggested, folds)
+        for grids in confusion_grids(runs):
+            print_grids(*grids)
     if given.report:
-        from hamwise.pages.document import save
+        from hamwise.pages.rendering import save
         from hamwise.pages.report import report_page
 
         paths = [given.index] if given.index else [*given.table, *given.spam, *given.ham]
-        save(report_page(", ".join(paths), runs, captions, given.ham_loss), given.report)
+        save(report_page(", ".join(paths), runs, captions, given.ham_loss, folds), given.report)
     return 0
 
 
@@ -71,15 +81,14 @@ def _check(given: Namespace) -> None:
     """Find what can be found wrong before a long replay."""
     if sum(map(bool, (given.index, given.table, given.spam or given.ham))) != 1:
         raise UsageError("give either --index FILE, --table FILE, or --spam PATH and --ham PATH")
+    if given.folds is not None and given.folds < 2:
+        raise UsageError("--folds must be at least 2")
     if given.ham_loss is not None and not 0 <= given.ham_loss < 100:
         raise UsageError("--ham-loss is a percentage from 0 to below 100, such as 0.1")
     if given.report and not find_spec("matplotlib"):
         raise HamwiseError("--report needs matplotlib; in your clone of hamwise, run pip install '.[report]'")
     for output in filter(None, (given.scores, given.report)):
-        refuse_to_overwrite(output, [given.index, given.keywords, *given.table, *given.spam, *given.ham])
-        place = output if os.path.exists(output) else os.path.dirname(output) or "."
-        if os.path.isdir(output) or not os.access(place, os.W_OK):
-            raise InputError(f"{output} cannot be written; name a file in a folder that exists and is yours")
+        check_output(output, [given.index, given.keywords, *given.table, *given.spam, *given.ham])
 
 
 def _labelled_mail(given: Namespace) -> tuple[Iterable[Labelled], int]:
@@ -87,7 +96,7 @@ def _labelled_mail(given: Namespace) -> tuple[Iterable[Labelled], int]:
         from hamwise.cli.texts import labelled_texts
 
         texts = [text for path in given.table for text in labelled_texts(path, given)]
-        if len(list(groupby(text.label for text in texts))) == 2 < len(texts):
+        if not given.folds and is_sorted([text.label for text in texts]):
             warn("the rows are sorted by label, so spam and ham are replayed evenly mixed")
             texts = interleave(texts)
         return texts, len(texts)
@@ -98,6 +107,11 @@ def _labelled_mail(given: Namespace) -> tuple[Iterable[Labelled], int]:
             if is_table(given.index):
                 raise InputError(f"{given.index} is not an index of mail; if it holds texts, use --table") from None
             raise
+        if not given.folds and is_sorted([label for label, _ in entries]):
+            warn(
+                f"{given.index} is sorted by class, so the replay meets one class before it has learned the other, "
+                "and these figures mislead; list the mail in the order it arrived, or give --folds 10"
+            )
         return (Labelled(path, label, _read_or_empty(path)) for label, path in entries), len(entries)
     found = Inputs().labelled(given.spam, given.ham)
     mail = interleave(Labelled(message.source, label, message.raw) for message, label, _ in found)
@@ -119,14 +133,14 @@ def _read_or_empty(path: str) -> bytes:
         return b""
 
 
-def _show(measures: Mapping[str, Measures], suggested: Mapping[str, Suggestion]) -> None:
+def _show(measures: Mapping[str, Measures], suggested: Mapping[str, Suggestion], folds: int | None) -> None:
     columns = [readable(one) for one in measures.values()]
     for column, (allowed, cutoff, _, missed), name in zip(columns, suggested.values(), suggested, strict=False):
         is_usable = cutoff < 1 and name != "keywords"
         column[f"Cut-off for {allowed:g}% ham lost"] = repr(cutoff) if is_usable else "none"
         column["Spam missed at that cut-off"] = f"{missed:.2f}%" if is_usable else ""
     counted = next(iter(measures.values()))
-    print(f"{'Messages':32}{counted.spam} spam, {counted.ham} ham")
+    print(f"{'Messages':32}{counted.spam} spam, {counted.ham} ham{f', in {folds} folds' if folds else ''}")
     lines = [[name, *(column[name] for column in columns)] for name in columns[0]]
     width = max(len(cell) for line in [["", *measures], *lines] for cell in line[1:]) + 2
     for name, *cells in [["Method", *measures], *lines] if len(measures) > 1 else lines:

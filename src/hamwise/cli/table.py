@@ -6,15 +6,22 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import cast, get_args
 
 from hamwise.cli import UsageError
+from hamwise.cli.grids import print_grids
 from hamwise.cli.options import add_dialect
+from hamwise.cli.outputs import check_output
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.errors import InputError
+from hamwise.evaluation.confusion import Confusion
+from hamwise.evaluation.grids import Grid
+from hamwise.evaluation.tables import columns_grid, learned_grids
 from hamwise.textbook.columns import Kind
 from hamwise.textbook.naive_bayes import NaiveBayes
 from hamwise.textbook.smoothing import Priors, Smoothing, checked_priors
+from hamwise.textbook.tables.cells import brief
 from hamwise.textbook.tables.dataset import Choice, Dataset, Row
 from hamwise.textbook.tables.delimited import Dialect, write_csv
 from hamwise.textbook.tables.table import Table, is_position, read_table
@@ -22,7 +29,6 @@ from hamwise.textbook.tables.validation import cross_validate
 
 TYPES = (*get_args(Kind), "text", "ignore")
 DEFAULT_FOLDS = 10
-LARGEST_MATRIX = 20  # classes; beyond it the commonest mistakes are listed instead
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--predict", metavar="NEWFILE", help="label these rows, as CSV, instead of cross-validating")
     mode("--folds", metavar="N", type=int, help=f"parts to cross-validate in (default {DEFAULT_FOLDS})")
+    mode("--show", action="store_true", help="show what was learned: priors, likelihoods and telling words")
+    add("--report", metavar="FILE", help="also write an HTML page of the cross-validation and of what was learned")
     add("--explain", action="store_true", help="with --predict, show what each column contributed")
     add("--json", action="store_true", help="print JSON; with --predict, a line a row")
 
@@ -74,6 +82,10 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--explain needs --predict NEWFILE")
     if options.folds is not None and options.folds < 2:
         raise UsageError("--folds must be at least 2")
+    if options.report:
+        if options.predict or options.show:
+            raise UsageError("--report goes with cross-validation; leave out --predict and --show")
+        check_output(options.report, [options.file])
     try:
         Smoothing.parse(options.smoothing)
         priors = _priors(options.priors)
@@ -92,8 +104,11 @@ def run(options: argparse.Namespace) -> int:
     for row, label in progress(zip(data.rows, data.labels, strict=True), "Learning", len(data.rows)):
         model.learn(row, label)
 
+    if options.show:
+        _show(model, data, options.json)
+        return 0
     if options.predict is None:
-        _validate(model, data, min(options.folds or DEFAULT_FOLDS, len(data.rows)), options.json)
+        _validate(model, data, options)
         return 0
     new_table, rows = data.read_new(options.predict, dialect, options.predict_header)
     for note in data.table.notes + new_table.notes:
@@ -109,50 +124,51 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _validate(model: NaiveBayes, data: Dataset, folds: int, as_json: bool) -> None:
+def _validate(model: NaiveBayes, data: Dataset, options: argparse.Namespace) -> None:
     classes, total = model.classes, len(data.rows)
+    folds = min(options.folds or DEFAULT_FOLDS, total)
     if max(classes.values()) == 1:
         raise InputError(f"cannot cross-validate: each row has a class of its own in {data.label_name!r}")
     for note in data.table.notes:
         warn(note)
     if lone := [label for label, rows in classes.items() if rows == 1]:
-        warn(f"a class with one row cannot be predicted here: {', '.join(map(repr, lone[:5]))}")
-    confusion: Counter[tuple[str, str]] = Counter()
+        warn(f"a class with one row cannot be predicted here: {', '.join(map(brief, lone[:5]))}")
     notes: Counter[str] = Counter()
+    pairs = []
     for label, prediction in progress(cross_validate(model, data.rows, data.labels, folds), "Testing", total):
-        confusion[label, prediction.label] += 1
+        pairs.append((label, prediction.label))
         notes[prediction.note] += 1
     for note in filter(None, notes):
         warn(f"in {notes[note]:,} of {total:,} rows, {note}")
-    right = sum(confusion[label, label] for label in classes)
-    baseline = max(classes.values()) / total
-    if as_json:
-        matrix = {true: {guess: confusion[true, guess] for guess in classes} for true in classes}
-        summary = {"rows": total, "folds": folds, "accuracy": right / total, "baseline": baseline}
-        print(json.dumps(summary | {"columns": data.kinds, "ignored": data.ignored, "confusion": matrix}))
-        return
-
-    header = "" if data.table.has_header else ", no header row"
-    print(f"{total:,} rows, {len(classes):,} classes{header}\n")
-    _print_grid([["Column", "Type", "Missing"], *_column_lines(data)], left=2)
-    print(f"\nAccuracy {right / total:.1%} ({right:,} of {total:,}) in {folds}-fold cross-validation")
-    print(f"Always answering the commonest class gives {baseline:.1%}\n")
-    if len(classes) <= LARGEST_MATRIX:
-        lines = [[true, *(f"{confusion[true, guess]:,}" for guess in classes)] for true in classes]
-        _print_grid([["True \\ predicted", *classes], *lines])
+    confusion, baseline = Confusion(pairs), max(classes.values()) / total
+    size = f"{total:,} rows, {len(classes):,} classes{'' if data.table.has_header else ', no header row'}"
+    outcome = [
+        f"Accuracy {confusion.accuracy:.1%} ({confusion.right:,} of {total:,}) in {folds}-fold cross-validation",
+        f"Always answering the commonest class gives {baseline:.1%}",
+    ]
+    if options.json:
+        summary = {"rows": total, "folds": folds, "baseline": baseline, "columns": data.kinds, "ignored": data.ignored}
+        print(json.dumps(summary | confusion.as_json()))
     else:
-        mistakes = [[true, guess, f"{rows:,}"] for (true, guess), rows in confusion.most_common() if true != guess]
-        print("The commonest mistakes; --json has the whole confusion matrix")
-        _print_grid([["True", "Predicted", "Rows"], *mistakes[:LARGEST_MATRIX]], left=2)
+        print(size)
+        print_grids(columns_grid(data))
+        print("", *outcome, sep="\n")
+        print_grids(*confusion.grids())
+    if options.report:
+        from hamwise.pages.rendering import save
+        from hamwise.pages.table_report import table_page
+
+        save(table_page([f"{options.file}: {size}", *outcome], data, confusion, model.describe()), options.report)
 
 
-def _column_lines(data: Dataset) -> Iterator[list[str]]:
-    for name in data.table.names:
-        if kind := data.kinds.get(name):
-            missing = sum(row[name] is None for row in data.rows)
-            yield [name, kind if kind in ("category", "number") else f"text ({kind})", f"{missing:,}"]
-        else:
-            yield [name, f"ignored ({data.ignored[name]})" if name in data.ignored else "label", ""]
+def _show(model: NaiveBayes, data: Dataset, as_json: bool) -> None:
+    for note in data.table.notes:
+        warn(note)
+    if as_json:
+        print(json.dumps(asdict(model.describe())))
+    else:
+        print("A class's probability is in proportion to its prior times each column's likelihood.")
+        print_grids(*learned_grids(model.describe()))
 
 
 def _labelled(
@@ -198,21 +214,6 @@ def _print_explanations(model: NaiveBayes, table: Table, rows: Sequence[Row]) ->
             lines.append([clue.column or "(prior)", shown if len(shown) <= 30 else f"{shown[:27]}...", *logs])
             notes.append(clue.note and f"{clue.column}: {clue.note}")
         lines.append(["Probability", "", *(f"{share:.4f}" for share in prediction.probabilities.values())])
-        print(f"\nLine {record.line}: {printable(prediction.label)}")
-        _print_grid(lines, left=2)
+        print_grids(Grid(f"Line {record.line}: {prediction.label}", lines[0], lines[1:], labels=2))
         for note in filter(None, notes):
             print(printable(note))
-
-
-def _print_grid(lines: Sequence[Sequence[str]], left: int = 1) -> None:
-    """Align the first `left` columns to the left and the rest to the right."""
-    from rich.cells import cell_len
-
-    lines = [[printable(cell) for cell in line] for line in lines]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = (
-            cell + gap if index < left else gap + cell for index, (cell, gap) in enumerate(zip(line, gaps, strict=True))
-        )
-        print("  ".join(cells).rstrip())

@@ -1,13 +1,16 @@
 """Labelled mail in the order in which to replay it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from hamwise.errors import InputError
 from hamwise.interleaving import interleaved
 from hamwise.mail import shown
 from hamwise.results import Label
+
+_BURSTINESS = 20  # real spam comes in bursts, which leave fewer runs than chance would, but not this many times fewer
 
 
 class Labelled(NamedTuple):
@@ -33,6 +36,15 @@ def read_index(path: str) -> list[tuple[Label, str]]:
                 raise InputError(f"{path}, line {number}: there is no file {file}; paths are relative to the index")
             entries.append(("spam" if label.lower() == "spam" else "ham", file))
     return entries
+
+
+def is_sorted(labels: Sequence[Label]) -> bool:
+    """Whether the classes come in blocks, as when folders are listed one after another."""
+    runs, spam = sum(1 for _ in groupby(labels)), labels.count("spam")
+    if runs < 2 or runs == len(labels):
+        return False
+    if_shuffled = 1 + 2 * spam * (len(labels) - spam) / len(labels)
+    return runs == 2 or runs < if_shuffled / _BURSTINESS
 
 
 def interleave(mail: Iterable[Labelled]) -> list[Labelled]:

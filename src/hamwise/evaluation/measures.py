@@ -1,10 +1,12 @@
 """The field's measures of a filter. Every rate is a percentage."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hamwise.errors import InputError
+from hamwise.evaluation.confusion import Confusion
+from hamwise.evaluation.grids import Grid
 from hamwise.evaluation.replay import Scored
 
 
@@ -45,6 +47,21 @@ def measure(rows: Sequence[Scored]) -> Measures:
         * sum(size * abs(said - seen) for size, said, seen in calibration_bands(rows))
         / len(rows),
     )
+
+
+def confusion_of(rows: Sequence[Scored]) -> Confusion:
+    return Confusion(((row.label, row.result.verdict) for row in rows), ["unsure"])
+
+
+def confusion_grids(runs: Mapping[str, Sequence[Scored]]) -> list[list[Grid]]:
+    """For each method, which is named if there are several."""
+    return [
+        [
+            grid._replace(title=f"{grid.title} ({name})") if len(runs) > 1 else grid
+            for grid in confusion_of(rows).grids()
+        ]
+        for name, rows in runs.items()
+    ]
 
 
 def readable(measures: Measures) -> dict[str, str]:

@@ -13,11 +13,17 @@ from matplotlib.ticker import NullLocator
 from hamwise.evaluation import curves
 from hamwise.evaluation.measures import calibration_bands
 from hamwise.evaluation.replay import Scored
-from hamwise.pages.document import HAM_COLOUR, SPAM_COLOUR
+from hamwise.pages.rendering import HAM_COLOUR, SPAM_COLOUR
 
 Runs: TypeAlias = Mapping[str, Sequence[Scored]]
 
-_COLOURS = {"default": "#1d2733", "bernoulli": "#e69f00", "graham": "#009e73", "fisher": "#56b4e9"}
+_COLOURS = {
+    "default": "#1d2733",
+    "bernoulli": "#e69f00",
+    "multinomial": "#8c564b",
+    "graham": "#009e73",
+    "fisher": "#56b4e9",
+}
 _OTHER_COLOUR = "#cc79a7"
 _PERCENTS = (0.001, 0.01, 0.1, 1, 10, 50, 90, 99)
 _SIZE = (5.6, 3.9)
@@ -111,8 +117,9 @@ def _chart(across: str, up: str) -> tuple[Figure, Axes]:
 def _legend(figure: Figure) -> None:
     """Above the chart, where it hides no curve."""
     handles, labels = figure.axes[0].get_legend_handles_labels()
+    columns = len(labels) if len(labels) <= 5 else 3
     spacing = {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 1.2}
-    figure.legend(handles, labels, frameon=False, loc="outside upper right", ncols=len(labels), fontsize=9, **spacing)
+    figure.legend(handles, labels, frameon=False, loc="outside upper right", ncols=columns, fontsize=9, **spacing)
 
 
 def _plain(axes: Axes) -> None:
