@@ -5,10 +5,14 @@ guess would let a display name pass for an address.
 """
 
 import re
+from typing import TypeAlias
 
 from hamwise.errors import InputError
 from hamwise.reading import limits
-from hamwise.reading.header import Entity
+from hamwise.reading.header import Entity, top_of
+from hamwise.reading.message import Mail, as_plain_value
+
+Headed: TypeAlias = "Mail | Entity"  # a message, or its header if that has been split already
 
 _LONGEST_ADDRESS = 254  # RFC 5321
 _LETTERS = b"abcdefghijklmnopqrstuvwxyz0123456789"
@@ -21,6 +25,14 @@ _QUOTED = rb'"(?:[^"\\]|\\.)*+"'
 _ENCODED_WORD = rb"=\?[^?\s]*+\?[bBqQ]\?[^?\s]*+\?="
 _LEXEME = rb'(?s)%s|%s|(?:[^"()<>,:;=]|=(?!\?))++|.' % (_QUOTED, _ENCODED_WORD)
 _IN_COMMENT = rb"(?s)\\.|[^()\\]++|."
+
+
+def header_of(message: Headed) -> Entity | None:
+    """None for a plain text."""
+    if isinstance(message, Entity):
+        return message
+    plain = as_plain_value(message)
+    return None if isinstance(plain, str) else top_of(plain)
 
 
 def sender_of(header: Entity) -> bytes:

@@ -1,18 +1,14 @@
 """Whom the user trusts, blocks and has written to, and what that means for a message."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
-from hamwise.reading.header import Entity, top_of
-from hamwise.reading.message import Mail, as_plain_value
-from hamwise.senders.addresses import addresses_in, domains_of, parse_entry, sender_of, untagged
+from hamwise.reading.header import Entity
+from hamwise.senders.addresses import Headed, addresses_in, domains_of, header_of, parse_entry, sender_of, untagged
 from hamwise.senders.book import ACCUSED, BLOCK, ENTRY, OWN, TRUST, WRITTEN_TO, Book, MemoryBook, address_hash
 from hamwise.senders.forgery import is_forged
 from hamwise.senders.gtube import is_gtube
 from hamwise.senders.rulings import Ruling
-from hamwise.senders.sent import parties
-
-Headed: TypeAlias = "Mail | Entity"  # a message, or its header if that has been split already
+from hamwise.senders.sent import SentMail
 
 _DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
 _PRESENT = b"1"
@@ -54,13 +50,14 @@ class Senders:
 
     def wrote(self, messages: Iterable[Headed]) -> int:
         """Record the recipients of mail that the user sent, and its authors as the user. Gives how many are new."""
-        own: set[bytes] = set()
-        others: set[bytes] = set()
-        for header in filter(None, map(_header, [messages] if isinstance(messages, bytes) else messages)):
-            authors, recipients = parties(header)
-            own |= authors
-            others |= recipients
-        return self._record(others, own)
+        sent = SentMail()
+        for message in [messages] if isinstance(messages, bytes) else messages:
+            sent.add(message)
+        return self.record(sent)
+
+    def record(self, sent: SentMail) -> int:
+        """As `wrote`, for mail that was gathered beforehand."""
+        return self._record(sent.recipients, sent.own)
 
     def wrote_to(self, addresses: Iterable[str], *, own: Iterable[str] = ()) -> int:
         """As `wrote`, for addresses that are already at hand. They come from mail, so a malformed one is skipped."""
@@ -105,7 +102,7 @@ class Senders:
     def _consider(self, message: Headed) -> tuple[Ruling | None, str]:
         """A ruling, or else the doubt that stopped one."""
         books = [book for book in self._books if not book.empty()]
-        if not (books and (header := _header(message)) and (address := sender_of(header))):
+        if not (books and (header := header_of(message)) and (address := sender_of(header))):
             return None, ""
         hashed = address_hash(address)
         exact, domains = (address, untagged(address)), domains_of(address)
@@ -144,7 +141,7 @@ class Senders:
 
 def sender_hash(message: Headed) -> bytes:
     """Whom a spam lesson accuses. Empty if there is no single sender, or if the address was forged."""
-    header = _header(message)
+    header = header_of(message)
     return (
         address_hash(address) if header and (address := sender_of(header)) and not is_forged(header, address) else b""
     )
@@ -166,13 +163,6 @@ def _doubt(ruling: Ruling, header: Entity, address: bytes, is_own: bool) -> str:
     for name in [name for name in _DELIVERY_FIELDS if name in header.names] or [b"to"] * by_domain:
         is_own = is_own or (address in (value := header.field(name)).lower() and addresses_in(value) == [address])
     return _OWN_ADDRESS if is_own else _FORGED if is_forged(header, address) else ""
-
-
-def _header(message: Headed) -> Entity | None:
-    if isinstance(message, Entity):
-        return message
-    plain = as_plain_value(message)
-    return None if isinstance(plain, str) else top_of(plain)
 
 
 def _each(texts: Iterable[str]) -> Iterable[str]:

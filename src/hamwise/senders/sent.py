@@ -1,10 +1,31 @@
 """What a message in Sent says about who the user is and whom they know."""
 
 from hamwise.reading.header import Entity
-from hamwise.senders.addresses import addresses_of
+from hamwise.senders.addresses import Headed, addresses_of, header_of
 
 
-def parties(header: Entity) -> tuple[set[bytes], set[bytes]]:
+class SentMail:
+    """Gathers the addresses of sent mail, and keeps none of the mail."""
+
+    def __init__(self) -> None:
+        self.messages = 0
+        self.own: set[bytes] = set()
+        self.recipients: set[bytes] = set()
+
+    def add(self, message: Headed) -> None:
+        if header := header_of(message):
+            own, recipients = _parties(header)
+            self.messages += 1
+            self.own |= own
+            self.recipients |= recipients
+
+    def merge(self, other: "SentMail") -> None:
+        self.messages += other.messages
+        self.own |= other.own
+        self.recipients |= other.recipients
+
+
+def _parties(header: Entity) -> tuple[set[bytes], set[bytes]]:
     """The user's own addresses, and those that they chose to write to."""
     if b"resent-from" in header.names:  # passed on as it came: From and To are other people's
         return addresses_of(header, b"resent-from"), addresses_of(header, b"resent-to", b"resent-cc", b"resent-bcc")
