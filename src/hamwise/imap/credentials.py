@@ -9,6 +9,7 @@ from getpass import getpass
 from hamwise.errors import InputError
 from hamwise.imap.account import Account
 from hamwise.imap.errors import TemporaryError
+from hamwise.imap.vaults import Vault, taking_turns, vault_of
 
 PASSWORD_VARIABLE = "HAMWISE_IMAP_PASSWORD"
 
@@ -16,11 +17,38 @@ _COMMAND_SECONDS = 300  # long enough to type a passphrase
 
 
 def secret_source(account: Account) -> Callable[[], str]:
-    """What to call at each connection. A command is run each time, because tokens expire."""
+    """What to call at each connection. It asks its source each time, because tokens expire and passwords change."""
     if command := account.token_command or account.password_command:
         return lambda: _first_line(command, "token" if account.token_command else "password")
+    if vault := vault_of(account):
+        return lambda: _access_token(account, vault) if account.token_in else _stored(account, vault)
     password = os.environ.get(PASSWORD_VARIABLE) or _ask(account)
     return lambda: password
+
+
+def _stored(account: Account, vault: Vault) -> str:
+    if secret := vault.load():
+        return secret
+    raise InputError(f"there is no secret for {account.name} in {vault.description}; {_cure(account)}")
+
+
+def _access_token(account: Account, vault: Vault) -> str:
+    from hamwise.imap.tokens import DeniedError, Grant
+
+    with taking_turns(account):
+        try:
+            grant = Grant.unpack(_stored(account, vault))
+            token, renewed = grant.refresh(account.ca_file)
+        except DeniedError as denial:
+            problem = f"the sign-in of {account.name} was revoked or has expired ({denial})"
+            raise InputError(f"{problem}; {_cure(account)}") from None
+        if renewed != grant:
+            vault.save(renewed.pack())
+    return token
+
+
+def _cure(account: Account) -> str:
+    return f"run 'hamwise setup {account.login}' and sign in again"
 
 
 def _ask(account: Account) -> str:
