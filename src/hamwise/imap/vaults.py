@@ -5,16 +5,19 @@ A secret is filed under LOGIN@HOST, so that no change of settings can send it to
 
 import fcntl
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import quote
 
 from hamwise.errors import InputError
 from hamwise.imap.account import Account
 from hamwise.imap.errors import TemporaryError
 from hamwise.imap.files import replace_file
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
 
 _SERVICE = "hamwise"
 
@@ -42,40 +45,35 @@ class KeyringVault:
         self._name = account_name
 
     def load(self) -> str | None:
-        import keyring
-
-        with self._reaching():
+        with _keyring() as keyring:
             return keyring.get_password(_SERVICE, self._name)
 
     def save(self, secret: str) -> None:
-        import keyring
-
-        with self._reaching():
+        with _keyring() as keyring:
             keyring.set_password(_SERVICE, self._name, secret)
         if self.load() != secret:  # `keyring --disable` installs one that takes anything and keeps nothing
             raise TemporaryError("the system's keyring keeps nothing; run hamwise setup with --secrets file")
 
     def erase(self) -> None:
-        import keyring
-
         if self.load() is not None:
-            with self._reaching():
+            with _keyring() as keyring:
                 keyring.delete_password(_SERVICE, self._name)
 
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        import keyring.core
 
-        try:
-            yield
-        except Exception as error:  # each backend lets the errors of its own libraries through
-            # The library chooses a backend once, and a service can start before the desktop's keyring does.
-            with suppress(Exception):
-                keyring.core.init_backend()
-            raise TemporaryError(
-                f"the system's keyring is locked or absent ({type(error).__name__}); "
-                "log in to unlock it, or run hamwise setup with --secrets file"
-            ) from None
+@contextmanager
+def _keyring() -> Iterator["KeyringBackend"]:
+    from keyring import core
+    from keyring.backends.SecretService import Keyring as Desktop
+
+    try:
+        # The library looks for backends only once, but a service can start before the desktop's keyring does.
+        usual: Callable[[], KeyringBackend] = Desktop if Desktop.viable else core.get_keyring
+        yield core.load_env() or core.load_config() or usual()
+    except Exception as error:  # each backend lets the errors of its own libraries through
+        raise TemporaryError(
+            f"the system's keyring is locked or absent ({type(error).__name__}); "
+            "log in to unlock it, or run hamwise setup with --secrets file"
+        ) from None
 
 
 class FileVault:

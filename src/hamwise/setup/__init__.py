@@ -1,0 +1,1 @@
+"""From an address to a watched account: finding its server, signing in, the settings and the service."""

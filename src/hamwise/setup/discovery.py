@@ -1,0 +1,114 @@
+"""Finding an address's IMAP server: in the table of providers, then by autoconfiguration."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import urlencode, urlsplit
+from xml.etree import ElementTree
+
+import dns.exception
+import dns.resolver
+from publicsuffixlist import PublicSuffixList
+
+from hamwise.errors import InputError
+from hamwise.imap.account import Account
+from hamwise.imap.errors import TemporaryError
+from hamwise.imap.https import fetch
+from hamwise.setup.providers import Server, provider_of_domain, provider_of_exchanger
+
+# The order is that of draft-ietf-mailmaint-autoconfig, less its step without TLS.
+OWN_HOST = "https://autoconfig.{domain}/mail/config-v1.1.xml"
+WELL_KNOWN = "https://{domain}/.well-known/autoconfig/mail/config-v1.1.xml"
+DATABASE = "https://autoconfig.thunderbird.net/v1.1/{domain}"
+
+_SECONDS = 6  # for each place: many a domain's web server never answers, and someone is waiting
+_DOMAIN = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*")
+_SOCKET_TYPES = ("SSL", "STARTTLS", "PLAIN")  # the best first
+
+
+class Found(NamedTuple):
+    server: Server
+    login: str
+    source: str
+    vouched: bool = True  # false if only DNS, which can be forged, ties this server to the address
+
+
+def domain_of(address: str) -> str:
+    """In ASCII and lower case."""
+    name, _, domain = address.rpartition("@")
+    try:
+        domain = domain.encode("idna").decode().lower()
+    except UnicodeError:
+        domain = ""
+    if not (name and name.isprintable() and _DOMAIN.fullmatch(domain)):
+        raise InputError(f"{address!r} is no mail address; give one like you@example.org")
+    return domain
+
+
+def discover(
+    address: str, *, ca_file: str | None = None, asking: Callable[[str], None] = lambda _: None
+) -> Found | None:
+    """`asking` is told each host before it is asked."""
+    domain = domain_of(address)
+    if provider := provider_of_domain(domain):
+        return Found(provider.server, address, f"the table's entry for {provider.name}")
+
+    def first(*urls: str, vouched: bool) -> Found | None:
+        for url in urls:
+            asking(host := str(urlsplit(url).hostname))
+            if offers := sorted(_offers(_download(url, ca_file), address)):
+                return Found(*offers[0][1:], host, vouched)
+        return None
+
+    # Only the domain's own server is told the address.
+    own = f"{OWN_HOST.format(domain=domain)}?{urlencode({'emailaddress': address})}"
+    if found := first(own, WELL_KNOWN.format(domain=domain), DATABASE.format(domain=domain), vouched=True):
+        return found
+    if not (exchanger := _exchanger(domain)):
+        return None
+    if provider := provider_of_exchanger(exchanger):
+        return Found(provider.server, address, f"{domain}'s mail going to {provider.name}")
+    # Merely dropping a label could leave co.uk, and autoconfig.co.uk is anybody's.
+    if (hoster := PublicSuffixList().privatesuffix(exchanger)) in (None, domain):
+        return None
+    return first(OWN_HOST.format(domain=hoster), DATABASE.format(domain=hoster), vouched=False)
+
+
+def _download(url: str, ca_file: str | None) -> bytes:
+    try:
+        status, body = fetch(url, ca_file=ca_file, timeout=_SECONDS)
+    except TemporaryError:
+        return b""
+    return body if status == 200 else b""
+
+
+def _offers(document: bytes, address: str) -> Iterator[tuple[tuple[int, int], Server, str]]:
+    """The usable IMAP servers, each with its rank and login."""
+    try:
+        servers = ElementTree.fromstring(document.strip()).findall("emailProvider/incomingServer[@type='imap']")
+    except (ElementTree.ParseError, LookupError, ValueError):
+        return
+    fillings = {"ADDRESS": address, "LOCALPART": address.rpartition("@")[0], "DOMAIN": domain_of(address)}
+    for place, element in enumerate(servers):
+        host, port, security, login = (
+            re.sub("%EMAIL(ADDRESS|LOCALPART|DOMAIN)%", lambda gap: fillings[gap[1]], element.findtext(tag, "").strip())
+            for tag in ("hostname", "port", "socketType", "username")
+        )
+        try:
+            rank = _SOCKET_TYPES.index(security.upper())
+            # In ASCII, a look-alike of a known name shows itself.
+            server = Server(host.encode("idna").decode().lower(), int(port), starttls=rank == 1, no_tls=rank == 2)
+            Account(login=login, **server._asdict())  # refuses a plain connection beyond loopback
+        except ValueError:
+            continue
+        if host:
+            yield (rank, place), server, login or address
+
+
+def _exchanger(domain: str) -> str | None:
+    try:
+        records = dns.resolver.resolve(f"{domain}.", "MX", lifetime=_SECONDS)
+    except (dns.exception.DNSException, OSError):
+        return None
+    host = str(min(records, key=lambda record: record.preference).exchange).rstrip(".").lower()
+    return host if _DOMAIN.fullmatch(host) else None

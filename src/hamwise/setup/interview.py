@@ -1,0 +1,136 @@
+"""The steps of `hamwise setup`, in order. Nothing is written before the last question is answered."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hamwise.errors import InputError
+from hamwise.imap.account import Account
+from hamwise.imap.credentials import PASSWORD_VARIABLE
+from hamwise.imap.vaults import vault_of
+from hamwise.setup.dialogue import Dialogue
+from hamwise.setup.discovery import domain_of
+from hamwise.setup.finishing import announce, discard_secret, remove_accounts, start_service
+from hamwise.setup.keeping import keep
+from hamwise.setup.locating import ask_server, describe, locate, port_of
+from hamwise.setup.services import find_service
+from hamwise.setup.settings_file import SettingsFile
+from hamwise.setup.sign_in import OAuthChoice, sign_in
+
+_SECRETS = ("password_command", "token_command", "password_in", "token_in")
+_SERVER = ("host", "port", "starttls", "no_tls", "ca_file")
+_CHECK, _SIGN_IN, _MOVE, _REMOVE = range(4)
+_CHOICES = ("Check it, and start its service afresh", "Sign in again", "Change its server", "Remove it")
+
+
+@dataclass(frozen=True)
+class Request:
+    address: str
+    flags: Mapping[str, Any] = field(default_factory=dict)  # settings of the account
+    filter_settings: Mapping[str, Any] = field(default_factory=dict)
+    name: str | None = None  # of its table in the settings
+    oauth: OAuthChoice = field(default_factory=OAuthChoice)
+    secrets: str | None = None  # keyring or file
+    sign_in_again: bool = False
+    service: bool = True
+
+
+def set_up(
+    request: Request,
+    settings: SettingsFile,
+    dialogue: Dialogue,
+    rehearse: Callable[[Account, Callable[[], str]], None],
+) -> None:
+    """`rehearse` shows a dry run of the account, with the source of its secret."""
+    name = existing(settings, request.address, request.name)
+    known = settings.accounts().get(name) if name is not None else None
+    choice = _CHECK
+    if name is None or known is None:
+        domain_of(request.address)
+    elif request == Request(request.address, name=request.name, service=request.service):
+        choice = dialogue.choose(f"{describe(known)} is set up already.", _CHOICES)
+        if choice == _REMOVE:
+            remove_accounts(settings, [name], dialogue, service=request.service)
+            return
+    account = _account(request, known, choice, settings.common(), dialogue)
+    if name is None:
+        name = _name_for(account, request, settings)
+    earlier = settings.accounts().get(name)
+    copy(settings).put(name, account)  # a file that cannot be edited is found out before anyone signs in
+    for key, value in request.filter_settings.items():
+        settings.set(key, value)
+
+    dialogue.say(f"Signing in as {describe(account)}.")
+    signed = sign_in(account, request.oauth, dialogue, earlier if earlier and earlier.name == account.name else None)
+    dialogue.say("Signed in.", "", "First a dry run, which changes nothing.")
+    rehearse(signed.account, signed.secret)
+
+    service = find_service(settings.path) if request.service else None
+    dialogue.say("")
+    if earlier and not known:
+        dialogue.say(f"This replaces the settings of {describe(earlier)}.")
+    plan = "Save this account" + (", and keep it clean from now on with a background service" if service else "")
+    if not dialogue.confirm(f"{plan}?", default=True):
+        dialogue.say("Nothing was saved.")
+        return
+    where = request.secrets or (known.password_in or known.token_in if known else None)
+    account = keep(settings, name, signed, where)
+    dialogue.say(f"The settings are in {settings.path}.")
+    if vault := vault_of(account):
+        lacking = vault.kind == "file" and not where
+        opening = "There is no keyring to use, so the" if lacking else "The"
+        dialogue.say(f"{opening} {'sign-in' if account.token_in else 'password'} is in {vault.description}.")
+    if earlier:
+        discard_secret(earlier, settings, dialogue)
+    running = start_service(service, settings, dialogue) if request.service else False
+    announce(settings, dialogue, running=running)
+
+
+def existing(settings: SettingsFile, address: str, name: str | None) -> str | None:
+    """The name of the account that is meant, if it is in the settings."""
+    accounts = settings.accounts()
+    if name is not None:
+        logins = (address.lower(), address.lower().rpartition("@")[0])
+        return name if name in accounts and (name == address or accounts[name].login.lower() in logins) else None
+    fitting = [key for key, one in accounts.items() if address.lower() in (key.lower(), one.login.lower())]
+    if len(fitting) > 1:
+        raise InputError(f"several accounts are {address}; choose one with --account: {', '.join(fitting)}")
+    return fitting[0] if fitting else None
+
+
+def _account(
+    request: Request, known: Account | None, choice: int, common: Mapping[str, Any], dialogue: Dialogue
+) -> Account:
+    """The flags, over what was stored or found. It names the source of its secret only if that is to be used."""
+    flags, stored = request.flags, dict(vars(known)) if known else _without(common, (*_SECRETS, "login"))
+    if known and choice == _MOVE:
+        stored = _without(stored, _SERVER) | ask_server(known.login, flags, dialogue)
+    elif "host" in flags:
+        if stored.get("host", flags["host"]).lower() != flags["host"].lower():
+            stored = _without(stored, _SERVER)
+    elif not known:
+        stored = _without(stored, _SERVER) | locate(request.address, flags, dialogue)
+    if (security := flags.keys() & {"starttls", "no_tls"}) and not any(map(stored.get, security)):
+        stored = _without(stored, ("starttls", "no_tls", *["port"] * (stored.get("port") == 993)))
+    account = Account(**{"login": request.address, **_without(stored, _SECRETS), **flags})
+    # A script that gives a password means to change it, but not to drop a command or a token.
+    anew = choice == _SIGN_IN or request.sign_in_again or any(request.oauth) or flags.keys() & _SECRETS
+    if known and known.name == account.name and not (anew or (known.password_in and os.environ.get(PASSWORD_VARIABLE))):
+        account = replace(account, **{key: getattr(known, key) for key in _SECRETS})
+    return replace(
+        account,
+        port=port_of(account) if "port" in common else account.port,
+        ca_file=account.ca_file and os.path.abspath(os.path.expanduser(account.ca_file)),  # a service runs elsewhere
+    )
+
+
+def _without(settings: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
+
+
+def _name_for(account: Account, request: Request, settings: SettingsFile) -> str:
+    """A mailbox has one table, however it was asked for: a second watcher would take the first's moves for yours."""
+    twins = (name for name, other in settings.accounts().items() if other.name.lower() == account.name.lower())
+    return next(twins, request.name or request.address)

@@ -1,0 +1,136 @@
+"""Getting a password or a grant that the server accepts. Nothing is stored here."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hamwise.errors import HamwiseError, InputError
+from hamwise.imap.account import Account
+from hamwise.imap.connection import check_login
+from hamwise.imap.credentials import PASSWORD_VARIABLE, secret_source
+from hamwise.imap.errors import LoginError
+from hamwise.imap.tokens import Authority, DeniedError, Grant, OwnClient
+from hamwise.imap.vaults import vault_of
+from hamwise.setup.dialogue import Dialogue, numbered
+from hamwise.setup.oauth import authority_at, by_device_code, by_loopback
+from hamwise.setup.providers import AUTHORITIES, CLIENT_STEPS, Provider, provider_of_server
+
+CLIENT_SECRET_VARIABLE = "HAMWISE_OAUTH_CLIENT_SECRET"
+
+_TRIES = 3  # more could get the account locked
+
+
+class OAuthChoice(NamedTuple):
+    authority: str | None = None  # google, microsoft or an issuer's URL
+    client_id: str | None = None
+    scope: str | None = None
+
+
+@dataclass
+class SignIn:
+    account: Account
+    fresh: str | Grant | None = None  # a password or grant that is yet to be stored
+
+    def secret(self) -> str:
+        """For one connection."""
+        if isinstance(self.fresh, Grant):
+            token, self.fresh = self.fresh.refresh(self.account.ca_file)
+            return token
+        return self.fresh or secret_source(self.account)()
+
+
+def sign_in(account: Account, oauth: OAuthChoice, dialogue: Dialogue, earlier: Account | None = None) -> SignIn:
+    """An account that already says where its secret comes from is only checked. `earlier` is what it replaces."""
+    if account.password_command or account.token_command or vault_of(account):
+        return _checked(SignIn(account))
+    provider = provider_of_server(account.host, account.port)
+    old_grant = None if any(oauth) else _grant_of(earlier)
+    if old_grant or any(oauth) or (provider and not provider.password_steps):
+        try:
+            grant = _authorise(account, oauth, provider, old_grant, dialogue)
+            # Where it goes is settled when it is stored.
+            return _checked(SignIn(replace(account, token_in="file"), grant))
+        except DeniedError as denial:
+            raise InputError(f"the sign-in failed ({denial}); check the client's set-up, and run this again") from None
+    if password := os.environ.get(PASSWORD_VARIABLE):
+        return _checked(SignIn(account, password))
+    return _ask_password(account, provider, dialogue)
+
+
+def _checked(signed: SignIn) -> SignIn:
+    check_login(signed.account, signed.secret())
+    return signed
+
+
+def _ask_password(account: Account, provider: Provider | None, dialogue: Dialogue) -> SignIn:
+    if provider:
+        dialogue.say(f"{provider.name} does not take your usual password here. To get one that it takes:")
+        dialogue.say(*numbered(provider.password_steps))
+    else:
+        dialogue.say("If the account has two-step sign-in, make an app password in its security settings.")
+
+    def attempt() -> SignIn:
+        question = f"Password for {account.login} at {account.host}"
+        instead = f"set {PASSWORD_VARIABLE} or give --password-command"
+        return _checked(SignIn(account, dialogue.ask(question, instead=instead, hidden=True)))
+
+    for _ in range(_TRIES - 1):
+        try:
+            return attempt()
+        except LoginError as refusal:
+            dialogue.say(str(refusal))
+    return attempt()
+
+
+def _grant_of(account: Account | None) -> Grant | None:
+    """Even a revoked one remembers the user's client, and where to sign in."""
+    if account and account.token_in and (vault := vault_of(account)):
+        with suppress(HamwiseError):
+            return Grant.unpack(vault.load() or "")
+    return None
+
+
+def _authorise(
+    account: Account, oauth: OAuthChoice, provider: Provider | None, old: Grant | None, dialogue: Dialogue
+) -> Grant:
+    if old:
+        authority, client = old.authority, old.client
+    else:
+        authority = _authority(account, oauth, provider)
+        client = _own_client(oauth.client_id, authority, dialogue)
+    if authority.device_url:
+
+        def show_code(page: str, code: str) -> None:
+            dialogue.say(f"On any device, open {page} and enter the code {code}", "Waiting for you to sign in...")
+
+        return by_device_code(authority, client, account.ca_file, show_code)
+
+    def show_page(page: str) -> None:
+        dialogue.say(f"Sign in as {account.login} at:", "", page, "")
+        dialogue.say("A browser on another machine ends at a page that does not load: paste that page's address here.")
+        dialogue.open(page)
+
+    return by_loopback(authority, client, account.login, account.ca_file, show_page)
+
+
+def _authority(account: Account, oauth: OAuthChoice, provider: Provider | None) -> Authority:
+    usual = AUTHORITIES.get(provider.oauth or "") if provider else None
+    if oauth.authority and oauth.authority not in AUTHORITIES:
+        scope = oauth.scope or (usual.scope if usual else "offline_access")
+        return authority_at(oauth.authority, scope, account.ca_file)
+    if not (authority := AUTHORITIES.get(oauth.authority or "", usual)):
+        raise InputError(f"it is not known who gives tokens for {account.host}; say so with --oauth")
+    return authority._replace(scope=oauth.scope or authority.scope)
+
+
+def _own_client(client_id: str | None, authority: Authority, dialogue: Dialogue) -> OwnClient:
+    steps = CLIENT_STEPS.get(authority.name, ())
+    if not client_id and steps:
+        dialogue.say("hamwise has no OAuth client ID, and borrows nobody's. To register your own, once:")
+        dialogue.say(*numbered(steps))
+    client_id = client_id or dialogue.ask("Client ID", instead="give --client-id")
+    secret = os.environ.get(CLIENT_SECRET_VARIABLE)
+    if not secret and authority.name == "google":
+        secret = dialogue.ask("Client secret", instead=f"set {CLIENT_SECRET_VARIABLE}", hidden=True)
+    return OwnClient(client_id, secret or None)
