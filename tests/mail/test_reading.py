@@ -4,38 +4,13 @@ import base64
 
 import pytest
 from letters import HAM_WORDS, lessons, letter
+from parts import check, multipart, page, part, tokens
 
 from hamwise import Filter
 from hamwise.reading import limits
 from hamwise.reading.tokens import Reading
 
 HIDDEN, STYLED = "sign:hidden text", "sign:styled letters"
-
-
-def tokens(raw):
-    found = set(Reading(raw).spelled())
-    assert found == set(Reading(raw.replace(b"\n", b"\r\n")).spelled()) or len(raw) > 10**5
-    return found
-
-
-def check(raw, wanted, unwanted=""):
-    found = tokens(raw)
-    assert set(filter(None, wanted.split("|"))) <= found
-    assert not [token for token in found for text in filter(None, unwanted.split("|")) if text in token]
-
-
-def part(body, kind="text/plain; charset=utf-8", encoding="8bit"):
-    body = body.encode() if isinstance(body, str) else body
-    return f"Content-Type: {kind}\nContent-Transfer-Encoding: {encoding}\n\n".encode() + body
-
-
-def multipart(*parts, kind="mixed", boundary=b"cut"):
-    body = b"".join(b"--%s\n%s\n" % (boundary, one) for one in parts) + b"--%s--\n" % boundary
-    return part(body, f'multipart/{kind}; boundary="{boundary.decode()}"')
-
-
-def page(source):
-    return part(source, "text/html; charset=utf-8")
 
 
 @pytest.mark.parametrize(
@@ -223,6 +198,66 @@ def test_what_gives_the_label_away_is_no_evidence(tag):
     plain = letter("ham", 1)
     marked = "".join(f"{name}: yes\n" for name in names).encode() + plain.replace(b"ct: ", f"ct: {tag} ".encode())
     assert Reading(marked).tokens == Reading(plain).tokens
+
+
+@pytest.mark.parametrize(
+    "name", "X-Never-Heard-Of Gateway-Opinion X-Sender-Reputation X-Hamwise-Folder X-Mailer-Score X-Gm-Spam".split()
+)
+def test_a_field_that_no_sender_is_known_to_write_is_no_evidence(name):
+    plain = letter("ham", 1)
+    assert Reading(plain.replace(b"\n\n", f"\n{name}: bad\n\n".encode(), 1)).tokens == Reading(plain).tokens
+
+
+def test_what_the_sender_wrote_is_evidence_but_for_scraps_of_numbers():
+    raw = b"Received: from a ([192.0.2.56]) id 77\nX-Acme-Campaign: spring\nList-Id: club\nX-Priority: 1\n\n"
+    check(raw, "received:192.0.2.56|x-acme-campaign:spring|list-id:club|x-priority:1", "received:56|received:77")
+
+
+@pytest.mark.parametrize("text", ["Win £500 now!", "URGENT: call me\n\nNow", "Note: shed", "\nFrom Ann, hi\n\nbye", ""])
+def test_a_text_gives_the_same_tokens_as_a_string_and_as_bytes(text):
+    assert Reading(text).tokens == Reading(text.encode()).tokens == Reading(f"{text}\r\n".encode()).tokens
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text", "wanted"),
+    [
+        ("", "cp1252", "Votre colis est arrivé à la poste, réglez les frais", "arrivé|réglez"),
+        ("us-ascii", "cp1251", "Ваш счет заблокирован сегодня", "заблокирован"),
+        ("unknown-8bit", "gbk", "本公司优惠代开发票，欢迎来电", "发票"),
+        ("us-ascii", "utf-8", "żółw", "żółw"),
+        ("iso-8859-1", "utf-8", "é", "é"),
+        ("windows-1251", "utf-8", "скидка", "скидка"),
+        ("iso-8859-1", "cp1252", "naïve £5", "naïve|£"),
+        ("iso-8859-1", "utf-16", "café", "café"),
+    ],
+)
+def test_text_with_no_label_or_a_wrong_one(label, codec, text, wanted):
+    check(part(text.encode(codec), f"text/plain; charset={label}"), wanted)
+
+
+def test_a_stray_byte_does_not_cost_the_other_letters():
+    check(part("скидка ".encode("cp1251") + b"\x98", "text/plain; charset=windows-1251"), "скидка")
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "word"),
+    [
+        ("koi8-r", "koi8-r", "да"),
+        ("gb2312", "gbk", "发票"),
+        ("iso-2022-jp", "iso2022_jp", "無料"),
+        ("big5", "utf-8", "да"),
+    ],
+)
+def test_a_raw_subject_is_in_the_charset_of_the_body(label, codec, word):
+    body = part("hello", f'text/plain; charset="{label}"')
+    for rest in (body, multipart(body), b"Content-Type: text/plain; charset=%s\n\nhello" % label.encode()):
+        check(b"Subject: %s\n%s" % (word.encode(codec), rest), f"subject:{word}")
+
+
+def test_better_decoding_leaves_identity_as_it_was_released():
+    raw = b"Subject: \xc4\xc1 =?iso-8859-1?q?caf=C3=A9?=\n" + part("hello", "text/plain; charset=koi8-r")
+    check(raw, "subject:да|subject:café")
+    assert Reading(raw).key.hex() == "026e9a59adf435d53f175c1ff3b79554"
 
 
 def test_dates_are_no_evidence():

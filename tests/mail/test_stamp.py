@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from hamwise.reading.stamp import stamp
 
-PIECES = [b"X-Hamwise: ham", b"x-hamwise :", b"X-Hamwise-Like: a", b"From a", b"To: b", b" fold", b"\n", b"\r\n", b"\r"]
+PIECES = [b"X-Hamwise: ham", b"x-hamwise :", b"X-Hamwise-Folder: a", b"X-Hamwiser: a", b"From a", b"To: b", b" fold"]
+PIECES += [b"\n", b"\r\n", b"\r"]
+OURS = rb"(?i)x-hamwise(-[!-9;-~]*)?[ \t]*:"
 messages = st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), max_size=14).map(b"".join)
 
 
@@ -14,7 +16,7 @@ def without_our_fields(raw):
     kept, in_header, dropping = [], True, False
     for line in re.findall(rb"[^\n]*\n|[^\n]+", raw):
         in_header = in_header and line not in (b"\n", b"\r\n")
-        dropping = in_header and (dropping if line[:1] in b" \t" else bool(re.match(rb"(?i)x-hamwise[ \t]*:", line)))
+        dropping = in_header and (dropping if line[:1] in b" \t" else bool(re.match(OURS, line)))
         kept += [] if dropping else [line]
     return b"".join(kept)
 

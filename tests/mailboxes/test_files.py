@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import random
 import sys
 import tarfile
 import threading
@@ -191,3 +192,33 @@ def test_any_bytes_give_messages_and_at_most_a_closing_fault(data):
     results = read_piped(data)
     assert all(isinstance(result, Stored) for result in results[:-1])
     assert results or not data.removeprefix(b"\xef\xbb\xbf").strip()
+
+
+NOISE = random.Random(0).randbytes(900)
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (b"CRYPTED\x03\x07\x02" + NOISE, "Dovecot has encrypted"),
+        (b"Dovecot-LZ4\r*\x9b\xc5\0\1\0\0\0\0\0\xe5\xf1\0" + FIRST, "compressed with LZ4"),
+        (bytes(12) + b"b1\x05\0" + bytes(900), "Berkeley DB"),
+        (b"BEGIN:VCARD\r\nFN:Ann\r\n", "address book"),
+        (NOISE, "binary data"),
+        (NOISE[:100], "binary data"),
+        (b"a:" + NOISE, "binary data"),
+        (bytes(5000), "binary data"),
+    ],
+    ids=range(8),
+)
+def test_binary_files_are_refused_with_or_without_a_known_signature(tmp_path, data, said):
+    (tmp_path / "file").write_bytes(data)
+    (found,) = read_mail(str(tmp_path / "file"))
+    assert isinstance(found, Unreadable)
+    assert said in found.reason
+
+
+@pytest.mark.parametrize("data", [FIRST + NOISE, b"a note\0with one\0NUL or two", "無料です ".encode("iso2022_jp") * 9])
+def test_mail_with_odd_bytes_is_still_mail(tmp_path, data):
+    (tmp_path / "file").write_bytes(data)
+    assert read_message(str(tmp_path / "file")) == data

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from hamwise.mailboxes import Stored, Unreadable, discover, folder_role, read_mail
+from hamwise.mailboxes import Stored, Unreadable, discover, folder_role, is_inbox, read_mail
+from hamwise.mailboxes.languages import NAMES
 
 ENVELOPE = b"From - Thu Jan 04 09:30:00 2024\n"
 MESSAGE = b"Subject: lunch\n\nNoon?\n"
@@ -187,3 +188,43 @@ def test_a_folder_that_may_not_be_listed_is_reported(monkeypatch):
 )
 def test_folder_role(name, role):
     assert folder_role(name) == role
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["Inbox", "Archived,Sent", "Draft", "Trash", "Spam"],
+        ["Boîte de réception", "Archivés,Envoyé", "Brouillon", "Corbeille", "Spam"],
+        ["Doručené", "Archivováno,Odesláno", "Koncept", "Koš", "Spam"],
+        ["Gelen Kutusu", "Arşivlendi,Gönderildi", "Taslak", "Çöp Kutusu", "Spam"],
+    ],
+)
+def test_takeout_in_any_language_teaches_the_same_and_hands_over_its_sent_mail(values):
+    write(
+        "all.mbox", data=b"".join(b"%bX-Gmail-Labels: %b\n%b\n" % (ENVELOPE, one.encode(), MESSAGE) for one in values)
+    )
+    sent = []
+    found = list(discover("all.mbox", sent=sent.append))
+    assert [one.label for one in found] == ["ham", None, None, None, "spam"]
+    assert found[0].folder == "Inbox"
+    assert [one.source for one in sent] == ["all.mbox:2"]
+
+
+@pytest.mark.usefixtures("maildir")
+def test_a_sent_folder_is_handed_over():
+    sent = []
+    list(discover("m", sent=sent.append))
+    assert [one.source for one in sent] == ["m/.Sent/cur/8"]
+
+
+def test_an_account_is_known_by_its_inbox_in_any_language():
+    write("pst/Posteingang/mbox", "pst/Junk-E-Mail/mbox", data=ENVELOPE + MESSAGE)
+    assert sources("pst", label="spam") == ["pst/Junk-E-Mail/mbox"]
+
+
+@pytest.mark.parametrize("language", NAMES)
+def test_every_language_has_every_role_and_no_name_has_two(language):
+    lines = [line.strip().split(": ") for line in NAMES[language].strip().splitlines()]
+    assert {role for role, _ in lines} == {"inbox", "junk", "trash", "drafts", "sent", "archive"}
+    for role, names in lines:
+        assert {"inbox" if is_inbox(name) else folder_role(name) for name in names.split(",")} == {role}

@@ -30,6 +30,7 @@ WHOLE: Final = 16  # the field as one token
 MARKS: Final = 32  # runs of one punctuation mark stand beside the words
 UNDATED: Final = 64  # up to the last semicolon, after which a Received field has its date
 LINKS: Final = 128  # of each URL in the text, the host and the pieces
+UNNUMBERED: Final = 256  # without words and pieces that are only digits
 
 # Kind, cut, the name that sets its tokens apart from the same words elsewhere, and plain UTF-8 text.
 Field = tuple[int, int, bytes, bytes]

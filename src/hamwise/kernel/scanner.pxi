@@ -1,4 +1,4 @@
-# Text to tokens. The text is UTF-8 that `mail.letters` has made plain, so every non-ASCII character is a letter.
+# Text to tokens. The text is UTF-8 that `reading.letters` has made plain, so every non-ASCII character is a letter.
 # Any change to what comes out is a change of the store's format.
 
 cdef enum:
@@ -11,6 +11,7 @@ cdef enum:
     MARKS = 32
     UNDATED = 64
     LINKS = 128
+    UNNUMBERED = 256
 
 cdef enum:
     SPACE, MARK, JOINER, LETTER
@@ -99,6 +100,12 @@ cdef inline size_t read_piece(const uint8_t* text, size_t at, size_t length, uin
     return at
 
 
+cdef inline bint is_number(const uint8_t* text, size_t at, size_t end) noexcept nogil:
+    while at < end and ord("0") <= text[at] <= ord("9"):
+        at += 1
+    return at == end
+
+
 cdef void scan_words(Scan* scan, const Field* field) noexcept nogil:
     cdef const uint8_t* text = field.text
     cdef size_t at = 0, start, piece, previous_start = 0, length = field.length
@@ -128,14 +135,14 @@ cdef void scan_words(Scan* scan, const Field* field) noexcept nogil:
             while True:
                 piece = at
                 at = read_piece(text, at, length, &state)
-                if cut & PIECES:
+                if cut & PIECES and not (cut & UNNUMBERED and is_number(text, piece, at)):
                     emit(scan, hash_bytes(field.seed, text + piece, at - piece), kind, piece, at)
                 if not (at + 1 < length and BYTE_CLASS[text[at]] == JOINER and BYTE_CLASS[text[at + 1]] == LETTER
                         and not is_unspaced(text, at + 1, length)):
                     break
                 state = hash_bytes(state, text + at, 1)
                 at += 1
-            if cut & WORDS:
+            if cut & WORDS and not (cut & UNNUMBERED and is_number(text, start, at)):
                 emit(scan, state, kind, start, at)
         if unspaced and previous_unspaced and previous_start + 3 == start:
             # Two characters are the nearest thing to a word where no spaces are written.

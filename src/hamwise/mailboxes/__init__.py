@@ -3,7 +3,7 @@
 from hamwise.mailboxes.mbox import split_mbox
 from hamwise.mailboxes.reading import discover, read_mail, read_message
 from hamwise.mailboxes.records import Found, Stored, Unreadable
-from hamwise.mailboxes.roles import folder_role, role_of
+from hamwise.mailboxes.roles import folder_role, is_inbox, role_of
 
 __all__ = [
     "Found",
@@ -11,6 +11,7 @@ __all__ = [
     "Unreadable",
     "discover",
     "folder_role",
+    "is_inbox",
     "read_mail",
     "read_message",
     "role_of",

@@ -8,7 +8,7 @@ from hamwise.mailboxes.contents import explain
 from hamwise.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
 from hamwise.mailboxes.marks import gmail_labels
 from hamwise.mailboxes.records import Found, Stored, Unreadable
-from hamwise.mailboxes.roles import Role, deciding_name, folder_names, role_of
+from hamwise.mailboxes.roles import Role, deciding_name, folder_names, is_inbox, role_of
 from hamwise.mailboxes.trees import MailFile, walk
 from hamwise.results import Label
 
@@ -129,7 +129,7 @@ def _read_as(
 def _is_whole_account(files: list[MailFile]) -> bool:
     """An inbox beside a junk folder is somebody's mail, not a collection of spam."""
     folders = {(file.folders, file.in_maildir) for file in files}
-    has_inbox = any(names[-1].lower() == "inbox" if names else in_maildir for names, in_maildir in folders)
+    has_inbox = any(is_inbox(names[-1]) if names else in_maildir for names, in_maildir in folders)
     return has_inbox and any(role_of(names) == "junk" for names, _ in folders)
 
 
@@ -158,7 +158,7 @@ def _discover(own_names: tuple[str, ...], files: Iterable[MailFile], sent: Sent 
             if not labels:
                 yield Found(folder, label, message)
                 continue
-            name, role = deciding_name(labels) or ("Inbox" if "Inbox" in labels else labels[0], None)
+            name, role = deciding_name(labels) or ("Inbox" if any(map(is_inbox, labels)) else labels[0], None)
             if role in _LABELS:
                 yield Found(name, _LABELS[role], message)
             else:

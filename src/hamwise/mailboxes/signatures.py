@@ -1,18 +1,34 @@
-"""Name the files that are not mail.
+"""Tell the files that are not mail, and name those whose signature is known.
 
-Real messages hold NUL bytes and lack headers, so only a known signature counts. Where a format's magic could begin a
-sentence ("BM", "MZ", "GIF89a"), the binary fields after it must fit too.
+Where a format's magic could begin a sentence ("BM", "MZ", "GIF89a"), the binary fields after it must fit too.
 """
 
 import re
 
+from hamwise.mailboxes.envelopes import starts_like_mail
+
+# Text has tabs, line ends and the shifts of ISO 2022. The other controls are a tenth of compressed or encrypted bytes,
+# and more of a database's. Real messages hold a few, and some lack a header.
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x0e\x0f\x1b"))
+_FEWEST_CONTROLS = 4
+_BYTES_FOR_EACH_CONTROL = 40
+_SAMPLE_BYTES = 512
+_BERKELEY_DB = (b"b1\x05\0", b"\0\x051b", b"a\x15\x06\0", b"\0\x06\x15a")  # trees and hashes, in both byte orders
+
 _UNPACK = "unpack it and give the mail inside"
+_FROM_DOVECOT = "let Dovecot write a plain copy, as docs/mailboxes.md shows, or learn it with 'hamwise imap'"
+_RETRAIN = "if it is another filter's word list, train on the mail that it was made from"
 _LEAVE_OUT = "leave it out, or give the message that it came with"
 
 # (possible first bytes, pattern at the start of the file, what it is, what to do)
 _SIGNATURES = (
-    (b"!", rb"!BDN.{4}S[MO]|!BDN.{0,28}\0", "an Outlook .pst or .ost file", "convert it with `readpst -r`"),
+    (b"!", rb"!BDN.{4}S[MO]|!BDN.{0,28}\0", "an Outlook .pst or .ost file", "convert it with `readpst -r -t e`"),
     (b"\xd0", rb"\xd0\xcf\x11\xe0", "an Outlook .msg or Office file", "save it as .eml or convert it with msgconvert"),
+    (b"C", rb"CRYPTED\x03\x07", "a file that Dovecot has encrypted", _FROM_DOVECOT),
+    (b"D", rb"Dovecot-LZ4\r\*\x9b\xc5", "a file that Dovecot has compressed with LZ4", _FROM_DOVECOT),
+    (b"2", rb"2 M[0-9a-f]+ C[0-9a-f]+\n\x01\x02", "a file of Dovecot's dbox store", _FROM_DOVECOT),
+    (b"TK", rb"ToKyO CaBiNeT\n|KC\n\0", "a Tokyo or Kyoto Cabinet database", _RETRAIN),
+    (b"B", rb"BEGIN:V(?:CALENDAR|CARD|EVENT|JOURNAL)\r?\n", "a calendar or an address book", _LEAVE_OUT),
     (b"\xcf", rb"\xcf\xad\x12\xfe", "an Outlook Express .dbx file", "convert it with undbx"),
     (b"x", rb"x\x9f>\x22", "an Outlook winmail.dat attachment", _LEAVE_OUT),
     (b"P", rb"PK(?:\x03\x04|\x05\x06|\x07\x08)", "a zip archive or a document packed as one", _UNPACK),
@@ -50,4 +66,18 @@ def why_not_mail(head: bytes) -> str | None:
         for first_bytes, pattern, what, cure in _SIGNATURES:
             if head[0] in first_bytes and re.match(pattern, head, re.DOTALL):
                 return f"{what}, not mail; {cure}"
-    return None
+    if not _is_binary(head):
+        return None
+    if head[12:16] in _BERKELEY_DB:
+        return f"a Berkeley DB database, not mail; {_RETRAIN}"
+    return "binary data, not mail; leave it out, or have the program that wrote it export mbox or .eml"
+
+
+def _is_binary(head: bytes) -> bool:
+    """A body may hold anything, so of what starts like mail only the header counts."""
+    sample = head[:_SAMPLE_BYTES]
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    if controls >= _FEWEST_CONTROLS and starts_like_mail(start := head.lstrip(b"\0\r\n")):  # a crash leaves zeros
+        sample = re.split(rb"\n\r?\n", start[:_SAMPLE_BYTES])[0]
+        controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    return controls >= max(_FEWEST_CONTROLS, len(sample) // _BYTES_FOR_EACH_CONTROL)

@@ -1,20 +1,29 @@
 """What a reader sees of a message's body."""
 
 import re
+from binascii import a2b_uu
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from hamwise.reading import header, limits, mime
-from hamwise.reading.encodings import decode_text, undo_transfer
+from hamwise.reading import files, limits, mime
+from hamwise.reading.charsets import decode_text
+from hamwise.reading.encodings import undo_transfer
+from hamwise.reading.header import Entity
 from hamwise.reading.leaks import untagged
-from hamwise.reading.links import names_another_host
+from hamwise.reading.links import misleading
+
+if TYPE_CHECKING:
+    from hamwise.reading.documents.budget import Budget
 
 _SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
+_DOCUMENTS = {"calendar": "calendar", "pdf": "PDF", "rtf": "rich text", "tnef": "winmail.dat"}
 
 
 class Content:
     """Limits that the message passes are added to `notes`."""
 
-    def __init__(self, message: header.Entity | str, notes: set[str]) -> None:
+    def __init__(self, message: Entity | str, notes: set[str]) -> None:
         self.texts: list[str] = []
         self.alternatives: list[str] = []  # plain text that a client does not show at once
         self.links: list[str] = []
@@ -22,55 +31,110 @@ class Content:
         self.attachments: list[tuple[str, str, int]] = []  # media type, name, bytes
         self.outline = b""  # the types and encodings of the parts
         self.signs: set[str] = set()
+        self.faults: set[str] = set()  # of documents that were not read whole, in words for the user
+        self._notes = notes
+        self._pages: list[str] = []  # HTML, whose limits are shared between its parts
+        self._opened: set[bytes] = set()
+        self._bytes_left = 2 * limits.ALL_PARTS_BYTES  # of files, which may hold further files
+        self._budget: Budget | None = None
         if isinstance(message, str):
             self._add_text(limits.both_ends(message, limits.PART_BYTES))
-            return
-        tree = mime.Tree(message, notes)
+        else:
+            self._add_message(message)
+        if self._pages:
+            self._add_pages(self._pages)
+
+    def _add_message(self, message: Entity) -> None:
+        tree = mime.Tree(message, self._notes)
         if tree.damaged:
             self.signs.add("damaged MIME")
         if message.strays:
-            self._add_text(decode_text(message.strays, "utf-8"))
+            self._add_text(decode_text(message.strays, ""))
         for inner in tree.forwarded[: limits.PARTS]:
-            sender, subject = header.decode(inner.field(b"from")), untagged(header.decode(inner.field(b"subject")))
-            self._add_text(f"{sender}\n{subject}\n{decode_text(inner.strays, 'utf-8')}")
-        if pages := self._add_parts(tree.parts):
-            self._add_pages(pages, notes)
-
-    def _add_parts(self, parts: list[mime.Part]) -> list[str]:
-        """Gives the HTML, whose limits are shared between its parts."""
-        pages = []
-        for place, part in enumerate(parts):
+            self._add_text(f"{_heading(inner)}\n{decode_text(inner.strays, '')}")
+        for place, part in enumerate(tree.parts):
             form = part.form
             self.outline += form.outline + b" "
             if form.is_attachment:
                 size = len(part.body) * 3 // 4 if "base64" in form.encoding else len(part.body)
-                self.attachments.append((form.media_type, header.decode(form.filename.encode()), size))
-            if not form.is_text:
-                continue
-            data, footer = undo_transfer(part.body, form.encoding)
-            is_html = form.media_type == "text/html"
-            text = decode_text(data, form.charset or (_charset_in_meta(data) if is_html else ""))
-            if is_html:
-                pages.append(text)
-            elif form.is_set_aside or (part.within == "multipart/alternative" and _has_html_twin(parts, place)):
-                self.alternatives.append(text)
-            else:
-                self._add_text(_unflowed(text) if form.joins_lines else text)
-            if footer:
-                self._add_text(decode_text(footer, form.charset))
-        return pages
+                self.attachments.append((form.media_type, message.text_of(form.filename.encode()), size))
+            if form.is_file and (kind := part.kind()):
+                self._add_file(kind, undo_transfer(part.body, form.encoding)[0], form.charset)
+            elif form.is_text:
+                has_twin = part.within == "multipart/alternative" and _has_html_twin(tree.parts, place)
+                self._add_part(part, shown=not (form.is_set_aside or has_twin))
+
+    def _add_part(self, part: mime.Part, *, shown: bool) -> None:
+        form = part.form
+        data, footer = undo_transfer(part.body, form.encoding)
+        if form.media_type == "text/html":
+            self._pages.append(decode_text(data, form.charset or _charset_in_meta(data)))
+        elif shown:
+            text = decode_text(data, form.charset)
+            self._add_text(_unflowed(text) if form.joins_lines else text)
+        else:
+            self.alternatives.append(decode_text(data, form.charset))
+        if footer:
+            self._add_text(decode_text(footer, form.charset))
 
     def _add_text(self, text: str) -> None:
         if "`" in text and "begin " in text:
             pieces = re.split(_UUENCODED, text, maxsplit=limits.PARTS)
-            for name, data in zip(pieces[1::3], pieces[2::3], strict=True):
-                self.attachments.append(("uuencoded", name, len(data) * 3 // 4))
+            for name, lines in zip(pieces[1::3], pieces[2::3], strict=True):
+                self.attachments.append(("uuencoded", name, len(lines) * 3 // 4))
+                with suppress(ValueError):
+                    self._add_inner_file(name, b"".join(map(a2b_uu, lines.split())))
             text = "".join(pieces[::3])
         self.texts.append(text)
 
-    def _add_pages(self, sources: list[str], notes: set[str]) -> None:
+    def _add_inner_file(self, name: str, data: bytes) -> None:
+        if kind := files.kind_of("", name, data):
+            self._add_file(kind, data, "")
+
+    def _add_file(self, kind: files.Kind, data: bytes, charset: str) -> None:
+        if data in self._opened or not data:  # an invitation usually comes twice
+            return
+        self._opened.add(data)
+        self._bytes_left -= len(data)
+        if self._bytes_left < 0 or len(self._opened) > limits.FILES:
+            self._notes.add(f"of more than {limits.FILES} attached files, or very large ones, the first were read")
+        elif kind == "html":
+            self._pages.append(decode_text(data, charset or _charset_in_meta(data)))
+        elif kind == "text":
+            self.alternatives.append(decode_text(data, charset))
+        elif kind == "mail":
+            inner = Entity(data.replace(b"\r\n", b"\n"))
+            self._add_text(_heading(inner))
+            self._add_message(inner)
+        else:
+            self._add_document(kind, data, charset)
+
+    def _add_document(self, kind: str, data: bytes, charset: str) -> None:
+        from hamwise.reading.documents.budget import Budget
+
+        self._budget = self._budget or Budget()
+        texts = []
+        for found in self._budget.read(kind, data, charset):
+            if found.kind == "text":
+                texts.append(found.text)
+            elif found.kind == "html":
+                self._pages.append(found.text)
+            elif found.kind == "link":
+                self.links.append(found.text)
+            elif found.kind == "file":
+                if found.text:
+                    self.attachments.append((f"inside {kind}", found.text, len(found.data)))
+                self._add_inner_file(found.text, found.data)
+            else:
+                self.signs.add(f"{_DOCUMENTS[kind]} {found.text}")
+                self.faults.add(f"an attachment ({_DOCUMENTS[kind]}) is {found.text}, so not all of it was read")
+        self.texts.append("\n".join(texts))
+
+    def _add_pages(self, sources: list[str]) -> None:
         from hamwise.reading.html import Page, with_bounded_attributes
 
+        if len(sources) > limits.PARTS:
+            sources = [*sources[: limits.PARTS], " ".join(sources[limits.PARTS :])]
         most_tags = limits.HTML_TAGS
         if sum(map(len, sources)) > _SHORT_HTML:
             most_tags = max(
@@ -82,12 +146,20 @@ class Content:
             self.texts.append(page.text)
             self.images += page.images
             self.links += [address for address, _ in page.links]
-            if any("." in text and names_another_host(text, address) for address, text in page.links):
-                self.signs.add("link text names another host")
+            named = limits.both_ends([(text, address) for address, text in page.links if "." in text], limits.LINKS)
+            self.signs.update(filter(None, [misleading(*link) for link in set(named)]))
             if page.hides_text:
                 self.signs.add("hidden text")
             if page.cut_short:
-                notes.add(f"the HTML is over the limit of {limits.HTML_TAGS} tags: its beginning and end were read")
+                self._notes.add(
+                    f"the HTML is over the limit of {limits.HTML_TAGS} tags: its beginning and end were read"
+                )
+
+
+def _heading(inner: Entity) -> str:
+    """What a client shows of a forwarded message's header."""
+    sender, subject = (inner.text_of(inner.field(name)) for name in (b"from", b"subject"))
+    return f"{sender}\n{untagged(subject)}"
 
 
 def _has_html_twin(parts: list[mime.Part], place: int) -> bool:

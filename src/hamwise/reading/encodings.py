@@ -1,31 +1,11 @@
-"""Undoing transfer encodings as leniently as mail clients do, and turning bytes into text."""
+"""Undoing transfer encodings as leniently as mail clients do."""
 
-import codecs
 import re
 from binascii import a2b_base64, a2b_qp
-from functools import lru_cache
-
-import webencodings
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _MOST_LINES = 50_000  # a part at the size limit has 28,000 of the usual length
 _NOT_BASE64 = bytes(set(range(256)) - {*_ALPHABET, *b"="})
-# Labels that mail uses but browsers refuse or do not know, as Python's codecs.
-_MAIL_CHARSETS = "iso2022_kr hz iso2022_jp_2 cp932 cp936 cp949 cp950 cp874 cp850 cp852 euc_jp latin_1".split()
-_ALIASES = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "iso-2022-jp-2": "iso2022_jp_2", "latin-1": "latin_1"}
-
-
-def decode_text(data: bytes, charset: str) -> str:
-    text: str = webencodings.decode(data, _encoding(charset))[0]
-    return text
-
-
-@lru_cache(maxsize=64)
-def _encoding(label: str) -> webencodings.Encoding:
-    if (name := _ALIASES.get(label, label)) in _MAIL_CHARSETS:
-        return webencodings.Encoding(name, codecs.lookup(name))
-    known = webencodings.lookup(label)
-    return known if known and known.name != "replacement" else webencodings.UTF8
 
 
 def decode_base64(data: bytes) -> bytes:

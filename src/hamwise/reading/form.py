@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from hamwise.reading import header
+from hamwise.reading import files, header
 
 _FORWARDED = ("message/rfc822", "message/global", "text/rfc822-headers")
 _READABLE = ("text/", "message/delivery-status", "message/partial")
@@ -27,6 +27,12 @@ class Form:
         is_binary = self.is_set_aside and "." in filename and not filename.lower().endswith(_TEXT_FILES)
         self.is_text = self.media_type.startswith(_READABLE) and not (is_binary or self.is_forwarded)
         self.is_attachment = bool(filename) or not self.media_type.startswith(_NOT_ATTACHED)
+        # Whether it may be a file that needs a reader of its own, as its first bytes will tell.
+        if self.is_text:
+            named = None if self.media_type == "text/html" else files.named_kind(self.media_type, filename)
+            self.is_file = named not in (None, "text")
+        else:
+            self.is_file = not (self.is_multipart or self.is_forwarded)
         self.outline = f"{self.media_type.replace('/', '-')} {self.charset} {self.encoding}".encode("ascii", "ignore")
 
     def _parameter(self, name: str) -> str:

@@ -2,16 +2,19 @@
 
 import re
 from binascii import a2b_qp
+from collections.abc import Callable
 
 from hamwise.kernel import native
 from hamwise.reading import limits
-from hamwise.reading.encodings import decode_base64, decode_text
+from hamwise.reading.charsets import as_labelled, decode_text
+from hamwise.reading.encodings import decode_base64
 
 # A byte-order mark, blank lines before an evident header, and mbox envelopes.
 _PRELUDE = (
     rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:][^\n]*+\n(?=[!-9;-~]++:|>?From |\n))*+"
 )
 _ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?((?:[^?]|\?(?!=))*+)(?:\?=|\Z)"
+_BODY_CHARSET = rb"""(?i)charset\s{0,9}=\s{0,9}["']?(?!utf)([\w.:-]{1,40})"""
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path message-id mime-version content-type "
     b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
@@ -21,7 +24,7 @@ _MAIL_FIELDS = frozenset(
 class Entity:
     """A message or a MIME part with LF line endings, split into its header's fields and its body."""
 
-    __slots__ = ("body", "coded", "header_bytes", "names", "strays", "values")
+    __slots__ = ("body", "coded", "header_bytes", "names", "raw", "strays", "values")
 
     def __init__(self, raw: bytes) -> None:
         has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
@@ -36,11 +39,24 @@ class Entity:
             end = glued + 1
         self.names, self.values, self.header_bytes = names, values, end
         self.strays = b"\n".join(strays)  # lines of the header that are no field
-        self.body = raw[end:]
+        self.raw, self.body = raw, raw[end:]
+
+    @property
+    def is_bare_text(self) -> bool:
+        """Whether whatever looked like a header is only the start of a note, such as "URGENT: call me"."""
+        return _MAIL_FIELDS.isdisjoint(self.names) and not any(name[:2] == b"x-" for name in self.names)
 
     def field(self, name: bytes) -> bytes:
         """The raw value of the first field with this lower-case name."""
         return self.values[self.names.index(name)][: limits.FIELD_BYTES] if name in self.names else b""
+
+    def text_of(self, value: bytes) -> str:
+        """A field's text, as a client shows it. Raw bytes are UTF-8 (RFC 6532), or else in the body's charset."""
+        if value.isascii() and value.find(b"\x1b") < 0:
+            return _decode(value, decode_text) if value.find(b"=?") >= 0 else " ".join(value.decode().split())
+        found = re.search(_BODY_CHARSET, b"%s\n%s" % (self.field(b"content-type"), self.body[: limits.FIELD_BYTES]))
+        of_body = found[1].decode().lower() if found else ""
+        return _decode(value, lambda data, label: decode_text(data, label or of_body, borrowed=not label))
 
 
 def top_of(raw: bytes) -> Entity:
@@ -51,7 +67,8 @@ def top_of(raw: bytes) -> Entity:
 
 def shown(raw: bytes, name: bytes) -> str:
     """One field of a message, as a mail client shows it."""
-    return decode(top_of(raw).field(name))
+    top = top_of(raw)
+    return top.text_of(top.field(name))
 
 
 def header_end(raw: bytes) -> int:
@@ -63,11 +80,16 @@ def header_end(raw: bytes) -> int:
 
 
 def decode(value: bytes) -> str:
-    """A field's text. Raw bytes are UTF-8 (RFC 6532), and encoded words (RFC 2047) count wherever they stand."""
+    """A field's text, with every label believed and raw bytes as UTF-8. Identity rests on it: it must never change."""
     if value.find(b"=?") < 0:
         return " ".join(value.decode(errors="replace").split())
+    return _decode(value, as_labelled, b"utf-8")
+
+
+def _decode(value: bytes, to_text: Callable[[bytes, str], str], of_raw: bytes = b"") -> str:
+    """Encoded words (RFC 2047) count wherever they stand."""
     pieces = re.split(_ENCODED_WORD, value)
-    runs = [(b"utf-8", [pieces[0]])]
+    runs = [(of_raw, [pieces[0]])]
     for charset, scheme, encoded, after in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
         data = decode_base64(b"".join(encoded.split())) if scheme in b"bB" else a2b_qp(encoded, header=True)
         if len(runs) > 1 and not runs[-1][1][0].strip():
@@ -76,5 +98,5 @@ def decode(value: bytes) -> str:
             runs[-1][1].append(data)  # some senders split a character between two words
         else:
             runs.append((charset.lower(), [data]))
-        runs.append((b"utf-8", [after]))
-    return " ".join("".join(decode_text(b"".join(data), charset.decode()) for charset, data in runs).split())
+        runs.append((of_raw, [after]))
+    return " ".join("".join(to_text(b"".join(data), charset.decode()) for charset, data in runs).split())

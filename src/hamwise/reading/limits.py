@@ -19,6 +19,13 @@ HTML_ATTRIBUTES: Final = 64  # in one tag
 STYLE_LENGTH: Final = 4000  # characters, for one element
 STYLE_STEPS: Final = 100_000  # of matching selectors
 LINKS: Final = 500
+FILES: Final = 64  # attached files that are opened, those inside others included
+DOCUMENTS: Final = 16  # PDF, rich text, winmail.dat and calendars, in one message
+DOCUMENT_BYTES: Final = 1 << 20  # below what is left of a part that was shortened to PART_BYTES
+DOCUMENT_SECONDS: Final = 2.0  # of processor time, for all of them
+DOCUMENT_MEMORY: Final = 256 << 20
+PDF_PAGES: Final = 10
+PDF_TEXT_LENGTH: Final = 4000  # characters: about a page, so that a long report does not drown its covering note
 
 Item = TypeVar("Item")
 Cuttable = TypeVar("Cuttable", bound=Sequence[object])

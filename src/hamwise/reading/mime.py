@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from hamwise.reading import limits
+from hamwise.reading import files, limits
 from hamwise.reading.encodings import undo_transfer
 from hamwise.reading.form import Form, form_of
 from hamwise.reading.header import Entity
@@ -18,6 +18,7 @@ _TO_UNMASK = rb"(?i)\.:(?<=\ncontent-transfer-encoding\.:)"
 _MASKED = "content-transfer-encoding."
 _CONTAINER = rb"(?i)/(?:(?<=multipart/)|(?<=message/))"
 _ANY_BOUNDARY = rb"\n--[^\s]{1,200}+[ \t]*+(?=\n)"
+_HEAD_BYTES = 76  # a line of base64
 _SMALL_BODY = 20_000  # bytes: too few to be slow, however they are nested
 
 
@@ -29,15 +30,19 @@ class Part:
         self.body = body  # still transfer-encoded
         self.within = within  # the media type of the container
 
+    def kind(self) -> files.Kind | None:
+        head = undo_transfer(self.body[:_HEAD_BYTES], self.form.encoding)[0]
+        return files.kind_of(self.form.media_type, self.form.filename, head)
+
 
 class Tree:
     """The parts of one message, containers included, in reading order. A limit that it passes is added to `notes`."""
 
-    def __init__(self, message: Entity, notes: set[str]) -> None:
+    def __init__(self, message: Entity, notes: set[str], *, opens_forwarded: bool = True) -> None:
         self.parts: list[Part] = []
         self.forwarded: list[Entity] = []
         self.damaged = False
-        self._notes = notes
+        self._notes, self._opens_forwarded = notes, opens_forwarded
         self._bytes_left = 4 * limits.ALL_PARTS_BYTES  # each level of forwarding is parsed again
         self._add_message(message, 0)
 
@@ -82,7 +87,8 @@ class Tree:
             node.content,
         )
         if body is not None:
-            found.append(Part(form, re.sub(_TO_UNMASK, b":", body) if form.is_forwarded else body, within))
+            may_be_mail = form.is_forwarded or (form.is_file and "base64" not in form.encoding)
+            found.append(Part(form, re.sub(_TO_UNMASK, b":", body) if may_be_mail else body, within))
             return True
         found.append(Part(form, b"", within))
         children = node.children
@@ -95,7 +101,10 @@ class Tree:
         within = container.form.media_type
         for piece in self._bounded(list(filter(bytes.strip, re.split(_ANY_BOUNDARY, b"\n%s\n" % container.body)))):
             entity = Entity(piece[1:])
-            if (form := form_of(entity)).is_forwarded:
+            if (form := form_of(entity)).is_forwarded and not self._opens_forwarded:
+                self.parts.append(Part(form, entity.body, within))
+                continue
+            if form.is_forwarded:
                 entity = self._open_forwarded(form, entity.body)
                 form = form_of(entity)
             elif not any(name.startswith(b"content-") for name in entity.names):
@@ -110,7 +119,7 @@ class Tree:
 
     def _add(self, part: Part, depth: int) -> None:
         self.parts.append(part)
-        if not part.form.is_forwarded:
+        if not (part.form.is_forwarded and self._opens_forwarded):
             return
         self._bytes_left -= len(part.body) + limits.ALL_PARTS_BYTES // limits.PARTS
         if depth < limits.DEPTH and self._bytes_left > 0:

@@ -6,6 +6,12 @@ from collections.abc import Iterable, Mapping
 from hamwise.reading.header import header_end
 
 VERDICT_FIELD = "X-Hamwise"
+_OUR_PREFIX = "x-hamwise-"
+
+
+def is_our_field(name: str) -> bool:
+    """Delivery rules trust these, so one that arrives with a message is forged or stale."""
+    return f"{name.strip().lower()}-".startswith(_OUR_PREFIX)
 
 
 def verdict_value(verdict: str, probability: float) -> str:
@@ -13,7 +19,7 @@ def verdict_value(verdict: str, probability: float) -> str:
 
 
 def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = ()) -> bytes:
-    """The message with `fields` first in its header, and without incoming fields of those names."""
+    """The message with `fields` first in its header, and without incoming fields of those names or `X-Hamwise-*`."""
     start = raw.find(b"\n") + 1 if raw.startswith(b"From ") else 3 if raw.startswith(b"\xef\xbb\xbf") else 0
     end = max(header_end(raw), start)
     # An envelope line may end otherwise than the message does.
@@ -24,7 +30,10 @@ def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = (
         start = re.compile(rb"(?:[ \t][^\n]*+\n)*+").match(raw, start, end).end()  # type: ignore[union-attr]
     kept = raw[start:end]
     lower = kept.lower()
-    if incoming := [re.escape(name) for one in (*fields, *also_drop) if (name := one.lower().encode()) in lower]:
+    incoming = [re.escape(name) for one in (*fields, *also_drop) if (name := one.lower().encode()) in lower]
+    if _OUR_PREFIX.encode() in lower:
+        incoming.append(re.escape(_OUR_PREFIX.encode()) + rb"[!-9;-~]*+")
+    if incoming:
         kept = _without(kept, rb"(?im)^(?:(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?)++" % b"|".join(incoming))
     ours = "".join(f"{name}: {value}{newline}" for name, value in fields.items())
     return b"".join((raw[:start], ours.encode(), kept, memoryview(raw)[end:]))

@@ -5,12 +5,14 @@ from functools import lru_cache
 from operator import add, itemgetter
 
 from hamwise.kernel import kinds, native
-from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, WHOLE, WORDS, Field
-from hamwise.reading import header, leaks, letters, limits
+from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, UNNUMBERED, WHOLE, WORDS, Field
+from hamwise.reading import leaks, letters, limits
+from hamwise.reading.charsets import decode_text
 from hamwise.reading.content import Content
+from hamwise.reading.fields import is_evidence
 from hamwise.reading.header import Entity
 from hamwise.reading.identity import message_key, text_key
-from hamwise.reading.links import as_url
+from hamwise.reading.links import as_urls, unwrapped
 from hamwise.reading.message import Mail, as_plain_value, open_message
 
 TOKENISER_VERSION = 1
@@ -37,11 +39,15 @@ class Reading:
         self._subject_tags = subject_tags
         message = as_plain_value(message)
         self.source = message if isinstance(message, str) else open_message(message, self.notes)
-        content = Content(self.source, self.notes)
+        seen = self.source
+        if not isinstance(seen, str) and seen.is_bare_text:  # so that a text scores the same by pipe as by string
+            seen = decode_text(seen.raw, "")
+        content = Content(seen, self.notes)
         self._signs = content.signs
-        self._add_content(content, b"" if isinstance(self.source, str) else self._add_header(self.source))
+        self._add_content(content, b"" if isinstance(seen, str) else self._add_header(seen))
         if self.notes:
             self._signs.add("over a limit")
+        self.notes |= content.faults
         for sign in sorted(self._signs):
             self.fields.append((kinds.SIGN, WHOLE, b"sign", sign.encode()))
         self.tokens: bytes = native.scan(self.fields)
@@ -69,29 +75,31 @@ class Reading:
         )
         subject = b""
         if b"subject" in names:
-            text = leaks.untagged(header.decode(values[names.index(b"subject")]), self._subject_tags)
+            text = leaks.untagged(message.text_of(values[names.index(b"subject")]), self._subject_tags)
             subject = letters.plain(text, self._signs)
         plans = list(map(_plan, names))
         if message.coded:
-            values = [self._plain_value(value) if plan[1] else b"" for plan, value in zip(plans, values, strict=True)]
+            pairs = zip(plans, values, strict=True)
+            values = [self._plain_value(message, value) if plan[1] else b"" for plan, value in pairs]
         self.fields.append((kinds.SUBJECT, _PROSE, b"subject", subject))
         self.fields += map(add, plans, zip(values))  # no loop in Python: a header has two dozen fields
         self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join(map(itemgetter(2), plans))))
         return subject
 
     def _bounded(self, message: Entity) -> tuple[list[bytes], list[bytes]]:
-        fields = [field for field in zip(message.names, message.values, strict=True) if _plan(field[0])[2]]
-        if len(fields) > limits.HEADER_FIELDS:
+        if len(message.names) > limits.HEADER_FIELDS:
             self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
-            fields = limits.both_ends(fields, limits.HEADER_FIELDS)
+        fields = [field for field in zip(message.names, message.values, strict=True) if _plan(field[0])[2]]
+        fields = limits.both_ends(fields, limits.HEADER_FIELDS)
         sizes = [len(value) for name, value in fields if _plan(name)[1] or name == b"subject"]
         most = min(limits.FIELD_BYTES, limits.fair_share(sizes, limits.HEADER_BYTES))
         if any(size > most for size in sizes):
             self.notes.add("of header fields over the length limit, the beginning was read")
         return [name for name, _ in fields], [value[:most] for _, value in fields]
 
-    def _plain_value(self, value: bytes) -> bytes:
-        return value if value.isascii() and value.find(b"=?") < 0 else letters.plain(header.decode(value), self._signs)
+    def _plain_value(self, message: Entity, value: bytes) -> bytes:
+        is_plain = value.isascii() and value.find(b"=?") < 0
+        return value if is_plain else letters.plain(message.text_of(value), self._signs)
 
     def _add_content(self, content: Content, subject: bytes) -> None:
         fields, opening = self.fields, subject
@@ -117,8 +125,7 @@ class Reading:
 
     def _add_addresses(self, name: bytes, addresses: list[str]) -> None:
         distinct = limits.both_ends(list(dict.fromkeys(addresses)), limits.LINKS)
-        joined = " ".join(map(as_url, distinct))
-        self.fields.append((kinds.LINK, LINKS, name, letters.plain(joined, self._signs)))
+        self.fields.append((kinds.LINK, LINKS, name, letters.plain(as_urls(distinct), self._signs)))
 
     def _plain(self, texts: list[str]) -> list[bytes]:
         if sum(map(len, texts)) > limits.TEXT_LENGTH:
@@ -127,7 +134,7 @@ class Reading:
             if any(len(text) > most for text in texts):
                 self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
             texts = [limits.both_ends(text, most) for text in texts]
-        return [letters.plain(text, self._signs) for text in texts]
+        return [letters.plain(unwrapped(text), self._signs) for text in texts]
 
 
 def _without_padding(text: str) -> str:
@@ -138,15 +145,19 @@ def _without_padding(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _plan(name: bytes) -> tuple[int, int, bytes]:
     """How to scan a header field: with no cut where only its name counts here, and with no name where nothing does."""
-    if leaks.is_added(name) or name.startswith(_DELIVERY_FIELDS):
+    if not is_evidence(name) or name.startswith(_DELIVERY_FIELDS):
         return kinds.HEADER, 0, b""
     if name == b"subject":
         return kinds.SUBJECT, 0, name
+    # A bare number here is a scrap of an address, a version or an id. It stood high in explanations, and without
+    # it the ranking of three corpora was 5% better. In links, numbers pay a little, and stay.
     if name in _SENDER_FIELDS:
-        return kinds.SENDER, WORDS | PIECES, name
+        return kinds.SENDER, WORDS | PIECES | UNNUMBERED, name
     if name in (b"received", b"x-received"):
-        return kinds.ROUTE, WORDS | PIECES | UNDATED, name
-    return kinds.HEADER, 0 if any(word in name for word in _UNREAD_FIELDS) else WORDS, name
+        return kinds.ROUTE, WORDS | PIECES | UNDATED | UNNUMBERED, name
+    if any(word in name for word in _UNREAD_FIELDS):
+        return kinds.HEADER, 0, name
+    return kinds.HEADER, WORDS if name == b"x-priority" else WORDS | UNNUMBERED, name
 
 
 def _size_class(size: int) -> bytes:

@@ -1,0 +1,57 @@
+"""Turning bytes into text."""
+
+import codecs
+from functools import cache, lru_cache
+
+import webencodings
+
+# Labels that mail uses but browsers refuse or do not know, as Python's codecs.
+_MAIL_CHARSETS = "iso2022_kr hz iso2022_jp_2 cp932 cp936 cp949 cp950 cp874 cp850 cp852 euc_jp latin_1".split()
+_ALIASES = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "iso-2022-jp-2": "iso2022_jp_2", "latin-1": "latin_1"}
+_NO_LABEL = ("us-ascii", "ascii", "ansi_x3.4-1968", "x-user-defined")
+# Text in these is never valid UTF-8 by chance, as a word of Chinese or Thai can be.
+_ALPHABETS = ("windows-125", "iso-8859-", "koi8-", "ibm866", "macintosh", "latin_1", "cp85")
+_LENIENT = "hamwise_"
+
+
+def as_labelled(data: bytes, label: str) -> str:
+    """The label is believed, and none means UTF-8. Identity rests on this, so it must never change."""
+    text: str = webencodings.decode(data, _encoding(label) or webencodings.UTF8)[0]
+    return text
+
+
+def decode_text(data: bytes, label: str, *, borrowed: bool = False) -> str:
+    """A `borrowed` label is that of other text in the same message."""
+    encoding = None if label in _NO_LABEL else _encoding(label)
+    if data.isascii() or (encoding and not borrowed and not encoding.name.startswith(_ALPHABETS)):
+        return as_labelled(data, label)
+    from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+
+    _register_lenient_codecs()
+    codec = encoding.codec_info.name if encoding else detect_encoding(data, html5_compatible=False) or "cp1252"
+    return bytes_to_str(data, "utf-8", fallback_encodings=[_LENIENT + codec])
+
+
+@lru_cache(maxsize=64)
+def _encoding(label: str) -> webencodings.Encoding | None:
+    if (name := _ALIASES.get(label, label)) in _MAIL_CHARSETS:
+        return webencodings.Encoding(name, codecs.lookup(name))
+    known = webencodings.lookup(label)
+    return known if known and known.name != "replacement" else None
+
+
+@cache
+def _register_lenient_codecs() -> None:
+    """The library takes codecs by name, and would give up on Python's own at one stray byte."""
+
+    def find(name: str) -> codecs.CodecInfo | None:
+        if not name.startswith(_LENIENT):
+            return None
+        strict = webencodings.Encoding(name, codecs.lookup(name.removeprefix(_LENIENT)))
+        return codecs.CodecInfo(
+            strict.codec_info.encode,
+            lambda data, *_: (webencodings.decode(bytes(data), strict)[0], len(data)),
+            name=name,
+        )
+
+    codecs.register(find)

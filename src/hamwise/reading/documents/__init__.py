@@ -1,0 +1,14 @@
+"""Files that a mail client shows or opens with one click. A reader is imported only when its kind of file appears."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    kind: Literal["text", "html", "link", "file", "fault"]
+    text: str  # of a file, its name; of a fault, a word such as "encrypted"
+    data: bytes = b""  # of a file
+
+
+# Takes a file's bytes and its charset label. Whatever it raises means that the rest of the file is damaged.
+Reader = Callable[[bytes, str], Iterator[Finding]]

@@ -1,0 +1,50 @@
+"""Which hosts are one site, by the public suffix list that `publicsuffixlist` installs. Nothing is fetched."""
+
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+
+def same_site(one: str, other: str) -> bool:
+    one, other = _spelling(one), _spelling(other)
+    if one == other:
+        return True
+    ending = one.split(".")[-2:]
+    if ending != other.split(".")[-2:]:
+        return False
+    rules = _rules_for(".".join(ending))
+    return (rules.privatesuffix(one) or one) == (rules.privatesuffix(other) or other)
+
+
+def _spelling(host: str) -> str:
+    """One spelling of a host: in Unicode, as the list has it, and without www."""
+    host = host.rstrip(".").removeprefix("www.")
+    if "xn--" not in host:
+        return host
+    try:
+        return host.encode().decode("idna")
+    except UnicodeError:
+        return host
+
+
+@lru_cache(maxsize=4096)
+def _rules_for(ending: str) -> "PublicSuffixList":
+    """The few rules that bear on hosts with these last two labels. Loading all would double the time of `filter`."""
+    from publicsuffixlist import PublicSuffixList
+
+    last = ending.encode(errors="replace")
+    *before, _ = _whole_list().split(last + b"\n")
+    rules = [piece[piece.rfind(b"\n") + 1 :] + last for piece in before]
+    if b"\n%b\n" % (wildcard := b"*." + last.rpartition(b".")[2]) in _whole_list():
+        rules.append(wildcard)
+    return PublicSuffixList(rules, accept_encoded_idn=False)
+
+
+@cache
+def _whole_list() -> bytes:
+    from publicsuffixlist import PSLFILE
+
+    with open(PSLFILE, "rb") as file:
+        return file.read()
