@@ -6,27 +6,31 @@ The names below and `hamwise.sklearn` are the public interface; every other modu
 from typing import TYPE_CHECKING
 
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.results import Clue, Explanation, Result, Status, Tally
+from hamwise.results import Batch, Clue, Explanation, Receipt, Result, Status, Tally, Totals
 
 if TYPE_CHECKING:
-    from hamwise.filter import Filter
+    from hamwise.filter import Digest, Filter
     from hamwise.textbook.naive_bayes import NaiveBayes
 
 __all__ = [
+    "Batch",
     "Clue",
+    "Digest",
     "Explanation",
     "Filter",
     "HamwiseError",
     "InputError",
     "NaiveBayes",
+    "Receipt",
     "Result",
     "Status",
     "StoreError",
     "Tally",
+    "Totals",
 ]
 
 # Imported on first use: `hamwise filter` must pass mail on even if a dependency is broken.
-_MODULES = {"Filter": "hamwise.filter", "NaiveBayes": "hamwise.textbook.naive_bayes"}
+_MODULES = {"Digest": "hamwise.filter", "Filter": "hamwise.filter", "NaiveBayes": "hamwise.textbook.naive_bayes"}
 
 
 def __getattr__(name: str) -> object:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Label: TypeAlias = Literal["spam", "ham"]
 Verdict: TypeAlias = Literal["spam", "ham", "unsure"]
+Outcome: TypeAlias = Literal["new", "known", "relabelled", "corrected"]
 
 
 class Result(NamedTuple):
@@ -46,6 +47,30 @@ class Tally(NamedTuple):
     corrected: int = 0
     conflicting: int = 0  # given as both spam and ham, and skipped
     unreadable: int = 0
+
+
+class Receipt(NamedTuple):
+    tally: Tally
+    batch: int  # to undo it by; 0 if nothing was learned
+    left_out: int  # of the messages counted as learned, those that the size cap had no room for
+    aged_out: int  # earlier lessons that made room
+
+
+class Batch(NamedTuple):
+    """The lessons that were taught together."""
+
+    id: int
+    time: float  # seconds since 1970
+    origin: str  # several are joined by commas
+    spam: int
+    ham: int
+
+
+class Totals(NamedTuple):
+    spam: int
+    ham: int
+    size: int  # bytes, as they count against the cap
+    latest: float  # when the last lesson was taught; 0 if none was
 
 
 class Source(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hamwise.errors import InputError
+from hamwise.locations import is_url
 
 # These are also the names of Filter's arguments.
 FILTER_SETTINGS: dict[str, type] = {
@@ -13,8 +14,10 @@ FILTER_SETTINGS: dict[str, type] = {
     "ham_cutoff": float,
     "max_megabytes": float,
     "subject_tags": list,
+    "journal_days": float,
+    "journal_megabytes": float,
 }
-_SECTIONS: dict[str, type] = {"imap": dict, "serve": dict}
+_FOR_COMMANDS: dict[str, type] = {"journal": bool, "imap": dict, "serve": dict}
 _IN_WORDS = {str: "a quoted string", float: "a number", int: "a whole number", bool: "true or false", dict: "a table"}
 
 
@@ -38,8 +41,8 @@ def read_settings(path: str | None = None) -> dict[str, Any]:
         raise InputError(f"the settings file {path} cannot be read: {error.strerror}") from error
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from error
-    check(settings, FILTER_SETTINGS | _SECTIONS, path)
-    if "db" in settings and "://" not in settings["db"]:
+    check(settings, FILTER_SETTINGS | _FOR_COMMANDS, path)
+    if "db" in settings and not is_url(settings["db"]):
         settings["db"] = os.path.join(os.path.dirname(path), os.path.expanduser(settings["db"]))
     return settings
 

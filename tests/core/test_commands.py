@@ -94,9 +94,11 @@ def test_explain_adds_up_and_tokens_are_readable(db):
 
 
 def test_status_gives_advice(tmp_path):
-    assert b"No ham" in hamwise("status").stdout
+    assert b"train --ham" in hamwise("status").stdout
     Filter(tmp_path / "m").learn_many([(letter("ham", 0), "ham"), *((letter("spam", n), "spam") for n in range(30))])
-    assert b"lopsided" in hamwise("status", "--db", tmp_path / "m").stdout
+    advice = hamwise("status", "--db", tmp_path / "m").stdout
+    assert b"train --ham" in advice
+    assert b"train --spam" not in advice
 
 
 def test_evaluate_scores_each_message_before_learning_it(tmp_path):

@@ -65,11 +65,22 @@ def test_the_table_counts_as_a_counter_does_and_survives_its_pages(additions, pa
         expected.update({(token, spam): 1 for token in tokens} | {(token, 2 + spam): weight for token in tokens})
     seen = sorted({token for token, _ in expected})
     pages = table.dump(page_bits)
-    for number in native.pages_of(packed(seen), page_bits):
-        copy.load(pages[number])
+    copy.load({number: pages[number] for number in native.pages_of(packed(seen), page_bits)}, page_bits)
     counts = [tuple(expected[token, which] for which in range(4)) for token in seen]
     assert table.counts(packed(seen)) == copy.counts(packed(seen)) == counts
     assert len(table) == len(copy) == len(seen)
+
+
+@given(st.lists(st.lists(st.integers(1, 400) | st.integers(1, 2**40 - 1), unique=True, max_size=200), max_size=8))
+def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
+    bundle = native.pack_bundle(list(map(packed, token_sets)))
+    unpacked = [
+        [int.from_bytes(one[at : at + 5], "little") for at in range(0, len(one), 5)]
+        for one in native.unpack_bundle(bundle)
+    ]
+    assert list(map(sorted, unpacked)) == list(map(sorted, token_sets))
+    with pytest.raises(ValueError, match="bundle"):
+        native.unpack_lesson(bundle[:-1], 0)
 
 
 @pytest.mark.parametrize("message", PROBES)

@@ -1,42 +1,91 @@
-"""Stores as released versions wrote them. These files must never be made again."""
+"""Stores as released versions wrote them, from model-written mail. These files must never be made again.
+
+Beside each is what it held: every lesson, and a digest of the plain counts. Scores are free to change.
+"""
 
 import gzip
+import hashlib
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 import redis
+from letters import lessons, letter
 from support import hamwise
 
 from hamwise import Filter
+from hamwise.lessons.archive import Archive
 from hamwise.mailboxes import read_mail
 
 FORMATS = Path(__file__).parent / "formats"
 
 
-def restore(db):
+def restore(db, name="1"):
     if not db.startswith("redis:"):
-        shutil.copy(FORMATS / "1.db", db)
+        shutil.copyfile(FORMATS / f"{name}.db", db)
         return
     client = redis.Redis.from_url(db, encoding="latin-1")
-    for key, value in json.loads(gzip.decompress((FORMATS / "1.redis.json.gz").read_bytes())).items():
+    for key, value in json.loads(gzip.decompress((FORMATS / f"{name}.redis.json.gz").read_bytes())).items():
         client.hset(key, mapping=value) if isinstance(value, dict) else client.set(key, value)
 
 
-def test_a_store_of_format_1_opens_whole(db):
-    """It has a snapshot, a tail, a relabelled lesson and a user, from model-written mail with every kind of token."""
-    restore(db)
-    probes = [item.raw for item in read_mail(str(FORMATS / "probes.mbox"))]
+def contents(db):
+    site, found = Filter(db), {}
+    for user in ["", *site.users()]:
+        ledger = site.for_user(user or None)._ledger
+        table = ledger.current().table
+        listed = b"".join(table.tokens_of_kind(kind) for kind in range(16))
+        tokens = sorted(listed[at : at + 5] for at in range(0, len(listed), 5))
+        counts = zip(tokens, table.counts(b"".join(tokens)), strict=True)
+        plain = [(token.hex(), ham, spam) for token, (ham, spam, *_) in counts if ham or spam]
+        found[user] = {
+            "lessons": [
+                [one.key.hex(), one.spam, one.alone, one.time, one.origin, bool(one.aged_by)]
+                for one in ledger.transact(Archive.verified)
+            ],
+            "counts": hashlib.sha256(json.dumps(plain).encode()).hexdigest(),
+        }
+    return found
 
-    def check():
-        for user, wanted in json.loads((FORMATS / "1.json").read_text()).items():
-            spam_filter = Filter(db, user=user or None)
-            assert [spam_filter.classify(raw).score for raw in probes] == pytest.approx(wanted, abs=1e-9)
 
-    check()
-    assert b"0 new, 15 already known" in hamwise("train", "--db", db, "--ham", FORMATS / "ham.mbox").stdout
-    # Forgetting replays every stored lesson.
+def timeless(found):
+    return {user: ([one[:3] + one[4:] for one in it["lessons"]], it["counts"]) for user, it in found.items()}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FORMATS.glob("*.db")))
+def test_a_released_store_opens_whole(db, name):
+    restore(db, name)
+    pinned = json.loads((FORMATS / f"{name}.lessons.json").read_text())
+    # The first pair of stores was taught twice, a moment apart.
+    seen = timeless if name == "1" and db.startswith("redis:") else dict
+    assert seen(contents(db)) == seen(pinned)
     hamwise("train", "--db", db, "--ham", "-", stdin=b"hello")
     hamwise("forget", "--db", db, "--last")
-    check()
+    assert seen(contents(db)) == seen(pinned)
+
+
+def test_identities_are_those_of_format_1(db):
+    restore(db)
+    assert b"0 new, 15 already known" in hamwise("train", "--db", db, "--ham", FORMATS / "ham.mbox").stdout
+    spam_filter = Filter(db)
+    verdicts = {spam_filter.classify(item.raw).verdict for item in read_mail(str(FORMATS / "probes.mbox"))}
+    assert verdicts >= {"ham", "spam"}
+
+
+def test_aged_identities_replaced_labels_and_keys_without_tags_still_work(db):
+    restore(db, "1-aged")
+    spam_filter = Filter(db)
+    assert spam_filter.status().aged_out
+    assert spam_filter.learn_many(lessons(12, start=12, length=12)[:-2]).known == 22
+    assert spam_filter.undo(origin="mistake") == 1
+    assert spam_filter.label_of(letter("ham", 23, length=12)) == "ham"
+    tagged = Filter(db, user="tagged", subject_tags=["[EXT]", "lunch"])
+    assert tagged.forget(b"From: a@example.org\nSubject: [EXT] lunch\n\nAt noon?\n")
+
+
+def test_copying_leaves_the_source_in_its_format(tmp_path, db):
+    restore(source := str(tmp_path / "old.db"))
+    hamwise("copy", source, db)
+    assert Path(source).read_bytes() == (FORMATS / "1.db").read_bytes()
+    assert contents(db) == json.loads((FORMATS / "1.lessons.json").read_text())

@@ -3,12 +3,13 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 
 from hamwise.cli import options
-from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
+from hamwise.cli.delivery import PATIENCE, pieces_of
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError
-from hamwise.mail import VERDICT_FIELD, stamp, verdict_value
+from hamwise.mail import VERDICT_FIELD, limits, stamp, verdict_value
 
 _TEMPFAIL = "--tempfail"
 
@@ -20,29 +21,61 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    raw = read_start(sys.stdin.buffer)
-    try:
+    def judge(raw: bytes) -> dict[str, str]:
+        from hamwise.senders import reason_fields  # here, so that mail is passed on even if an import fails
+
         with options.open_filter(given, timeout=PATIENCE) as spam_filter:
             result = spam_filter.classify(raw)
-    except Exception as error:  # whatever went wrong, the mail goes on
-        return _fail(raw, error, given.tempfail)
-    _write(raw, verdict_value(result.verdict, result.probability))
-    return 0
+        return {VERDICT_FIELD: verdict_value(result.verdict, result.probability), **reason_fields(result)}
+
+    return _deliver(judge, given.tempfail)
 
 
 def misused(error: HamwiseError, arguments: list[str]) -> int:
     """A typo in a delivery recipe must not cost the message either."""
+
+    def judge(_: bytes) -> dict[str, str]:
+        raise error
+
     if sys.stdin.isatty():
         raise error
-    return _fail(read_start(sys.stdin.buffer), error, _TEMPFAIL in arguments)
+    return _deliver(judge, _TEMPFAIL in arguments)
 
 
-def _fail(raw: bytes, error: Exception, tempfail: bool) -> int:
-    _write(raw, "error")
-    warn(str(error) if isinstance(error, HamwiseError) else repr(error))
-    return os.EX_TEMPFAIL if tempfail else 0
+def _deliver(judge: Callable[[bytes], dict[str, str]], tempfail: bool) -> int:
+    try:
+        failure = _pass_on(judge)
+    except (OSError, MemoryError) as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail too
+        warn(f"the message could not be passed on: {_in_words(error)}")
+        return os.EX_TEMPFAIL if tempfail else 141 if isinstance(error, BrokenPipeError) else 1
+    if failure:
+        warn(failure)
+    return os.EX_TEMPFAIL if failure and tempfail else 0
 
 
-def _write(raw: bytes, value: str) -> None:
-    sys.stdout.buffer.write(stamp(raw, {VERDICT_FIELD: value}))
-    pass_on_rest(raw, sys.stdin.buffer)
+def _pass_on(judge: Callable[[bytes], dict[str, str]]) -> str:
+    """Gives the reason if there is no verdict. The message is held in pieces, which can go on when memory is short."""
+    pieces: list[bytes] = []
+    failure = ""
+    try:
+        pieces += pieces_of(sys.stdin.buffer, limits.MESSAGE_BYTES + 1)
+        raw = b"".join(pieces)
+        pieces = [stamp(raw, judge(raw))]
+    except Exception as error:
+        failure = _in_words(error)
+    if failure:
+        raw = b""
+        pieces = pieces or list(pieces_of(sys.stdin.buffer, 1 << 16))
+        pieces[:1] = [stamp(b"".join(pieces[:1]), {VERDICT_FIELD: "error"})]
+    sys.stdout.buffer.writelines(pieces)
+    if not sys.stdin.isatty():
+        sys.stdout.buffer.writelines(pieces_of(sys.stdin.buffer))
+    sys.stdout.flush()
+    return failure
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory; raise this program's limit"
+    return str(error) if isinstance(error, HamwiseError | OSError) else repr(error)

@@ -17,9 +17,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     with options.open_filter(given) as spam_filter:
-        status = spam_filter.status()
+        status, expected = spam_filter.status(), spam_filter.outlook().expected
+        correspondents = spam_filter.senders.correspondents()
     if given.json:
-        print(json.dumps(status._asdict() | {"sources": [source._asdict() for source in status.sources]}))
+        sources = [source._asdict() for source in status.sources]
+        more = {"sources": sources, "expected": expected, "correspondents": correspondents}
+        print(json.dumps(status._asdict() | more))
         return 0
     print(f"Model:    {printable(status.location)}")
     print(
@@ -28,6 +31,8 @@ def run(given: Namespace) -> int:
     )
     print(f"Size:     {status.size / 1e6:.1f} MB, capped at {status.cap / 1e6:g} MB")
     print(f"Cut-offs: spam above {spam_filter.spam_cutoff}, ham up to {spam_filter.ham_cutoff}")
+    if correspondents:
+        print(f"Known:    {correspondents} people you have written to, whose mail is never spam")
     if status.users:
         on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
         print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")
@@ -37,6 +42,5 @@ def run(given: Namespace) -> int:
         print(f"{time.strftime('%Y-%m-%dT%H:%M', time.localtime(latest))} {spam:7} {ham:7}  {printable(origin)}")
     if len(status.sources) > _SOURCES_SHOWN:
         print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
-    if status.advice:
-        print("", *status.advice, sep="\n")
+    print("", expected, *status.advice, sep="\n")
     return 0

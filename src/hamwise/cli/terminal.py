@@ -21,9 +21,14 @@ def warn(text: str) -> None:
         text = re.sub(
             r"(?<=:/)/\S*@|(?<=password=)[^\s&]*", lambda found: "/***@" if found[0][:1] == "/" else "***", text
         )
+    remark(f"hamwise: {text}")
+
+
+def remark(*lines: str) -> None:
+    """For the person, beside the output that programs read."""
     # Closed, standard error is None, which print takes for standard output: the mail, under `filter`.
     try:
-        sys.stderr.write(f"hamwise: {printable(text)}\n")
+        sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
         sys.stderr.flush()
     except (AttributeError, OSError):
         sys.stderr = io.StringIO()

@@ -1,16 +1,23 @@
 """Learn from spam and ham. A PATH is a message, an mbox, a Maildir, a folder of messages, or - for standard input."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
-from hamwise.cli.terminal import printable, progress
-from hamwise.filter import Filter
+from hamwise.cli.terminal import printable, progress, remark
 from hamwise.mailboxes import Found, Stored, discover
+from hamwise.parallel import usable_cores
 from hamwise.results import Label, Tally
+
+_CAP_REACHED = (
+    "The model reached its size cap, so the oldest mail gave way: {left_out} of these messages were left out, and "
+    "{aged_out} earlier lessons aged out. To keep them, run 'hamwise forget --last', raise max_megabytes in the "
+    "settings, and train again."
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -38,10 +45,17 @@ def run(given: Namespace) -> int:
     texts = list(_texts(given))
     with options.open_filter(given) as spam_filter:
         lessons = ((message.raw, label, given.origin or origin) for message, label, origin in found)
-        tally = _learn(spam_filter, chain(texts, lessons), may_correct=not given.auto)
+        everything = progress(chain(texts, lessons), "Learning")
+        tally, _, left_out, aged_out = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not given.auto)
+        outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
     for (folder, label), count in folders.items():
         print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder))
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
+    if left_out or aged_out:
+        print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
+    if outlook:
+        sys.stdout.flush()
+        remark(outlook.expected, *outlook.advice)
     return 0 if texts else inputs.exit_code
 
 
@@ -61,16 +75,6 @@ def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str]]:
         from hamwise.cli.texts import labelled_texts
 
         yield from ((text, label, given.origin or origin_of(path)) for _, label, text in labelled_texts(path, given))
-
-
-def _learn(spam_filter: Filter, lessons: Iterator[tuple[bytes | str, Label, str]], *, may_correct: bool) -> Tally:
-    first = list(islice(lessons, 2))
-    if len(first) == 1 and may_correct:
-        raw, label, origin = first[0]
-        return Tally(**{spam_filter.learn(raw, label, origin=origin): 1})
-    from hamwise.parallel import usable_cores
-
-    return spam_filter.learn_many(progress(chain(first, lessons), "Learning"), cores=usable_cores())
 
 
 def _taken(

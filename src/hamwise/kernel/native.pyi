@@ -11,9 +11,18 @@ def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], list
     decoding, and where the body begins."""
 
 def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
+def pack_bundle(lessons: list[bytes]) -> bytes:
+    """Each lesson's distinct tokens. Their order within a lesson is not kept."""
+
+def unpack_lesson(bundle: bytes, lesson: int) -> bytes: ...
+def unpack_bundle(bundle: bytes) -> list[bytes]: ...
 
 class Table:
     """Not safe to change while another thread reads it."""
+
+    @property
+    def changes(self) -> int:
+        """How often `add` and `subtract` have been called."""
 
     def __len__(self) -> int: ...
     def reserve(self, size: int) -> int: ...
@@ -28,8 +37,8 @@ class Table:
     def dump(self, page_bits: int) -> list[bytes]:
         """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""
 
-    def load(self, page: bytes, new_tokens: bool = True) -> None:
-        """Add the counts of one page, or only those of the tokens that the table already has."""
+    def load(self, pages: dict[int, bytes], page_bits: int, new_tokens: bool = True) -> None:
+        """Add the counts of these pages, or only those of the tokens that the table already has."""
 
 class Weigher:
     def __init__(

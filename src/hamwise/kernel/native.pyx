@@ -8,7 +8,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport fabs
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memchr, memset
+from libc.string cimport memchr, memcpy, memset
 
 import os
 
@@ -50,4 +50,5 @@ cdef void* checked(void* memory) except NULL:
 include "scanner.pxi"
 include "header.pxi"
 include "table.pxi"
+include "bundle.pxi"
 include "evidence.pxi"

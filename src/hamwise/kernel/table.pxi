@@ -20,7 +20,10 @@ cdef extern from *:
 cdef enum:
     COUNTS = 4  # messages in ham and spam, then their weights in ham and spam
     LOOK_AHEAD = 16  # tokens whose slots are on their way from memory
-    LONGEST_ENTRY = TOKEN_BYTES + 5 * COUNTS
+    LONGEST_NUMBER = 5
+    LONGEST_ENTRY = TOKEN_BYTES + 1 + LONGEST_NUMBER * COUNTS
+    ONCE = 1
+    COUNTED = 2
 
 cdef struct Slot:
     uint64_t token
@@ -31,39 +34,70 @@ cdef inline void add_to(uint32_t* count, uint64_t amount) noexcept nogil:
     count[0] = <uint32_t>min(count[0] + amount, <uint64_t>UINT32_MAX)
 
 
-cdef inline size_t pack_entry(const Slot* slot, uint8_t* target) noexcept nogil:
-    """The token, then each count seven bits to a byte."""
-    cdef size_t at = TOKEN_BYTES
-    cdef uint32_t count
-    cdef int which
-    write_token(target, slot.token)
-    for which in range(COUNTS):
-        count = slot.counts[which]
-        while count > 127:
-            target[at] = <uint8_t>(count | 128)
-            count >>= 7
-            at += 1
-        target[at] = count
+cdef inline size_t write_number(uint8_t* target, uint32_t number) noexcept nogil:
+    """Seven bits to a byte. Gives the length."""
+    cdef size_t at = 0
+    while number > 127:
+        target[at] = <uint8_t>(number | 128)
+        number >>= 7
         at += 1
+    target[at] = number
+    return at + 1
+
+
+cdef inline bint read_number(const uint8_t* source, size_t* at, size_t end, uint32_t* number) noexcept nogil:
+    cdef int shift = 0
+    number[0] = 0
+    while at[0] < end and shift <= 28:
+        number[0] |= <uint32_t>(source[at[0]] & 127) << shift
+        at[0] += 1
+        if source[at[0] - 1] < 128:
+            return True
+        shift += 7
+    return False
+
+
+cdef inline size_t pack_entry(const Slot* slot, int shift, uint8_t* target) noexcept nogil:
+    """The bits of the token that its page does not give, above two for each class: never seen, seen once, or a count
+    follows. Each class that has seen it then has its weight. A token that no lesson has takes no room."""
+    cdef size_t byte, at = (shift + 11) // 8
+    cdef uint64_t lead = (slot.token & ((<uint64_t>1 << shift) - 1)) << 4
+    cdef int spam
+    for spam in range(2):
+        if slot.counts[spam] == 1:
+            lead |= ONCE << 2 * spam
+        elif slot.counts[spam] or slot.counts[2 + spam]:
+            lead |= COUNTED << 2 * spam
+            at += write_number(target + at, slot.counts[spam])
+        else:
+            continue
+        at += write_number(target + at, slot.counts[2 + spam])
+    if not lead & 15:
+        return 0
+    for byte in range(<size_t>(shift + 11) // 8):
+        target[byte] = <uint8_t>(lead >> 8 * byte)
     return at
 
 
-cdef inline size_t unpack_entry(const uint8_t* source, size_t length, Slot* slot) noexcept nogil:
-    """The number of bytes read, or 0 if they are no entry."""
-    cdef size_t at = TOKEN_BYTES
-    cdef int which, shift
-    for which in range(COUNTS):
-        slot.counts[which] = shift = 0
-        while True:
-            if at >= length or shift > 28:
-                return 0
-            slot.counts[which] |= <uint32_t>(source[at] & 127) << shift
-            shift += 7
-            at += 1
-            if source[at - 1] < 128:
-                break
-    slot.token = read_token(source)
-    return at if slot.token else 0
+cdef inline bint unpack_entry(const uint8_t* source, size_t* at, size_t end, uint64_t page, int shift,
+                              Slot* slot) noexcept nogil:
+    cdef size_t byte, width = (shift + 11) // 8
+    cdef uint64_t lead = 0
+    cdef int spam, seen
+    if at[0] + width > end:
+        return False
+    for byte in range(width):
+        lead |= <uint64_t>source[at[0] + byte] << 8 * byte
+    at[0] += width
+    for spam in range(2):
+        seen = lead >> 2 * spam & 3
+        slot.counts[spam], slot.counts[2 + spam] = seen, 0
+        if seen == COUNTED and not read_number(source, at, end, &slot.counts[spam]):
+            return False
+        if seen and not read_number(source, at, end, &slot.counts[2 + spam]):
+            return False
+    slot.token = page << shift | lead >> 4
+    return slot.token != 0
 
 
 cdef int page_shift(int page_bits) except -1:
@@ -82,6 +116,7 @@ cdef class Table:
     cdef Slot* slots
     cdef size_t capacity
     cdef size_t size
+    cdef readonly size_t changes
 
     def __cinit__(self):
         self.reserve(1)
@@ -134,6 +169,7 @@ cdef class Table:
         cdef size_t at, count = len(tokens) // TOKEN_BYTES
         cdef Slot* slot
         self.reserve(self.size + count)
+        self.changes += 1
         with nogil:
             for at in range(count):
                 slot = self.claim(self.find_in(source, at, count), read_token(source + at * TOKEN_BYTES))
@@ -144,6 +180,7 @@ cdef class Table:
         cdef const uint8_t* source = tokens
         cdef size_t at, count = len(tokens) // TOKEN_BYTES
         cdef uint32_t* counts
+        self.changes += 1
         with nogil:
             for at in range(count):
                 counts = self.find_in(source, at, count).counts
@@ -181,7 +218,7 @@ cdef class Table:
         try:
             for at in range(self.capacity):
                 if self.slots[at].token:
-                    lengths[self.slots[at].token >> shift] += pack_entry(&self.slots[at], scratch)
+                    lengths[self.slots[at].token >> shift] += pack_entry(&self.slots[at], shift, scratch)
             for page in range(count):
                 packed = PyBytes_FromStringAndSize(NULL, lengths[page])
                 pages.append(packed)
@@ -189,30 +226,32 @@ cdef class Table:
             for at in range(self.capacity):
                 if self.slots[at].token:
                     page = self.slots[at].token >> shift
-                    ends[page] += pack_entry(&self.slots[at], ends[page])
+                    ends[page] += pack_entry(&self.slots[at], shift, ends[page])
             return pages
         finally:
             free(ends)
 
-    def load(self, bytes page not None, bint new_tokens=True):
-        cdef const uint8_t* source = page
-        cdef size_t at = 0, length = len(page), used, count, number
+    def load(self, dict pages not None, int page_bits, bint new_tokens=True):
+        cdef int which, shift = page_shift(page_bits)
+        cdef bytes packed
+        cdef const uint8_t* source
+        cdef size_t at, length, count, number
+        cdef uint64_t page
         cdef Slot[64] entries
         cdef Slot* slot
-        cdef int which
-        while at < length:
-            self.reserve(self.size + 64)
-            count = 0
-            while at < length and count < 64:
-                used = unpack_entry(source + at, length - at, &entries[count])
-                if not used:
-                    raise ValueError("a page of counts is damaged")
-                self.fetch(entries[count].token)
-                at += used
-                count += 1
-            for number in range(count):
-                slot = self.find(entries[number].token)
-                if new_tokens or slot.token:
-                    self.claim(slot, entries[number].token)
-                    for which in range(COUNTS):
-                        add_to(&slot.counts[which], entries[number].counts[which])
+        for page, packed in pages.items():
+            source, at, length = packed, 0, len(packed)
+            while at < length:
+                self.reserve(self.size + 64)
+                count = 0
+                while at < length and count < 64:
+                    if not unpack_entry(source, &at, length, page, shift, &entries[count]):
+                        raise ValueError("a page of counts is damaged")
+                    self.fetch(entries[count].token)
+                    count += 1
+                for number in range(count):
+                    slot = self.find(entries[number].token)
+                    if new_tokens or slot.token:
+                        self.claim(slot, entries[number].token)
+                        for which in range(COUNTS):
+                            add_to(&slot.counts[which], entries[number].counts[which])

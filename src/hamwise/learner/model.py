@@ -2,7 +2,6 @@
 
 import struct
 from _thread import allocate_lock
-from collections.abc import Iterable
 from math import isqrt
 from typing import Final, Protocol
 
@@ -24,7 +23,7 @@ class Example(Protocol):
     """What the mathematics needs to know of a lesson."""
 
     @property
-    def tokens(self) -> bytes | None: ...
+    def tokens(self) -> bytes: ...
     @property
     def spam(self) -> bool: ...
     @property
@@ -33,8 +32,6 @@ class Example(Protocol):
     def batch(self) -> int: ...
     @property
     def arrived(self) -> float: ...
-    @property
-    def weight(self) -> int: ...
     @property
     def least_weight(self) -> int: ...
 
@@ -68,10 +65,6 @@ class Model:
             self.lessons[spam] -= 1
             self.mass[spam] -= len(tokens) // TOKEN_BYTES
             self.weighted_mass[spam] -= heft(weight) * (len(tokens) // TOKEN_BYTES)
-
-    def add_all(self, examples: Iterable[Example]) -> None:
-        for example in examples:
-            self.add(example.tokens or b"", example.spam, 1, example.weight)
 
     def counts(self, tokens: bytes) -> list[tuple[int, int]]:
         """For each token, the ham and the spam lessons that have it."""

@@ -1,19 +1,16 @@
-"""Lessons and counts, kept atomically."""
+"""Durable records of what each user has taught, in SQLite or Redis. No mathematics."""
 
-import os
-
-from hamwise.lessons.base import Store
+from hamwise.lessons.shelves import Store
 from hamwise.lessons.sqlite import SqliteStore
+from hamwise.locations import is_url
 
 
-def default_location() -> str:
-    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return os.environ.get("HAMWISE_DB") or os.path.join(data_home, "hamwise", "model.db")
-
-
-def open_store(location: str, tokeniser: int, *, timeout: float = 600, create: bool = True) -> Store:
-    if "://" in location or location.startswith(("redis:", "rediss:")):
+def open_store(
+    location: str, tokeniser: int, *, timeout: float = 600, create: bool = True, upgrade: bool = True
+) -> Store:
+    """Without `upgrade`, an older format stays as it is until something is written."""
+    if is_url(location):
         from hamwise.lessons.redis import RedisStore
 
-        return RedisStore(location, tokeniser, timeout=timeout)
-    return SqliteStore(location, tokeniser, timeout=timeout, create=create)
+        return RedisStore(location, tokeniser, timeout=timeout, upgrade=upgrade)
+    return SqliteStore(location, tokeniser, timeout=timeout, create=create, upgrade=upgrade)

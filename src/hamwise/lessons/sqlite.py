@@ -6,33 +6,20 @@ read by a user who may not write beside it. Readers wait only while a writer com
 
 import os
 import sqlite3
-from _thread import allocate_lock
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from threading import Lock
+from typing import TYPE_CHECKING
 
 from hamwise.errors import StoreError
-from hamwise.lessons.base import FORMAT_VERSION, Change, Head, Lesson, check_versions
+from hamwise.lessons.shelves import DERIVED, FORMAT_VERSION, Shelves, check_versions, damaged
+from hamwise.lessons.sqlite_shelves import HEADS, TABLES, SqliteShelves, TornError
+from hamwise.locations import MEMORY
 
-MEMORY = ":memory:"
+if TYPE_CHECKING:
+    from hamwise.lessons.format1 import Converted
 
 _APPLICATION_ID = int.from_bytes(b"HamW", "big")
-_SCHEMA = (
-    "CREATE TABLE format (tokeniser INTEGER NOT NULL)",
-    "CREATE TABLE models (id INTEGER PRIMARY KEY, user TEXT NOT NULL UNIQUE, head BLOB NOT NULL)",
-    # Row ids hold the model's id above the lesson's or page's number, which saves an index on each table.
-    """CREATE TABLE lessons (id INTEGER PRIMARY KEY, key BLOB NOT NULL, spam INTEGER NOT NULL, alone INTEGER NOT NULL,
-        batch INTEGER NOT NULL, time REAL NOT NULL, origin TEXT NOT NULL, least_weight INTEGER NOT NULL,
-        weight INTEGER NOT NULL, tokens BLOB)""",
-    "CREATE INDEX lessons_by_key ON lessons (key)",
-    "CREATE TABLE pages (id INTEGER PRIMARY KEY, counts BLOB NOT NULL)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
-_NUMBERS = 1 << 36
-_COLUMNS = "key, spam, alone, batch, time, origin, least_weight, weight"
-_NO_TOKENS = "CASE typeof(tokens) WHEN 'blob' THEN x'' END"
 _CURES = {
     "SQLITE_NOTADB": "is not a hamwise model; choose another path with --db",
     "SQLITE_CORRUPT": "is damaged; restore a backup, or move it away and train again",
@@ -47,30 +34,47 @@ _CURES = {
 class SqliteStore:
     remote = False
 
-    def __init__(self, path: str, tokeniser: int, *, timeout: float, create: bool) -> None:
+    def __init__(self, path: str, tokeniser: int, *, timeout: float, create: bool, upgrade: bool) -> None:
         self.location = path if path == MEMORY else os.path.abspath(os.path.expanduser(path))
         self.private = path == MEMORY or not (create or os.path.exists(self.location))
-        self._timeout = timeout
+        self._tokeniser, self._timeout = tokeniser, timeout
         # One connection for each thread at work, except in memory, where a connection is the database.
         self._idle: dict[bool, list[sqlite3.Connection]] = {True: [], False: []}
-        self._turn = allocate_lock() if self.private else nullcontext()
-        self._closed = False
+        self._turn = Lock() if self.private else nullcontext()
+        self._converted: dict[str, Converted] = {}
+        self._closed = self._torn = False
         if not self.private:
             self._create_file()
         try:
-            self._check_format(tokeniser)
+            self._format = self._check_format()
         except StoreError:
             self.close()
             raise
+        if upgrade and self._format < FORMAT_VERSION:
+            with suppress(StoreError):  # it can still be read
+                self._upgrade(wait=False)
 
     @contextmanager
-    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator["SqliteSession"]:
-        with self._transaction(write=write, wait=wait) as connection:
-            yield SqliteSession(connection, user)
+    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Shelves]:
+        if write and self._format < FORMAT_VERSION:
+            self._upgrade(wait=wait)
+        if write and self._torn:
+            self._replace_derived_tables(wait=wait)
+        try:
+            with self._transaction(write=write, wait=wait) as connection:
+                old = self._is_old(connection)
+                yield self._convert(connection, user) if old else SqliteShelves(connection, user, self.location)
+        except TornError:
+            self._torn = True
+            raise
 
     def users(self) -> list[str]:
         with self._transaction() as connection:
-            return [user for (user,) in connection.execute("SELECT user FROM models ORDER BY user")]
+            table = "models" if self._is_old(connection) else "heads"
+            users = [user for (user,) in connection.execute(f"SELECT user FROM {table} NOT INDEXED")]
+        if not all(isinstance(user, str) for user in users):
+            raise damaged(self.location)
+        return sorted(users)
 
     def size(self) -> int | None:
         return None if self.private else os.path.getsize(self.location)
@@ -98,106 +102,151 @@ class SqliteStore:
                 f"{self.location} is out of reach ({error.strerror}); check its folder's permissions"
             ) from error
 
-    def _check_format(self, tokeniser: int) -> None:
-        for write in (False, True):
-            with self._transaction(write=write) as connection:
-                (application,) = connection.execute("PRAGMA application_id").fetchone()
-                if application == _APPLICATION_ID:
-                    (version,) = connection.execute("PRAGMA user_version").fetchone()
-                    ours = version == FORMAT_VERSION
-                    (theirs,) = connection.execute("SELECT tokeniser FROM format").fetchone() if ours else (tokeniser,)
-                    check_versions(self.location, version, theirs, tokeniser)
-                    return
-                # SQLite takes a file of one byte for an empty database.
-                if application or connection.execute("SELECT 1 FROM sqlite_master").fetchone() or self.size() == 1:
-                    raise StoreError(f"{self.location} {_CURES['SQLITE_NOTADB']}")
-                if write:
-                    for statement in _SCHEMA:
-                        connection.execute(statement)
-                    connection.execute("INSERT INTO format VALUES (?)", (tokeniser,))
-                    connection.commit()
-                else:
-                    connection.rollback()
-                    with suppress(sqlite3.OperationalError):  # another process is making it
-                        connection.execute("PRAGMA auto_vacuum = FULL")
+    def _check_format(self) -> int:
+        """An empty file becomes a store."""
+        with self._transaction() as connection:
+            if found := self._format_of(connection):
+                return found
+            connection.rollback()
+            with suppress(sqlite3.OperationalError):  # another process is making it
+                connection.execute("PRAGMA auto_vacuum = FULL")
+        with self._transaction(write=True) as connection:
+            if found := self._format_of(connection):
+                return found
+            connection.execute("CREATE TABLE format (tokeniser INTEGER NOT NULL)")
+            connection.execute("INSERT INTO format VALUES (?)", (self._tokeniser,))
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            _create_tables(connection)
+            connection.commit()
+        return FORMAT_VERSION
+
+    def _format_of(self, connection: sqlite3.Connection) -> int:
+        (application,) = connection.execute("PRAGMA application_id").fetchone()
+        if application != _APPLICATION_ID:
+            # SQLite takes a file of one byte for an empty database.
+            if application or connection.execute("SELECT 1 FROM sqlite_master").fetchone() or self.size() == 1:
+                raise StoreError(f"{self.location} {_CURES['SQLITE_NOTADB']}")
+            return 0
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        query = "SELECT max(tokeniser) FROM format"
+        (tokeniser,) = connection.execute(query).fetchone() if version <= FORMAT_VERSION else (self._tokeniser,)
+        check_versions(self.location, version, tokeniser, self._tokeniser)
+        return version
+
+    def _is_old(self, connection: sqlite3.Connection) -> bool:
+        if self._format < FORMAT_VERSION:
+            self._format = self._format_of(connection)  # its owner may have upgraded it
+        return self._format < FORMAT_VERSION
+
+    def _convert(self, connection: sqlite3.Connection, user: str) -> Shelves:
+        from hamwise.lessons import format1
+
+        model, head = connection.execute("SELECT id, head FROM models WHERE user = ?", (user,)).fetchone() or (0, b"")
+        if user not in self._converted or self._converted[user].old_head != head:
+            lessons = format1.from_sqlite(connection, "lessons", model)
+            self._converted[user] = format1.Converted(user, head, lessons, self.location)
+        return self._converted[user]
+
+    def _upgrade(self, *, wait: bool) -> None:
+        """All users in one transaction, so a kill or a full disk leaves the old format whole."""
+        from hamwise.lessons import format1
+
+        with self._transaction(write=True, wait=wait) as connection:
+            if self._is_old(connection):
+                connection.execute("DROP TABLE pages")
+                connection.execute("ALTER TABLE lessons RENAME TO old_lessons")
+                _create_tables(connection)
+                for model, user, head in connection.execute("SELECT id, user, head FROM models").fetchall():
+                    lessons = format1.from_sqlite(connection, "old_lessons", model)
+                    converted = format1.Converted(user, head, lessons, self.location)
+                    SqliteShelves(connection, user, self.location).write(converted.head, converted.edits)
+                connection.execute("DROP TABLE old_lessons")
+                connection.execute("DROP TABLE models")
+                connection.commit()
+        self._format, self._converted = FORMAT_VERSION, {}
+
+    def _replace_derived_tables(self, *, wait: bool) -> None:
+        """Dropping a table reads it, so these are struck out of the schema, and VACUUM frees their pages."""
+        with self._transaction(write=True, wait=wait) as connection:
+            for table in ("heads", *TABLES.keys() - DERIVED):
+                if connection.execute(f"PRAGMA quick_check({table})").fetchall() != [("ok",)]:
+                    raise damaged(self.location)
+            connection.execute("PRAGMA writable_schema = ON")
+            connection.executemany("DELETE FROM sqlite_master WHERE name = ?", zip(DERIVED))
+            connection.execute("PRAGMA writable_schema = RESET")
+            for shelf in DERIVED:
+                connection.execute(TABLES[shelf])
+            connection.commit()
+            connection.execute("VACUUM")
+        self._torn = False
 
     @contextmanager
     def _transaction(self, *, write: bool = False, wait: bool = True) -> Iterator[sqlite3.Connection]:
         if self._closed:
             raise StoreError(f"{self.location} has been closed")
-        wait = wait or self.private
-        with self._turn:
-            try:
-                connection = self._connection(wait)
-                try:
-                    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield connection
-                finally:
-                    connection.rollback()
-                    self._idle[wait].append(connection)
-            except sqlite3.Error as error:
-                code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-                raise StoreError(f"{self.location} {_CURES.get(code, f'cannot be used: {error}')}") from error
-
-    def _connection(self, wait: bool) -> sqlite3.Connection:
+        patient = wait or write or self.private
         try:
-            return self._idle[wait].pop()
+            with self._turn, ExitStack() as cleanup:
+                connection = self._connection(patient)
+                cleanup.callback(self._idle[patient].append, connection)
+                cleanup.callback(connection.rollback)
+                yield self._begin_writing(connection, wait) if write else self._begin_reading(connection, wait, cleanup)
+        except sqlite3.Error as error:
+            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            raise StoreError(f"{self.location} {_CURES.get(code, f'cannot be used: {error}')}") from error
+        except UnicodeDecodeError as error:  # in SQLite's own message, which quotes the schema
+            raise damaged(self.location) from error
+
+    def _begin_writing(self, connection: sqlite3.Connection, wait: bool) -> sqlite3.Connection:
+        """Even a writer that will not wait for another waits for readers when it commits."""
+        milliseconds = int(min(self._timeout, 2e6) * 1000)
+        try:
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds if wait else 0}")
+            connection.execute("BEGIN IMMEDIATE")
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+        return connection
+
+    def _begin_reading(self, connection: sqlite3.Connection, wait: bool, cleanup: ExitStack) -> sqlite3.Connection:
+        connection.execute("BEGIN")
+        if not wait:
+            return connection
+        try:
+            connection.execute("PRAGMA user_version").fetchone()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY") or not (copy := _rolled_back(self.location, cleanup)):
+                raise
+            return copy
+        return connection
+
+    def _connection(self, patient: bool) -> sqlite3.Connection:
+        try:
+            return self._idle[patient].pop()
         except IndexError:
-            path, timeout = MEMORY if self.private else self.location, self._timeout if wait else 0
-            return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+            path, timeout = MEMORY if self.private else self.location, self._timeout if patient else 0
+            return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
 
 
-class SqliteSession:
-    def __init__(self, connection: sqlite3.Connection, user: str) -> None:
-        self._connection, self._user = connection, user
-        model, head = connection.execute("SELECT id, head FROM models WHERE user = ?", (user,)).fetchone() or (0, b"")
-        self._base: int = model * _NUMBERS
-        self.head = Head.unpack(head)
-
-    def lessons(self, after: int = 0, *, tokens: bool = True) -> list[Lesson]:
-        query = f"SELECT id, {_COLUMNS}, {'tokens' if tokens else _NO_TOKENS} FROM lessons WHERE id > ? AND id < ?"
-        rows = self._connection.execute(f"{query} ORDER BY id", (self._base + after, self._base + _NUMBERS))
-        return list(map(_lesson, rows))
-
-    def find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:
-        query = f"SELECT id, {_COLUMNS}, {_NO_TOKENS} FROM lessons WHERE key = ? AND id > ? AND id < ? ORDER BY id DESC"
-        rows = (self._connection.execute(query, (key, self._base, self._base + _NUMBERS)).fetchone() for key in keys)
-        return {row[1]: _lesson(row) for row in rows if row}
-
-    def pages(self, numbers: Collection[int] | None = None) -> Iterable[bytes]:
-        if numbers is None:
-            query = "SELECT counts FROM pages WHERE id >= ? AND id < ? ORDER BY id"
-            yield from (page for (page,) in self._connection.execute(query, (self._base, self._base + _NUMBERS)))
-            return
-        ids = iter(sorted(self._base + number for number in numbers))
-        while some := list(islice(ids, 500)):
-            query = f"SELECT counts FROM pages WHERE id IN ({','.join('?' * len(some))})"
-            yield from (page for (page,) in self._connection.execute(query, some))
-
-    def commit(self, change: Change) -> None:
-        run, run_many = self._connection.execute, self._connection.executemany
-        if self._base:
-            run("UPDATE models SET head = ? WHERE user = ?", (change.head.pack(), self._user))
-        else:
-            added = run("INSERT INTO models (user, head) VALUES (?, ?)", (self._user, change.head.pack()))
-            self._base = (added.lastrowid or 0) * _NUMBERS
-        base = self._base
-        if change.removed:
-            run_many("DELETE FROM lessons WHERE id = ?", ((base + old.number,) for old in change.removed))
-        if change.aged:
-            # Written afresh: a row that shrinks in place gives no space back.
-            run_many("DELETE FROM lessons WHERE id = ?", ((base + old.number,) for old in change.aged))
-        if change.pages is not None:
-            run("DELETE FROM pages WHERE id >= ? AND id < ?", (base, base + _NUMBERS))
-            run_many("INSERT INTO pages VALUES (?, ?)", enumerate(change.pages, base))
-        written = (*(old._replace(tokens=None) for old in change.aged), *change.added)
-        run_many(
-            f"INSERT INTO lessons VALUES ({','.join('?' * 10)})", ((base + new.number, *new[1:]) for new in written)
-        )
-        if not change.head.last:
-            run("DELETE FROM models WHERE user = ?", (self._user,))
-        self._connection.commit()
+def _create_tables(connection: sqlite3.Connection) -> None:
+    for statement in (HEADS, *TABLES.values(), f"PRAGMA user_version = {FORMAT_VERSION}"):
+        connection.execute(statement)
 
 
-def _lesson(row: tuple[Any, ...]) -> Lesson:
-    return Lesson(row[0] % _NUMBERS, row[1], bool(row[2]), bool(row[3]), *row[4:])
+def _rolled_back(path: str, cleanup: ExitStack) -> sqlite3.Connection | None:
+    """A killed writer leaves a journal that only a writer can roll back. A reader does so in a private copy."""
+    from shutil import copyfile
+    from tempfile import TemporaryDirectory
+
+    journal = f"{os.path.realpath(path)}-journal"
+    if not os.path.exists(journal):
+        return None
+    try:
+        copy = os.path.join(cleanup.enter_context(TemporaryDirectory(prefix="hamwise-")), "model.db")
+        written = os.stat(journal).st_mtime_ns
+        copyfile(journal, f"{copy}-journal")
+        copyfile(path, copy)
+        if os.stat(journal).st_mtime_ns == written:
+            return cleanup.enter_context(closing(sqlite3.connect(copy, isolation_level=None)))
+    except OSError:
+        pass
+    raise StoreError(f"{path} was left half written by a command that was killed; run 'hamwise status' as its owner")

@@ -5,13 +5,13 @@ from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
-from hamwise.errors import InputError, StoreError
+from hamwise.errors import InputError
 from hamwise.kernel import kinds
-from hamwise.lessons.base import Lesson
 from hamwise.methods import Breakdown, Method
 from hamwise.methods.default import Default
 from hamwise.methods.vocabulary import Extent, Vocabulary, WordCounts, words_of
 from hamwise.models.ledger import Ledger
+from hamwise.models.replay import Weighed
 from hamwise.reading.tokens import Reading
 from hamwise.textbook import classic
 from hamwise.textbook.classic import Weighing
@@ -175,11 +175,8 @@ def _priors(prior: object) -> Priors:
     return {"spam": float(prior), "ham": 1 - float(prior)}
 
 
-def _lessons_since(ledger: Ledger, extent: Extent) -> list[Lesson]:
-    gained = sum(extent.model.lessons) - extent.lessons
-    if not gained or ledger.model is not extent.model:
-        return []
-    try:
-        return ledger.transact(lambda session: session.lessons(after=ledger.head.last - gained)[:gained])
-    except StoreError:
-        return []  # the model in memory still serves, by a new survey
+def _lessons_since(ledger: Ledger, extent: Extent) -> list[Weighed]:
+    """Nothing, which leads to a new survey, unless all that has happened since is a few new lessons."""
+    gained = extent.model.table.changes - extent.changes
+    steps = list(ledger.recent)[-gained:] if gained and ledger.model is extent.model else []
+    return [] if any(step.withdrawn for step in steps) else [step.added for step in steps]

@@ -6,18 +6,18 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeAlias
 
 from hamwise.kernel import kinds
-from hamwise.learner.model import Example, Model
+from hamwise.learner.model import Model
+from hamwise.models.replay import Weighed
 from hamwise.textbook.classic import Counts
 from hamwise.textbook.events import CountHistogram, bernoulli_all_absent
 from hamwise.textbook.smoothing import Likelihood, Smoothing
 
 
 class Extent(NamedTuple):
-    """How far a model has grown. A model only ever gains lessons: forgetting makes a new one."""
+    """How far a model has come. Forgetting makes a new one."""
 
     model: Model
-    lessons: int
-    tokens: int
+    changes: int
 
 
 Extents: TypeAlias = tuple[Extent, ...]
@@ -48,7 +48,7 @@ class WordCounts:
 
     @property
     def extents(self) -> Extents:
-        return tuple(Extent(model, sum(model.lessons), sum(model.mass)) for model in self.models)
+        return tuple(Extent(model, model.table.changes) for model in self.models)
 
     def of(self, tokens: bytes) -> list[Counts]:
         first, *others = (model.table.counts(tokens) for model in self.models)
@@ -80,17 +80,16 @@ class Vocabulary:
         histograms = [CountHistogram(word[at] for word in known if word[at]) for at in (0, 1)]
         return cls(counts, len(known), histograms, smoothing)
 
-    def after(self, counts: WordCounts, gained: Sequence[Sequence[Example]]) -> "Vocabulary | None":
+    def after(self, counts: WordCounts, gained: Sequence[Sequence[Weighed]]) -> "Vocabulary | None":
         """Follow the lessons that each model has gained, at the cost of their words. None if they do not add up."""
         expected = tuple(
-            Extent(model, lessons + len(new), tokens + sum(len(one.tokens or b"") for one in new) // kinds.TOKEN_BYTES)
-            for (model, lessons, tokens), new in zip(self.extents, gained, strict=True)
+            Extent(model, changes + len(new)) for (model, changes), new in zip(self.extents, gained, strict=True)
         )
         if expected != counts.extents:
             return None
         added: list[Counter[bytes]] = [Counter(), Counter()]
         for lesson in (lesson for new in gained for lesson in new):
-            added[lesson.spam].update(words_of(lesson.tokens or b"").values())
+            added[lesson.spam].update(words_of(lesson.tokens).values())
         words = list(added[0].keys() | added[1].keys())
         size, histograms = self._size, [histogram.copy() for histogram in self._histograms]
         for word, now in zip(words, counts.of(b"".join(words)), strict=True):

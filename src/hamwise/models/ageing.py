@@ -1,56 +1,78 @@
 """Keeping a model within its size cap.
 
-Whole lessons age out, oldest first, and a token goes with the last lesson that has it. The counts therefore stay
-exactly those of the remaining lessons. An aged lesson leaves its identity behind, so that training on the same
-folder again does not bring it back in place of newer ones.
+Whole lessons age out, so the counts stay exactly those of the remaining lessons. An aged lesson leaves its identity
+behind, so that training on the same folder again does not bring it back in place of newer ones. Its tokens are kept
+aside until the next ageing, so that undoing the batch that pushed it out brings it back.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from hamwise.lessons.base import Lesson
+from hamwise.lessons.draft import row_bytes
+from hamwise.lessons.records import Head, Lesson
 
-_ROW_BYTES = 120  # a lesson's fields and its index entry
-_SLACK = 1.15  # SQLite's partly filled pages
+DEFAULT_CAP = 256_000_000
+
+_SLACK = 1.05  # SQLite's partly filled pages
+_AFTER_AGEING = 0.75  # of the cap, so that ageing is rare
+_ASIDE_SHARE = 0.2  # what is kept aside counts up to this; all of it, and a large batch could not be undone
 _IDENTITIES_SHARE = 0.1
+_MOST_GROWTH = 2.5  # of a lesson's own size, when none of its tokens has been seen before
 
 
-def size_of(lesson: Lesson) -> int:
-    return _ROW_BYTES + len(lesson.origin) + len(lesson.tokens or b"")
+def size_of(head: Head) -> int:
+    """In bytes, less what is kept aside."""
+    return int((head.row_bytes + head.token_bytes - head.aside_bytes + head.cache_bytes + head.sorting_bytes) * _SLACK)
 
 
-def model_size(lesson_bytes: int, snapshot_bytes: int) -> int:
-    return int((lesson_bytes + snapshot_bytes) * _SLACK)
+def is_over(head: Head, cap: int, coming: Sequence[Lesson] = ()) -> bool:
+    """Whether the model is over the cap, or could be with the lessons that are coming."""
+    aside = min(head.aside_bytes * _SLACK, _ASIDE_SHARE * cap)
+    return size_of(head) + aside + _MOST_GROWTH * sum(map(_bytes_of, coming)) > cap
 
 
-def age_out(lessons: Sequence[Lesson], most_bytes: float) -> list[Lesson]:
-    """The lessons as they remain in `most_bytes`.
+def age_out(lessons: Sequence[Lesson], size: int, cap: int, batch: int) -> list[Lesson]:
+    """The lessons as they remain once `batch` has taken them to `size`, which is too much.
 
-    The larger class gives way first, so that neither crowds the other out; within a class, lessons taught alone
-    go last.
+    The larger class gives way first, so that neither crowds the other out. Within a class, the mail that arrived
+    first goes first, and lessons taught alone go last.
     """
-    queues = [
-        deque(sorted((one for one in lessons if one.tokens and one.spam == spam), key=lambda one: one.alone))
-        for spam in (False, True)
-    ]
-    held = [sum(map(size_of, queue)) for queue in queues]
-    aged = set()
-    while sum(held) > most_bytes * (1 - _IDENTITIES_SHARE) and any(queues):
-        spam = held[True] > held[False]
+    held = sorted((one for one in lessons if not one.aged_by), key=lambda one: (one.alone, one.arrived))
+    queues = [deque(one for one in held if one.spam == spam) for spam in (False, True)]
+    sizes = [sum(map(_bytes_of, queue)) for queue in queues]
+    room, aged = sum(sizes) * _AFTER_AGEING * cap / size, dict[bytes, int]()
+    while sum(sizes) > room:
+        spam = sizes[True] > sizes[False]
         oldest = queues[spam].popleft()
-        held[spam] -= size_of(oldest)
-        aged.add(oldest.number)
-    # What an aged lesson replaced must not outlive it and come back into force.
-    aged_keys = {lesson.key: lesson.number for lesson in lessons if lesson.number in aged}
-    room = most_bytes - sum(held)
-    remaining = []
-    for lesson in reversed(lessons):
-        if lesson.number < aged_keys.get(lesson.key, 0):
-            continue
-        if lesson.number in aged or lesson.tokens is None:
-            lesson = lesson._replace(tokens=None)
-            room -= size_of(lesson)
-            if room < 0:
-                continue
-        remaining.append(lesson)
-    return remaining[::-1]
+        sizes[spam] -= _bytes_of(oldest)
+        aged[oldest.key] = max(oldest.number, aged.get(oldest.key, 0))
+
+    def fate(lesson: Lesson) -> Lesson:
+        if lesson.aged_by:
+            return lesson._replace(kept=lesson.kept and lesson.aged_by == batch)
+        # What an aged lesson replaced goes with it, or it would come back into force.
+        if lesson.number <= aged.get(lesson.key, 0):
+            return lesson._replace(aged_by=batch, kept=lesson.batch != batch)
+        return lesson
+
+    return _with_few_identities(list(map(fate, lessons)), cap * _IDENTITIES_SHARE)
+
+
+def restored(lessons: Sequence[Lesson], undone: Collection[int]) -> list[Lesson]:
+    """Bring back what these batches pushed out. If its tokens have gone too, it can at least be taught again."""
+    lost = {lesson.key: lesson.number for lesson in lessons if lesson.aged_by in undone and not lesson.kept}
+    remaining = (lesson for lesson in lessons if lesson.number > lost.get(lesson.key, 0))
+    return [lesson._replace(aged_by=0) if lesson.aged_by in undone else lesson for lesson in remaining]
+
+
+def _with_few_identities(lessons: list[Lesson], room: float) -> list[Lesson]:
+    dropped = set()
+    for lesson in sorted((one for one in lessons if not one.kept), key=lambda one: (-one.arrived, -one.number)):
+        room -= row_bytes(lesson)
+        if room < 0:
+            dropped.add(lesson.number)
+    return [lesson for lesson in lessons if lesson.number not in dropped]
+
+
+def _bytes_of(lesson: Lesson) -> int:
+    return row_bytes(lesson) + lesson.length

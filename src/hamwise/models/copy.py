@@ -1,7 +1,13 @@
-"""Copying every user's model from one store to another."""
+"""Copying users' models from one store to another."""
+
+from collections.abc import Sequence
+from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.lessons.base import Change, Head, Session, Store, random_id
+from hamwise.lessons.archive import Archive
+from hamwise.lessons.draft import Draft
+from hamwise.lessons.records import Head, random_id
+from hamwise.lessons.shelves import BUNDLES, CACHE, LESSONS, NAMED, NUMBERED, SENDERS, SORTING, Edits, StaleError, Store
 from hamwise.models.replica import Replica
 
 
@@ -10,26 +16,48 @@ def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, 
     if source.location == target.location:
         raise StoreError(f"{target.location} cannot be copied onto itself; name another store")
     users, replaced = source.users(), target.users()
-    if replaced and not overwrite:
+    if not overwrite and not all(_is_unfinished_copy(target, user) for user in replaced):
         raise StoreError(f"{target.location} already holds lessons; add --force to replace them")
     if replaced and not users:
         raise StoreError(f"{source.location} holds no lessons, so {target.location} was left as it is; check the order")
-    lessons = 0
-    for user in users:
-        change = Replica(source, user).transact(_everything)
-        _replace(target, user, change)
-        lessons += len(change.added)
+    for user in users if len(users) > 1 else ():  # damage anywhere must leave all of a backup as it was
+        Replica(source, user).transact(Archive.verified)
+    lessons = copy_users(source, target, users)
     for user in set(replaced) - set(users):
-        _replace(target, user, Change(Head(), pages=[]))
+        Replica(target, user).overwrite(b"", Edits())
     return len(users), lessons
 
 
-def _everything(session: Session) -> Change:
-    pages = list(session.pages())
-    return Change(session.head._replace(fit=random_id()), added=session.lessons(), pages=pages)
+def copy_users(source: Store, target: Store, users: Sequence[str]) -> int:
+    """Gives the number of lessons."""
+    lessons = 0
+    for remaining, user in reversed(list(enumerate(users))):
+        head, edits = Replica(source, user).transact(_everything)
+        if head.stamp:
+            Replica(target, user).overwrite(head._replace(stamp=random_id(), copying=remaining > 0).pack(user), edits)
+            lessons += head.lessons
+    return lessons
 
 
-def _replace(store: Store, user: str, change: Change) -> None:
-    Replica(store, user).transact(
-        lambda session: session.commit(change._replace(removed=session.lessons(tokens=False))), write=True
-    )
+def _everything(archive: Archive) -> tuple[Head, Edits]:
+    draft, lessons = Draft(archive), archive.lessons()
+    for shelf in NUMBERED + NAMED:
+        draft.clear(shelf)
+    for lesson in lessons:
+        draft.put(LESSONS, lesson.number, lesson.pack())
+    for number, bundle in archive.bundles(lessons):
+        draft.put(BUNDLES, number, bundle)
+    for name, value in archive.senders().items():
+        draft.put(SENDERS, name, value)
+    draft.reindex(lessons)
+    for shelf in (CACHE, SORTING):  # these are checked whenever they are used, and made again if need be
+        with suppress(StaleError):
+            draft.edits.put[shelf].update(archive.shelves.all(shelf))
+    return draft.head, draft.edits
+
+
+def _is_unfinished_copy(store: Store, user: str) -> bool:
+    """Any lesson since clears the mark, so only what a killed copy wrote is replaced without asking."""
+    with suppress(StoreError):
+        return Replica(store, user).transact(lambda archive: archive.head.copying)
+    return False

@@ -1,150 +1,165 @@
 """The rules for changing a model: what a lesson adds, what it replaces, and what forgetting takes away."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from hamwise.errors import StoreError
-from hamwise.learner import corrections, training
+from hamwise.learner import corrections
 from hamwise.learner.model import Model
-from hamwise.lessons.base import Change, Head, Lesson, Session, random_id
-from hamwise.models import ageing
-from hamwise.models.replay import is_due, replay
+from hamwise.lessons.archive import Archive
+from hamwise.lessons.draft import Draft
+from hamwise.lessons.records import Lesson, in_force, random_id
+from hamwise.lessons.shelves import Edits
+from hamwise.models import ageing, cache
+from hamwise.models.offers import Offer
+from hamwise.models.replay import Replayed, replay, steps_for
 from hamwise.models.replica import TAIL_LESSONS, Replica
-
-Outcome: TypeAlias = Literal["new", "known", "relabelled", "corrected"]
-
-_TOKENS_A_PAGE = 64  # small enough that one message reads a twentieth of a million-token model
-_AFTER_AGEING = 0.85  # of the cap, so that ageing is rare
-_SNAPSHOT_SHARE = 0.3  # of the lessons' bytes, as a first guess
+from hamwise.results import Outcome
 
 
-class Offer(NamedTuple):
-    key: bytes
-    spam: bool
-    origin: str
-    tokens: bytes
+class Taught(NamedTuple):
+    outcomes: list[Outcome]
+    batch: int = 0  # 0 if nothing was learned
+    left_out: int = 0  # of this batch, for want of room
+    aged_out: int = 0  # of the earlier lessons
 
 
 class Ledger(Replica):
-    def teach(self, offers: Sequence[Offer], cap: int, *, alone: bool, shared: Model | None) -> list[Outcome]:
-        """Learn messages with distinct keys, all or none. A user's correction must also outweigh `shared`."""
+    def teach(self, offers: Sequence[Offer], cap: int | None, *, alone: bool, shared: Model | None) -> Taught:
+        """Learn messages, all or none. A `cap` is stored. A user's correction must also outweigh `shared`."""
 
-        def work(session: Session) -> list[Outcome]:
-            known = session.find([offer.key for offer in offers])
-            outcomes = [_outcome(offer, known.get(offer.key)) for offer in offers]
-            if set(outcomes) <= {"known"} and not alone:
-                return outcomes
-            model = self.follow(session, offers[0].tokens if len(offers) == 1 else None)
-            least_weight = 0
-            if alone:
-                key, spam, _, tokens = offers[0]
-                if outcomes == ["known"]:
-                    just_said = known[key].alone and known[key].number == session.head.last and not shared
-                    if just_said or not corrections.overrules(model, shared, tokens, spam, trusted=known[key].alone):
-                        return outcomes
-                    outcomes = ["corrected"]
-                if shared:
-                    least_weight = corrections.weight_against(model, shared, tokens, spam)
-            taken = [offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known"]
+        def work(archive: Archive) -> Taught:
+            draft = Draft(archive)
+            draft.set(cap=cap or archive.head.cap)
+            known = archive.find([key for offer in offers for key in offer.keys])
+            outcomes = _outcomes(offers, known)
+            if alone or set(outcomes) - {"known"}:
+                self.follow(archive, offers[0].source() if len(offers) == 1 else None)
+            if alone and outcomes == ["known"] and self._overrules(offers[0], known, shared):
+                outcomes = ["corrected"]
             batch, now = random_id(), time.time()
+            taken = (offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known")
             lessons = [
-                Lesson(number, key, spam, alone, batch, now, origin, least_weight, 0, tokens)
-                for number, (key, spam, origin, tokens) in enumerate(taken, session.head.last + 1)
+                offer.as_lesson(number, known, batch=batch, alone=alone, now=now)
+                for number, offer in enumerate(taken, archive.head.last + 1)
             ]
-            lesson_bytes = session.head.lesson_bytes + sum(map(ageing.size_of, lessons))
-            if (
-                any(lesson.key in known for lesson in lessons)
-                or ageing.model_size(lesson_bytes, session.head.snapshot_bytes) > cap
-                or is_due(model, lessons)
-            ):
-                stored = session.lessons()
-                self._rebuild(session, stored, stored + lessons, cap)
-            else:
-                self._append(session, lessons, lesson_bytes)
-            return outcomes
+            if not lessons:
+                if draft.head.cap != archive.head.cap and archive.head.lessons:
+                    draft.commit()
+                return Taught(outcomes)
+            if alone and shared:
+                weight = corrections.weight_against(self.model, shared, lessons[0].tokens, lessons[0].spam)
+                lessons = [lessons[0]._replace(least_weight=weight)]
+            return Taught(outcomes, batch, *self._add(draft, lessons, {old.key: old for old in known.values()}))
 
-        outcomes = self.transact(work, write=True)
-        if self.head.last - self.head.snapshot > TAIL_LESSONS and not self.store.private:
+        taught = self.transact(work, write=True)
+        if self.head.last - self.head.snapshot > TAIL_LESSONS:
             with suppress(StoreError):  # the lessons are safe, and the next writer will try again
                 self.transact(self._fold_tail, write=True)
-        return outcomes
+        return taught
 
-    def remove(self, choose: Callable[[list[Lesson]], list[Lesson]], cap: int) -> int:
+    def remove(self, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
         """Take out the chosen lessons as if they had never been taught. Gives the number of messages."""
-
         # Chosen once: a second attempt at "the last batch" must not take the batch before it.
-        chosen = choose(self.transact(lambda session: session.lessons(tokens=False)))
+        chosen = choose(self.transact(Archive.lessons))
         places = {(lesson.number, lesson.batch) for lesson in chosen}
 
-        def work(session: Session) -> None:
-            stored = session.lessons()
-            self._rebuild(session, stored, [one for one in stored if (one.number, one.batch) not in places], cap)
+        def without(stored: list[Lesson]) -> list[Lesson]:
+            remaining = [lesson for lesson in stored if (lesson.number, lesson.batch) not in places]
+            return ageing.restored(remaining, {one.batch for one in chosen} - {one.batch for one in remaining})
 
         if chosen:
-            self.transact(work, write=True)
+            self.revise(without)
         return len({lesson.key for lesson in chosen})
 
-    def _append(self, session: Session, lessons: list[Lesson], lesson_bytes: int) -> None:
-        weights = training.weigh_batch(self.model, lessons)
-        lessons = [lesson._replace(weight=weight) for lesson, weight in zip(lessons, weights, strict=True)]
-        head = session.head._replace(batch=lessons[-1].batch, last=lessons[-1].number, lesson_bytes=lesson_bytes)
-        session.commit(Change(head, added=lessons))
-        self.model.add_all(lessons)
-        self.head = head
+    def revise(self, change: Callable[[list[Lesson]], list[Lesson]]) -> None:
+        """Drop or alter stored lessons, and make the model again. Nothing ages out."""
 
-    def _fold_tail(self, session: Session) -> None:
-        if session.head.last - session.head.snapshot > TAIL_LESSONS:
-            head, pages = _snapshot(self.follow(session), session.head)
-            session.commit(Change(head, pages=pages))
-            self.head = head
+        def work(archive: Archive) -> None:
+            stored, draft = archive.lessons(), Draft(archive)
+            self._commit(draft, self._rewrite(draft, stored, change(stored)))
 
-    def _rebuild(self, session: Session, stored: list[Lesson], wanted: list[Lesson], cap: int) -> None:
-        """Make the store hold `wanted` in place of `stored`, with counts worked out afresh."""
-        snapshot_share = _SNAPSHOT_SHARE if len(wanted) > 2 * len(stored) else 0.0
+        self.transact(work, write=True)
+
+    def erase(self) -> int:
+        """This works even on a damaged model. Gives the number of messages."""
+        count = 0
+        with suppress(StoreError):
+            count = len({lesson.key for lesson in self.transact(Archive.lessons)})
+        self.overwrite(b"", Edits())
+        return count
+
+    def _overrules(self, offer: Offer, known: Mapping[bytes, Lesson], shared: Model | None) -> bool:
+        old = offer.known_as(known)
+        if old is None or (old.alone and old.number == self.head.last and not shared):  # it has only just been said
+            return False
+        return corrections.overrules(self.model, shared, offer.source(), offer.spam, trusted=old.alone)
+
+    def _add(self, draft: Draft, lessons: list[Lesson], known: Mapping[bytes, Lesson]) -> tuple[int, int]:
+        """Gives how many of these lessons, and of the earlier ones, there was no room for."""
+        archive, cap = draft.archive, draft.head.cap or ageing.DEFAULT_CAP
+        if (
+            self.schedule.after([lesson.spam for lesson in lessons]).is_due
+            or ageing.is_over(archive.head, cap, lessons)
+            or archive.head.learner != self.learner
+        ):
+            return self._add_and_replay(draft, lessons, cap)
+        replaced = [known[lesson.key] for lesson in lessons if lesson.key in known]
+        withdrawn = {old.key: old for old in replaced if not old.aged_by}
+        steps = steps_for(self.model, lessons, withdrawn, cache.weights_of(archive) if withdrawn else {})
+        draft.append(lessons, replaced)
+        cache.add_steps(draft, steps)
+        draft.commit()
+        self.take(steps, draft.head)
+        return 0, 0
+
+    def _add_and_replay(self, first_draft: Draft, lessons: list[Lesson], cap: int) -> tuple[int, int]:
+        archive, batch = first_draft.archive, lessons[-1].batch
+        stored = archive.lessons()
+        wanted = stored + lessons
         while True:
-            lesson_bytes = sum(map(ageing.size_of, wanted))
-            size = ageing.model_size(lesson_bytes, int(lesson_bytes * snapshot_share))
-            if size <= cap:
-                model = replay(in_force(wanted))
-                batch, last = (wanted[-1].batch, wanted[-1].number) if wanted else (0, 0)
-                head, pages = _snapshot(model, Head(random_id(), batch, last, lesson_bytes))
-                size = ageing.model_size(lesson_bytes, head.snapshot_bytes)
-                if size <= cap:
-                    break
-            wanted = ageing.age_out(wanted, lesson_bytes * _AFTER_AGEING * cap / size)
-        before, after = {old.number: old for old in stored}, {new.number: new for new in wanted}
-        session.commit(
-            Change(
-                head,
-                added=[new for new in wanted if new.number not in before],
-                removed=[old for old in stored if old.number not in after],
-                aged=[old for old in stored if old.tokens and after.get(old.number, old).tokens is None],
-                pages=pages,
-            )
-        )
-        self.adopt(model, head)
+            draft = Draft(archive)
+            draft.set(cap=first_draft.head.cap)
+            draft.reach(lessons[-1])
+            replayed = self._rewrite(draft, stored, wanted)
+            if not ageing.is_over(draft.head, cap):
+                break
+            size = ageing.size_of(draft.head)
+            del draft, replayed  # or two models would be in memory at once
+            wanted = ageing.age_out(wanted, size, cap, batch)
+        self._commit(draft, replayed)
+        left_out = sum(lesson.number not in replayed.weights for lesson in lessons)
+        aged_out = sum(lesson.number not in replayed.weights for lesson in in_force(stored + lessons)) - left_out
+        return left_out, aged_out
+
+    def _rewrite(self, draft: Draft, stored: list[Lesson], wanted: list[Lesson]) -> Replayed:
+        replayed = replay(wanted)
+        draft.rewrite(stored, wanted)
+        cache.write_snapshot(draft, replayed, self.learner)
+        return replayed
+
+    def _commit(self, draft: Draft, replayed: Replayed) -> None:
+        draft.commit()
+        self.adopt(replayed, draft.head)
+
+    def _fold_tail(self, archive: Archive) -> None:
+        if archive.head.last - archive.head.snapshot > TAIL_LESSONS and archive.head.learner == self.learner:
+            draft, model = Draft(archive), self.follow(archive)
+            draft.pack()
+            folded = Replayed(model, self.schedule, cache.weights_of(archive))
+            cache.write_snapshot(draft, folded, self.learner, keep_steps=True)
+            draft.commit()
+            self.head = draft.head
 
 
-def in_force(lessons: Sequence[Lesson]) -> list[Lesson]:
-    """Those that no later lesson has replaced, and that have not aged out."""
-    latest = {lesson.key: lesson for lesson in lessons}
-    return [lesson for lesson in lessons if latest[lesson.key] is lesson and lesson.tokens is not None]
-
-
-def _outcome(offer: Offer, known: Lesson | None) -> Outcome:
-    return "new" if known is None else "known" if known.spam == offer.spam else "relabelled"
-
-
-def _snapshot(model: Model, head: Head) -> tuple[Head, list[bytes]]:
-    page_bits = (len(model.table) // _TOKENS_A_PAGE).bit_length()
-    pages = model.table.dump(page_bits)
-    head = head._replace(
-        snapshot=head.last,
-        snapshot_bytes=sum(map(len, pages)),
-        snapshot_tokens=len(model.table),
-        page_bits=page_bits,
-        summary=model.summary(),
-    )
-    return head, pages
+def _outcomes(offers: Sequence[Offer], known: Mapping[bytes, Lesson]) -> list[Outcome]:
+    """Two offers may turn out to be one stored message; then the first counts."""
+    outcomes: list[Outcome] = []
+    met = set()
+    for offer in offers:
+        old = offer.known_as(known)
+        outcomes.append("known" if old and old.key in met else offer.outcome(old))
+        met.add(old and old.key)
+    return outcomes

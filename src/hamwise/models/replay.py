@@ -1,37 +1,99 @@
-"""The model is a function of the list of lessons alone, which makes forgetting exact."""
+"""A model is a function of the list of lessons alone, which makes forgetting exact.
 
-from collections.abc import Sequence
+All weights are worked out afresh whenever a class has grown enough. Each lesson after that is one step: it is weighed
+against the model as it stands, and what it replaces is taken out by the weight that it had.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from hamwise.learner import constants
-from hamwise.learner.model import Example, Model
+from hamwise.learner.model import Model
 from hamwise.learner.training import fit, weigh_batch
+from hamwise.lessons.records import Lesson, in_force
 
 
-def is_due(model: Model, batch: Sequence[Example]) -> bool:
-    """Whether this batch makes a class outgrow the last fit, so that all weights are to be worked out afresh."""
-    return _outgrown(_counted(model.lessons, batch), model.fitted)
+class Schedule(NamedTuple):
+    """Lessons of ham and of spam, those that were replaced included."""
+
+    taught: tuple[int, int] = (0, 0)
+    fitted: tuple[int, int] = (0, 0)  # taught by the last fit
+
+    def after(self, labels: Sequence[bool]) -> "Schedule":
+        spam = sum(labels)
+        return self._replace(taught=(self.taught[0] + len(labels) - spam, self.taught[1] + spam))
+
+    @property
+    def is_due(self) -> bool:
+        return any(now > constants.GROWTH_BETWEEN_FITS * then for now, then in zip(*self, strict=True))
 
 
-def replay(examples: Sequence[Example]) -> Model:
-    """The model that teaching these lessons, batch by batch, leads to."""
-    batches = [list(batch) for _, batch in groupby(examples, key=lambda example: example.batch)]
-    lessons, fitted, last_fit = [0, 0], [0, 0], 0
-    for number, batch in enumerate(batches, 1):
-        lessons = _counted(lessons, batch)
-        if _outgrown(lessons, fitted):
-            fitted, last_fit = lessons, number
-    model, _ = fit(examples[: sum(fitted)])
+class Weighed(NamedTuple):
+    number: int
+    spam: bool
+    weight: int
+    tokens: bytes
+
+
+class Step(NamedTuple):
+    added: Weighed
+    withdrawn: Weighed | None
+
+    def take(self, model: Model) -> None:
+        if old := self.withdrawn:
+            model.withdraw(old.tokens, old.spam, old.weight)
+        model.add(self.added.tokens, self.added.spam, 1, self.added.weight)
+
+
+class Replayed(NamedTuple):
+    model: Model
+    schedule: Schedule
+    weights: dict[int, int]  # of the lessons in force, by number
+
+
+def replay(lessons: Sequence[Lesson]) -> Replayed:
+    """Where teaching these lessons, batch by batch, leads."""
+    held = [lesson for lesson in lessons if not lesson.aged_by]
+    batches = [list(batch) for _, batch in groupby(held, key=lambda lesson: lesson.batch)]
+    schedule, last_fit = Schedule(), 0
+    for count, batch in enumerate(batches, 1):
+        schedule = schedule.after([lesson.spam for lesson in batch])
+        if schedule.is_due:
+            schedule, last_fit = schedule._replace(fitted=schedule.taught), count
+    settled = in_force(held[: sum(schedule.fitted)])
+    model, fitted_weights = fit(settled)
+    weights = {lesson.number: weight for lesson, weight in zip(settled, fitted_weights, strict=True)}
+    latest = {lesson.key: lesson for lesson in settled}
     for batch in batches[last_fit:]:
-        for example, weight in zip(batch, weigh_batch(model, batch), strict=True):
-            model.add(example.tokens or b"", example.spam, 1, weight)
-    return model
+        for step in steps_for(model, batch, latest, weights):
+            step.take(model)
+            reweigh(weights, [step])
+        latest |= {lesson.key: lesson for lesson in batch}
+    return Replayed(model, schedule, weights)
 
 
-def _counted(lessons: list[int], batch: Sequence[Example]) -> list[int]:
-    spam = sum(example.spam for example in batch)
-    return [lessons[0] + len(batch) - spam, lessons[1] + spam]
+def steps_for(
+    model: Model, batch: Sequence[Lesson], latest: Mapping[bytes, Lesson], weights: Mapping[int, int]
+) -> list[Step]:
+    """`latest` has, by key, the lessons in force that the batch may replace. The model is left as it was."""
+    replaced = {
+        old.key: Weighed(old.number, old.spam, weights[old.number], old.tokens)
+        for lesson in batch
+        if (old := latest.get(lesson.key))
+    }
+    for _, spam, weight, tokens in replaced.values():
+        model.withdraw(tokens, spam, weight)
+    try:
+        weighed = zip(batch, weigh_batch(model, batch), strict=True)
+    finally:
+        for _, spam, weight, tokens in replaced.values():
+            model.add(tokens, spam, 1, weight)
+    return [Step(Weighed(new.number, new.spam, weight, new.tokens), replaced.get(new.key)) for new, weight in weighed]
 
 
-def _outgrown(lessons: list[int], fitted: list[int]) -> bool:
-    return any(now > constants.GROWTH_BETWEEN_FITS * then for now, then in zip(lessons, fitted, strict=True))
+def reweigh(weights: dict[int, int], steps: Iterable[Step]) -> None:
+    for added, withdrawn in steps:
+        weights[added.number] = added.weight
+        if withdrawn:
+            del weights[withdrawn.number]

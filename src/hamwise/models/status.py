@@ -1,46 +1,60 @@
-"""A model described for its owner."""
+"""A model checked from end to end, and described for its owner."""
 
-from hamwise.models import ageing
-from hamwise.models.ledger import Ledger, in_force
-from hamwise.results import Source, Status
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
 
-_FEW = 20  # lessons of a class; with fewer, most verdicts are "unsure"
-_LOPSIDED = 10
+from hamwise.errors import StoreError
+from hamwise.lessons.archive import Archive
+from hamwise.lessons.records import Lesson, in_force, standing
+from hamwise.lessons.shelves import CACHE
+from hamwise.models import ageing, cache
+from hamwise.models.ledger import Ledger
+from hamwise.results import Batch, Source, Status
 
 
-def describe(ledger: Ledger, cap: int, *, has_backing: bool) -> Status:
-    """`has_backing` says that a shared model makes up for what this one lacks."""
-    head, lessons = ledger.transact(lambda session: (session.head, session.lessons(tokens=False)))
-    current = in_force(lessons)
-    sources: dict[str, Source] = {}
-    for lesson in current:
-        _, spam, ham, _ = sources.pop(lesson.origin, Source("", 0, 0, 0))
-        sources[lesson.origin] = Source(lesson.origin, spam + lesson.spam, ham + (not lesson.spam), lesson.time)
-    spam = sum(lesson.spam for lesson in current)
-    ham = len(current) - spam
-    store = ledger.store
+def describe(ledger: Ledger, cap: int | None, advice: list[str]) -> Status:
+    """Damaged lessons are an error. Anything else that is damaged is made again, where the store can be written."""
+
+    def verify_derived(archive: Archive) -> None:
+        archive.verify_indexes(archive.lessons())
+        if archive.head.lessons:
+            if archive.head.learner != ledger.learner:
+                archive.fail(CACHE)
+            cache.load(archive, None)
+            cache.weights_of(archive)
+
+    lessons = ledger.transact(Archive.verified)
+    with suppress(StoreError):
+        ledger.transact(verify_derived)
+    head, store = ledger.transact(lambda archive: archive.head), ledger.store
     return Status(
         location=store.location,
-        spam=spam,
-        ham=ham,
-        aged_out=sum(lesson.tokens is None for lesson in lessons),
-        size=ageing.model_size(head.lesson_bytes, head.snapshot_bytes),
-        cap=cap,
+        spam=head.spam,
+        ham=head.ham,
+        aged_out=sum(bool(lesson.aged_by) for lesson in standing(lessons)),
+        size=ageing.size_of(head),
+        cap=cap or head.cap or ageing.DEFAULT_CAP,
         file_size=store.size(),
-        sources=list(reversed(sources.values())),
+        sources=_sources(in_force(lessons)),
         users=list(filter(None, store.users())),
-        advice=([] if has_backing else _advice({"spam": spam, "ham": ham})) + store.warnings(),
+        advice=advice + store.warnings(),
     )
 
 
-def _advice(counts: dict[str, int]) -> list[str]:
-    advice = []
-    for label, count in counts.items():
-        cure = f"run 'hamwise train --{label} PATH'"
-        if not count:
-            advice.append(f"No {label} has been learned yet, so every verdict is unsure: {cure}.")
-        elif count * _LOPSIDED < max(counts.values()):
-            advice.append(f"The classes are lopsided, with little {label}: {cure} with more of it.")
-        elif count < _FEW:
-            advice.append(f"With so little {label}, many verdicts will be unsure: {cure} with more of it.")
-    return advice
+def batches_of(lessons: Sequence[Lesson]) -> list[Batch]:
+    """Latest first."""
+    batches = []
+    for batch, grouped in groupby(reversed(lessons), key=lambda lesson: lesson.batch):
+        members = list(grouped)
+        spam, origins = sum(lesson.spam for lesson in members), dict.fromkeys(one.origin for one in reversed(members))
+        batches.append(Batch(batch, members[0].time, ", ".join(origins), spam, len(members) - spam))
+    return batches
+
+
+def _sources(lessons: Sequence[Lesson]) -> list[Source]:
+    sources: dict[str, Source] = {}
+    for lesson in lessons:
+        _, spam, ham, _ = sources.pop(lesson.origin, Source("", 0, 0, 0))
+        sources[lesson.origin] = Source(lesson.origin, spam + lesson.spam, ham + (not lesson.spam), lesson.time)
+    return list(reversed(sources.values()))

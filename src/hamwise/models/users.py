@@ -1,9 +1,9 @@
 """The models of one store that are in memory: the shared one, and those of the users seen lately."""
 
-from _thread import allocate_lock
+from threading import Lock
 
 from hamwise.errors import InputError
-from hamwise.lessons.base import SHARED, Store
+from hamwise.lessons.shelves import SHARED, Store
 from hamwise.models.ledger import Ledger
 
 _MOST_USERS = 2048
@@ -26,7 +26,7 @@ class Ledgers:
         self.shared = Ledger(store, SHARED)
         self.whole = False  # whether a user's first message loads all of their model
         self._recent: dict[str, Ledger] = {}  # least recent first
-        self._lock = allocate_lock()
+        self._lock = Lock()
 
     def of(self, user: str) -> Ledger:
         if user == SHARED:

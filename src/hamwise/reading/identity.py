@@ -1,15 +1,35 @@
 """What makes two messages the same lesson."""
 
 import re
+from itertools import chain, combinations
 
 from hamwise.reading import header, leaks
 
+KEY_BYTES = 16
+
+_MOST_TAGS = 4  # in one subject, for every choice of them to be tried
 # Only what the author wrote: servers, stores and filters add other fields on the way.
 _AUTHORS_FIELDS = (b"message-id", b"date", b"from", b"to", b"cc")
 
 
-def message_key(message: header.Entity, subject_tags: tuple[str, ...]) -> bytes:
-    subject = leaks.untagged(header.decode(message.field(b"subject")), subject_tags)
+def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple[bytes, ...]:
+    """The identity, which no setting changes. Then those with some of the tags left out, and last with all of them.
+
+    The others find a copy of the message that lacks a tag, and a lesson of format 1, whose key left out the tags that
+    were set on the day.
+    """
+    if isinstance(source, str):
+        return (text_key(source),)
+    subject = header.decode(source.field(b"subject"))
+    present = [tag for tag in subject_tags if tag and tag.casefold() in subject.casefold()]
+    if not present:
+        return (_message_key(source, leaks.untagged(subject)),)
+    choices = chain.from_iterable(combinations(present[:_MOST_TAGS], count) for count in range(_MOST_TAGS + 1))
+    subjects = dict.fromkeys(leaks.untagged(subject, tags) for tags in (*choices, tuple(present)))
+    return tuple(dict.fromkeys(_message_key(source, one) for one in subjects))
+
+
+def _message_key(message: header.Entity, subject: str) -> bytes:
     written = [*map(message.field, _AUTHORS_FIELDS), subject.encode()]
     # Mailboxes change line endings and quote "From " lines; the email package trims blanks and closes boundaries.
     body = re.sub(rb"\n--\S{1,200}--(?!\S)", b"", message.strays + message.body).translate(None, b"\r\n\t >")
@@ -23,4 +43,8 @@ def text_key(text: str) -> bytes:
 def _digest(*parts: bytes) -> bytes:
     from hashlib import sha256  # slow to import, and not needed for a verdict
 
-    return sha256(b"\n".join(parts)).digest()[:16]
+    return sha256(b"\n".join(parts)).digest()[:KEY_BYTES]
+
+
+def message_key(message: header.Entity, subject_tags: tuple[str, ...]) -> bytes:
+    return keys_of(message, subject_tags)[-1]

@@ -1,0 +1,31 @@
+"""What a model holds, and what to expect of it."""
+
+from hamwise.filter.base import Base
+from hamwise.learner.outlook import Outlook, outlook
+from hamwise.lessons.archive import Archive
+from hamwise.methods.default import Default
+from hamwise.models import ageing, status
+from hamwise.results import Batch, Status, Totals
+
+
+class Overview(Base):
+    def status(self) -> Status:
+        """Reads and checks the whole model: damaged lessons are an error, and a damaged cache is made again."""
+        return status.describe(self._ledger, self._cap, self.outlook().advice)
+
+    def totals(self) -> Totals:
+        """Of this user's own lessons. Quick, whatever their number."""
+        head = self._ledger.transact(lambda archive: archive.head)
+        return Totals(head.spam, head.ham, ageing.size_of(head), head.latest)
+
+    def outlook(self) -> Outlook:
+        """Whether spam verdicts can be vouched for, what to expect in plain words, and what would help most."""
+        return outlook(Default().judge(self._blend, b"").scorer)
+
+    def batches(self) -> list[Batch]:
+        """What was taught together, latest first."""
+        return status.batches_of(self._ledger.transact(Archive.lessons))
+
+    def users(self) -> list[str]:
+        """Those who have something of their own in the store."""
+        return list(filter(None, self._ledgers.store.users()))

@@ -1,0 +1,134 @@
+"""The records of format 2, and their checksums."""
+
+import os
+import struct
+from binascii import crc32
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Final, NamedTuple
+
+BUNDLE_LESSONS: Final = 1024  # twice as many save a tenth of the space, and double the cost of reading one
+LOOSE: Final = 1 << 35  # plus a lesson's number: its tokens, until they join a bundle
+PRESENT: Final = b""  # a name on every named shelf, which tells a lost shelf from an absent name
+
+_KEY_BYTES = 16
+_LESSON = struct.Struct("<16s???qddqqIBBH")
+_HEAD = struct.Struct("<19qd?")
+_INTACT = 0x2144DF1C  # the CRC-32 of anything followed by its own
+
+
+class Lesson(NamedTuple):
+    number: int  # its place in the order of teaching; never used again
+    source: Callable[[int], bytes]  # of its tokens, by its number
+    key: bytes  # the message's identity; the latest lesson of a key replaces the earlier ones
+    spam: bool
+    alone: bool  # taught by itself, so trusted
+    batch: int  # shared by the lessons that were taught together
+    time: float  # of teaching
+    arrived: float
+    origin: str
+    length: int  # of its tokens, in bytes
+    least_weight: int = 0  # what a user's correction needed to outweigh the shared model
+    folder: str = ""
+    sender: bytes = b""  # a hash
+    aliases: tuple[bytes, ...] = ()  # the message's identities with subject tags left out
+    aged_by: int = 0  # the batch that pushed it out of the model
+    kept: bool = True  # whether its tokens are still stored
+
+    @property
+    def tokens(self) -> bytes:
+        return self.source(self.number)
+
+    def pack(self) -> bytes:
+        folder = self.folder.encode()
+        numbers = self.batch, self.time, self.arrived, self.least_weight, self.aged_by, self.length
+        lengths = len(self.sender), len(self.aliases), len(folder)
+        fixed = _LESSON.pack(self.key, self.spam, self.alone, self.kept, *numbers, *lengths)
+        return b"".join((fixed, self.sender, *self.aliases, folder, self.origin.encode()))
+
+    @classmethod
+    def unpack(cls, number: int, source: Callable[[int], bytes], record: bytes) -> "Lesson":
+        key, spam, alone, kept, batch, time, arrived, least, aged_by, length, *lengths = _LESSON.unpack_from(record)
+        sender_end = _LESSON.size + lengths[0]
+        aliases_end = sender_end + lengths[1] * _KEY_BYTES
+        folder_end = aliases_end + lengths[2]
+        sender = record[_LESSON.size : sender_end]
+        aliases = tuple(record[at : at + _KEY_BYTES] for at in range(sender_end, aliases_end, _KEY_BYTES))
+        folder, origin = record[aliases_end:folder_end].decode(), record[folder_end:].decode()
+        first = number, source, key, spam, alone, batch, time, arrived, origin, length
+        return cls(*first, least, folder, sender, aliases, aged_by, kept)
+
+
+class Head(NamedTuple):
+    stamp: int = 0  # new at every change
+
+    edition: int = 0  # new whenever anything but adding happens to the lessons
+    last: int = 0  # the highest number that a lesson has had
+    batch: int = 0  # of that lesson
+    packed: int = 0  # the tokens of later lessons are loose
+    lessons: int = 0  # on the shelf, so that a lost one is seen
+    ham: int = 0  # in force
+    spam: int = 0
+
+    senders: int = 0  # on the shelf
+    senders_edition: int = 0  # new whenever the senders or the accused change
+
+    cap: int = 0  # bytes; 0 until the owner sets one
+    row_bytes: int = 0
+    token_bytes: int = 0
+    aside_bytes: int = 0  # the part of those two that is kept only so that the latest ageing can be undone
+    cache_bytes: int = 0
+    sorting_bytes: int = 0
+
+    learner: int = 0  # the version that made the cache
+    cache: int = 0  # new whenever the cache is written afresh; it seeds the checksums there
+    snapshot: int = 0  # the last lesson in the cache's counts; later ones are steps
+
+    latest: float = 0.0  # when the last lesson was taught
+    copying: bool = False  # part of a copy that has more users to go
+
+    @property
+    def position(self) -> tuple[int, int, int]:
+        """The same only for the same lessons. A failover can put another lesson under a number, in another batch."""
+        return self.edition, self.last, self.batch
+
+    def pack(self, user: str) -> bytes:
+        return seal(user.encode(), _HEAD.pack(*self))
+
+    @classmethod
+    def unpack(cls, user: str, stored: bytes) -> "Head":
+        return cls._make(_HEAD.unpack(unseal(user.encode(), stored))) if stored else cls()
+
+
+def seal(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
+    """The checksum covers the name too, so a value in the wrong place is as damaged."""
+    return value + crc32(value, (name if isinstance(name, int) else crc32(name)) ^ salt).to_bytes(4, "little")
+
+
+def unseal(name: int | bytes, sealed: bytes, salt: int = 0) -> bytes:
+    if crc32(sealed, (name if isinstance(name, int) else crc32(name)) ^ salt) != _INTACT:
+        raise ValueError("wrong checksum")
+    return sealed[:-4]
+
+
+def random_id() -> int:
+    return int.from_bytes(os.urandom(7), "big") + 1
+
+
+def standing(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """Those that no later lesson has replaced."""
+    return list({lesson.key: lesson for lesson in lessons}.values())
+
+
+def in_force(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """Those that stand and have not aged out, in the order of teaching."""
+    return sorted(lesson for lesson in standing(lessons) if not lesson.aged_by)
+
+
+def keys_of(lessons: Sequence[Lesson]) -> dict[bytes, int]:
+    latest = {lesson.key: lesson.number for lesson in lessons}
+    return {alias: latest[lesson.key] for lesson in lessons for alias in lesson.aliases} | latest
+
+
+def accused_by(lessons: Iterable[Lesson]) -> Counter[bytes]:
+    return Counter(lesson.sender for lesson in standing(lessons) if lesson.spam and lesson.sender)

@@ -1,0 +1,46 @@
+"""A user's records of senders, as `hamwise.senders` reads and writes them."""
+
+from collections.abc import Collection, Mapping
+
+from hamwise.lessons.archive import Archive
+from hamwise.lessons.draft import Draft
+from hamwise.lessons.shelves import ACCUSED, SENDERS
+from hamwise.models.replica import Replica
+
+
+class StoredBook:
+    """Each accused sender shows as a name, `accused` and then their hash.
+
+    With `current`, the replica has just caught up, and what it has in memory is used.
+    """
+
+    def __init__(self, replica: Replica, accused: bytes, *, current: bool = False) -> None:
+        self._replica, self._accused = replica, accused
+        held = replica.senders if current else None
+        self._held = held if held and held[0] == replica.head.senders_edition else None
+
+    def get(self, names: Collection[bytes]) -> Mapping[bytes, bytes]:
+        hashes = [name.removeprefix(self._accused) for name in names if name.startswith(self._accused)]
+        if self._held:
+            _, records, accused = self._held
+            return self._joined({name: records[name] for name in records.keys() & names}, accused.intersection(hashes))
+        return self._replica.transact(lambda it: self._joined(it.look_up(SENDERS, names), it.look_up(ACCUSED, hashes)))
+
+    def all(self) -> Mapping[bytes, bytes]:
+        if self._held:
+            return self._joined(*self._held[1:])
+        return self._replica.transact(lambda archive: self._joined(archive.senders(), archive.everything(ACCUSED)))
+
+    def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
+        def work(archive: Archive) -> None:
+            draft = Draft(archive)
+            draft.change_senders(puts, deletes)
+            draft.commit()
+
+        self._replica.transact(work, write=True)
+
+    def empty(self) -> bool:
+        return False  # a Filter sees that in the head, and then opens no book
+
+    def _joined(self, records: Mapping[bytes, bytes], accused: Collection[bytes]) -> dict[bytes, bytes]:
+        return {**records, **{self._accused + sender: b"" for sender in accused}}
