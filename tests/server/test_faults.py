@@ -7,12 +7,13 @@ import socket
 import sqlite3
 import struct
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from server.harness import read_all, request
 from server.letters import FORGED, HAM, SPAM, letter
+from server.packets import GREETING, delivery, packet
 from support import eventually, hamwise, unavailable
 
 from hamwise import Filter
@@ -58,11 +59,43 @@ def test_a_lesson_that_waits_for_the_store_holds_up_no_verdict(start, db):
     assert b"DidSet: local" in read_all(teacher)
 
 
-def test_connections_are_bounded(start):
-    daemon = start(settings="workers = 1\nmax_connections = 2")
-    with daemon.connect(), daemon.connect():
+def test_connections_are_bounded_when_none_is_idle(start, db):
+    daemon = start("--allow-tell", settings="workers = 1\nmax_connections = 2")
+    assert b"Spam: True" in daemon.send(CHECK)
+    with closing(sqlite3.connect(db, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        teachers = [daemon.connect(), daemon.connect()]
+        for teacher in teachers:
+            teacher.sendall(request("TELL", HAM, "Message-class: ham", "Set: local"))
         assert daemon.send(CHECK).startswith(b"SPAMD/1.0 75 EX_TEMPFAIL: too many connections")
+        assert daemon.http("/v1/classify", SPAM).status == 503
+    assert all(b"0 EX_OK" in read_all(teacher) for teacher in teachers)
     assert eventually(lambda: b"Spam: True" in daemon.send(CHECK))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("port", ["port", "milter_port", "http_port"])
+def test_idle_connections_give_way(start, workers, port):
+    daemon = start(settings=f"workers = {workers}\nidle_seconds = 600")
+    with ExitStack() as stack:
+        session = stack.enter_context(daemon.connect(port=daemon.milter_port))
+        session.sendall(GREETING)
+        assert session.recv(1000)
+        idle = [stack.enter_context(daemon.connect(port=getattr(daemon, port))) for _ in range(500)]
+        with ThreadPoolExecutor(8) as clients:
+            assert all(b"Spam: True" in reply for reply in clients.map(daemon.send, [CHECK] * 40))
+        assert daemon.http("/v1/classify", SPAM).json["verdict"] == "spam"
+        eventually(lambda: daemon.log.count("idle while others needed room") >= len(idle) - 256)
+        session.sendall(delivery(SPAM) + packet(b"Q"))
+        assert b"X-Hamwise\0spam" in read_all(session)
+
+
+def test_a_request_that_has_stalled_gives_way_too(start):
+    daemon = start(settings="workers = 1\nmax_connections = 1\nidle_seconds = 600")
+    stalled = daemon.connect()
+    stalled.sendall(CHECK[:60])
+    eventually(lambda: b"Spam: True" in daemon.send(CHECK))
+    assert b"75 EX_TEMPFAIL: idle" in read_all(stalled)
 
 
 def test_size_and_idle_time_are_bounded(start):

@@ -1,29 +1,13 @@
 """The milter's side of the protocol, against packets written out here. test_postfix.py has the real client."""
 
-import struct
-
 import pytest
 from server.letters import HAM, SPAM
+from server.packets import GREETING, delivery, packet
 
 from hamwise import Filter, StoreError
 from hamwise.server.config import read_config
 from hamwise.server.milter import MilterConversation
 from hamwise.server.service import Service
-
-
-def packet(command, data=b""):
-    return struct.pack("!I", len(data) + 1) + command + data
-
-
-GREETING = packet(b"O", struct.pack("!III", 6, 0x1FF, 0x1FFFFF))
-
-
-def delivery(message, *recipients):
-    header, _, body = message.partition(b"\n\n")
-    packets = [packet(b"M", b"<sender@example.net>\0")]
-    packets += [packet(b"R", b"<%s>\0" % recipient) for recipient in recipients or [b"bob@example.org"]]
-    packets += [packet(b"L", line.replace(b": ", b"\0", 1) + b"\0") for line in header.split(b"\n")]
-    return b"".join([*packets, packet(b"N"), packet(b"B", body), packet(b"E")])
 
 
 def converse(open_filter, data, size=10**6, **settings):

@@ -10,11 +10,13 @@ from typing import NoReturn
 from hamwise.errors import InputError
 from hamwise.filter import Filter
 from hamwise.server.config import Config
+from hamwise.server.connections import Census
 from hamwise.server.listening import Listener, listen, stop_listening
 from hamwise.server.log import cause, log
-from hamwise.server.service import Service
+from hamwise.server.records import Meters
+from hamwise.server.service import Conversation, Service
 from hamwise.server.spamd import SpamdConversation
-from hamwise.server.worker import MOST_REFUSALS, Census, Protocols, Worker
+from hamwise.server.worker import MOST_REFUSALS, Protocols, Worker
 
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 _AWAITED_SIGNALS = {*_STOP_SIGNALS, signal.SIGCHLD}
@@ -30,13 +32,16 @@ def serve(config: Config, open_filter: Callable[[], Filter]) -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems discard a signal that has no handler
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
     listeners: list[Listener] = []
+    meters = Meters(config.workers)
+
+    def make_worker(number: int, census: Census) -> Worker:
+        meters.worker = number
+        return Worker(number, Service(config, open_filter, meters), protocols, census)
+
     try:
-        for protocol, address in (("spamd", config.spamd), ("milter", config.milter)):
-            if address is not None:
-                listeners += listen(protocol, address, beyond_loopback=bool(config.allow))
-        crew = _Crew(
-            config, listeners, lambda number, census: Worker(number, Service(config, open_filter), protocols, census)
-        )
+        for protocol, address in config.addresses.items():
+            listeners += listen(protocol, address, beyond_loopback=bool(config.allow))
+        crew = _Crew(config, listeners, make_worker)
         for listener in listeners:
             log("listening", protocol=listener.protocol, address=listener.address)
         while signal.sigwait(_AWAITED_SIGNALS) == signal.SIGCHLD:
@@ -89,13 +94,21 @@ class _Crew:
 
 
 def _protocols(config: Config) -> Protocols:
-    if config.milter is None:
-        return {"spamd": SpamdConversation}
-    try:
-        from hamwise.server.milter import MilterConversation
-    except ModuleNotFoundError as error:
-        raise InputError(f"the milter needs {error.name}; in hamwise's folder run: pip install '.[milter]'") from error
-    return {"spamd": SpamdConversation, "milter": MilterConversation}
+    """Only those in use are imported, as each costs memory."""
+    protocols: dict[str, Callable[[Service, str], Conversation]] = {"spamd": SpamdConversation}
+    if config.http is not None:
+        from hamwise.server.http.conversation import HttpConversation
+
+        protocols["http"] = HttpConversation
+    if config.milter is not None:
+        try:
+            from hamwise.server.milter import MilterConversation
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"the milter needs {error.name}; in hamwise's folder run: pip install '.[milter]'"
+            ) from error
+        protocols["milter"] = MilterConversation
+    return protocols
 
 
 def _allow_open_files(wanted: int) -> None:

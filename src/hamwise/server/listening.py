@@ -1,4 +1,4 @@
-"""Addresses to listen on, and who may connect. Neither protocol has any authentication."""
+"""Addresses to listen on, and who may connect. Asking for a verdict needs no authentication."""
 
 import errno
 import os

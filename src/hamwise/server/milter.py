@@ -1,18 +1,15 @@
 """What the milter does with a message: stamps it, or rejects it if asked to. Any failure lets it through."""
 
-import time
-
 from hamwise.server import verdicts
-from hamwise.server.log import cause, log
+from hamwise.server.log import cause
 from hamwise.server.milter_wire import Delivery, MilterSession
-from hamwise.server.service import Service
-
-_REJECTION = "550 5.7.1 This message was taken for spam"
+from hamwise.server.records import Record
+from hamwise.server.service import Parting, Service
 
 
 class MilterConversation:
     def __init__(self, service: Service, peer: str) -> None:
-        self.finished = self._greeted = False
+        self.finished = self.in_session = False
         self._service, self._config, self._peer = service, service.config, peer
         self._session = MilterSession(verdicts.OUR_FIELDS, service.config.max_message_bytes)
 
@@ -21,42 +18,48 @@ class MilterConversation:
         return self._session.delivery is not None
 
     def patience(self) -> float:
-        return self._config.milter_idle_seconds if self._greeted else self._config.idle_seconds
+        return self._config.milter_idle_seconds if self.in_session else self._config.idle_seconds
 
     def receive(self, data: bytes) -> bytes:
         if not data and self.in_flight:
-            return self.give_up("the connection ended within a message")
+            return self._hang_up("the connection ended within a message")
         try:
             for delivery in self._session.feed(data):
                 self._judge(delivery)
         except Exception as error:  # the mail server goes on without us, as its milter_default_action says
-            return self._session.bytes_to_send() + self.give_up(f"not the milter protocol ({cause(error)})")
+            return self._session.bytes_to_send() + self._hang_up(f"not the milter protocol ({cause(error)})")
         reply = self._session.bytes_to_send()
-        self._greeted = self._greeted or bool(reply)
+        self.in_session = self.in_session or bool(reply)
         self.finished = self._session.closed or not data
         return reply
 
-    def give_up(self, reason: str, *, temporary: bool = True) -> bytes:
+    def give_up(self, why: Parting) -> bytes:
+        return self._hang_up(why, our_fault=why.is_our_fault)
+
+    def _hang_up(self, reason: str, *, our_fault: bool = False) -> bytes:
         self.finished = True
-        log("milter -", peer=self._peer, error=reason)
+        record = Record("milter", self._peer)
+        record.refused(reason, our_fault=our_fault)
+        self._service.meters.close(record)
         return b""
 
     def _judge(self, delivery: Delivery) -> None:
-        began = time.monotonic()
-        user = self._config.users.reader_of(delivery.sole_recipient)
-        facts: dict[str, object] = {"peer": self._peer, "id": delivery.queue_id, "user": user, "bytes": delivery.size}
-        if delivery.size > len(delivery.content):
-            facts["read"] = len(delivery.content)
-        try:
-            spam_filter = self._service.filter_for(user)
-            result, cutoff = spam_filter.classify(bytes(delivery.content)), spam_filter.spam_cutoff
-            facts.update(verdict=result.verdict, probability=f"{result.probability:.4f}")
-        except Exception as error:  # whatever went wrong, the mail goes on
-            result, cutoff, facts["error"] = None, 1.0, cause(error)
-        limit = self._config.reject_above
-        rejected = result is not None and result.verdict == "spam" and limit is not None and result.probability > limit
-        if rejected:
-            self._session.reject(_REJECTION)
+        record, envelope, message = Record("milter", self._peer), delivery.envelope, bytes(delivery.content)
+        if envelope.is_outgoing(self._config):
+            record.action = "OUTGOING"
+            record.facts.update(id=delivery.queue_id, login=envelope.login or None, bytes=delivery.size)
+            self._service.note_correspondents(envelope, message)
+            self._session.accept(delivery, {})
         else:
-            self._session.accept(delivery, verdicts.header_fields(result, cutoff))
-        log(f"milter {'REJECT' if rejected else 'STAMP'}", **facts, ms=f"{(time.monotonic() - began) * 1000:.1f}")
+            user = self._config.users.reader_of(envelope.sole_recipient)
+            record.facts.update(id=delivery.queue_id, user=user, bytes=delivery.size)
+            if delivery.size > len(message):
+                record.facts["read"] = len(message)
+            judgement = self._service.judge_for_delivery(record, user, message)
+            if judgement.is_above(self._config.reject_above):
+                record.action = "REJECT"
+                self._session.reject(f"550 5.7.1 {verdicts.REJECTION}")
+            else:
+                record.action = "STAMP"
+                self._session.accept(delivery, judgement.stamps())
+        self._service.meters.close(record)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from kilter.protocol import messages
 from kilter.protocol.buffer import SimpleBuffer
@@ -10,31 +11,40 @@ from kilter.protocol.core import FilterMessage, FilterProtocol, MTAMessage
 from kilter.protocol.messages import ActionFlags, ProtocolFlags, Stage
 
 from hamwise.errors import InputError
+from hamwise.server.envelope import Envelope, bare
 
 _VERSION = 6
 _PACKET_BYTES = 1 << 18  # a piece of body is at most 64 KiB, and Postfix cuts a header field at 100 KiB
-_REPLY_BYTES = 1024
+_REPLY_BYTES = 4096
 _ACTIONS = ActionFlags.ADD_HEADERS | ActionFlags.CHANGE_HEADERS
-# kilter raises on a HELO, host name or macro that is not ASCII, so none that a sender chooses is asked for.
+# kilter raises on a HELO or host name that is not ASCII, so neither is asked for.
 _SKIPPED = ProtocolFlags.NO_CONNECT | ProtocolFlags.NO_HELO | ProtocolFlags.NO_DATA | ProtocolFlags.NO_UNKNOWN
 _UNANSWERED = ProtocolFlags.NR_HEADER | ProtocolFlags.NR_END_OF_HEADERS | ProtocolFlags.NR_BODY
-_QUEUE_ID, _CLIENT = "i", "_"
-_MACROS = {stage: list[str]() for stage in Stage} | {Stage.ENVELOPE_FROM: [_CLIENT], Stage.END_MESSAGE: [_QUEUE_ID]}
+_QUEUE_ID, _CLIENT, _ADDRESS, _LOGIN = _KEPT = "i", "_", "{client_addr}", "{auth_authen}"
+_MACROS = {stage: list[str]() for stage in Stage} | {
+    Stage.ENVELOPE_FROM: [_CLIENT, _ADDRESS, _LOGIN],
+    Stage.END_MESSAGE: [_QUEUE_ID],
+}
+
+
+class _Macro(messages.Macro, ident=b"D"):
+    """Takes the place of kilter's own, which raises on a login that is not ASCII."""
+
+    @classmethod
+    def from_buffer(cls, buf: memoryview) -> Self:
+        words = _text(buf[1:]).split("\0")
+        return cls(buf[0], dict(zip(words[::2], words[1::2], strict=False)))
 
 
 @dataclass
 class Delivery:
     """A message and its envelope, as far as they have arrived."""
 
+    envelope: Envelope
     queue_id: str | None = None
-    recipients: set[str] = field(default_factory=set)  # at most two: that is enough to tell a sole one
     content: bytearray = field(default_factory=bytearray)  # the beginning, if it is over the size limit
     size: int = 0
     stamps: Counter[str] = field(default_factory=Counter)  # incoming header fields with our names
-
-    @property
-    def sole_recipient(self) -> str | None:
-        return next(iter(self.recipients)) if len(self.recipients) == 1 else None
 
 
 class MilterSession:
@@ -84,16 +94,15 @@ class MilterSession:
                 self._negotiate(packet)
                 return None
             case messages.Macro():
-                self._macros.update((name, packet.macros[name]) for name in packet.macros.keys() & {_QUEUE_ID, _CLIENT})
+                self._macros.update((name, packet.macros[name]) for name in packet.macros.keys() & _KEPT)
             case messages.EnvelopeFrom():
-                self.delivery = Delivery()
+                address, login = self._macros.get(_ADDRESS, ""), self._macros.pop(_LOGIN, "")
+                self.delivery = Delivery(Envelope(address, login, bare(_text(packet.sender))))
                 # The server hides its own Received field from a milter, but the lessons, from mailboxes, have it.
                 if client := self._macros.get(_CLIENT):
-                    self.delivery.content += f"Received: from {client}\r\n".encode()
-            case messages.EnvelopeRecipient() if self.delivery and len(self.delivery.recipients) < 2:
-                self.delivery.recipients.add(
-                    bytes(packet.recipient).decode(errors="surrogateescape").strip("<>").lower()
-                )
+                    self.delivery.content += f"Received: from {client}\r\n".encode(errors="surrogateescape")
+            case messages.EnvelopeRecipient() if self.delivery:
+                self.delivery.envelope.add_recipient(_text(packet.recipient))
             case messages.Header() if self.delivery:
                 if ours := self._our_fields.get(packet.name.strip().lower()):
                     self.delivery.stamps[ours] += 1
@@ -128,3 +137,7 @@ class MilterSession:
         packed = SimpleBuffer(_REPLY_BYTES)
         self._protocol.write_to(packed, packet)
         self._outgoing += packed[:]
+
+
+def _text(raw: bytes | memoryview) -> str:
+    return bytes(raw).decode(errors="surrogateescape")

@@ -1,26 +1,36 @@
-"""What both protocols share: the Filter, which may be slow or fail to open, and the shape of a conversation."""
+"""What the protocols share: the Filter, which may be slow or fail to open, and the shape of a conversation."""
 
 import time
 from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
 from threading import Event, Thread
 from typing import Protocol
 
 from hamwise.errors import StoreError
 from hamwise.filter import Filter
+from hamwise.results import Label
+from hamwise.server.chores import Chores
 from hamwise.server.config import Config
+from hamwise.server.envelope import Envelope, is_personal
+from hamwise.server.health import Doctor
 from hamwise.server.log import cause, log
+from hamwise.server.records import Meters, Record
+from hamwise.server.verdicts import FAILED, Judgement
 
 STORE_PATIENCE = 20  # seconds to wait for a locked store; long enough for another process to learn a large batch
 _RETRY_SECONDS = 0.5
 
 
 class Service:
-    def __init__(self, config: Config, open_filter: Callable[[], Filter]) -> None:
-        self.config = config
+    def __init__(self, config: Config, open_filter: Callable[[], Filter], meters: Meters | None = None) -> None:
+        self.config, self.meters = config, meters or Meters(1)
+        self._correspondents = Chores("correspondents")
         self._open_filter = open_filter
         self._filter: Filter | None = None
         self._failure = "the model is still being loaded"
         self._tried = Event()
+        self.health = Doctor(partial(self.filter_for, None)).health
         Thread(target=self._load, daemon=True).start()
 
     def filter_for(self, user: str | None) -> Filter:
@@ -30,6 +40,41 @@ class Service:
         if self._filter is None:
             raise StoreError(self._failure)
         return self._filter.for_user(user)
+
+    def judge(self, record: Record, user: str | None, message: bytes | str) -> Judgement:
+        spam_filter = self.filter_for(user)
+        result = spam_filter.classify(message)
+        record.judged(result)
+        return Judgement(result, spam_filter.spam_cutoff)
+
+    def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:
+        """Never raises: whatever went wrong, the mail goes on, and without its forged stamps."""
+        try:
+            return self.judge(record, user, message)
+        except Exception as error:
+            record.failed(error)
+            return FAILED
+
+    def learn(self, record: Record, user: str | None, message: bytes | str, label: Label, origin: str) -> str:
+        record.facts["learn"] = label
+        outcome = self.filter_for(user).learn(message, label, origin=origin)
+        record.taught(label, outcome)
+        return outcome
+
+    def forget(self, record: Record, user: str | None, message: bytes | str) -> bool:
+        forgotten = self.filter_for(user).forget(message)
+        record.taught("forgotten", "forgotten" if forgotten else "unchanged")
+        return forgotten
+
+    def note_correspondents(self, envelope: Envelope, message: bytes) -> None:
+        for user in envelope.authors(self.config.users) if is_personal(message) else ():
+            self._correspondents.add(partial(self._wrote_to, user, envelope.recipients))
+
+    def finish(self) -> None:
+        self._correspondents.finish(STORE_PATIENCE)
+
+    def _wrote_to(self, user: str | None, addresses: set[str]) -> None:
+        pass
 
     def _load(self) -> None:
         while self._filter is None:
@@ -54,10 +99,26 @@ class Service:
         return spam_filter
 
 
+class Parting(StrEnum):
+    """Why the daemon ends a conversation."""
+
+    FORBIDDEN = "this address may not connect; see --allow"
+    FULL = "too many connections; see max_connections"
+    DISPLACED = "idle while others needed room; see max_connections"
+    SILENT = "timed out waiting for the client"
+    STOPPING = "the server is stopping"
+    BROKEN = "the connection broke"
+
+    @property
+    def is_our_fault(self) -> bool:
+        return self in (Parting.FULL, Parting.STOPPING)
+
+
 class Conversation(Protocol):
     """One connection's protocol, as bytes in and bytes out."""
 
     finished: bool
+    in_session: bool  # whether the client rightly stays silent for long, and cannot just connect again
 
     @property
     def in_flight(self) -> bool:
@@ -69,5 +130,5 @@ class Conversation(Protocol):
     def receive(self, data: bytes) -> bytes:
         """Take the client's bytes, which are empty once it has no more, and give those to send."""
 
-    def give_up(self, reason: str, *, temporary: bool = True) -> bytes:
+    def give_up(self, why: Parting) -> bytes:
         """End the conversation from our side, and give the last bytes to send."""

@@ -1,12 +1,15 @@
 """A verdict in SpamAssassin's terms, for the software and the rules that expect them."""
 
 import math
+from typing import NamedTuple
 
 from hamwise.mail import VERDICT_FIELD, verdict_value
 from hamwise.results import Explanation, Result
+from hamwise.senders import REASON_FIELD, reason_fields, rule_of
 
 THRESHOLD = 5.0
-OUR_FIELDS = (VERDICT_FIELD, "X-Spam-Flag", "X-Spam-Status")
+REJECTION = "This message was taken for spam"
+OUR_FIELDS = (VERDICT_FIELD, REASON_FIELD, "X-Spam-Flag", "X-Spam-Status")
 
 _STEP = 0.1  # clients read one decimal
 _MOST_POINTS = 99.9
@@ -19,7 +22,7 @@ def points(result: Result, spam_cutoff: float) -> float:
 
     Exim ignores the verdict and compares the rounded numbers, so rounding never takes a score across the threshold.
     """
-    if result.reason:
+    if result.reason and not rule_of(result):
         return 0.0
     cutoff = min(max(spam_cutoff, 1e-15), 1 - 1e-15)
     shifted = THRESHOLD + result.score - math.log(cutoff / (1 - cutoff))
@@ -27,22 +30,41 @@ def points(result: Result, spam_cutoff: float) -> float:
     return round(min(max(shifted, least), most), 1) or 0.0  # never -0.0
 
 
-def symbol(result: Result) -> str:
-    # Not BAYES_*: a Sieve rule that looks for "yes" anywhere in X-Spam-Status would match that.
-    return f"HAMWISE_{result.verdict.upper()}"
+class Judgement(NamedTuple):
+    result: Result | None  # None if the model could not be used
+    spam_cutoff: float = 1.0
+
+    @property
+    def is_spam(self) -> bool:
+        return self.result is not None and self.result.verdict == "spam"
+
+    @property
+    def points(self) -> float:
+        return points(self.result, self.spam_cutoff) if self.result else 0.0
+
+    def is_above(self, limit: float | None) -> bool:
+        """Whether to reject the message. Only spam ever is."""
+        return self.is_spam and self.result is not None and limit is not None and self.result.probability > limit
+
+    def symbols(self) -> list[str]:
+        # Not BAYES_*: a Sieve rule that looks for "yes" anywhere in X-Spam-Status would match that.
+        names = (self.result.verdict, rule_of(self.result)) if self.result else ("error",)
+        return [f"HAMWISE_{name.upper()}" for name in names if name]
+
+    def stamps(self) -> dict[str, str]:
+        """As with SpamAssassin, only spam has an X-Spam-Flag."""
+        if self.result is None:
+            return {VERDICT_FIELD: "error"}
+        status = f"score={self.points:.1f} required={THRESHOLD:.1f} tests={','.join(self.symbols())}"
+        return {
+            VERDICT_FIELD: verdict_value(self.result.verdict, self.result.probability),
+            **reason_fields(self.result),
+            **({"X-Spam-Flag": "YES"} if self.is_spam else {}),
+            "X-Spam-Status": f"{'Yes' if self.is_spam else 'No'}, {status}",
+        }
 
 
-def header_fields(result: Result | None, spam_cutoff: float) -> dict[str, str]:
-    """The stamps for a result, or for a failure. As with SpamAssassin, only spam has an X-Spam-Flag."""
-    if result is None:
-        return {VERDICT_FIELD: "error"}
-    spam = result.verdict == "spam"
-    status = f"score={points(result, spam_cutoff):.1f} required={THRESHOLD:.1f} tests={symbol(result)}"
-    return {
-        VERDICT_FIELD: verdict_value(result.verdict, result.probability),
-        **({"X-Spam-Flag": "YES"} if spam else {}),
-        "X-Spam-Status": f"{'Yes' if spam else 'No'}, {status}",
-    }
+FAILED = Judgement(None)
 
 
 def report(explanation: Explanation) -> str:

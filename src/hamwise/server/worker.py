@@ -1,6 +1,5 @@
-"""One worker process. It serves one connection after another, and any that has to wait goes on in a thread apart."""
+"""One worker process. It serves whichever connection has something to say, while the rest wait in the lobby."""
 
-import mmap
 import select
 import selectors
 import socket
@@ -10,37 +9,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from threading import Lock
 
+from hamwise.server.connections import Census, Connection, Lobby
 from hamwise.server.listening import UNIX_PEER, Listener, is_allowed
 from hamwise.server.log import cause, log
 from hamwise.server.relay import Job, Relay
-from hamwise.server.service import Conversation, Service
+from hamwise.server.service import Conversation, Parting, Service
 
 Protocols = Mapping[str, Callable[[Service, str], Conversation]]
 
 MOST_REFUSALS = 64  # at a time; beyond this, a refused client may see a reset and not the reason
 _READ_BYTES = 1 << 16
-_TICK_SECONDS = 1.0  # how soon a silent connection notices that the server is stopping
+_TICK_SECONDS = 0.2  # how often the lobby is searched for connections whose time is up
 _LINGER_SECONDS = 1.0
-
-
-class Census:
-    """How many connections each worker has, in memory that stays shared after a fork."""
-
-    def __init__(self, workers: int) -> None:
-        self._counts = memoryview(mmap.mmap(-1, 8 * workers)).cast("q")
-        self._lock = Lock()
-
-    def total(self) -> int:
-        return sum(self._counts)
-
-    def of(self, worker: int) -> int:
-        return self._counts[worker]
-
-    def add(self, worker: int, connections: int) -> None:
-        with self._lock:
-            self._counts[worker] += connections
 
 
 class Worker:
@@ -48,32 +29,64 @@ class Worker:
         self._number, self._service, self._protocols, self._census = number, service, protocols, census
         self._config = service.config
         self._relay = Relay(self._config.max_connections + MOST_REFUSALS + 1)
-        self._refusing: set[socket.socket] = set()
+        self._selector = selectors.DefaultSelector()
+        self._lobby = Lobby(self._selector)
         self._stop_by: float | None = None
 
     def run(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> None:
         """Serve until one of the file descriptors `stop_signs` is readable, then finish the requests in flight."""
         self._relay.run(self._jobs(listeners, stop_signs))
+        self._service.finish()
 
     def _jobs(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> Iterator[Job]:
-        with selectors.DefaultSelector() as selector:
-            for sign in stop_signs:
-                selector.register(sign, selectors.EVENT_READ)
-            for listener in listeners:
-                listener.socket.setblocking(False)
-                selector.register(listener.socket, selectors.EVENT_READ, listener)
-            while self._stop_by is None:
-                for key, _ in selector.select():
-                    if not key.data:
-                        self._stop_by = time.monotonic() + self._config.idle_seconds
-                    elif job := self._accept(key.data):
-                        yield job
+        for sign in stop_signs:
+            self._selector.register(sign, selectors.EVENT_READ)
+        for listener in listeners:
+            listener.socket.setblocking(False)
+            self._selector.register(listener.socket, selectors.EVENT_READ, listener)
+        swept = 0.0
+        while (occupied := self._census.of(self._number)) or self._stop_by is None:
+            now = time.monotonic()
+            ready = [key.data for key, _ in self._selector.select(_TICK_SECONDS if occupied else None)]
+            # Out of the lobby first, so that a connection that has just spoken is not taken for an idle one.
+            jobs: list[Job] = [partial(self._serve, self._lobby.take(one)) for one in ready if type(one) is Connection]
+            if now > swept + _TICK_SECONDS:
+                swept = now
+                self._sweep(now)
+            yield from jobs
+            yield from filter(None, (self._accept(one) for one in ready if type(one) is Listener))
+            if None in ready:
+                yield from self._stop(listeners, stop_signs)
+
+    def _stop(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> list[Job]:
+        self._stop_by = time.monotonic() + self._config.idle_seconds
+        for sign in stop_signs:
+            self._selector.unregister(sign)
         # Those who are still in the kernel's queue believe that they are connected.
         queued: list[Job] = []
         for listener in listeners:
             queued += islice(iter(partial(self._accept, listener), None), self._config.max_connections)
+            self._selector.unregister(listener.socket)
             listener.socket.close()
-        yield from queued
+        return queued
+
+    def _sweep(self, now: float) -> None:
+        for connection in self._lobby.waiting():
+            conversation = connection.conversation
+            if self._stop_by and (now > self._stop_by or not (conversation.in_flight or conversation.finished)):
+                self._dismiss(self._lobby.take(connection), Parting.STOPPING)
+            elif now > connection.deadline:
+                self._dismiss(self._lobby.take(connection), Parting.SILENT)
+        self._make_room(0)
+
+    def _make_room(self, wanted: int) -> bool:
+        """Only a worker with more than its share ends connections, or a flood at one would cost the other's clients."""
+        most, census = self._config.max_connections, self._census
+        while census.total() + wanted > most and (census.of(self._number) + wanted) * self._config.workers > most:
+            if (idlest := self._lobby.idlest()) is None:
+                return False
+            self._dismiss(self._lobby.take(idlest), Parting.DISPLACED)
+        return True
 
     def _accept(self, listener: Listener) -> Job | None:
         try:
@@ -86,72 +99,81 @@ class Worker:
             return None
         client.setblocking(False)
         peer = address[0] if isinstance(address, tuple) else UNIX_PEER
-        conversation = self._protocols[listener.protocol](self._service, peer)
-        if not is_allowed(peer, self._config.allow):
-            farewell = conversation.give_up("this address may not connect; see --allow", temporary=False)
-        elif self._census.total() >= self._config.max_connections:
-            farewell = conversation.give_up("too many connections; see max_connections")
-        else:
-            self._census.add(self._number, 1)
-            return partial(self._serve, client, conversation)
-        return partial(self._refuse, client, farewell)
+        connection = Connection(client, self._protocols[listener.protocol](self._service, peer))
+        allowed = is_allowed(peer, self._config.allow)
+        welcome = allowed and self._make_room(1)
+        self._census.add(self._number, 1)
+        if welcome:
+            return partial(self._serve, connection)
+        linger = self._census.total() <= self._config.max_connections + MOST_REFUSALS
+        return partial(self._dismiss, connection, Parting.FULL if allowed else Parting.FORBIDDEN, linger=linger)
 
-    def _refuse(self, client: socket.socket, farewell: bytes) -> None:
-        with client, suppress(OSError):
-            client.send(farewell)
-            if farewell and len(self._refusing) < MOST_REFUSALS:
-                self._refusing.add(client)
-                self._linger(client)
-        self._refusing.discard(client)
+    def _dismiss(self, connection: Connection, why: Parting, *, linger: bool = False) -> None:
+        with suppress(OSError):
+            if not connection.conversation.finished and (farewell := connection.conversation.give_up(why)):
+                connection.socket.send(farewell)
+                if linger:
+                    self._linger(connection)
+                    self._lobby.add(connection)
+                    return
+        self._close(connection)
 
-    def _serve(self, client: socket.socket, conversation: Conversation) -> None:
+    def _serve(self, connection: Connection) -> None:
+        """Take one piece of what the client has sent, so that no client keeps the others waiting."""
+        conversation = connection.conversation
         try:
-            while not conversation.finished:
-                self._send(client, self._next_reply(client, conversation))
-            self._linger(client)
-        except Exception as error:  # one connection's end, never the server's
+            data = self._receive(connection.socket)
+            if data is not None and not conversation.finished:
+                self._send(connection, conversation.receive(data))
+                if conversation.finished and data:
+                    self._linger(connection)
+                    data = self._receive(connection.socket)
+            now = time.monotonic()
             if not conversation.finished:
-                conversation.give_up(f"the connection broke ({cause(error)})")
-        finally:
-            self._census.add(self._number, -1)
-            client.close()
+                connection.deadline = min(now + conversation.patience(), self._stop_by or float("inf"))
+            if data == b"":
+                self._close(connection)
+            elif now > connection.deadline:
+                self._dismiss(connection, Parting.STOPPING if self._stop_by else Parting.SILENT)
+            else:
+                self._lobby.add(connection)
+        except Exception as error:  # one connection's end, never the server's
+            if conversation.in_flight and not conversation.finished:
+                conversation.give_up(Parting.BROKEN)
+            if not isinstance(error, OSError):
+                log("connection failed", error=cause(error))
+            self._close(connection)
 
-    def _next_reply(self, client: socket.socket, conversation: Conversation) -> bytes:
-        deadline = time.monotonic() + conversation.patience()
-        while (left := min(deadline, self._stop_by or deadline) - time.monotonic()) > 0:
-            if (data := self._receive(client, min(left, _TICK_SECONDS))) is not None:
-                return conversation.receive(data)
-            if self._stop_by and not conversation.in_flight:
-                break
-        return conversation.give_up("the server is stopping" if self._stop_by else "timed out waiting for the client")
-
-    def _receive(self, client: socket.socket, seconds: float) -> bytes | None:
+    def _receive(self, client: socket.socket) -> bytes | None:
         try:
             return client.recv(_READ_BYTES)
         except BlockingIOError:
-            # Postfix holds back its next packet until we acknowledge an unanswered one, which Linux delays by 40 ms.
+            return None
+
+    def _send(self, connection: Connection, reply: bytes) -> None:
+        client = connection.socket
+        if not reply:
+            # A client may hold back its next packet until we acknowledge an unanswered one; Linux delays that 40 ms.
             if sys.platform == "linux" and client.family != socket.AF_UNIX:
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-            return client.recv(_READ_BYTES) if self._wait(client, select.POLLIN, seconds) else None
-
-    def _send(self, client: socket.socket, reply: bytes) -> None:
-        unsent, deadline = memoryview(reply), time.monotonic() + self._config.idle_seconds
+            return
+        connection.answered = time.monotonic()
+        unsent, deadline = memoryview(reply), connection.answered + self._config.idle_seconds
         while unsent:
             try:
                 unsent = unsent[client.send(unsent) :]
             except BlockingIOError:
-                if not self._wait(client, select.POLLOUT, deadline - time.monotonic()):
+                self._relay.step_aside()
+                poll = select.poll()
+                poll.register(client, select.POLLOUT)
+                if not poll.poll(max(deadline - time.monotonic(), 0) * 1000):
                     raise TimeoutError from None
 
-    def _linger(self, client: socket.socket) -> None:
+    def _linger(self, connection: Connection) -> None:
         """Closing with bytes unread would reset the connection, and the client could lose the reply."""
-        client.shutdown(socket.SHUT_WR)
-        deadline = time.monotonic() + _LINGER_SECONDS
-        while (left := deadline - time.monotonic()) > 0 and self._receive(client, left):
-            pass
+        connection.socket.shutdown(socket.SHUT_WR)
+        connection.deadline = time.monotonic() + _LINGER_SECONDS
 
-    def _wait(self, client: socket.socket, event: int, seconds: float) -> bool:
-        self._relay.step_aside()
-        poll = select.poll()
-        poll.register(client, event)
-        return seconds > 0 and bool(poll.poll(seconds * 1000))
+    def _close(self, connection: Connection) -> None:
+        connection.socket.close()
+        self._census.add(self._number, -1)

@@ -1,0 +1,65 @@
+"""Whether the model can give verdicts, found out quickly even while the store hangs."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Lock, Thread
+from typing import Literal, NamedTuple
+
+from hamwise.filter import Filter
+
+_PATIENCE = 2  # seconds
+
+
+class Totals(NamedTuple):
+    spam: int
+    ham: int
+    size: int
+    latest: float
+
+
+class Health(NamedTuple):
+    status: Literal["ok", "degraded", "untrained", "unavailable"]
+    reason: str = ""
+    totals: Totals | None = None  # of the shared model; None if the store does not answer
+
+    @property
+    def usable(self) -> bool:
+        return self.status in ("ok", "degraded")
+
+
+_UNAVAILABLE = Health("unavailable", "the model cannot be loaded; see the server's log")
+_DEGRADED = Health("degraded", "the store does not answer: the last known model judges, and teaching fails")
+
+
+class Doctor:
+    """One examination runs at a time, and all who ask meanwhile share it."""
+
+    def __init__(self, shared_filter: Callable[[], Filter]) -> None:
+        self._shared_filter = shared_filter
+        self._finding: Future[Health] | None = None
+        self._without_store = _UNAVAILABLE
+        self._lock = Lock()
+
+    def health(self) -> Health:
+        with self._lock:
+            if self._finding is None or self._finding.done():
+                self._finding = Future()
+                Thread(target=self._examine, args=[self._finding], daemon=True).start()
+            finding = self._finding
+        try:
+            return finding.result(_PATIENCE)
+        except TimeoutError:
+            return self._without_store
+
+    def _examine(self, finding: Future[Health]) -> None:
+        try:
+            spam_filter = self._shared_filter()
+            lacking = spam_filter.classify("").reason  # from memory, as any verdict would be
+            self._without_store = _UNAVAILABLE if lacking else _DEGRADED
+            status = spam_filter.status()
+            totals = Totals(status.spam, status.ham, status.size, status.sources[0].latest if status.sources else 0)
+            # A site may have personal models only.
+            trained = (totals.spam and totals.ham) or status.users
+            finding.set_result(Health("ok", "", totals) if trained else Health("untrained", lacking, totals))
+        except Exception:  # the log has the cause, from loading or from the next lesson
+            finding.set_result(self._without_store)

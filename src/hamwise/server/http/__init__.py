@@ -1,0 +1,1 @@
+"""HTTP: a JSON API for web apps, rspamd's routes for mail servers, and metrics."""

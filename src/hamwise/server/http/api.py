@@ -1,0 +1,99 @@
+"""The routes under /v1. Their answers have the keys of the commands' --json."""
+
+import json
+from collections.abc import Iterator
+from importlib.resources import files
+
+import webencodings
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from hamwise.results import Label
+from hamwise.server.http.calls import Call, json_response, response
+
+_OUTCOMES = ("new", "known", "relabelled", "corrected")
+_LABELS: dict[str | None, Label] = {"spam": "spam", "ham": "ham"}
+
+
+def classify(call: Call) -> Response:
+    user, message = call.user(_query(call).get("user")), _message(call)
+    result = call.service.judge(call.record, user, message).result
+    assert result
+    answer = {"source": _source(message), **result._asdict()}
+    if not result.reason:
+        del answer["reason"]
+    return json_response(answer)
+
+
+def explain(call: Call) -> Response:
+    user, message = call.user(_query(call).get("user")), _message(call)
+    result, baseline, clues, notes = call.service.filter_for(user).explain(message)
+    call.record.judged(result)
+    parts = {"baseline": baseline, "clues": [clue._asdict() for clue in clues], "notes": notes}
+    return json_response({"source": _source(message), **result._asdict(), **parts})
+
+
+def learn(call: Call) -> Response:
+    token = call.teacher()
+    query = _query(call, "label")
+    user, label = call.pupil(token, query.get("user")), _LABELS.get(query.get("label"))
+    if label is None:
+        raise HTTPException(400, "say what it is, by ?label=spam or ?label=ham")
+    outcome = call.service.learn(call.record, user, _message(call), label, f"http/{token.name}")
+    return json_response({"outcome": outcome, **{one: int(one == outcome) for one in _OUTCOMES}})
+
+
+def forget(call: Call) -> Response:
+    user = call.pupil(call.teacher(), _query(call).get("user"))
+    return json_response({"forgotten": int(call.service.forget(call.record, user, _message(call)))})
+
+
+def description(_: Call) -> Response:
+    return response(files(__package__).joinpath("openapi.json").read_bytes(), "application/json")
+
+
+def _query(call: Call, *more: str) -> dict[str, str]:
+    """A misspelt `user` must not teach everybody's model."""
+    given, names = call.request.query_params.multi_items(), ("user", *more)
+    query = dict(given)
+    if len(query) < len(given) or not query.keys() <= set(names):
+        raise HTTPException(400, f"the query can have only these, each once: {', '.join(names)}")
+    return query
+
+
+def _source(message: bytes | str) -> str:
+    return "text" if isinstance(message, str) else "-"
+
+
+def _message(call: Call) -> bytes | str:
+    media_type, *parameters = (part.strip() for part in call.headers.get("content-type", "").lower().split(";"))
+    if media_type == "message/rfc822":
+        return call.body()
+    if media_type == "application/json":
+        return _form_text(call.body())
+    if media_type != "text/plain":
+        raise HTTPException(415, "set Content-Type to message/rfc822, text/plain or application/json")
+    charset = dict(one.partition("=")[::2] for one in parameters).get("charset", "utf-8").strip('"')
+    try:
+        return str(webencodings.decode(call.body(), charset)[0])
+    except LookupError:
+        raise HTTPException(415, "that charset is not known; send UTF-8") from None
+
+
+def _form_text(body: bytes) -> str:
+    try:
+        form = json.loads(body, parse_int=str, parse_float=str)
+        if form and isinstance(form, dict):
+            return "\n".join(_texts(form))
+    except (ValueError, RecursionError):
+        pass
+    raise HTTPException(400, 'the body must be a JSON object of the form\'s fields, such as {"message": "Hello"}')
+
+
+def _texts(value: object) -> Iterator[str]:
+    """In the order of the fields' names, so that a form is the same lesson however a client orders them."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in map(value.get, sorted(value)) if isinstance(value, dict) else value:
+            yield from _texts(item)

@@ -1,0 +1,105 @@
+"""A request as the routes see it: who may make it, for which user, and about what message."""
+
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from hamwise.errors import InputError
+from hamwise.server.http.wire import check_size
+from hamwise.server.records import Record
+from hamwise.server.service import Service
+from hamwise.server.tokens import Token, find_token
+
+try:
+    from compression import zstd  # type: ignore[import-not-found, unused-ignore]
+except ImportError:  # before Python 3.14
+    from backports import zstd  # type: ignore[import-not-found, no-redef, unused-ignore]
+
+_INFLATERS: dict[str, Callable[[], Any]] = {"zstd": zstd.ZstdDecompressor, "gzip": partial(zlib.decompressobj, 31)}
+_ALWAYS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+
+class Call:
+    def __init__(self, request: Request, body: bytes) -> None:
+        self.headers, self.request, self._body = request.headers, request, body
+        self.service: Service = request.scope["service"]
+        self.record: Record = request.scope["record"]
+        self.config = self.service.config
+
+    def body(self) -> bytes:
+        # rspamc names the coding in a field of its own.
+        coding = (self.headers.get("content-encoding") or self.headers.get("compression") or "identity").lower()
+        body = self._body if coding == "identity" else self._inflated(coding)
+        self.record.facts["bytes"] = len(body)
+        if not body:
+            raise HTTPException(400, "the body is empty; send the message in it")
+        return body
+
+    def token(self) -> Token | None:
+        scheme, _, secret = self.headers.get("authorization", "").partition(" ")
+        secret = secret.strip() if scheme.lower() == "bearer" else self.headers.get("password", "")
+        return find_token(self.config.tokens, secret) if secret else None
+
+    def user(self, name: str | None) -> str | None:
+        """The user who is named, or else the one that the request's token is tied to."""
+        if name is None and (token := self.token()):
+            name = token.user
+        try:
+            user = self.config.users.user_of(name)
+        except InputError:
+            raise HTTPException(400, "a user is 1 to 320 printable characters") from None
+        self.record.facts["user"] = user
+        return user
+
+    def teacher(self) -> Token:
+        if not self.config.tokens:
+            raise HTTPException(403, "teaching over HTTP is off; add a token to [serve.tokens] in the settings")
+        if (token := self.token()) is None:
+            cure = "teaching needs a token from [serve.tokens], as 'Authorization: Bearer TOKEN' or 'Password: TOKEN'"
+            raise HTTPException(401, cure, {"www-authenticate": "Bearer"})
+        self.record.facts["token"] = token.name
+        return token
+
+    def may_teach(self, token: Token, user: str | None) -> bool:
+        return token.user is None or self.config.users.user_of(token.user) == user
+
+    def pupil(self, token: Token, name: str | None) -> str | None:
+        """The user to teach, if the token allows it."""
+        user = self.user(name)
+        if not self.may_teach(token, user):
+            raise HTTPException(403, "this token is tied to another user")
+        return user
+
+    def _inflated(self, coding: str) -> bytes:
+        if coding not in _INFLATERS:
+            raise HTTPException(415, "a body can be compressed by gzip or zstd only")
+        inflater, most = _INFLATERS[coding](), self.config.max_message_bytes
+        damaged = HTTPException(400, "the compressed body is damaged")
+        try:
+            body: bytes = inflater.decompress(self._body, most + 1)
+        except (zlib.error, zstd.ZstdError):
+            raise damaged from None
+        check_size(len(body), most)
+        if not inflater.eof or inflater.unused_data:
+            raise damaged
+        return body
+
+
+def response(body: str | bytes, media_type: str, status: int = 200, more: Mapping[str, str] | None = None) -> Response:
+    return Response(body, status, {**_ALWAYS, **(more or {})}, media_type)
+
+
+def json_response(answer: Mapping[str, object], status: int = 200, more: Mapping[str, str] | None = None) -> Response:
+    return response(f"{json.dumps(answer)}\n", "application/json", status, more)
+
+
+def error_response(record: Record, refusal: HTTPException) -> Response:
+    record.facts["status"] = refusal.status_code
+    record.refused(refusal.detail, our_fault=refusal.status_code >= 500)
+    return json_response({"error": refusal.detail}, refusal.status_code, refusal.headers)

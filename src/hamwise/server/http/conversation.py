@@ -1,0 +1,112 @@
+"""One HTTP connection, served by the same workers and under the same limits as the other protocols.
+
+uvicorn would need an event loop beside the workers, sets no limit on a slow request or a long header, and refuses a
+malformed one in plain text. So its parser is used alone, and the Starlette app is called once a request is whole.
+"""
+
+import time
+from contextlib import suppress
+
+from starlette.exceptions import HTTPException
+from starlette.types import Message
+
+from hamwise.server.http.app import APP, ROUTES
+from hamwise.server.http.calls import error_response
+from hamwise.server.http.wire import RequestReader, WireRequest, response_head
+from hamwise.server.records import Record
+from hamwise.server.service import Parting, Service
+
+_STALL_SECONDS = 5  # within a request; mail servers and web apps have all of it at hand before they begin
+_SLOWEST_BYTES_A_SECOND = 50_000
+_STATUSES = {Parting.FORBIDDEN: 403, Parting.SILENT: 408, Parting.DISPLACED: 408}
+
+
+class HttpConversation:
+    def __init__(self, service: Service, peer: str) -> None:
+        self.finished = self.in_session = self._served = False
+        self._service, self._config, self._peer = service, service.config, peer
+        self._reader = RequestReader(service.config.max_message_bytes)
+        self._record = Record("http", peer)
+
+    @property
+    def in_flight(self) -> bool:
+        return self._reader.begun and not self.finished
+
+    def patience(self) -> float:
+        if not self.in_flight:
+            return self._record.began + self._config.idle_seconds - time.monotonic()
+        stall = min(self._config.idle_seconds, _STALL_SECONDS)
+        due = self._record.began + stall + len(self._reader.body) / _SLOWEST_BYTES_A_SECOND
+        return min(stall, due - time.monotonic())
+
+    def receive(self, data: bytes) -> bytes:
+        if not data:
+            if self.in_flight:
+                return self._refuse(HTTPException(400, "the request ended before it was whole"))
+            self.finished = True
+            return b""
+        if not self.in_flight and data.strip():
+            self._record.began = time.monotonic()
+        refusal, replies = None, []
+        try:
+            self._reader.feed(data)
+        except HTTPException as error:
+            refusal = error
+        while self._reader.whole and not self.finished:
+            replies.append(self._answer(self._reader.whole.popleft()))
+        if refusal and not self.finished:
+            replies.append(self._refuse(refusal))
+        elif self._reader.wants_continue and not self.finished:
+            self._reader.wants_continue = False
+            replies.append(response_head(100, [], keep_alive=True))
+        return b"".join(replies)
+
+    def give_up(self, why: Parting) -> bytes:
+        if self._served and not self.in_flight:  # a client would take a reply now for that to its next request
+            self.finished = True
+            return b""
+        self._record.refused(why, our_fault=why.is_our_fault)
+        return self._refuse(HTTPException(_STATUSES.get(why, 503), why))
+
+    def _refuse(self, refusal: HTTPException) -> bytes:
+        self.finished = True
+        response = error_response(self._record, refusal)
+        self._service.meters.close(self._record)
+        return response_head(response.status_code, response.raw_headers, keep_alive=False) + response.body
+
+    def _answer(self, request: WireRequest) -> bytes:
+        record = self._record
+        if request.path in ROUTES:  # any other path could be anything, a secret included
+            record.protocol, record.action = ROUTES[request.path].protocol, f"{request.method} {request.path}"
+        try:
+            start, body = self._call_app(request)
+        except Exception as error:  # only the log has paths and causes
+            record.failed(error)
+            return self._refuse(HTTPException(500, "the request failed; see the server's log"))
+        self._service.meters.close(record)
+        self._record, self._served, self.finished = Record("http", self._peer), True, not request.keep_alive
+        head = response_head(start["status"], start["headers"], keep_alive=request.keep_alive)
+        return head if request.method == "HEAD" else head + bytes(body["body"])
+
+    def _call_app(self, request: WireRequest) -> list[Message]:
+        """With the body at hand and no endpoint that awaits anything else, the app runs to its end in one step."""
+        sent: list[Message] = []
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": request.body}
+
+        async def send(message: Message) -> None:
+            sent.append(message)
+
+        scope = {
+            "type": "http",
+            "method": request.method,
+            "path": request.path,
+            "query_string": request.query,
+            "headers": request.fields,
+            "service": self._service,
+            "record": self._record,
+        }
+        with suppress(StopIteration):
+            APP(scope, receive, send).send(None)
+        return sent

@@ -1,0 +1,86 @@
+"""The routes of rspamd that mail servers use."""
+
+from starlette.responses import Response
+
+from hamwise.results import Label
+from hamwise.server import verdicts
+from hamwise.server.envelope import Envelope, bare
+from hamwise.server.http.calls import Call, json_response, response
+
+# Every incoming field of these names is removed.
+_REMOVALS = dict.fromkeys(verdicts.OUR_FIELDS, 0)
+_UNJUDGED = {
+    "is_skipped": True,
+    "score": 0.0,
+    "required_score": verdicts.THRESHOLD,
+    "action": "no action",
+    "symbols": {},
+    "messages": {},
+    "milter": {"remove_headers": _REMOVALS},
+}
+
+
+def check(call: Call) -> Response:
+    envelope, message = _envelope(call), call.body()
+    call.record.facts["id"] = call.headers.get("queue-id")
+    if envelope.is_outgoing(call.config):
+        call.record.facts.update(outgoing="yes", login=envelope.login or None)
+        # Anyone can claim a login here, and a correspondent is trusted: so this is teaching, and takes a token.
+        if (token := call.token()) and all(call.may_teach(token, one) for one in envelope.authors(call.config.users)):
+            call.service.note_correspondents(envelope, message)
+        return json_response(_UNJUDGED)
+    user = call.record.facts["user"] = call.config.users.reader_of(_recipient(call, envelope))
+    judgement = call.service.judge_for_delivery(call.record, user, message)
+    rejected = judgement.is_above(call.config.reject_above)
+    first, *others = judgement.symbols()
+    scores = {first: judgement.points, **dict.fromkeys(others, 0.0)}
+    stamps = {name: {"value": value, "order": 0} for name, value in judgement.stamps().items()}
+    return json_response(
+        {
+            "is_skipped": False,
+            "score": judgement.points,
+            "required_score": verdicts.THRESHOLD,
+            "action": "reject" if rejected else "add header" if judgement.is_spam else "no action",
+            "symbols": {name: {"name": name, "score": score} for name, score in scores.items()},
+            "messages": {"smtp_message": verdicts.REJECTION} if rejected else {},
+            "milter": {"remove_headers": _REMOVALS, "add_headers": stamps},
+        }
+    )
+
+
+def learn_spam(call: Call) -> Response:
+    return _learn(call, "spam")
+
+
+def learn_ham(call: Call) -> Response:
+    return _learn(call, "ham")
+
+
+def ping(_: Call) -> Response:
+    return response("pong\r\n", "text/plain")
+
+
+def _learn(call: Call, label: Label) -> Response:
+    token, envelope = call.teacher(), _envelope(call)
+    user = call.pupil(token, _recipient(call, envelope) or envelope.login or None)
+    outcome = call.service.learn(call.record, user, call.body(), label, f"http/{token.name}")
+    return json_response({"success": True, "outcome": outcome})
+
+
+def _envelope(call: Call) -> Envelope:
+    client, login, sender = (_text(call.headers.get(name, "")) for name in ("ip", "user", "from"))
+    envelope = Envelope(client, login, bare(sender))
+    for field in call.headers.getlist("rcpt"):
+        for recipient in _text(field).split(","):
+            envelope.add_recipient(recipient)
+    return envelope
+
+
+def _recipient(call: Call, envelope: Envelope) -> str | None:
+    named = call.request.query_params.get("user") or bare(_text(call.headers.get("deliver-to", "")))
+    return named or envelope.sole_recipient
+
+
+def _text(field: str) -> str:
+    """Starlette reads a field as Latin-1, and mail servers send UTF-8."""
+    return field.encode("latin-1").decode(errors="surrogateescape")
