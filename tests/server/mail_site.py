@@ -33,6 +33,9 @@ relay_transport = error:only local delivery
 smtpd_peername_lookup = no
 smtp_dns_support_level = disabled
 lmtp_dns_support_level = disabled
+smtpd_sasl_auth_enable = yes
+smtpd_sasl_type = dovecot
+smtpd_sasl_path = {folder}/sasl
 """
 _SERVICES = """
 127.0.0.1:{smtp_port} inet n - n - - smtpd
@@ -78,6 +81,20 @@ service lmtp {{
     port = {lmtp_port}
   }}
 }}
+service auth {{
+  unix_listener {folder}/sasl {{
+    mode = 0666
+  }}
+}}
+namespace inbox {{
+  inbox = yes
+  mailbox Pourriel {{
+    special_use = \\Junk
+  }}
+  mailbox Corbeille {{
+    special_use = \\Trash
+  }}
+}}
 !include {folder}/hamwise/dovecot-2.3.conf
 """
 
@@ -106,8 +123,8 @@ class Site:
                 server.wait(30)
             print(self.daemon.log, *(log.read_text() for log in self.folder.glob("*.log")), sep="\n")
 
-    def smtp(self):
-        return smtplib.SMTP("127.0.0.1", self.smtp_port, "client.example.net", timeout=30)
+    def smtp(self, source="127.0.0.1"):
+        return smtplib.SMTP("127.0.0.1", self.smtp_port, "client.example.net", 30, (source, 0))
 
     def imap(self, user):
         client = imaplib.IMAP4("127.0.0.1", self.imap_port, timeout=30)
