@@ -145,3 +145,25 @@ def test_passing_mail_survives_any_failure(tmp_path, flags):
     (tmp_path / "hamwise.db").write_text("not a model " * 100)
     passed = run("-d", tmp_path, *flags.split(), stdin=b"X-Bogosity: Spam\n" + SPAM, expect=3).stdout
     assert passed.replace(b"X-Bogosity: Error, tests=bogofilter, version=1.2.5\n", b"") == SPAM
+
+
+def test_a_word_list_is_said_to_be_unread_until_hamwise_is_trained(tmp_path, monkeypatch):
+    for flag, message in (("-s", SPAM), ("-n", HAM)):
+        subprocess.run([program("bogofilter"), "-C", "-d", tmp_path, flag], input=message, check=True)
+    word_list = (tmp_path / "wordlist.db").read_bytes()
+    for flags, expect in (([], 2), (["-M"], 2), (["-p", "-e"], 0)):
+        said = run("-d", tmp_path, *flags, stdin=mbox(SPAM, HAM), expect=expect).stderr
+        assert said.count(b"wordlist.db is not read") == 1 and b"train --db %s/hamwise.db" % bytes(tmp_path) in said
+    monkeypatch.setenv("BOGOFILTER_DIR", str(tmp_path))
+    assert b"is not read" in run(stdin=SPAM, expect=2).stderr
+    train(tmp_path / "hamwise.db")
+    assert run("-d", tmp_path, stdin=SPAM).stderr == b"" and (tmp_path / "wordlist.db").read_bytes() == word_list
+
+
+@pytest.mark.parametrize("flag", ["-v", "-T"])
+def test_a_file_name_keeps_its_letters_and_loses_its_escapes(model, tmp_path, flag):
+    (tmp_path / "mail").mkdir()
+    path = tmp_path / "mail" / os.fsdecode(b"caf\xe9 \xc3\xa9\x1b[2J\n\xc2\x9b\x9b")
+    path.write_bytes(SPAM)
+    for given in (path, path.parent):
+        assert b"/caf\xe9 \xc3\xa9?[2J??? " in run(flag, "-B", given).stdout

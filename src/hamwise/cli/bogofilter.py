@@ -1,9 +1,11 @@
 """`hamwise-bogofilter`: hamwise behind the flags, output and exit codes that bogofilter's callers rely on."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -14,6 +16,7 @@ from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError, InputError
 from hamwise.mail import header_end, stamp
 from hamwise.results import Result
+from hamwise.senders import rule_of
 
 if TYPE_CHECKING:
     from hamwise.filter import Filter
@@ -24,6 +27,9 @@ _FIELD = "X-Bogosity"
 _INTERFACE = "1.2.5"  # the bogofilter whose behaviour is followed
 _FAILED = f"Error, tests=bogofilter, version={_INTERFACE}"
 _ORIGIN, _GUESSES = "bogofilter/taught", "bogofilter/guessed"
+_WORD_LISTS = ("wordlist.db", "wordlist.tc", "wordlist.kc", "wordlist.qdbm", "wordlist.lmdb")
+# Callers look for their paths in the output, so a name loses only what a terminal would obey, in any encoding.
+_CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udc9f]"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -92,11 +98,26 @@ def _classify(flags: Flags, spam_filter: "Filter") -> int:
 
 def _judge(flags: Flags, spam_filter: "Filter", raw: bytes) -> Result:
     result = spam_filter.classify(raw)
+    if result.reason and result.verdict == "unsure":
+        _mention_word_list(flags.store.db, result.reason)
     # A guess goes in as a batch, which may be damped, and never replaces what the user has taught.
-    if flags.given["u"] and result.verdict != "unsure" and spam_filter.label_of(raw) is None:
+    if flags.given["u"] and result.verdict != "unsure" and not rule_of(result) and spam_filter.label_of(raw) is None:
         spam_filter.learn_many([(raw, result.verdict)], origin=_GUESSES)
     _log(flags, f"{_FIELD}: {_bogosity(result)}")
     return result
+
+
+@cache  # so that a run says it once
+def _mention_word_list(db: str | None, reason: str) -> None:
+    folder = os.path.dirname(db) if db else os.environ.get("BOGOFILTER_DIR") or os.path.expanduser("~/.bogofilter")
+    if found := next(filter(os.path.exists, (os.path.join(folder, name) for name in _WORD_LISTS)), None):
+        from shlex import quote
+
+        train = f"hamwise train --db {quote(db)}" if db else "hamwise train"
+        warn(
+            f"Unsure because {reason}: bogofilter's word list {found} is not read; "
+            f"teach hamwise from the mail itself: {train} --spam JUNK --ham INBOX"
+        )
 
 
 def _register(flags: Flags, spam_filter: "Filter") -> int:
@@ -153,8 +174,10 @@ def _show(flags: Flags, name: str | None, result: Result) -> None:
         line = f"{_FIELD}: {_bogosity(result)}"
     else:
         return
+    if name is not None:
+        line = f"{re.sub(_CONTROLS, '?', name)} {line}"
     # Claws Mail reads once for each path, so a line goes out whole and at once.
-    sys.stdout.buffer.write(os.fsencode(f"{line}\n" if name is None else f"{name} {line}\n"))
+    sys.stdout.buffer.write(os.fsencode(f"{line}\n"))
     sys.stdout.buffer.flush()
 
 
