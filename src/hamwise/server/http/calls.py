@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from hamwise.errors import InputError
+from hamwise.server.config import Config
 from hamwise.server.http.wire import check_size
 from hamwise.server.records import Record
 from hamwise.server.service import Service
@@ -30,7 +31,7 @@ class Call:
         self.headers, self.request, self._body = request.headers, request, body
         self.service: Service = request.scope["service"]
         self.record: Record = request.scope["record"]
-        self.config = self.service.config
+        self.config: Config = self.service.config
 
     def body(self) -> bytes:
         # rspamc names the coding in a field of its own.
