@@ -60,3 +60,33 @@ class Weigher:
 
         `trial` is added to the four counts of every token. `each` receives every token's group and two ratios.
         """
+
+class FolderTable:
+    """For each token, the folders whose lessons have it: how many of them, and a weight. Folders are numbers."""
+
+    def __init__(
+        self, say: Sequence[float], sender_kind: int, rarity: float, floor: float, count_scale: float
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def reserve(self, size: int) -> int: ...
+    def heeded(self, tokens: bytes) -> bytes:
+        """The tokens whose kind has a say."""
+
+    def add(self, tokens: bytes, folder: int) -> None: ...
+    def subtract(self, tokens: bytes, folder: int) -> None:
+        """A token's weight in a folder goes with its last lesson there."""
+
+    def push(self, tokens: bytes, pushes: list[tuple[int, int]]) -> None:
+        """Add each (folder, amount) to the weight of those tokens that the folder has."""
+
+    def lessons(self, token: bytes) -> dict[int, int]: ...
+    def sums(
+        self, tokens: bytes, balances: list[float], lessons: int, own: int = -1
+    ) -> tuple[list[float], list[float], list[float], float, int]:
+        """Each folder's plain, weighted and sender's sum; then the tokens' say, and how many are the sender's.
+
+        The folder `own` is taken to have each token in one lesson fewer.
+        """
+
+    def dump(self, page_bits: int) -> list[bytes]: ...
+    def load(self, page: bytes) -> None: ...
