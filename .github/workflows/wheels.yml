@@ -18,7 +18,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run cibuildwheel --output-dir dist
+      - run: pipx run cibuildwheel --archs native --output-dir dist
       - name: Build the one dependency that has no wheel for Intel Macs
         if: matrix.runner == 'macos-15-intel'
         run: |
