@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2
-from sklearn.naive_bayes import BernoulliNB
+from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from support import ROOT
 
 from hamwise import Filter
@@ -66,17 +66,17 @@ def test_grahams_ties_do_not_follow_the_order_of_words():
     assert scores == pytest.approx([-5 * math.log(99)] * 2)
 
 
-@given(classes, classes, word_sets, st.sampled_from([("laplace", 1), ("lidstone:0.1", 0.1), ("m-estimate:6", 3)]))
-def test_bernoulli_agrees_with_scikit_learn(spam, ham, message, smoothing):
+@pytest.mark.parametrize(("method", "peer"), [("bernoulli", BernoulliNB), ("multinomial", MultinomialNB)])
+@given(classes, classes, word_sets, st.sampled_from(["laplace", "lidstone:0.1", "m-estimate:6"]))
+def test_event_models_agree_with_scikit_learn(method, peer, spam, ham, message, smoothing):
     spam = [*spam, frozenset({"win"})]
     vocabulary = sorted(frozenset().union(*spam, *ham))
     rows = [[word in words for word in vocabulary] for words in (*spam, *ham, message)]
     spam_filter = learned(spam, ham)
+    alpha = {"laplace": 1, "lidstone:0.1": 0.1}.get(smoothing, 6 / (2 if method == "bernoulli" else len(vocabulary)))
     for prior, class_prior in (("learned", None), ("equal", [0.5, 0.5]), (0.09, [0.91, 0.09])):
-        theirs = BernoulliNB(alpha=smoothing[1], class_prior=class_prior).fit(
-            rows[:-1], [1] * len(spam) + [0] * len(ham)
-        )
-        ours = spam_filter.with_method("bernoulli", smoothing=smoothing[0], prior=prior).classify(" ".join(message))
+        theirs = peer(alpha=alpha, class_prior=class_prior).fit(rows[:-1], [1] * len(spam) + [0] * len(ham))
+        ours = spam_filter.with_method(method, smoothing=smoothing, prior=prior).classify(" ".join(message))
         assert ours.probability == pytest.approx(theirs.predict_proba(rows[-1:])[0][1], abs=1e-9)
 
 
@@ -124,7 +124,8 @@ def test_fisher_still_ranks_where_its_probability_is_one():
 @given(classes, classes, word_sets)
 def test_every_explanation_adds_up_to_a_finite_score(spam, ham, message):
     spam_filter, text = learned(spam, ham), " ".join([*sorted(message), "unseen"])
-    views = [spam_filter.with_method(name, smoothing=how) for name in ("bernoulli", "fisher") for how in (None, "none")]
+    smoothed = ("bernoulli", "multinomial", "fisher")
+    views = [spam_filter.with_method(name, smoothing=how) for name in smoothed for how in (None, "none")]
     for view in (*views, spam_filter.with_method("graham"), spam_filter.with_method("keywords", keywords=["win cash"])):
         result, baseline, clues, _ = view.explain(text)
         assert math.isfinite(result.score) and result == view.classify(text)

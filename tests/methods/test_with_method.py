@@ -69,7 +69,7 @@ def test_threads_classify_while_others_learn(db):
         assert view.classify("win item3") == view.with_method("bernoulli").classify("win item3")
 
 
-@pytest.mark.parametrize("method", ["bernoulli", "graham", "fisher"])
+@pytest.mark.parametrize("method", ["bernoulli", "multinomial", "graham", "fisher"])
 def test_a_users_counts_are_added_to_the_shared_ones(db, method):
     own = [("cash for lunch", "ham"), ("win a holiday", "spam")]
     together = Filter(":memory:")
@@ -132,7 +132,7 @@ def test_commands_give_the_librarys_answer(db):
     assert [json.loads(hamwise(name, *options).stdout)["score"] for name in ("classify", "explain")] == [expected] * 2
 
 
-@pytest.mark.parametrize("method", ["bernoulli", "fisher"])
+@pytest.mark.parametrize("method", ["bernoulli", "multinomial", "fisher"])
 def test_zero_against_zero_is_explained(db, method):
     options = ("--db", db, "--text", "win cash at noon", "--method", method, "--smoothing", "none")
     assert b"0 against 0" in hamwise("classify", *options).stderr

@@ -1,6 +1,6 @@
 """The classic methods as a Filter uses them: their options, their cut-offs, and their counts from the store."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
@@ -14,10 +14,11 @@ from hamwise.models.ledger import Ledger
 from hamwise.models.replay import Weighed
 from hamwise.reading.tokens import Reading
 from hamwise.textbook import classic
-from hamwise.textbook.classic import Weighing
-from hamwise.textbook.smoothing import Priors, Smoothing, checked_priors, prior_likelihoods
+from hamwise.textbook.classic import Counts, Weighing
+from hamwise.textbook.smoothing import Likelihood, Priors, Smoothing, checked_priors, prior_likelihoods
 
 Weigh = Callable[[Sequence[bytes]], Weighing]
+ByClass = Mapping[str, Likelihood]
 
 
 class WordJudge(NamedTuple):
@@ -117,7 +118,9 @@ class Keywords(Classic):
         return Weighing(0.5 - self._least, list(parts.values()), (note,))
 
 
-class Bernoulli(Classic):
+class EventModel(Classic):
+    """Naive Bayes proper, which needs the whole vocabulary."""
+
     options = ("smoothing", "prior")
 
     def __init__(self, smoothing: str = "laplace", prior: str | float = "learned") -> None:
@@ -126,7 +129,7 @@ class Bernoulli(Classic):
         self._vocabularies: WeakKeyDictionary[Ledger, Vocabulary] = WeakKeyDictionary()
 
     def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> WordJudge:
-        counts = WordCounts([ledger.current() for ledger in ledgers])  # absent words count, so all are needed
+        counts = WordCounts([ledger.current() for ledger in ledgers])
         vocabulary = self._vocabularies[ledgers[-1]] = self._followed(ledgers, counts)
 
         def weigh(words: Sequence[bytes]) -> Weighing:
@@ -134,10 +137,12 @@ class Bernoulli(Classic):
             if vocabulary.extents != counts.extents:  # a lesson came since; a forked worker must not ask the store
                 vocabulary = Vocabulary.survey(counts, self._smoothing)
             priors = prior_likelihoods(counts.lessons._asdict(), self._priors)
-            known = counts.of(b"".join(words))
-            return classic.bernoulli(known, counts.lessons, priors, vocabulary.all_absent, self._smoothing)
+            return self._apply(counts.of(b"".join(words)), counts.lessons, priors, vocabulary)
 
         return WordJudge(counts, weigh)
+
+    def _apply(self, words: Sequence[Counts], lessons: Counts, priors: ByClass, vocabulary: Vocabulary) -> Weighing:
+        raise NotImplementedError
 
     def _followed(self, ledgers: Sequence[Ledger], counts: WordCounts) -> Vocabulary:
         """The last vocabulary, brought up to date by the lessons since; a new one only if the model is new."""
@@ -149,7 +154,23 @@ class Bernoulli(Classic):
             return (last and last.after(counts, gained)) or Vocabulary.survey(counts, self._smoothing)
 
 
-METHODS: dict[str, type[Classic]] = {"bernoulli": Bernoulli, "graham": Graham, "fisher": Fisher, "keywords": Keywords}
+class Bernoulli(EventModel):
+    def _apply(self, words: Sequence[Counts], lessons: Counts, priors: ByClass, vocabulary: Vocabulary) -> Weighing:
+        return classic.bernoulli(words, lessons, priors, vocabulary.all_absent, self._smoothing)
+
+
+class Multinomial(EventModel):
+    def _apply(self, words: Sequence[Counts], lessons: Counts, priors: ByClass, vocabulary: Vocabulary) -> Weighing:
+        return classic.multinomial(words, vocabulary.totals, vocabulary.size, priors, self._smoothing)
+
+
+METHODS: dict[str, type[Classic]] = {
+    "bernoulli": Bernoulli,
+    "graham": Graham,
+    "fisher": Fisher,
+    "keywords": Keywords,
+    "multinomial": Multinomial,
+}
 
 
 def choose(name: str, **options: Any) -> Method:

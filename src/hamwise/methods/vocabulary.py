@@ -59,13 +59,14 @@ class WordCounts:
 
 
 class Vocabulary:
-    """The probability of a message with no known word, in each class. Never changed, so threads can share it."""
+    """The figures that depend on every word of the models. Never changed, so threads can share it."""
 
     def __init__(
         self, counts: WordCounts, size: int, histograms: Sequence[CountHistogram], smoothing: Smoothing
     ) -> None:
         self.extents = counts.extents
-        self._size, self._histograms, self._smoothing = size, histograms, smoothing
+        self.size, self._histograms, self._smoothing = size, histograms, smoothing
+        self.totals = Counts(*(sum(count * words for count, words in one.items()) for one in histograms))
         self.all_absent: dict[str, Likelihood] = {
             label: bernoulli_all_absent(histogram, size, lessons, smoothing)
             for label, histogram, lessons in zip(Counts._fields, histograms, counts.lessons, strict=True)
@@ -91,7 +92,7 @@ class Vocabulary:
         for lesson in (lesson for new in gained for lesson in new):
             added[lesson.spam].update(words_of(lesson.tokens).values())
         words = list(added[0].keys() | added[1].keys())
-        size, histograms = self._size, [histogram.copy() for histogram in self._histograms]
+        size, histograms = self.size, [histogram.copy() for histogram in self._histograms]
         for word, now in zip(words, counts.of(b"".join(words)), strict=True):
             before = now.ham - added[0][word], now.spam - added[1][word]
             size += not any(before)
