@@ -1,0 +1,49 @@
+"""Finding the user's sent mail for `train`."""
+
+from collections.abc import Sequence
+
+from hamwise.cli.inputs import Inputs
+from hamwise.cli.terminal import progress, warn
+from hamwise.errors import InputError
+from hamwise.mailboxes import discover
+from hamwise.senders import Senders, SentMail
+
+
+def read_sent(paths: Sequence[str], inputs: Inputs, *, beside: Sequence[str]) -> SentMail:
+    """`beside` are the command's other paths."""
+    if "-" in paths and [*paths, *beside].count("-") > 1:
+        raise InputError("standard input can be read only once; give - for one path")
+    sent = SentMail()
+    for path in paths:
+        sent.merge(_sent_in(path, inputs))
+    return sent
+
+
+def record(sent: SentMail, senders: Senders) -> str:
+    """Gives the line to show, if there was any sent mail."""
+    if not sent.messages:
+        return ""
+    new = senders.record(sent)
+    return f"{sent.messages} sent messages name {new} new correspondents, whose mail will never be spam"
+
+
+def _sent_in(path: str, inputs: Inputs) -> SentMail:
+    """Of a whole account only its Sent folders and labels count, or every sender would be taken for the user."""
+    marked, rest = SentMail(), SentMail()
+    folders, skipped, has_junk = set(), [], False
+    for folder, label, item in progress(discover(path, sent=lambda message: marked.add(message.raw)), "Reading"):
+        if item is None:
+            skipped.append(folder)
+            continue
+        folders.add(folder.lower())
+        has_junk |= label == "spam"
+        for message in inputs.readable([item]):
+            rest.add(message.raw)
+    if marked.messages:
+        inputs.read += marked.messages
+        return marked
+    if has_junk or ("inbox" in folders and len(folders) + len(skipped) > 1):
+        raise InputError(f"{path} holds received mail and no Sent folder; name the folder of mail that you wrote")
+    if not rest.messages:
+        warn(f"{path} holds no sent mail")
+    return rest
