@@ -37,7 +37,7 @@ class Ledger(Replica):
             outcomes = _outcomes(offers, known)
             if alone or set(outcomes) - {"known"}:
                 self.follow(archive, offers[0].source() if len(offers) == 1 else None)
-            if alone and outcomes == ["known"] and self._overrules(offers[0], known, shared):
+            if alone and outcomes == ["known"] and self._overrules(archive, offers[0], known, shared):
                 outcomes = ["corrected"]
             batch, now = random_id(), time.time()
             taken = (offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known")
@@ -91,10 +91,12 @@ class Ledger(Replica):
         self.overwrite(b"", Edits())
         return count
 
-    def _overrules(self, offer: Offer, known: Mapping[bytes, Lesson], shared: Model | None) -> bool:
+    def _overrules(self, archive: Archive, offer: Offer, known: Mapping[bytes, Lesson], shared: Model | None) -> bool:
         old = offer.known_as(known)
         if old is None or (old.alone and old.number == self.head.last and not shared):  # it has only just been said
             return False
+        if offer.folder and not old.aged_by and self.sorter.misfiles(archive, offer.source(), offer.folder):
+            return True
         return corrections.overrules(self.model, shared, offer.source(), offer.spam, trusted=old.alone)
 
     def _add(self, draft: Draft, lessons: list[Lesson], known: Mapping[bytes, Lesson]) -> tuple[int, int]:
@@ -111,6 +113,8 @@ class Ledger(Replica):
         steps = steps_for(self.model, lessons, withdrawn, cache.weights_of(archive) if withdrawn else {})
         draft.append(lessons, replaced)
         cache.add_steps(draft, steps)
+        if any(lesson.folder for lesson in (*lessons, *replaced)):
+            self.sorter.extend(draft, lessons, withdrawn)
         draft.commit()
         self.take(steps, draft.head)
         return 0, 0
@@ -138,6 +142,8 @@ class Ledger(Replica):
         replayed = replay(wanted)
         draft.rewrite(stored, wanted)
         cache.write_snapshot(draft, replayed, self.learner)
+        if any(lesson.folder for lesson in (*stored, *wanted)):
+            self.sorter.rewrite(draft, stored, wanted)
         return replayed
 
     def _commit(self, draft: Draft, replayed: Replayed) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import Lock, Thread
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hamwise.errors import StoreError
 from hamwise.learner.model import Model
@@ -15,6 +15,9 @@ from hamwise.lessons.records import Head
 from hamwise.lessons.shelves import ACCUSED, CACHE, SORTING, ConflictError, Edits, Shelves, StaleError, Store
 from hamwise.models import cache
 from hamwise.models.replay import Replayed, Schedule, Step, replay
+
+if TYPE_CHECKING:
+    from hamwise.models.folders import Sorter
 
 Answer = TypeVar("Answer")
 
@@ -34,6 +37,15 @@ class Replica:
         self.senders: tuple[int, dict[bytes, bytes], set[bytes]] | None = None  # edition, records and the accused
         self._busy = Lock()  # held by the one thread that may change the replica
         self._next_check = 0.0
+        self._sorter: Sorter | None = None
+
+    @property
+    def sorter(self) -> "Sorter":
+        """The model of the user's folders."""
+        from hamwise.models.folders import Sorter
+
+        self._sorter = self._sorter or Sorter()
+        return self._sorter
 
     def current(self, tokens: bytes | None = None) -> Model:
         """The latest model, with at least the counts of `tokens`; with all counts if none are given.
@@ -53,14 +65,14 @@ class Replica:
             self._check()
         return self.model
 
-    def transact(self, work: Callable[[Archive], Answer], *, write: bool = False) -> Answer:
+    def transact(self, work: Callable[[Archive], Answer], *, write: bool = False, wait: bool = True) -> Answer:
         """Run `work` in a session; again if another writer got in its way, or once a stale cache has been mended."""
         with self._busy:
             try:
-                return self._attempt(work, write=write)
+                return self._attempt(work, write=write, wait=wait)
             except StaleError:
-                self._mend(wait=True)
-                return self._attempt(work, write=write)
+                self._mend(wait=wait)
+                return self._attempt(work, write=write, wait=wait)
 
     def overwrite(self, head: bytes, edits: Edits) -> None:
         """Replace all that is stored for this user, without reading it."""
@@ -84,6 +96,7 @@ class Replica:
         self.head = head
         if self.whole and not (first and tokens is not None):
             self._follow_senders(archive)
+        self._follow_folders(archive)
         return self.model
 
     def adopt(self, replayed: Replayed, head: Head) -> None:
@@ -100,6 +113,7 @@ class Replica:
         def in_memory(archive: Archive) -> Model:
             if not self.whole or archive.head.position != self.head.position:
                 self.adopt(replay(archive.lessons()), archive.head)
+            self._follow_folders(archive)
             return self.model
 
         try:
@@ -158,6 +172,10 @@ class Replica:
         if steps := cache.steps_after(archive, mine.last, mine.batch):
             self.take(steps, head)
         return bool(steps)
+
+    def _follow_folders(self, archive: Archive) -> None:
+        if self._sorter and self._sorter.whole:
+            self._sorter.follow(archive)
 
     def _follow_senders(self, archive: Archive) -> None:
         edition = archive.head.senders_edition
