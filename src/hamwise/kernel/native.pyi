@@ -6,6 +6,9 @@ def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
 def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes, list[tuple[int, int, int]]]:
     """The same tokens, and for each the number of its field and its start and end in that field's text."""
 
+def find_links(text: bytes, having: tuple[bytes, ...] = ()) -> list[tuple[int, int]]:
+    """Where each URL starts, after its ://, and ends; or only those that contain one of `having`."""
+
 def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], list[bytes], bool, int]:
     """The lower-case names and raw values of the fields, the lines that are no field, whether any value may need
     decoding, and where the body begins."""

@@ -13,6 +13,9 @@ cdef enum:
     LINKS = 128
     UNNUMBERED = 256
 
+cdef extern from "<string.h>" nogil:
+    void* memmem(const void* text, size_t length, const void* wanted, size_t wanted_length)
+
 cdef enum:
     SPACE, MARK, JOINER, LETTER
 
@@ -165,22 +168,48 @@ cdef void scan_grams(Scan* scan, const Field* field) noexcept nogil:
             emit(scan, hash_bytes(field.seed, field.text + start, end - start), field.kind, start, end)
 
 
-cdef void scan_links(Scan* scan, const Field* field) noexcept nogil:
-    """What follows each :// in the text: its host as one token, then its pieces."""
-    cdef const uint8_t* text = field.text
+cdef inline bint next_link(const uint8_t* text, size_t length, size_t most, size_t* start, size_t* end) noexcept nogil:
+    """The one test for a URL: what follows the next :// from `start`, up to `most` bytes of it."""
     cdef const uint8_t* colon
-    cdef size_t at = 0, end, host, host_end
-    cdef uint64_t state
-    while at + 3 < field.length:
-        colon = <const uint8_t*>memchr(text + at, ord(":"), field.length - at - 3)
+    cdef size_t at = start[0]
+    while at + 3 < length:
+        colon = <const uint8_t*>memchr(text + at, ord(":"), length - at - 3)
         if not colon:
-            return
+            break
         at = colon - text + 1
-        if text[at] != ord("/") or text[at + 1] != ord("/"):
-            continue
-        end = host = host_end = at = at + 2
-        while end < min(field.length, at + LONGEST_LINK) and text[end] > 32 and text[end] not in b"<>\"'":
-            end += 1
+        if text[at] == ord("/") and text[at + 1] == ord("/"):
+            start[0] = at = at + 2
+            length = min(length, at + most)
+            while at < length and text[at] > 32 and text[at] not in b"<>\"'":
+                at += 1
+            end[0] = at
+            return True
+    return False
+
+
+def find_links(bytes text not None, tuple having=()):
+    cdef const uint8_t* letters = text
+    cdef size_t start = 0, end = 0, length = len(text)
+    cdef bytes mark
+    cdef bint wanted
+    cdef list spans = []
+    while next_link(letters, length, length, &start, &end):
+        wanted = not having
+        for mark in having:
+            wanted = wanted or memmem(letters + start, end - start, <const char*>mark, len(mark)) != NULL
+        if wanted:
+            spans.append((start, end))
+        start = end
+    return spans
+
+
+cdef void scan_links(Scan* scan, const Field* field) noexcept nogil:
+    """Each link's host as one token, then its pieces."""
+    cdef const uint8_t* text = field.text
+    cdef size_t at = 0, end = 0, host, host_end
+    cdef uint64_t state
+    while next_link(text, field.length, LONGEST_LINK, &at, &end):
+        host = host_end = at
         while host_end < end and text[host_end] not in b"/?#\\":
             host_end += 1
             host = host_end if text[host_end - 1] == ord("@") else host

@@ -52,6 +52,12 @@ def discover(path: str, *, sent: Sent | None = None) -> Iterator[Found]:
     return _discover(_own_names(path), _files(path), sent)
 
 
+def discover_by_file(path: str, *, sent: Sent | None = None) -> Iterator[tuple[MailFile, Found]]:
+    """As `discover`, with the file that each is from. A folder that is left out comes once for each of its files."""
+    own_names, files = _own_names(path), _files(path)
+    return ((file, found) for file in files for found in _discover(own_names, [file], sent))
+
+
 def _require(path: str) -> None:
     try:
         if path != STANDARD_INPUT:

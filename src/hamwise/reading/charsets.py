@@ -11,6 +11,7 @@ _ALIASES = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "iso-2022-jp-2": "i
 _NO_LABEL = ("us-ascii", "ascii", "ansi_x3.4-1968", "x-user-defined")
 # Text in these is never valid UTF-8 by chance, as a word of Chinese or Thai can be.
 _ALPHABETS = ("windows-125", "iso-8859-", "koi8-", "ibm866", "macintosh", "latin_1", "cp85")
+_USUAL = frozenset(("", "us-ascii", "utf-8", "iso-8859-1", "windows-1252"))
 _LENIENT = "hamwise_"
 
 
@@ -22,6 +23,8 @@ def as_labelled(data: bytes, label: str) -> str:
 
 def decode_text(data: bytes, label: str, *, borrowed: bool = False) -> str:
     """A `borrowed` label is that of other text in the same message."""
+    if label in _USUAL and data.isascii():
+        return data.decode()
     encoding = None if label in _NO_LABEL else _encoding(label)
     if data.isascii() or (encoding and not borrowed and not encoding.name.startswith(_ALPHABETS)):
         return as_labelled(data, label)

@@ -2,12 +2,11 @@
 
 import re
 
+from hamwise.kernel.native import find_links
 from hamwise.reading import limits
 
-# The one test for a URL, which the scanner shares: a host and the rest, after "://".
-_AFTER_SCHEME = r"""://[^\s<>"]++"""
 # A link with none of these after its scheme holds no other, which spares most mail the search.
-_OF_AN_ADDRESS_INSIDE = ("ttp", "TTP", "aHR0c", "%68%74", "omain=", "?d=", "/amp/", "/url?")
+_OF_AN_ADDRESS_INSIDE = (b"ttp", b"TTP", b"aHR0c", b"%68%74", b"omain=", b"?d=", b"/amp/", b"/url?")
 _HOST = r"(://|\bwww\.|(?<![\w@.-]))((?:[\w-]{1,63}+\.){1,6}[a-z]{2,20})(?![\w@-])"
 # Without www. or a scheme, report.pdf and Node.js look like hosts too, and so by the public suffix list does setup.py.
 _COMMON_ENDINGS = frozenset(
@@ -15,11 +14,19 @@ _COMMON_ENDINGS = frozenset(
 )
 
 
-def unwrapped(text: str) -> str:
+def unwrapped(text: bytes) -> bytes:
     """The text with the address inside each wrapped link in place of a gateway's, or after any other wrapper."""
-    if not _may_be_wrapped(text):
+    if not (links := find_links(text, _OF_AN_ADDRESS_INSIDE)):
         return text
-    return re.sub(f"(?i)https?{_AFTER_SCHEME}", lambda link: " ".join(_hops(link[0])), text, count=limits.LINKS)
+    from hamwise.reading.wrappers import hops
+
+    pieces, done = [], 0
+    for start, end in limits.both_ends(links, limits.LINKS):
+        if (scheme := text[max(start - 8, done) : start].lower()).endswith((b"http://", b"https://")):
+            start -= len(scheme) - scheme.rindex(b"http")
+            pieces += text[done:start], " ".join(hops(text[start:end].decode(errors="ignore"))).encode()
+            done = end
+    return b"".join([*pieces, text[done:]])
 
 
 def as_url(address: str) -> str:
@@ -40,7 +47,9 @@ def as_urls(addresses: list[str]) -> str:
 
 def misleading(text: str, address: str) -> str | None:
     """The sign for a link whose text names a site other than the one that it leads to."""
-    named = re.search(_HOST, unwrapped(text).lower()) if re.search(r"\.[A-Za-z][A-Za-z]", text) else None
+    if not re.search(r"\.[A-Za-z][A-Za-z]", text):
+        return None
+    named = re.search(_HOST, unwrapped(text.encode(errors="ignore")).decode().lower())
     if not named or not (named[1] or named[2].rpartition(".")[2] in _COMMON_ENDINGS):
         return None
     from hamwise.reading.sites import same_site
@@ -57,8 +66,7 @@ def misleading(text: str, address: str) -> str | None:
 
 
 def _may_be_wrapped(text: str) -> bool:
-    links = re.findall(_AFTER_SCHEME, text)
-    return bool(links) and any(map("".join(links).__contains__, _OF_AN_ADDRESS_INSIDE))
+    return bool(find_links(text.encode(errors="ignore"), _OF_AN_ADDRESS_INSIDE))
 
 
 def _hops(address: str) -> list[str]:
@@ -70,5 +78,8 @@ def _hops(address: str) -> list[str]:
 
 
 def _host_of(address: str) -> str:
-    link = re.search(_AFTER_SCHEME, as_url(address).lower())
-    return re.split(r"[/?#\\]", link[0][3:])[0].rpartition("@")[2].partition(":")[0] if link else ""
+    url = as_url(address).lower().replace("'", "").encode(errors="ignore")
+    for start, end in find_links(url):
+        authority = url[start:end].replace(b"\\", b"/").partition(b"/")[0].partition(b"?")[0].partition(b"#")[0]
+        return authority.rpartition(b"@")[2].partition(b":")[0].decode()
+    return ""

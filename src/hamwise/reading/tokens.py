@@ -134,7 +134,7 @@ class Reading:
             if any(len(text) > most for text in texts):
                 self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
             texts = [limits.both_ends(text, most) for text in texts]
-        return [letters.plain(unwrapped(text), self._signs) for text in texts]
+        return [unwrapped(letters.plain(text, self._signs)) for text in texts]
 
 
 def _without_padding(text: str) -> str:
