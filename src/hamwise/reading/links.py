@@ -20,7 +20,8 @@ def unwrapped(text: bytes) -> bytes:
         return text
     from hamwise.reading.wrappers import hops
 
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for start, end in limits.both_ends(links, limits.LINKS):
         if (scheme := text[max(start - 8, done) : start].lower()).endswith((b"http://", b"https://")):
             start -= len(scheme) - scheme.rindex(b"http")

@@ -1,7 +1,7 @@
 """Finding short texts, and their labels of spam and ham, in a table."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -16,29 +16,37 @@ _TEXT_NAMES = frozenset({"text", "message", "sms", "comment", "content", "body",
 _LABEL_NAMES = frozenset({"label", "class", "category", "type"})
 _LABELS: dict[str, Label] = {"spam": "spam", "ham": "ham", "not spam": "ham", "non-spam": "ham"}
 
+Columns = str | Sequence[str] | None  # several are joined into one text
+
 
 class Texts(NamedTuple):
     table: Table
-    column: int
+    columns: list[int]
 
     def sourced(self) -> list[tuple[str, str]]:
         """Each text after its source, which is the file and the line on which its row begins."""
-        return [(f"{self.table.path}:{line}", cells[self.column]) for line, cells in self.table.rows]
+        return [
+            (f"{self.table.path}:{line}", " ".join(cells[column] for column in self.columns if cells[column]))
+            for line, cells in self.table.rows
+        ]
 
 
-def read_texts(path: str, dialect: Dialect, *, header: bool | None = None, text_column: str | None = None) -> Texts:
+def read_texts(path: str, dialect: Dialect, *, header: bool | None = None, text_column: Columns = None) -> Texts:
+    chosen = _listed(text_column)
     read = partial(read_table, path, dialect, header=header)
-    table = read(names=_names(text_column) or _TEXT_NAMES, otherwise=False)
+    table = read(names=_names(*chosen) or _TEXT_NAMES, otherwise=False)
     if header is None and _begins_with_a_label(table):
         table = read(header=False)
-    elif header is None and not table.has_header and _names(text_column):
+    elif header is None and not table.has_header and _names(*chosen):
         table = read(header=True)  # the name is wrong, and the message lists those that are there
     elif not table.has_header and len(table.names) > 1:
         table = read()
-    column = table.column(text_column) if text_column else _text_column(table, None)
-    if not text_column and not any(char.isalpha() for cell in table.cells(column) for char in cell):
+    if chosen:
+        return Texts(table, list(map(table.column, chosen)))
+    column = _text_column(table, None)
+    if not any(char.isalpha() for cell in table.cells(column) for char in cell):
         raise InputError(f"{path} has no column of text; if {table.names[column]!r} is meant, give --text-column")
-    return Texts(table, column)
+    return Texts(table, [column])
 
 
 def read_labelled_texts(
@@ -46,13 +54,14 @@ def read_labelled_texts(
     dialect: Dialect,
     *,
     header: bool | None = None,
-    text_column: str | None = None,
+    text_column: Columns = None,
     label_column: str | None = None,
     spam_value: str | None = None,
 ) -> tuple[Texts, list[Label]]:
     """Labels are spam and ham in any case; or, given `spam_value`, that and anything else."""
     read = partial(read_table, path, dialect, header=header, otherwise=False)
-    named = _names(text_column, label_column)
+    chosen = _listed(text_column)
+    named = _names(*chosen, label_column)
     table = read(names=named or _TEXT_NAMES | _LABEL_NAMES)
     if header is None and named and not table.has_header and not _begins_with_a_label(table):
         table = read(header=True)  # a name is wrong, and the message lists those that are there
@@ -68,12 +77,12 @@ def read_labelled_texts(
             table.notes.append(
                 f"{path}: took line {heading.line} as the columns' names; if it is not, give --no-header"
             )
-    texts = table.column(text_column) if text_column else _text_column(table, labels)
-    if texts == labels:
-        raise InputError(f"{path}: {table.names[texts]!r} cannot be both the text and the label; name another column")
+    texts = list(map(table.column, chosen)) or [_text_column(table, labels)]
+    if labels in texts:
+        raise InputError(f"{path}: {table.names[labels]!r} cannot be both the text and the label; name another column")
 
     is_missing = is_no_number if is_number(spam_value or "") else MISSING.__contains__
-    complete = [row for row in table.rows if row.cells[texts] and not is_missing(row.cells[labels])]
+    complete = [row for row in table.rows if any(row.cells[at] for at in texts) and not is_missing(row.cells[labels])]
     if not complete:
         raise InputError(f"{path} has no row with both a text and a label; check --text-column and --label-column")
     if skipped := sorted({row.line for row in table.rows} - {row.line for row in complete}):
@@ -86,6 +95,10 @@ def read_labelled_texts(
             )
         table.notes.append(f"{path}: no row has the label {spam_value!r}, so all are ham")
     return Texts(replace(table, rows=complete), texts), found
+
+
+def _listed(columns: Columns) -> list[str]:
+    return list(filter(None, [columns] if isinstance(columns, str) else columns or ()))
 
 
 def _names(*columns: str | None) -> list[str]:
