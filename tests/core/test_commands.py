@@ -4,6 +4,7 @@ import pty
 import re
 import sqlite3
 import subprocess
+import sys
 
 import pytest
 from letters import PROBES, lessons, letter, write_mbox
@@ -190,3 +191,24 @@ def test_filter_keeps_its_complaint_out_of_the_mail_when_it_has_nowhere_else_to_
     command = f'"$0" filter --db "$1" {redirection}'
     done = subprocess.run(["sh", "-c", command, HAMWISE, EXAMPLES], input=PROBES[1], capture_output=True)
     assert (done.returncode, done.stdout) == (0, b"X-Hamwise: error\n" + PROBES[1])
+
+
+def test_filter_short_of_memory_still_passes_the_mail_on(db):
+    message = b"X-Hamwise: ham\nSubject: large\n\n" + b"a line of it\n" * 4_000_000
+    # The limit is set once the command has started, at a little more than it then uses.
+    limited = (
+        "import os, resource; import hamwise.cli.filter as _; from hamwise.cli import console\n"
+        "used = int(open('/proc/self/statm').read().split()[0]) * os.sysconf('SC_PAGE_SIZE')\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (used + 30_000_000,) * 2); console()"
+    )
+    done = subprocess.run([sys.executable, "-c", limited, "filter", "--db", db], input=message, capture_output=True)
+    assert done.stdout == message.replace(b"ham", b"error", 1)
+    assert (done.returncode, done.stderr.count(b"\n"), b"memory" in done.stderr) == (0, 1, True)
+
+
+@pytest.mark.parametrize(("flags", "code"), [(["--tempfail"], 75), (["--tempfail", "--typo"], 75), ([], 1)])
+def test_filter_fails_when_it_cannot_write(db, flags, code):
+    with open("/dev/full", "wb") as full:
+        command = [HAMWISE, "filter", "--db", db, *flags]
+        done = subprocess.run(command, input=b"Subject: x\n\ny", stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (code, 1)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import permutations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from letters import PROBES, lessons, letter, scores
 from support import ROOT, eventually
 
-from hamwise import Filter
+from hamwise import Digest, Filter
 from hamwise.models.replica import TAIL_LESSONS
 
 reusing_the_store = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -79,6 +80,45 @@ def test_relabelling_moves_a_lesson(db):
     assert spam_filter.classify(letter("ham", 0)).verdict == "spam"
     assert spam_filter.forget(letter("ham", 0))
     assert spam_filter.label_of(letter("ham", 0)) is None
+
+
+def test_a_lesson_can_be_changed_and_forgotten_by_its_key(db):
+    spam_filter, twin, message = teach(Filter(db), [lessons(10)]), teach(Filter(":memory:"), [lessons(10)]), POOL[0]
+    key = spam_filter.key_of(message)
+    assert spam_filter.relabel(key, "spam") == twin.learn(message, "spam") == "relabelled"
+    assert scores(spam_filter) == scores(twin)
+    assert spam_filter.labels([key, bytes(16)]) == {key: "spam"}
+    assert [batch[3:] for batch in spam_filter.batches()] == [(1, 0), (10, 10)]
+    assert spam_filter.forget_keys([key]) == 1
+    assert spam_filter.relabel(key, "ham") is None
+    assert spam_filter.learn(Digest.unpack(spam_filter.digest(message).pack()), "ham") == "new"
+    assert spam_filter.label_of(message) == "ham"
+
+
+@pytest.mark.parametrize(("then", "now"), list(permutations([(), ["[EXT]"], ["[ext]", "[list]"]], 2)))
+def test_subject_tags_do_not_change_identities(db, then, now):
+    message = b"Subject: [EXT] [list] Lunch\n\nAt noon?"
+    Filter(db, subject_tags=then).learn(message, "ham")
+    later = Filter(db, subject_tags=now)
+    assert later.learn_many([(message, "ham")]).known == 1
+    assert later.learn(message, "spam") == "relabelled"
+    assert later.totals()[:2] == (1, 0)
+    assert later.forget(message)
+    assert later.totals()[:2] == (0, 0)
+
+
+def test_a_copy_that_lacks_the_tag_is_the_same_message(db):
+    spam_filter, tagged, bare = Filter(db, subject_tags=["[EXT]"]), b"Subject: [EXT] Hi\n\nHo", b"Subject: Hi\n\nHo"
+    assert spam_filter.learn_many([(tagged, "ham"), (bare, "ham")])[:2] == (1, 1)
+    assert spam_filter.learn(bare, "spam") == "relabelled"
+    assert spam_filter.label_of(tagged) == "spam"
+
+
+def test_lessons_keep_their_tokens_across_bundles(db):
+    spam_filter, twin = Filter(db), Filter(":memory:")
+    history = [lessons(490, length=5), *(lessons(35, start=start, length=5) for start in (500, 600))]
+    teach(spam_filter, [*history, (letter("ham", 610, length=5), "spam"), lessons(1, start=900)[0]]).undo_last()
+    assert scores(spam_filter) == scores(teach(twin, [*history, (letter("ham", 610, length=5), "spam")]))
 
 
 def test_undo_by_time_by_origin_folder_and_of_the_last_batch(db):

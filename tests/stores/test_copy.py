@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from letters import lessons, letter, scores
 from support import hamwise
@@ -48,3 +51,21 @@ def test_slips_of_the_hand_lose_nothing(original, tmp_path):
         assert hamwise("copy", source, original, "--force", expect=1).stderr.count(b"\n") == 1
     assert everything(original) == before
     assert not (tmp_path / "missing.db").exists()
+
+
+def test_a_killed_copy_finishes_when_run_again_unless_the_target_has_been_taught(original, db):
+    for number in range(3):
+        Filter(original, user=f"user{number}").learn(letter("ham", number), "ham")
+    die_at_the_third = (
+        "import os, sys; from hamwise.filter import copy_store; from hamwise.models.replica import Replica\n"
+        "write, count = Replica.overwrite, iter(range(9))\n"
+        "Replica.overwrite = lambda *given: os.kill(os.getpid(), 9) if next(count) == 2 else write(*given)\n"
+        "copy_store(*sys.argv[1:], overwrite=True)"
+    )
+    assert subprocess.run([sys.executable, "-c", die_at_the_third, original, db]).returncode == -9
+    assert hamwise("copy", original, db).stdout == b"46 lessons copied, in 5 models\n"
+    assert everything(db) == everything(original)
+    hamwise("copy", original, db, expect=1)
+    subprocess.run([sys.executable, "-c", die_at_the_third, original, db])
+    Filter(db, user="user2").learn(letter("spam", 1), "spam")
+    hamwise("copy", original, db, expect=1)

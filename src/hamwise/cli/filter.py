@@ -12,6 +12,7 @@ from hamwise.errors import HamwiseError
 from hamwise.mail import VERDICT_FIELD, limits, stamp, verdict_value
 
 _TEMPFAIL = "--tempfail"
+_RESERVE_BYTES = 2 << 20  # given up when memory runs out, so that there is enough to pass the message on
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -59,13 +60,14 @@ def _pass_on(judge: Callable[[bytes], dict[str, str]]) -> str:
     pieces: list[bytes] = []
     failure = ""
     try:
+        reserve = bytes(_RESERVE_BYTES)
         pieces += pieces_of(sys.stdin.buffer, limits.MESSAGE_BYTES + 1)
         raw = b"".join(pieces)
         pieces = [stamp(raw, judge(raw))]
     except Exception as error:
         failure = _in_words(error)
     if failure:
-        raw = b""
+        raw = reserve = b""  # noqa: F841
         pieces = pieces or list(pieces_of(sys.stdin.buffer, 1 << 16))
         pieces[:1] = [stamp(b"".join(pieces[:1]), {VERDICT_FIELD: "error"})]
     sys.stdout.buffer.writelines(pieces)

@@ -11,6 +11,8 @@ from hamwise.results import Batch, Status, Totals
 class Overview(Base):
     def status(self) -> Status:
         """Reads and checks the whole model: damaged lessons are an error, and a damaged cache is made again."""
+        for ledger in self._blend[:-1]:
+            ledger.transact(Archive.verified)
         return status.describe(self._ledger, self._cap, self.outlook().advice)
 
     def totals(self) -> Totals:
