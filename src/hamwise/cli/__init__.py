@@ -22,6 +22,8 @@ COMMANDS = {
     "explain": "show the clues behind a verdict",
     "tokens": "list the tokens of a message",
     "forget": "undo lessons",
+    "trust": "never call these senders' mail spam",
+    "block": "always call these senders' mail spam",
     "status": "describe the model",
     "copy": "copy a model to another store, or back it up",
     "evaluate": "measure accuracy on labelled mail",

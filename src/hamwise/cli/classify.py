@@ -13,6 +13,7 @@ from hamwise.filter import MEMORY
 from hamwise.mail import shown
 from hamwise.parallel import usable_cores
 from hamwise.results import Result
+from hamwise.senders import rule_of
 
 Sourced = tuple[str, bytes | str]
 
@@ -74,7 +75,7 @@ def json_line(source: str, result: Result, **more: str) -> str:
 def _with_warnings(judged: Iterable[tuple[Sourced, Result]]) -> Iterator[tuple[Sourced, Result]]:
     reasons = {""}
     for pair in judged:
-        if (reason := pair[1].reason) not in reasons:
+        if (reason := pair[1].reason) not in reasons and not rule_of(pair[1]):
             reasons.add(reason)
             warn(f"{pair[0][0]} and any like it: {reason}" if pair[1].score else f"unsure because {reason}")
         yield pair
@@ -84,4 +85,5 @@ def _line(message: bytes | str, result: Result) -> str:
     if isinstance(message, str):
         return f"{result.verdict:6} {result.probability:.4f}  {printable(message[:160])}\n"
     sender, subject = printable(shown(message, b"from")), printable(shown(message, b"subject"))
-    return f"{result.verdict:6} {result.probability:.4f}  {sender[:40]:40}  {subject[:120]}\n"
+    why = f"  ({result.reason})" if rule_of(result) else ""
+    return f"{result.verdict:6} {result.probability:.4f}  {sender[:40]:40}  {subject[:120]}{why}\n"

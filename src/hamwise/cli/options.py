@@ -35,13 +35,13 @@ def add_labelled(parser: ArgumentParser, purpose: str) -> None:
 
 def add_method(parser: ArgumentParser, *, several: bool = False) -> None:
     add = parser.add_argument_group("classic methods", "These judge by the stored counts of words alone.").add_argument
-    names = "default, bernoulli, graham, fisher or keywords"
+    names = "default, bernoulli, multinomial, graham, fisher or keywords"
     if several:
         add("--method", nargs="+", action="extend", metavar="NAME", help=f"{names}; several are compared")
     else:
         add("--method", action="append", metavar="NAME", help=names)
-    add("--smoothing", metavar="HOW", help="for bernoulli and fisher: laplace, lidstone:ALPHA, m-estimate:M or none")
-    add("--prior", metavar="P", help="for bernoulli: learned (default), equal, or spam's share, as 0.09 or 900/10000")
+    add("--smoothing", metavar="HOW", help="laplace, lidstone:ALPHA, m-estimate:M or none")
+    add("--prior", metavar="P", help="learned (default), equal, or spam's share, as 0.09 or 900/10000")
     add("--keywords", metavar="LIST", help="for keywords: words with commas between, or a file of them")
     add("--min-keywords", type=int, metavar="N", help="how many of them make spam (default 1)")
 

@@ -8,6 +8,7 @@ from itertools import chain
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
+from hamwise.cli.sent import read_sent, record
 from hamwise.cli.terminal import printable, progress, remark
 from hamwise.mailboxes import Found, Stored, discover
 from hamwise.parallel import usable_cores
@@ -30,26 +31,36 @@ def configure(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="a Maildir tree, Thunderbird profile or Google Takeout mbox, labelled by its own folders",
     )
+    parser.add_argument(
+        "--sent", nargs="+", action="extend", default=[], metavar="PATH", help="mail you wrote, to trust its recipients"
+    )
     parser.add_argument("--origin", metavar="NAME", help="a name to forget these lessons by (default: their PATH)")
     options.add_store(parser)
     options.add_table(parser, "labelled texts to learn", labelled=True)
 
 
 def run(given: Namespace) -> int:
-    if not (given.spam or given.ham or given.auto or given.table):
-        raise UsageError("nothing to learn; give --spam PATH, --ham PATH, --auto PATH or --table FILE")
+    if not (given.spam or given.ham or given.auto or given.table or given.sent):
+        raise UsageError("nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --sent PATH or --table FILE")
     inputs = Inputs()
     folders: Counter[tuple[str, Label | None]] = Counter()
-    discovered = [_taken(discover(path), origin_of(path), inputs, folders) for path in given.auto]
+    sent = read_sent(given.sent, inputs, beside=[*given.spam, *given.ham, *given.auto])
+    discovered = [
+        _taken(discover(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders)
+        for path in given.auto
+    ]
     found = chain(inputs.labelled(given.spam, given.ham), *discovered)
     texts = list(_texts(given))
     with options.open_filter(given) as spam_filter:
         lessons = ((message.raw, label, given.origin or origin) for message, label, origin in found)
         everything = progress(chain(texts, lessons), "Learning")
         tally, _, left_out, aged_out = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not given.auto)
+        known = record(sent, spam_filter.senders)
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
     for (folder, label), count in folders.items():
         print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder))
+    if known:
+        print(known)
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
     if left_out or aged_out:
         print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
