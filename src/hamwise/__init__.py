@@ -6,18 +6,35 @@ The names below and `hamwise.sklearn` are the public interface; every other modu
 from typing import TYPE_CHECKING
 
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.results import Batch, Clue, Explanation, Receipt, Result, Status, Tally, Totals
+from hamwise.results import (
+    INBOX,
+    Batch,
+    Clue,
+    Explanation,
+    Filing,
+    FolderClue,
+    FolderExplanation,
+    Receipt,
+    Result,
+    Status,
+    Tally,
+    Totals,
+)
 
 if TYPE_CHECKING:
     from hamwise.filter import Digest, Filter
     from hamwise.textbook.naive_bayes import NaiveBayes
 
 __all__ = [
+    "INBOX",
     "Batch",
     "Clue",
     "Digest",
     "Explanation",
+    "Filing",
     "Filter",
+    "FolderClue",
+    "FolderExplanation",
     "HamwiseError",
     "InputError",
     "NaiveBayes",

@@ -1,10 +1,12 @@
 """What the library answers with."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 Label: TypeAlias = Literal["spam", "ham"]
 Verdict: TypeAlias = Literal["spam", "ham", "unsure"]
 Outcome: TypeAlias = Literal["new", "known", "relabelled", "corrected"]
+
+INBOX: Final = "INBOX"  # the folder of mail that is to stay where it arrives
 
 
 class Result(NamedTuple):
@@ -28,6 +30,34 @@ class Explanation(NamedTuple):
     baseline: float
     clues: list[Clue]  # strongest first
     notes: list[str]  # limits that the message went past, and how to read a classic method's figures
+
+
+class Filing(NamedTuple):
+    folder: str  # the likeliest
+    probability: float  # that it is the right one
+    sure: bool  # enough to act on
+
+    @property
+    def destination(self) -> str | None:
+        """Where to move the message, unless it is spam."""
+        return self.folder if self.sure and self.folder != INBOX else None
+
+
+class FolderClue(NamedTuple):
+    token: str
+    lessons: int  # of the folder that have the token
+    rival_lessons: int
+    contribution: float
+
+
+class FolderExplanation(NamedTuple):
+    """The clues' contributions add up to the lead of the message's folder over its rival, the next likeliest."""
+
+    filing: Filing
+    ranking: list[tuple[str, float]]  # every folder with its probability, likeliest first
+    rival: str | None
+    lead: float
+    clues: list[FolderClue]  # strongest first
 
 
 Stretch: TypeAlias = tuple[str, float]  # text, and the evidence that lies on it

@@ -9,7 +9,7 @@ from hamwise.cli import options
 from hamwise.cli.delivery import PATIENCE, pieces_of
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError
-from hamwise.mail import VERDICT_FIELD, limits, stamp, verdict_value
+from hamwise.mail import VERDICT_FIELD, folder_fields, limits, stamp, verdict_value
 
 _TEMPFAIL = "--tempfail"
 _RESERVE_BYTES = 2 << 20  # given up when memory runs out, so that there is enough to pass the message on
@@ -26,8 +26,9 @@ def run(given: Namespace) -> int:
         from hamwise.senders import reason_fields  # here, so that mail is passed on even if an import fails
 
         with options.open_filter(given, timeout=PATIENCE) as spam_filter:
-            result = spam_filter.classify(raw)
-        return {VERDICT_FIELD: verdict_value(result.verdict, result.probability), **reason_fields(result)}
+            result, filing = spam_filter.sort(raw)
+        verdict = {VERDICT_FIELD: verdict_value(result.verdict, result.probability)}
+        return verdict | reason_fields(result) | folder_fields(result, filing)
 
     return _deliver(judge, given.tempfail)
 

@@ -5,21 +5,30 @@ from contextlib import closing
 
 from hamwise.errors import InputError
 from hamwise.filter.digest import Digest
-from hamwise.filter.judging import Judging
 from hamwise.filter.overview import Overview
-from hamwise.filter.teaching import Teaching
+from hamwise.filter.sorting import Sorting
+from hamwise.filter.teaching import likelier_folder
 from hamwise.lessons import open_store
 from hamwise.locations import MEMORY, is_url
 from hamwise.models.ageing import DEFAULT_CAP
 from hamwise.models.users import user_key
 from hamwise.reading.tokens import TOKENISER_VERSION
 
-__all__ = ["DEFAULT_MAX_MEGABYTES", "MEMORY", "Digest", "Filter", "classic_methods", "copy_store", "user_key"]
+__all__ = [
+    "DEFAULT_MAX_MEGABYTES",
+    "MEMORY",
+    "Digest",
+    "Filter",
+    "classic_methods",
+    "copy_store",
+    "likelier_folder",
+    "user_key",
+]
 
 DEFAULT_MAX_MEGABYTES = DEFAULT_CAP // 1_000_000
 
 
-class Filter(Judging, Teaching, Overview):
+class Filter(Sorting, Overview):
     """Learns spam and ham, and judges new mail. One Filter can be shared between threads.
 
     A message is bytes or an `email.message.Message`; a str is a plain text, such as a comment.

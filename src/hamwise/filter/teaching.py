@@ -16,14 +16,14 @@ from hamwise.lessons.spool import Spool
 from hamwise.models.ledger import Taught
 from hamwise.models.offers import Offer
 from hamwise.reading.message import as_plain_value
-from hamwise.results import Label, Outcome, Receipt, Tally
+from hamwise.results import INBOX, Label, Outcome, Receipt, Tally
 
 # A message and its label, then perhaps its origin, then perhaps its folder.
 Labelled: TypeAlias = tuple[Taken, Label] | tuple[Taken, Label, str] | tuple[Taken, Label, str, str | None]
 _Said: TypeAlias = tuple[bool, str, str | None]  # whether it is spam, its origin and its folder
 
 _LIBRARY = "library"
-_LONGEST_FOLDER = 1000
+_LONGEST_FOLDER = 500  # bytes: encoded, it still fits on one line of a header
 
 
 class Teaching(Base):
@@ -59,7 +59,7 @@ class Teaching(Base):
             elif earlier.spam != said[0]:
                 conflicting.add(key)
             else:
-                offers[key] = earlier._replace(folder=earlier.folder or said[2])
+                offers[key] = earlier._replace(folder=likelier_folder(earlier.folder, said[2]))
                 repeated += 1
         taught = self._teach([offer for key, offer in offers.items() if key not in conflicting], alone=False)
         new, known, relabelled = (taught.outcomes.count(one) for one in ("new", "known", "relabelled"))
@@ -155,6 +155,22 @@ class Teaching(Base):
         return count
 
 
+def folder_name(given: str) -> str:
+    name = _storable(given)
+    if len(name.encode()) > _LONGEST_FOLDER:
+        raise InputError(f"{name[:40]!r}... is too long for a folder's name; keep it within {_LONGEST_FOLDER} bytes")
+    return INBOX if name.lower() == "inbox" else name
+
+
+def likelier_folder(first: str | None, second: str | None) -> str | None:
+    """For a message that is in both. A copy in the inbox or an archive says less than one that was put somewhere."""
+    if not first or not second or first == second:
+        return first or second
+    from hamwise.mailboxes import role_of
+
+    return min(first, second, key=lambda name: (role_of(name.split("/")) == "archive", name == INBOX))
+
+
 def _offer(digest: Digest, source: Callable[[], bytes], said: _Said) -> Offer:
     return Offer(digest.keys, source, len(digest.tokens), digest.arrived, digest.sender, *said)
 
@@ -162,9 +178,9 @@ def _offer(digest: Digest, source: Callable[[], bytes], said: _Said) -> Offer:
 def _said(label: str, origin: str, folder: str | None) -> _Said:
     if label not in ("spam", "ham"):
         raise InputError(f"{label!r} is no label; use 'spam' or 'ham'")
-    if folder and (label == "spam" or len(folder) > _LONGEST_FOLDER):
-        raise InputError(f"only ham is filed, and in a folder whose name has at most {_LONGEST_FOLDER} characters")
-    return label == "spam", _storable(origin), folder and _storable(folder)
+    if folder and label == "spam":
+        raise InputError("only ham is sorted into folders; teach spam without one")
+    return label == "spam", _storable(origin), folder and folder_name(folder)
 
 
 def _storable(name: str) -> str:
