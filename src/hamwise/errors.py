@@ -11,3 +11,11 @@ class InputError(HamwiseError, ValueError):
 
 class StoreError(HamwiseError):
     """The store cannot be read or written. No half lesson is left in it."""
+
+
+def lacks_extra(what: str, extra: str) -> str:
+    """hamwise is in no package index, so the cure never names it alone."""
+    return (
+        f"{what} needs the {extra} extra; install hamwise again with it, from its wheel, URL or folder: "
+        f"uv tool install --force '.[all]', the same with pipx, or pip install '.[{extra}]'"
+    )

@@ -9,6 +9,7 @@ import marshal
 import os
 import select
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -99,8 +100,9 @@ def _chunks(items: Iterable[tuple[Tag, Payload]]) -> Iterator[list[tuple[Tag, Pa
 def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker]) -> _Worker:
     (requests_out, requests_in), (replies_out, replies_in) = os.pipe(), os.pipe()
     for descriptor in (requests_in, replies_in):
-        with suppress(AttributeError, OSError):  # on Linux, a whole chunk then passes without a wait
-            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2 * _CHUNK_BYTES)
+        if sys.platform == "linux":
+            with suppress(OSError):  # a whole chunk then passes without a wait
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2 * _CHUNK_BYTES)
     if process := os.fork():
         os.close(requests_out)
         os.close(replies_in)

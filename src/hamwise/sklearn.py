@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from hamwise.errors import InputError
+from hamwise.errors import InputError, lacks_extra
 from hamwise.textbook.columns import Kind
 from hamwise.textbook.naive_bayes import NaiveBayes
 
@@ -13,7 +13,7 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("hamwise.sklearn needs scikit-learn: pip install 'hamwise[sklearn]'") from error
+    raise ModuleNotFoundError(lacks_extra("hamwise.sklearn", "sklearn")) from error
 
 __all__ = ["NaiveBayesClassifier"]
 

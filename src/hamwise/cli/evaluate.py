@@ -12,7 +12,7 @@ from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.methods import by_method
 from hamwise.cli.outputs import check_output
 from hamwise.cli.terminal import progress, warn
-from hamwise.errors import HamwiseError, InputError
+from hamwise.errors import HamwiseError, InputError, lacks_extra
 from hamwise.evaluation.corpus import Labelled, caption, interleave, is_sorted, read_index
 from hamwise.evaluation.curves import Suggestion, suggest_cutoff
 from hamwise.evaluation.measures import Measures, confusion_grids, confusion_of, measure, readable
@@ -86,7 +86,7 @@ def _check(given: Namespace) -> None:
     if given.ham_loss is not None and not 0 <= given.ham_loss < 100:
         raise UsageError("--ham-loss is a percentage from 0 to below 100, such as 0.1")
     if given.report and not find_spec("matplotlib"):
-        raise HamwiseError("--report needs matplotlib; in your clone of hamwise, run pip install '.[report]'")
+        raise HamwiseError(lacks_extra("--report", "report"))
     for output in filter(None, (given.scores, given.report)):
         check_output(output, [given.index, given.keywords, *given.table, *given.spam, *given.ham])
 
