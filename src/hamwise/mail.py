@@ -4,14 +4,16 @@ from binascii import b2a_base64
 
 from hamwise.reading import limits
 from hamwise.reading.header import header_end, shown
-from hamwise.reading.stamp import VERDICT_FIELD, stamp, verdict_value
+from hamwise.reading.stamp import VERDICT_FIELD, is_our_field, stamp, verdict_value
 from hamwise.results import Filing, Result
 
 __all__ = [
     "FOLDER_FIELD",
     "VERDICT_FIELD",
+    "attached_messages",
     "folder_fields",
     "header_end",
+    "is_our_field",
     "limits",
     "shown",
     "stamp",
@@ -33,6 +35,13 @@ def folder_fields(result: Result, filing: Filing | None) -> dict[str, str]:
     for letter in map(str.encode, name):  # RFC 2047: an encoded word has whole letters, and at most 45 bytes of them
         words[-1:] = [words[-1] + letter] if len(words[-1] + letter) <= 45 else [words[-1], letter]
     return {FOLDER_FIELD: " ".join(f"=?utf-8?b?{b2a_base64(word, newline=False).decode()}?=" for word in words)}
+
+
+def attached_messages(message: bytes) -> list[bytes]:
+    """The messages that this one forwards as attachments, each the same lesson as its original."""
+    from hamwise.reading import attached
+
+    return attached.attached_messages(message)
 
 
 def tokens_of(message: bytes | str, subject_tags: tuple[str, ...] = ()) -> list[str]:

@@ -6,10 +6,13 @@ from datetime import datetime
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
+from hamwise.cli.lessons import Reports, forms_of, text_of
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="the messages to forget")
+    parser.add_argument("--text", nargs="+", action="extend", help="the short texts to forget")
+    parser.add_argument("--attached", action="store_true", help="forget the messages attached to those at PATH instead")
     parser.add_argument("--since", type=_moment, metavar="DATE", help="lessons taught at or after this local time")
     parser.add_argument("--before", type=_moment, metavar="DATE", help="lessons taught before this local time")
     parser.add_argument("--origin", metavar="NAME", help="lessons from this path or name, as 'status' lists them")
@@ -20,20 +23,27 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     by_record = given.since or given.before or given.origin
-    if sum(map(bool, (given.paths, by_record, given.last, given.all))) != 1:
-        raise UsageError("say what to forget in one way: PATH..., --since/--before/--origin, --last or --all")
+    if sum(map(bool, (given.paths, given.text, by_record, given.last, given.all))) != 1:
+        raise UsageError("say what to forget in one way: PATH..., --text, --since/--before/--origin, --last or --all")
     inputs = Inputs()
-    mail = inputs.mail(given.paths)
+    reports = Reports(opening=given.attached)
+    mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
+    unknown = None
     with options.open_filter(given) as spam_filter:
         if given.paths:
-            count = spam_filter.forget_many(message.raw for message in mail)
+            count = spam_filter.forget_many(mail)
+            unknown = reports.given - count
+        elif given.text:
+            forgotten = [spam_filter.forget_many(forms_of(text_of(text))) for text in given.text]
+            count, unknown = sum(forgotten), forgotten.count(0)
         elif by_record:
             count = spam_filter.undo(since=given.since, before=given.before, origin=given.origin or None)
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
         else:
             count = spam_filter.undo_last() if given.last else spam_filter.erase()
-    print(f"{count} forgotten" + (f", {inputs.read - count} not known" if given.paths else ""))
+    print(f"{count} forgotten" + ("" if unknown is None else f", {unknown} not known"))
+    reports.warn()
     return inputs.exit_code
 
 

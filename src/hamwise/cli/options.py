@@ -52,7 +52,7 @@ def add_table(parser: ArgumentParser, purpose: str | None, *, labelled: bool) ->
     add = group.add_argument
     if purpose:
         add("--table", action="append", default=[], metavar="FILE", help=purpose)
-    add("--text-column", metavar="COLUMN", help="its name, or its number from 1")
+    add("--text-column", action="append", metavar="COLUMN", help="its name, or its number from 1; several are joined")
     if labelled:
         add("--label-column", metavar="COLUMN", help="its name, or its number from 1")
         add("--spam-value", metavar="LABEL", help="the label that means spam, such as 1; any other is ham")

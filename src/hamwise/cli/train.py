@@ -8,6 +8,7 @@ from itertools import chain
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
+from hamwise.cli.lessons import Reports, add_labelled, take_texts
 from hamwise.cli.sent import read_sent, record
 from hamwise.cli.terminal import printable, progress, remark
 from hamwise.mailboxes import Found, Stored, discover
@@ -22,7 +23,7 @@ _CAP_REACHED = (
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_labelled(parser, "to learn")
+    add_labelled(parser)
     parser.add_argument(
         "--auto",
         nargs="+",
@@ -40,17 +41,24 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    if not (given.spam or given.ham or given.auto or given.table or given.sent):
+    typed = [(text, label, given.origin or "text") for text, label in take_texts(given)]
+    if not (typed or given.spam or given.ham or given.auto or given.table or given.sent):
         raise UsageError("nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --sent PATH or --table FILE")
-    inputs = Inputs()
+    inputs, reports = Inputs(), Reports(opening=given.attached)
     folders: Counter[tuple[str, Label | None]] = Counter()
     sent = read_sent(given.sent, inputs, beside=[*given.spam, *given.ham, *given.auto])
     discovered = [
         _taken(discover(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders)
         for path in given.auto
     ]
-    found = chain(inputs.labelled(given.spam, given.ham), *discovered)
-    texts = list(_texts(given))
+    named = inputs.labelled(given.spam, given.ham)
+    opened = (
+        (one._replace(raw=raw), label, origin)
+        for one, label, origin in named
+        for raw in reports.messages(one.raw, label)
+    )
+    found = chain(opened, *discovered)
+    texts = [*typed, *_texts(given)]
     with options.open_filter(given) as spam_filter:
         lessons = ((message.raw, label, given.origin or origin) for message, label, origin in found)
         everything = progress(chain(texts, lessons), "Learning")
@@ -62,6 +70,7 @@ def run(given: Namespace) -> int:
     if known:
         print(known)
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
+    reports.warn()
     if left_out or aged_out:
         print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
     if outlook:
