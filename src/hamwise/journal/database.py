@@ -16,9 +16,10 @@ _COUNT = """INSERT INTO tallies VALUES ({row}.day, {row}.kind, {row}.label, {eve
 _SCHEMA = (
     # A number is never used twice, since an old digest may quote it. `rank` puts the likeliest mistakes first.
     """CREATE TABLE entries (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, key BLOB NOT NULL,
-        sender TEXT NOT NULL, subject TEXT NOT NULL, verdict TEXT NOT NULL, probability REAL NOT NULL,
-        reasons TEXT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL, filed TEXT NOT NULL, account TEXT NOT NULL,
-        folder TEXT NOT NULL, mark BLOB NOT NULL, hint TEXT NOT NULL, day INTEGER NOT NULL, rank REAL NOT NULL)""",
+        sender TEXT NOT NULL, address TEXT NOT NULL, subject TEXT NOT NULL, verdict TEXT NOT NULL,
+        probability REAL NOT NULL, reasons TEXT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL, filed TEXT NOT NULL,
+        account TEXT NOT NULL, folder TEXT NOT NULL, mark BLOB NOT NULL, hint TEXT NOT NULL,
+        day INTEGER NOT NULL, rank REAL NOT NULL)""",
     "CREATE INDEX entries_by_key ON entries (key)",
     "CREATE INDEX entries_by_mark ON entries (account, mark)",
     "CREATE INDEX entries_by_time ON entries (time)",

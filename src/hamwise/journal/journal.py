@@ -15,18 +15,19 @@ from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import bytes_used, journal_path, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
 from hamwise.journal.reasons import reasons_for
-from hamwise.journal.records import DIGEST_FIELD, KINDS, Judged, Kind, Place
-from hamwise.reading.header import shown
-from hamwise.results import Explanation, Label
+from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Place
+from hamwise.reading.header import shown, top_of
+from hamwise.results import Explanation, Label, Result
+from hamwise.senders.addresses import sender_of
 
 DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256
 COPY_BYTES = 256 << 10  # the text comes before the attachments
 
+_OUR_DIGEST = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
 _TALLY_DAYS = 371
 _SHOWN_CHARACTERS = 200
 _PATIENCE = 1  # seconds that mail may wait for a locked journal
-_KIND_OF: dict[str, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
 
 
 class Packable(Protocol):
@@ -52,10 +53,8 @@ class Journal(Queries):
     def __init__(
         self, judge: Judge, store: str, user: str, days: float = DEFAULT_DAYS, megabytes: float = DEFAULT_MEGABYTES
     ) -> None:
-        if not (0 < days <= 36_500 and 1 <= megabytes <= 1e6):
-            raise InputError("set journal_days above 0 and at most 36500, and journal_megabytes between 1 and 1000000")
         super().__init__(journal_path(store, user))
-        self.days, self._cap, self._judge = days, int(megabytes * 1e6), judge
+        self.days, self._cap, self._judge = days, megabytes * 1e6, judge
 
     def record(self, verdicts: Iterable[Judged], now: float | None = None) -> list[int]:
         """Gives their numbers, or none if they could not be written. A message judged again keeps its number."""
@@ -67,6 +66,13 @@ class Journal(Queries):
             except Exception as error:
                 _complain(error)
         return numbers if rows and self._write(lambda db: numbers.extend(_save(db, row) for row in rows)) else []
+
+    def passing(self, account: str, message: bytes, result: Result) -> Result:
+        """Record mail that only passes through, and give its verdict: our own digest is ham, whatever it quotes."""
+        if self.is_digest(message):
+            return _OUR_DIGEST
+        self.record([Judged(message, result, Place(account))])
+        return result
 
     def moved(self, places: Iterable[Place], kind: Kind | None = None) -> None:
         """The messages with these marks are now here. `kind` is given if hamwise has changed its own mind."""
@@ -141,10 +147,10 @@ class Journal(Queries):
 
     def _row(self, judged: Judged, now: float) -> dict[str, Any]:
         message, result, place = judged.message, judged.result, judged.place
-        kind = judged.kind or _KIND_OF[result.verdict]
+        kind = judged.kind or KIND_OF[result.verdict]
         digest = self._judge.digest(message)
-        sender, subject = (_short(shown(message, name), _SHOWN_CHARACTERS) for name in (b"from", b"subject"))
-        reasons = [judged.why, *reasons_for(self._judge.explain(message), sender)]
+        sender, address, subject = heading(message)
+        reasons = [judged.why, *reasons_for(self._judge.explain(message), address)]
         # What was left in Junk is likeliest a mistake if it scored low, and the rest if it scored high.
         doubt = math.atan(result.score / 10) * (1 if kind in ("perhaps_good", "junked") else -1)
         # Good mail that can be fetched from its account is not copied.
@@ -155,6 +161,7 @@ class Journal(Queries):
             "day": date.fromtimestamp(now).toordinal(),
             "key": digest.key,
             "sender": sender,
+            "address": address,
             "subject": subject,
             "verdict": result.verdict,
             "probability": result.probability,
@@ -170,6 +177,8 @@ class Journal(Queries):
         if not (self.path and (create or os.path.exists(self.path))):
             return False
         try:
+            if not (self.days > 0 and self._cap >= 1e6):
+                raise InputError("the journal is not kept: set journal_days above 0 and journal_megabytes to 1 or more")
             with transaction(self.path, write=True, create=create, timeout=_PATIENCE) as db:
                 change(db)
                 self._keep_in_bounds(db)
@@ -184,6 +193,12 @@ class Journal(Queries):
         oldest = "DELETE FROM entries WHERE number IN (SELECT number FROM entries ORDER BY time LIMIT 8)"
         while bytes_used(db) > self._cap and db.execute(oldest).rowcount:
             pass
+
+
+def heading(message: bytes) -> tuple[str, str, str]:
+    """An entry's sender, address and subject."""
+    sender, subject = (_short(shown(message, name), _SHOWN_CHARACTERS) for name in (b"from", b"subject"))
+    return sender, sender_of(top_of(message)).decode(errors="replace"), subject
 
 
 def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:

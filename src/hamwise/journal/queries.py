@@ -1,11 +1,13 @@
 """Reading the journal. Every list comes from an index or a tally, so a long journal is as quick as a short one."""
 
 import json
+import os
 import sqlite3
 import time
 import zlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import fields
 from datetime import date, timedelta
 from typing import Any
 
@@ -14,8 +16,8 @@ from hamwise.journal.records import KINDS, AccountHealth, Entry, Figures, Kind, 
 
 RANKS_A_KIND = 10  # the ranks of each kind lie within a range of their own
 
-_COLUMNS = """number, time, key, entries.sender, entries.subject, verdict, probability, reasons, kind, label, filed,
-    account, folder, mark, hint"""
+_COLUMNS = """number, time, key, entries.sender, address, entries.subject, verdict, probability, reasons, kind,
+    label, filed, account, folder, mark, hint"""
 _PATIENCE = 5  # seconds
 
 
@@ -41,22 +43,27 @@ class Queries:
             row = db.execute("SELECT digest, copy FROM contents WHERE number = ?", (number,)).fetchone()
         return (row[0], row[1] and zlib.decompress(row[1])) if row else None
 
-    def waiting(self, kinds: Sequence[Kind], size: int, *, after: int = 0, before: int = 0) -> Page:
-        """The unanswered entries of some neighbouring kinds, the likeliest mistakes first.
+    def digests(self, most: int) -> dict[int, bytes]:
+        """The packed `Digest` of each of the latest entries."""
+        with self._reading() as db:
+            return dict(db.execute("SELECT number, digest FROM contents ORDER BY number DESC LIMIT ?", (most,)))
+
+    def waiting(self, kind: Kind, size: int, *, after: int = 0, before: int = 0) -> Page:
+        """The unanswered entries of one kind, the likeliest mistakes first.
 
         A page follows or precedes the entry of that number, so that answers given meanwhile make it skip nothing.
         """
         with self._reading() as db:
             edge = db.execute("SELECT rank, number FROM entries WHERE number = ?", (after or before,)).fetchone()
-        low, high = _ranks(kinds)
+        low, high = ((KINDS.index(kind) + half) * RANKS_A_KIND for half in (-0.5, 0.5))
         if not edge:
             clause = "WHERE label = '' AND rank BETWEEN ? AND ? ORDER BY rank, number LIMIT ?"
-            return _page(self._entries(clause, low, high, size + 1), size, 0, 0)
+            return Page.of(self._entries(clause, low, high, size + 1), size, 0, 0)
         beyond, way = (">", "ASC") if after else ("<", "DESC")
         low, high = (max(low, edge[0]), high) if after else (low, min(high, edge[0]))
         clause = f"WHERE label = '' AND rank BETWEEN ? AND ? AND (rank, number) {beyond} (?, ?)"
         found = self._entries(f"{clause} ORDER BY rank {way}, number {way} LIMIT ?", low, high, *edge, size + 1)
-        return _page(found, size, after, before)
+        return Page.of(found, size, after, before)
 
     def latest(self, size: int, *, kind: Kind | None = None, search: str = "", after: int = 0, before: int = 0) -> Page:
         """Entries, answered or not, newest first. Each word of `search` must be in the sender or the subject."""
@@ -66,11 +73,12 @@ class Queries:
         tests += [("instr(lower(entries.sender || entries.subject), lower(?))", one) for one in words if len(one) < 3]
         tests += [("kind = ?", kind)] if kind else []
         order = "words.rowid" if indexed else "number"
+        before = 0 if after else before
         tests.append((f"{order} < ?", after) if after else (f"{order} > ?", before))
         clause = f"WHERE {' AND '.join(test for test, _ in tests)} ORDER BY {order} {'ASC' if before else 'DESC'}"
         source = "words CROSS JOIN entries ON number = words.rowid" if indexed else "entries"
         found = self._entries(f"{clause} LIMIT ?", *(value for _, value in tests), size + 1, source=source)
-        return _page(found, size, after, before)
+        return Page.of(found, size, after, before)
 
     def counts(self, *, waiting: bool = False) -> dict[Kind, int]:
         """How many entries of each kind there are, or how many of them are unanswered."""
@@ -92,7 +100,9 @@ class Queries:
     def accounts(self) -> list[AccountHealth]:
         with self._reading() as db:
             rows = db.execute("SELECT * FROM accounts ORDER BY name").fetchall()
-        return [AccountHealth(row[0], row[1], row[2], row[3], json.loads(row[4])) for row in rows]
+        # Settings may name a command to run, so those in another user's file are not to be obeyed.
+        ours = rows and self.path and os.stat(self.path).st_uid == os.geteuid()
+        return [AccountHealth(row[0], row[1], row[2], row[3], json.loads(row[4]) if ours else {}) for row in rows]
 
     def last_digest(self, reader: str) -> float | None:
         with self._reading() as db:
@@ -127,17 +137,7 @@ class Queries:
 
 
 def _entry(row: Sequence[Any]) -> Entry:
-    number, when, key, sender, subject, verdict, probability, reasons, kind, label, filed, *place = row
-    said = json.loads(reasons)
-    return Entry(
-        number, when, key, sender, subject, verdict, probability, said, kind, label or None, filed, Place(*place)
-    )
-
-
-def _ranks(kinds: Sequence[Kind]) -> tuple[float, float]:
-    return (KINDS.index(kinds[0]) - 0.5) * RANKS_A_KIND, (KINDS.index(kinds[-1]) + 0.5) * RANKS_A_KIND
-
-
-def _page(found: list[Entry], size: int, after: int, before: int) -> Page:
-    more = len(found) > size
-    return Page(found[:size][::-1], more, True) if before and not after else Page(found[:size], bool(after), more)
+    names = (field.name for field in fields(Entry))
+    values: dict[str, Any] = dict(zip(names, (*row[:-4], Place(*row[-4:])), strict=True))
+    values.update(reasons=json.loads(values["reasons"]), label=values["label"] or None)
+    return Entry(**values)

@@ -26,6 +26,7 @@ _TOPICS = {
     **dict.fromkeys(("received", "x-received"), "route"),
     **dict.fromkeys(("attachment-type", "attachment-name", "attachment-size"), "attachment"),
     "sign": "signs",
+    "rule": "rule",
 }
 _LIKENESS = {
     "words": "it reads like {}",
@@ -42,7 +43,7 @@ class Reason(NamedTuple):
     weight: float  # above 0 for spam, below for good mail
 
 
-def weighed_reasons(explanation: Explanation, sender: str) -> list[Reason]:
+def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
     """One reason for each topic that has a say. Those that a person can check come first, then the strongest."""
     topics: dict[str, list[Clue]] = defaultdict(list)
     for clue in explanation.clues:
@@ -51,7 +52,8 @@ def weighed_reasons(explanation: Explanation, sender: str) -> list[Reason]:
         topics[_TOPICS.get(name, "form")].append(clue._replace(token=clue.token[found.end() if found else 0 :]))
     particular = list(_signs(topics.pop("signs", [])))
     general = []
-    if explanation.clues and (history := _history(sender, topics["sender"])):
+    topics.pop("rule", None)  # the result gives its reason
+    if address and topics and (history := _history(address, topics["sender"])):
         particular.append(history)
         del topics["sender"]
     for topic, clues in topics.items():
@@ -63,31 +65,21 @@ def weighed_reasons(explanation: Explanation, sender: str) -> list[Reason]:
     return [reason for some in (particular, general) for reason in sorted(some, key=lambda one: -abs(one.weight))]
 
 
-def reasons_for(explanation: Explanation, sender: str) -> list[str]:
+def reasons_for(explanation: Explanation, address: str) -> list[str]:
     """The few that account for the verdict; for an unsure one, the best on each side."""
-    result, reasons = explanation.result, weighed_reasons(explanation, sender)
+    result, reasons = explanation.result, weighed_reasons(explanation, address)
     spam, ham = ([one.text for one in reasons if one.weight * side > 0] for side in (1, -1))
     both = [", but ".join(spam[:1] + ham[:1])]
     chosen = {"spam": spam, "ham": ham, "unsure": both}[result.verdict]
     return [text for text in (result.reason, *chosen) if text][:_KEPT] or ["nothing in it tells either way"]
 
 
-def split_sender(sender: str) -> tuple[str, str]:
-    """The name and the address. The last address counts, since a name can be made to look like one."""
-    found = re.search(r"<([^<>\s]+@[^<>\s]+)>[^<>]*$", sender) or re.search(r"([^\s<>(),;]+@[^\s<>(),;]+)", sender)
-    if not found:
-        return sender, ""
-    return (sender[: found.start()] + sender[found.end() :]).strip(' "()'), found[1].lower()
-
-
 def _signs(clues: list[Clue]) -> Iterator[Reason]:
     return (Reason(_SIGNS.get(one.token, f"it has {one.token}"), one.contribution) for one in clues if _tells(one, 1))
 
 
-def _history(sender: str, clues: list[Clue]) -> Reason | None:
+def _history(address: str, clues: list[Clue]) -> Reason | None:
     """What the lessons say of this address, or else of its site. A token that no lesson had is no clue."""
-    if not (address := split_sender(sender)[1]):
-        return None
     known = {clue.token: clue for clue in clues}
     weight = sum(clue.contribution for clue in clues)
     if (same := known.get(address)) and (same.spam or same.ham):
@@ -99,7 +91,7 @@ def _history(sender: str, clues: list[Clue]) -> Reason | None:
     if any(piece is None or not (piece.spam or piece.ham) for piece in pieces):
         return Reason("you have never had mail from this site", max(weight, 0.2))
     if any(piece and not piece.ham for piece in pieces):
-        return Reason("you have only had spam from this site", max(weight, 0.5))
+        return Reason("you have never had good mail from this site", max(weight, 0.5))
     return None
 
 
@@ -112,12 +104,13 @@ def _quoted(topic: str, telling: list[Clue], weight: float) -> str:
     if topic == "words":
         words: list[str] = []
         for clue in telling:
-            if re.fullmatch(r"[^\W\d_]{4,20}( [^\W\d_]{2,20})?", clue.token) and clue.token not in " ".join(words):
+            is_new = not any(word in " ".join(words) for word in clue.token.split())
+            if is_new and re.fullmatch(r"[^\W\d_]{4,20}( [^\W\d_]{2,20})?", clue.token):
                 words.append(clue.token)
         quoted = [f"“{word}”" for word in words[:_WORDS_QUOTED]]
         if len(quoted) > 1:
             where = "spam" if weight > 0 else "your good mail"
-            return f"{', '.join(quoted[:-1])} and {quoted[-1]} are words of {where}"
+            return f"it says {', '.join(quoted[:-1])} and {quoted[-1]}, as {where} does"
     if topic == "links" and (site := next((clue for clue in telling if "." in clue.token), None)):
         return f"{_lessons(site, weight)} had a link to {site.token}"
     return ""

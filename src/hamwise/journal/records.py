@@ -1,5 +1,6 @@
 """What goes into the journal, and what comes out."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, Protocol, TypeAlias, get_args
@@ -12,6 +13,7 @@ from hamwise.results import Label, Result, Verdict
 Kind: TypeAlias = Literal["perhaps_good", "junked", "unsure", "rescued", "filed", "kept"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DOUBTFUL = KINDS[:3]
+KIND_OF: dict[Verdict, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
 DIGEST_FIELD = "X-Hamwise-Digest"
 
 
@@ -45,7 +47,8 @@ class Entry:
     number: int
     time: float
     key: bytes
-    sender: str
+    sender: str  # the From field
+    address: str  # the one in it, or empty if there is not exactly one
     subject: str
     verdict: Verdict
     probability: float
@@ -56,11 +59,14 @@ class Entry:
     place: Place  # as last heard
 
     @property
-    def mistaken(self) -> bool:
-        return self.label == {"junked": "ham", "kept": "spam", "filed": "spam", "rescued": "spam"}.get(self.kind, "")
+    def name(self) -> str:
+        """What the From field says beside the address."""
+        if not self.address:
+            return self.sender
+        return re.sub(rf"(?i)<{re.escape(self.address)}>|^{re.escape(self.address)}", "", self.sender).strip(' "()')
 
     def as_json(self) -> dict[str, Any]:
-        names = "number time sender subject verdict probability reasons kind label".split()
+        names = "number time sender address subject verdict probability reasons kind label".split()
         where = {"account": self.place.account, "folder": self.place.folder or None}
         return {name: getattr(self, name) for name in names} | where
 
@@ -70,6 +76,12 @@ class Page:
     entries: list[Entry]
     earlier: bool  # whether there is a page before this one
     later: bool
+
+    @classmethod
+    def of(cls, found: list[Entry], size: int, after: int, before: int) -> "Page":
+        """From the entries beyond `after` or `before`, nearest first."""
+        more = len(found) > size
+        return cls(found[:size][::-1], more, True) if before and not after else cls(found[:size], bool(after), more)
 
 
 @dataclass

@@ -8,7 +8,6 @@ from email.utils import format_datetime, make_msgid
 from typing import Any, NamedTuple
 
 from hamwise.journal import AccountHealth, Entry, Journal, Kind, Summary
-from hamwise.journal.reasons import split_sender
 from hamwise.journal.records import DIGEST_FIELD
 from hamwise.pages.rendering import counted, render, sentence, when
 
@@ -92,8 +91,10 @@ def due_digest(journal: Journal, account: str, period: str, to: str, now: float)
 
 def trouble_with(account: AccountHealth, now: float) -> str:
     """What the owner should hear about an account, if anything."""
-    if account.failing and account.last_error_time:
-        return f"{account.name} failed on {when(account.last_error_time, exact=True)}: {account.last_error}"
+    if account.failing and account.last_error and account.last_error_time:
+        return (
+            f"{account.name} failed on {when(account.last_error_time, exact=True)}: {account.last_error.rstrip('.')}."
+        )
     if account.last_pass and account.is_stopped(now):
         return f"{account.name} has not been checked since {when(account.last_pass, exact=True)}. Is hamwise running?"
     return ""
@@ -123,7 +124,7 @@ def _contents(summary: Summary) -> dict[str, Any]:
 
 
 def _row(entry: Entry) -> _Row:
-    name, address = split_sender(entry.sender)
+    name, address = entry.name, entry.address
     sender = f"{name} ({address})" if name and address else name or address or "(no sender)"
     note = f"In {entry.place.folder}" if entry.kind == "filed" else sentence(entry.reasons[0])
     return _Row(entry.number, *map(_unlinked, (sender, entry.subject or "(no subject)", note)))

@@ -14,11 +14,11 @@ class Evidence:
 
     explanation: Explanation
     passages: Sequence[Passage]
-    sender: str = ""
+    address: str = ""
 
     @property
     def reasons(self) -> list[Reason]:
-        return weighed_reasons(self.explanation, self.sender)
+        return weighed_reasons(self.explanation, self.address)
 
     @property
     def strongest(self) -> float:
@@ -35,6 +35,6 @@ class Evidence:
 
 
 def explanation_page(
-    source: str, found: Sequence[Passage], explanation: Explanation, method: str = "default", sender: str = ""
+    source: str, found: Sequence[Passage], explanation: Explanation, method: str = "default", address: str = ""
 ) -> str:
-    return render("explanation.html", source=source, method=method, evidence=Evidence(explanation, found, sender))
+    return render("explanation.html", source=source, method=method, evidence=Evidence(explanation, found, address))

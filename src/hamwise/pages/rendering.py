@@ -11,8 +11,6 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
-from hamwise.journal.reasons import split_sender
-
 SPAM_COLOUR, HAM_COLOUR = "#d55e00", "#0072b2"  # as in style.css; told apart with any common colour blindness
 
 _SHADES = 6
@@ -33,6 +31,11 @@ def style_sheet() -> str:
     return (files("hamwise.pages") / "templates" / "style.css").read_text(encoding="utf-8")
 
 
+def style_hash() -> str:
+    """By which a content security policy lets the style sheet stand in a page."""
+    return b64encode(sha256(style_sheet().encode()).digest()).decode()
+
+
 @cache
 def environment(*packages: str) -> Environment:
     """The shared templates, and those of any other packages."""
@@ -45,15 +48,15 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    style_hash = b64encode(sha256(style_sheet().encode()).digest()).decode()
-    made.globals.update(style=Markup(style_sheet()), style_hash=style_hash, shade=_shade)
+    made.globals.update(style=Markup(style_sheet()), style_hash=style_hash(), shade=_shade)
     made.filters.update(
         number="{:,}".format,
         signed="{:+.4f}".format,
         counted=counted,
         sentence=sentence,
-        split_sender=split_sender,
         when=when,
+        chance=_chance,
+        folder=folder_name,
         base64=lambda data: b64encode(data).decode(),
     )
     return made
@@ -61,6 +64,10 @@ def environment(*packages: str) -> Environment:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def folder_name(name: str) -> str:
+    return "Inbox" if name == "INBOX" else name
 
 
 def sentence(text: str) -> str:
@@ -74,6 +81,13 @@ def when(moment: float | date, *, exact: bool = False) -> str:
     if not isinstance(local, datetime):
         return day
     return f"{day}, {local:%H:%M}" if exact else f"{local:%H:%M}" if local.date() == date.today() else day
+
+
+def _chance(probability: float) -> str:
+    if not 0.001 < probability < 0.999:
+        return "over a 99.9%" if probability > 0.5 else "under a 0.1%"
+    percent = f"{probability:.0%}" if 0.01 < probability < 0.99 else f"{probability:.1%}"
+    return f"{'an' if percent.startswith(('8', '11', '18')) else 'a'} {percent}"
 
 
 def _shade(value: float, strongest: float) -> str:

@@ -1,0 +1,16 @@
+"""Journal entries whose verdicts do not depend on the learner."""
+
+from hamwise import Result
+from hamwise.journal import Judged, Place
+from hamwise.learner.calibration import logistic
+
+SCORES = {"spam": 8.0, "unsure": 0.0, "ham": -8.0}
+
+
+def mail(subject, sender="Ann <ann@example.org>", body="Hello there."):
+    return f"From: {sender}\nTo: reader@example.org\nSubject: {subject}\n\n{body}\n".encode()
+
+
+def judged(message, verdict="spam", *, score=None, place=None, kind=None):
+    score = SCORES[verdict] if score is None else score
+    return Judged(message, Result(verdict, logistic(score), score), place or Place("filter"), kind)
