@@ -1,0 +1,1 @@
+"""The review page: what the filter did, and one tap to correct it."""

@@ -1,0 +1,121 @@
+"""One sitting at the review page: what it works on, the choices made, and how to take them back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from threading import RLock
+
+from hamwise.errors import HamwiseError, InputError
+from hamwise.filter import Digest, Filter
+from hamwise.journal import Entry, GoneError, Journal, Remote
+from hamwise.pages.rendering import counted, folder_name
+from hamwise.results import INBOX, Result
+from hamwise.web import choices
+from hamwise.web.choices import Choice
+from hamwise.web.pile import Pile
+from hamwise.web.questions import Questions
+
+_POOL = 500  # of the journal's latest entries, to choose questions from
+
+
+@dataclass
+class Notice:
+    """What came of a form. `undo` holds what is still to be taken back, one call for each message."""
+
+    text: str
+    failed: bool = False
+    undo: list[Callable[[], object]] = field(default_factory=list)
+    # A choice can be made again without the move that failed.
+    choice: Choice | None = None
+    unmoved: list[int] = field(default_factory=list)
+
+
+class Desk:
+    def __init__(self, spam_filter: Filter, remote: Remote | None = None, pile: Pile | None = None) -> None:
+        self.filter, self.pile = spam_filter, pile
+        self.journal = spam_filter.journal
+        self.mail: Journal | Pile = pile or self.journal
+        self.questions = Questions(spam_filter)
+        self.notices: list[Notice] = []
+        self.lock = RLock()  # for every change, and for the remote
+        self._remote = remote
+
+    def message(self, entry: Entry) -> bytes:
+        """The kept copy, or else the message from its account."""
+        contents = self.mail.contents(entry.number)
+        if contents and contents[1] is not None:
+            return contents[1]
+        if not (self._remote and entry.place.folder):
+            raise GoneError("no copy of the message was kept")
+        with self.lock:
+            return self._remote.fetch(entry.place)
+
+    def folders(self) -> list[str]:
+        """Those that mail can be filed in: the inbox, and then the busiest."""
+        lessons = self.filter.folders()
+        return [INBOX, *sorted(lessons.keys() - {INBOX}, key=lambda name: (-lessons[name], name))] if lessons else []
+
+    def pool(self) -> tuple[dict[int, Digest], dict[int, Result]]:
+        """The messages that Teach may ask about, and their verdicts now."""
+        if self.pile:
+            return self.pile.digests, self.pile.results()
+        digests = {number: Digest.unpack(packed) for number, packed in self.journal.digests(_POOL).items()}
+        return digests, {number: self.filter.classify(digest) for number, digest in digests.items()}
+
+    def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
+        notice = Notice("", choice=choice)
+        done: list[Entry] = []
+        trouble = ""
+        for place, number in enumerate(numbers):
+            entry, contents = self.mail.entry(number), self.mail.contents(number)
+            try:
+                if not (entry and contents):
+                    raise InputError("it is no longer in the journal")
+                remote = self._remote if move else None
+                steps = choices.steps_of(choice, entry, Digest.unpack(contents[0]), self.filter, remote, origin, folder)
+                choices.all_or_none(steps)
+            except InputError as error:
+                trouble = str(error)
+            except HamwiseError as error:
+                # Unless only this message has gone, the rest would wait for the same server or store.
+                trouble, gone = str(error), isinstance(error.__cause__, GoneError)
+                if isinstance(error, choices.UnmovedError) and choice != "file":
+                    notice.unmoved += [number] if gone else numbers[place:]
+                if not gone:
+                    break
+            else:
+                done.append(entry)
+                notice.undo.append(partial(choices.undo, steps))
+        notice.text = self._said(choice, done, folder) if done else ""
+        if left := len(numbers) - len(done):
+            what = f" {counted(left, 'message was', 'messages were')} left alone" if done else "Nothing was changed"
+            notice.text, notice.failed = f"{notice.text}{what}: {trouble}.", True
+        return notice
+
+    def undo(self, notice: Notice) -> Notice:
+        if not notice.undo:
+            return Notice("That has been undone already.")
+        try:
+            while notice.undo:
+                notice.undo[-1]()
+                notice.undo.pop()
+        except HamwiseError as error:
+            return Notice(f"That could not be undone: {error}.", failed=True, undo=notice.undo)
+        return Notice("Undone.")
+
+    def _said(self, choice: Choice, done: list[Entry], folder: str) -> str:
+        first = done[0]
+        what = counted(len(done), "message") if done[1:] else f"“{_clipped(first.subject)}”" if first.subject else "it"
+        if choice == "file":
+            return f"Filed {what} in {folder_name(folder)}."
+        now = [self.mail.entry(entry.number) or entry for entry in done]
+        targets = {new.place.folder for old, new in zip(done, now, strict=True) if new.place.folder != old.place.folder}
+        said = f"Learned {what} as {'spam' if choice == 'spam' else 'good mail'}"
+        said += f". Moved to {', '.join(map(folder_name, sorted(targets)))}." if targets else "."
+        if choice == "trust":
+            said += f" You now trust {'their senders' if done[1:] else first.address}."
+        return said
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= 36 else f"{text[:35].rstrip()}…"

@@ -1,0 +1,128 @@
+"""What each page shows. None of these changes anything."""
+
+import re
+import time
+from collections import Counter
+from typing import NamedTuple, TypeAlias
+
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+
+from hamwise.errors import HamwiseError
+from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
+from hamwise.pages.digest import trouble_with
+from hamwise.pages.explanation import Evidence
+from hamwise.web.desk import Desk
+from hamwise.web.questions import GOAL
+
+View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
+
+_PAGE = 50
+_GLANCE = 15  # of each kind on the first page, so that a flood of junk does not bury the unsure
+
+
+class Asked(NamedTuple):
+    """The values in a request's path, and in its query or form."""
+
+    values: QueryParams
+
+    def text(self, name: str) -> str:
+        return self.values.get(name, "")
+
+    def page(self, name: str) -> str:
+        """One of our own to go back to, never another site's."""
+        return self.text(name) if re.fullmatch(r"/(\w[\w/]*)?(\?[!-~]*)?", self.text(name)) else "/"
+
+    def numbers(self, name: str) -> list[int]:
+        texts = self.values.getlist(name)
+        return list(
+            dict.fromkeys(int(text) for text in texts if text.isascii() and text.isdecimal() and len(text) < 19)
+        )
+
+    def number(self, name: str) -> int:
+        return next(iter(self.numbers(name)), 0)
+
+
+def listing(desk: Desk, asked: Asked) -> View:
+    show, search = asked.text("show"), asked.text("q").strip()[:200]
+    after, before = asked.number("after"), asked.number("before")
+    kind = next((kind for kind in KINDS if kind == show and not search), None)
+    lists: dict[str, Page]
+    if kind and kind in DOUBTFUL:
+        lists = {kind: desk.mail.waiting(kind, _PAGE, after=after, before=before)}
+    elif kind or search or show == "all":
+        show = kind or "all"
+        lists = {show: desk.mail.latest(_PAGE, kind=kind, search=search, after=after, before=before)}
+    else:
+        show, lists = "", {kind: desk.mail.waiting(kind, _GLANCE) for kind in DOUBTFUL}
+        lists["filed"] = desk.mail.latest(_GLANCE // 3, kind="filed")
+    held, waiting = desk.mail.counts(), desk.mail.counts(waiting=True)
+    return "list.html", {
+        "show": show,
+        "search": search,
+        "lists": {name: page for name, page in lists.items() if page.entries},
+        "counts": held | {kind: waiting[kind] for kind in DOUBTFUL},
+        "doubtful": sum(waiting[kind] for kind in DOUBTFUL),
+        "total": sum(held.values()),
+        "troubles": [said for one in desk.journal.accounts() if (said := trouble_with(one, time.time()))],
+        "outlook": desk.filter.outlook(),
+        "folders": desk.folders() if held["filed"] else [],
+    }
+
+
+def message(desk: Desk, asked: Asked) -> View:
+    if not (entry := desk.mail.entry(asked.number("number"))):
+        raise HTTPException(404)
+    folders = desk.folders() if entry.place.folder else []
+    return "message.html", {"folders": folders, "back": asked.page("from"), **_opened(desk, entry)}
+
+
+def teach(desk: Desk, asked: Asked) -> View:
+    with desk.lock:
+        (pool, results), answered = desk.pool(), desk.questions.answered()
+        resting = answered == GOAL and not asked.text("more")
+        entry = None if resting else desk.mail.entry(desk.questions.next(pool, results) or 0)
+    return "teach.html", {
+        "answered": answered,
+        "goal": GOAL * max(1, answered // GOAL + (not resting)),
+        "resting": resting,
+        "verdicts": Counter(result.verdict for result in results.values()),
+        "totals": desk.filter.totals(),
+        "outlook": desk.filter.outlook(),
+        **(_opened(desk, entry) if entry else {"entry": None}),
+    }
+
+
+def senders(desk: Desk, _: Asked) -> View:
+    known = desk.filter.senders
+    values = {"trusted": known.trusted(), "blocked": known.blocked(), "correspondents": known.correspondents()}
+    return "senders.html", values
+
+
+def lessons(desk: Desk, asked: Asked) -> View:
+    batches, start = desk.filter.batches(), asked.number("from")
+    return "lessons.html", {
+        "batches": batches[start : start + _PAGE],
+        "newer": max(start - _PAGE, 0) if start else None,
+        "older": start + _PAGE if start + _PAGE < len(batches) else None,
+        "totals": desk.filter.totals(),
+    }
+
+
+def health(desk: Desk, _: Asked) -> View:
+    return "health.html", {
+        "weeks": desk.journal.weeks(),
+        "accounts": desk.journal.accounts(),
+        "now": time.time(),
+        "outlook": desk.filter.outlook(),
+    }
+
+
+def _opened(desk: Desk, entry: Entry) -> dict[str, object]:
+    """A message that cannot be fetched can still be shown by what the journal knows of it."""
+    try:
+        raw = desk.message(entry)
+    except HamwiseError as error:
+        return {"entry": entry, "evidence": None, "missing": str(error)}
+    explanation = desk.filter.explain(raw)
+    return {"entry": entry, "evidence": Evidence(explanation, desk.filter.shade(raw, explanation.clues), entry.address)}
