@@ -9,6 +9,8 @@ SERVERS = {
     "without MOVE": {"capabilities": "IMAP4rev1 LITERAL+ UIDPLUS"},  # and without IDLE
     "bare": {"capabilities": "IMAP4rev1 LITERAL+", "tls": False},
     "no special use": {"namespace": "separator = .\n prefix = INBOX."},
+    "hangs up": {"extra": "imap_fetch_failure = disconnect-immediately"},  # as Dovecot does by default
+    "private authority": {"authority": True},
     "tight quota": {
         "capabilities": "IMAP4rev1 LITERAL+ UIDPLUS",
         "extra": "plugin {\n quota = count\n quota_vsizes = yes\n quota_rule = *:messages=45\n}",

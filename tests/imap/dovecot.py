@@ -86,7 +86,7 @@ _logins = count()
 
 
 class Dovecot:
-    def __init__(self, *, capabilities=None, namespace=SPECIAL_USES, tls=True, extra=""):
+    def __init__(self, *, capabilities=None, namespace=SPECIAL_USES, tls=True, authority=False, extra=""):
         dovecot = program("dovecot")
         # Not under pytest's folder, which the unprivileged processes could not enter.
         self.home = Path(tempfile.mkdtemp(prefix="hamwise-dovecot-"))
@@ -95,6 +95,11 @@ class Dovecot:
         self.certificate = self.home / "certificate.pem"
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=localhost"
         files = ["-addext", "subjectAltName=DNS:localhost", "-keyout", self.home / "key.pem", "-out", self.certificate]
+        if authority:  # made as people do, without a key usage
+            self.authority, key = self.home / "authority.pem", self.home / "authority-key.pem"
+            own = [*request.replace("localhost", "Home").split(), "-keyout", key, "-out", self.authority]
+            subprocess.run([program("openssl"), *own], check=True, capture_output=True)
+            files += ["-CA", self.authority, "-CAkey", key]
         subprocess.run([program("openssl"), *request.split(), *files], check=True, capture_output=True)
         root = os.getuid() == 0
         owner = pwd.getpwnam("nobody") if root else pwd.getpwuid(os.getuid())
@@ -169,6 +174,12 @@ class Owner:
         self.client.add_flags(uids, [DELETED])
         self.client.uid_expunge(uids)
 
+    def file_of(self, raw):
+        """Where the server keeps a message."""
+        files = (self.server.home / "mail" / self.login).glob("Maildir/**/[cn][ue][rw]/*")
+        [file] = [path for path in files if path.read_bytes() == raw.replace(b"\r", b"")]
+        return file
+
     def renumber(self, folder):
         """Give the folder another UIDVALIDITY and its messages other UIDs, as a rebuilt index does."""
         validity = self.client.select_folder(folder)[b"UIDVALIDITY"]
@@ -186,7 +197,7 @@ class Owner:
     def everything(self):
         """Each folder's messages with their UIDs and lasting flags."""
         found = {}
-        for *_, folder in self.client.list_folders():
+        for folder in (name for flags, _, name in self.client.list_folders() if b"\\Noselect" not in flags):
             self.client.select_folder(folder, readonly=True)
             fetched = self.client.fetch(self.client.search(), ["FLAGS", "BODY.PEEK[]"])
             found[folder] = [(uid, set(one[b"FLAGS"]) - {b"\\Recent"}, one[b"BODY[]"]) for uid, one in fetched.items()]

@@ -11,8 +11,10 @@ from support import hamwise
 
 from hamwise import Filter
 from hamwise.imap.account import Account
-from hamwise.imap.cleaner import LEAST_LESSONS, Cleaner
+from hamwise.imap.cleaner import Cleaner
 from hamwise.imap.connection import connect
+from hamwise.imap.diary import Diary
+from hamwise.imap.line import Patience
 from hamwise.imap.state import State, state_path
 
 
@@ -20,16 +22,23 @@ class Heard:
     """A Reporter that remembers."""
 
     def __init__(self):
-        self.notes, self.corrections, self.moves = [], [], []
+        self.notes, self.warnings, self.corrections, self.doubts, self.moves, self.pauses = [], [], [], [], [], []
+        self.lessons = {}
 
     def note(self, text):
         self.notes.append(text)
 
-    def learned(self, spam, ham, known):
-        pass
+    def warn(self, text):
+        self.warnings.append(text)
+
+    def learned(self, folders, *, first):
+        self.lessons |= {folder: one.spam + one.ham for folder, one in folders.items()}
 
     def corrected(self, label, folder, sender, subject):
         self.corrections.append(label)
+
+    def perhaps_good(self, folder, why, sender, subject):
+        self.doubts.append(subject)
 
     def moved(self, move):
         self.moves.append(move)
@@ -53,25 +62,29 @@ class Home(Owner):
 
     def fill(self, junk="Junk"):
         """Just enough mail to learn from."""
-        self.old_spam = [spam() for _ in range(LEAST_LESSONS + 2)]
-        self.old_ham = [ham() for _ in range(LEAST_LESSONS + 2)]
+        self.old_spam = [spam() for _ in range(22)]
+        self.old_ham = [ham() for _ in range(22)]
         self.deliver(*self.old_spam, to=junk, days_ago=20)
         self.deliver(*self.old_ham, read=True, days_ago=20)
         return self
 
-    def run_pass(self, *, thorough=True, mode="live", cutoffs=None, **settings):
-        """One pass through the library, which is much quicker than starting the command."""
-        heard, account = Heard(), replace(self.account, **settings)
+    def run_pass(self, *, thorough=True, cutoffs=None, **settings):
+        """One pass through the library, which is much quicker than starting the command. Pauses take no time."""
+        self.heard, account = (heard := Heard()), replace(self.account, **settings)
         with (
             Filter(self.db, **cutoffs or {}) as model,
             closing(State(self.state_path)) as state,
-            connect(account, PASSWORD) as mailbox,
+            connect(account, lambda: PASSWORD, Patience(warn=heard.warn, sleep=heard.pauses.append)) as mailbox,
         ):
-            cleaner = Cleaner(
-                account, model, state, heard, mode=mode, clock=lambda: time.time() + self.days_later * 86400
-            )
+            diary = Diary(model.journal, account, writing=True)
+            cleaner = Cleaner(account, model, state, heard, diary, clock=lambda: time.time() + self.days_later * 86400)
             cleaner.run_pass(mailbox, thorough=thorough)
         return heard
+
+    def entries(self):
+        """The journal, by subject."""
+        with Filter(self.db) as model:
+            return {entry.subject: entry for entry in model.journal.since(0)}
 
     def arguments(self):
         account = ["--host", "127.0.0.1", "--port", self.relay.port, "--no-tls", "--login", self.login]
@@ -90,8 +103,8 @@ class Home(Owner):
 
     def lessons(self):
         with Filter(self.db) as model:
-            status = model.status()
-        return status.spam, status.ham
+            totals = model.totals()
+        return totals.spam, totals.ham
 
     def places(self, raw):
         """The folders that hold the message, once for each copy that is not flagged as deleted."""

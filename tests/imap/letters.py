@@ -19,24 +19,40 @@ _HAM = [
     "The plumber will come on Monday about the kitchen tap.",
     "Shall I bring the soup, or would bread be more useful?",
 ]
+_RECEIPT = [
+    "Thank you for your order; this is your receipt.",
+    "Subtotal, delivery and tax are listed below.",
+    "Your card was charged when the parcel was dispatched.",
+    "Keep this invoice for the warranty.",
+    "Returns are accepted within thirty days of purchase.",
+    "The courier will deliver between nine and noon.",
+]
 _numbers = count(1)
 
 
-def spam(subject=None, **details):
-    return _letter("Prize Desk <win@jackpot.example>", _SPAM, subject, **details)
+def spam(subject=None, *, sender="Prize Desk <win@jackpot.example>", **details):
+    return _letter(sender, _SPAM, subject, **details)
 
 
-def ham(subject=None, **details):
-    return _letter("Ada <ada@allotment.example>", _HAM, subject, **details)
+def ham(subject=None, *, sender="Ada <ada@allotment.example>", **details):
+    return _letter(sender, _HAM, subject, **details)
 
 
-def _letter(sender, sentences, subject, *, received=True):
+def receipt(subject=None, *, sender="Seed Shop <orders@seeds.example>", **details):
+    return _letter(sender, _RECEIPT, subject, **details)
+
+
+def sent(to):
+    return _letter("owner@example.org", _HAM, None, received=False, to=to)
+
+
+def _letter(sender, sentences, subject, *, received=True, to="owner@example.org"):
     number = next(_numbers)
     chosen = random.Random(number).sample(sentences, 5)
     domain = sender.rstrip(">").partition("@")[2]
     header = [f"Received: from {domain} by mx.example.org id {number}"] * received + [
         f"From: {sender}",
-        "To: owner@example.org",
+        f"To: {to}",
         f"Subject: {subject or chosen[0]}",
         f"Message-ID: <{number}@{domain}>",
     ]

@@ -1,15 +1,19 @@
 """A loopback relay to the real server, to see hamwise's commands and to make things happen between two of them."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
+from itertools import count
+from math import inf
 
 
 class Relay:
     def __init__(self, server_port):
         self.commands = []  # without their tags
         self.received = 0  # bytes from the server
-        self.before = lambda command: None  # returning True drops the connection in place of the command
+        # Returning True drops the connection in place of the command, and a string is the server's answer to it.
+        self.before = lambda command: None
         self._server_port = server_port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
@@ -24,6 +28,14 @@ class Relay:
             return None
 
         self.before = before
+
+    def refuse(self, words, answer, times=None):
+        """Answer the commands that match in the server's place, so many times or until `relent`."""
+        turns = count()
+        self.before = lambda command: answer if re.search(words, command) and next(turns) < (times or inf) else None
+
+    def relent(self):
+        self.before = lambda command: None
 
     def sent(self, words):
         return [command for command in self.commands if words in command]
@@ -50,11 +62,14 @@ class Relay:
     def _upwards(self, client, server):
         with suppress(OSError), client.makefile("rb") as lines:
             for line in lines:
-                command = line.decode().strip().partition(" ")[2]
-                if self.before(command):
+                command = line.decode(errors="replace").strip().partition(" ")[2]
+                if isinstance(answer := self.before(command), str):
+                    client.sendall(b"%s %s\r\n" % (line.split()[0], answer.encode()))
+                elif answer:
                     break
-                self.commands.append(command)
-                server.sendall(line)
+                else:
+                    self.commands.append(command)
+                    server.sendall(line)
         _close(client)
         _close(server)
 

@@ -66,7 +66,7 @@ def test_a_wrong_password_is_tried_once_even_by_a_watcher(new_home):
 def test_a_password_may_hold_any_character(new_home):
     home = new_home()
     said = secure(home, "--login", ODD_LOGIN, "--ca-file", home.server.certificate, password=ODD_PASSWORD)
-    assert "there are 0 of spam and 0 of ham" in said
+    assert "with 0 spam and 0 ham learned" in said
 
 
 def test_the_password_is_asked_for_on_a_terminal_which_also_shows_progress(new_home):
@@ -159,14 +159,6 @@ def test_a_later_dry_run_changes_nothing(home):
     assert "Would learn as spam" in said
     assert "1 would be moved" in said
     assert (home.everything(), files_in(home.db.parent)) == before
-
-
-def test_judging_spares_the_model(home):
-    home.drag(home.old_ham[0], "INBOX", "Junk")
-    home.deliver(raw := spam())
-    heard = home.run_pass(mode="judge")
-    assert (heard.corrections, len(heard.moves)) == (["spam"], 1)
-    assert (home.lessons(), home.places(raw)) == ((22, 22), ["INBOX"])
 
 
 @pytest.mark.parametrize("home", ["modern", "bare"], indirect=True)

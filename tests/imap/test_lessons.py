@@ -74,15 +74,6 @@ def test_many_moves_at_once_all_take_effect(home):
     assert home.lessons() == (10, 34)
 
 
-def test_on_gmail_a_gap_in_the_inbox_may_be_archived_mail(home):
-    home.client.create_folder("[Gmail]/Everything")
-    home.deliver(archived := ham())
-    home.drag(archived, "INBOX", "[Gmail]/Everything")
-    home.deliver(spam(), to="Junk")
-    home.run_pass()
-    assert home.lessons() == BEGINNING
-
-
 def test_junk_to_a_brand_new_folder_is_ham(home):
     home.client.create_folder("Projects/Garden")
     home.drag(home.old_spam[0], "Junk", "Projects/Garden")
@@ -113,7 +104,7 @@ def test_junk_is_remembered_for_as_long_as_it_is_there(home):
     home.days_later = 400
     home.run_pass()
     with closing(State(home.state_path)) as state:
-        assert {copy.folder for copy in state.copies("TRUE")} == {"Junk"}
+        assert {copy.folder for copy in state.copies()} == {"Junk"}
     home.drag(home.old_spam[0], "Junk", "INBOX")
     home.drag(home.old_ham[0], "INBOX", "Junk")
     assert sorted(home.run_pass().corrections) == ["ham", "spam"]
@@ -169,28 +160,27 @@ def test_mail_that_a_rule_filed_elsewhere_can_be_dragged_to_junk(home):
     assert home.label_of(raw) == "spam"
 
 
-def test_delivered_and_dragged_between_two_passes(home):
+@pytest.mark.parametrize("read", [False, True])
+def test_a_gap_in_the_inbox_does_not_make_a_delivery_to_junk_look_dragged(home, read):
+    home.deliver(skipped := spam())
+    home.purge(skipped, "INBOX")  # which a client cannot tell from a server that skips a number
+    home.deliver(ham(), to="Junk", read=read)
+    assert (home.run_pass().corrections, home.lessons()) == ([], BEGINNING)
+
+
+def test_mail_that_is_junked_before_it_was_seen_is_learned_with_the_providers(home):
     home.deliver(raw := spam())
     home.drag(raw, "INBOX", "Junk")
-    home.run_pass(thorough=False)
+    home.run_pass()
+    home.days_later = 7.1
+    home.run_pass()
     assert home.label_of(raw) == "spam"
 
 
-@pytest.mark.parametrize(("read", "label"), [(True, "spam"), (False, None)])
-def test_among_the_providers_deliveries_only_a_sure_guess_teaches(home, read, label):
-    home.deliver(dragged := spam(), read=read)
-    home.drag(dragged, "INBOX", "Junk")
-    home.deliver(delivered := spam(), to="Junk")
-    home.run_pass()
-    assert (home.label_of(dragged), home.label_of(delivered)) == (label, None)
-
-
-def test_mail_trashed_unseen_does_not_make_a_delivery_look_dragged(home):
-    home.deliver(trashed := ham())
-    home.drag(trashed, "INBOX", "Trash")
-    home.deliver(spam(), to="Junk")
-    home.run_pass(thorough=False)
-    assert home.lessons() == BEGINNING
+def test_an_old_date_alone_does_not_make_mail_in_junk_look_dragged(home):
+    junked(home)
+    home.deliver(raw := ham(), to="Junk", days_ago=40)
+    assert (home.run_pass().corrections, home.label_of(raw)) == ([], None)
 
 
 def test_delivered_to_junk_and_rescued_between_two_passes_stays(home):
@@ -277,11 +267,14 @@ def test_mail_that_is_read_and_kept_becomes_ham_after_the_delay(home):
     home.deliver(*mail)
     home.run_pass()
     home.drag(filed_unread, "INBOX", "Archive")
-    home.days_later = 5  # the delay runs from the reading, not from the arrival
+    home.run_pass()
+    home.days_later = 2.9
+    home.run_pass()
+    assert home.lessons() == BEGINNING
+    home.days_later = 5  # the delay runs from the reading or the filing, not from the arrival
     home.run_pass()
     for raw in (stays, archived, trashed, purged, junk):
         home.flag(raw, SEEN)
-    home.flag(filed_unread, SEEN, "Archive")
     home.run_pass()
     home.drag(archived, "INBOX", "Archive")
     home.drag(trashed, "INBOX", "Trash")
@@ -289,11 +282,32 @@ def test_mail_that_is_read_and_kept_becomes_ham_after_the_delay(home):
     home.purge(purged, "INBOX")
     home.days_later = 7.9
     home.run_pass()
-    assert home.lessons() == (23, 22)
+    assert home.lessons() == (23, 23)
     home.days_later = 8.1
     home.run_pass()
     assert [home.label_of(raw) for raw in mail] == ["ham", "ham", "ham", None, None, None, "spam"]
     assert home.contents(criteria="UNSEEN") == [unread]
+
+
+def test_old_mail_that_is_filed_later_is_kept_unless_the_folder_is_named_out(new_home):
+    home = new_home().fill()
+    home.deliver(filed := ham(), hidden := ham(), days_ago=100)
+    home.client.create_folder("Private")
+    home.run_pass(skip_folders=["Private"])
+    home.client.create_folder("Garden")
+    home.drag(filed, "INBOX", "Garden")
+    home.drag(hidden, "INBOX", "Private")
+    home.run_pass(keep_days=0, skip_folders=["Private"])
+    assert (home.label_of(filed), home.label_of(hidden)) == ("ham", None)
+    assert home.run_pass().lessons == {"Private": 1}
+
+
+def test_renaming_trash_keeps_nothing(home):
+    home.deliver(spam(), to="Trash", days_ago=100)
+    home.run_pass()
+    home.client.rename_folder("Trash", "Compost")
+    home.run_pass(keep_days=0)
+    assert home.lessons() == BEGINNING
 
 
 def test_mail_that_was_read_stays_even_if_marked_unread(home):

@@ -32,8 +32,8 @@ def test_only_harmless_commands_are_sent_and_deleted_mail_is_not_expunged(home):
     assert doomed in home.contents("INBOX", "DELETED")
     assert doomed in home.contents("Junk", "DELETED")
     harmless = re.compile(
-        r"|CAPABILITY|(AUTHENTICATE|LOGIN|LIST|STATUS|EXAMINE|SELECT|UID (SEARCH|FETCH|MOVE|COPY)) .*|NAMESPACE|LOGOUT"
-        r"|UID STORE \d+ \+FLAGS.SILENT \(\\Deleted\)|UID EXPUNGE \d+"
+        r"|CAPABILITY|(AUTHENTICATE|LOGIN|ID|LIST|STATUS|EXAMINE|SELECT|UID (SEARCH|FETCH|MOVE|COPY)) .*"
+        r"|NAMESPACE|LOGOUT|UID STORE \d+ \+FLAGS.SILENT \(\\Deleted\)|UID EXPUNGE \d+"
     )
     assert [command for command in home.relay.commands if not harmless.fullmatch(command)] == []
     assert home.contents(criteria="SEEN") == home.old_ham
@@ -195,24 +195,12 @@ def test_a_refused_move_is_reported_and_leaves_the_message(new_home):
     assert home.places(raw) == ["Junk"]
 
 
-def test_a_message_that_the_server_cannot_read_costs_no_other(home):
-    home.deliver(*(mail := [spam() for _ in range(3)]))
-    [file] = [
-        path
-        for path in (home.server.home / "mail" / home.login).glob("Maildir/[cn][ue][rw]/*")
-        if path.read_bytes() == mail[1].replace(b"\r", b"")
-    ]
-    file.chmod(0)
-    home.run_pass()
-    assert home.contents("Junk")[22:] == [mail[0], mail[2]]
-
-
 def test_a_server_that_can_read_nothing_is_an_error_and_costs_no_lesson(new_home):
     home = new_home().fill()
     files = list((home.server.home / "mail" / home.login).glob("Maildir/.Junk/[cn][ue][rw]/*"))
     for file in files:
         file.chmod(0)
-    with pytest.raises(TemporaryError, match="FETCH failed"):
+    with pytest.raises(TemporaryError, match="would not read mail in Junk"):
         home.run_pass()
     for file in files:
         file.chmod(0o600)

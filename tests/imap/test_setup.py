@@ -10,8 +10,8 @@ import pytest
 
 from hamwise import InputError, StoreError
 from hamwise.imap.account import Account, accounts, choose_account, choose_accounts
-from hamwise.imap.folders import Listed, lay_out
-from hamwise.imap.records import mark_of
+from hamwise.imap.folders import lay_out
+from hamwise.imap.records import Listed, mark_of
 from hamwise.imap.state import State, state_path
 from hamwise.imap.tracing import share_a_counter
 
@@ -104,7 +104,22 @@ def test_roles_are_inherited_and_views_are_left_out():
         "Werbung": "trash",
         "EXPUNGED": "trash",
         "Work": "other",
+        "[Gmail]/All Mail": "all",
     }
+
+
+def test_folders_are_named_out_with_those_below_them_and_named_in_again():
+    listing = [Listed(name) for name in ("Junk", "Sent", "Werbung", "Work", "Work/Old", "Work/[New]", "Workshop")]
+
+    def teaching(**settings):
+        layout = lay_out(listing, account(**settings))
+        return layout.having("other", "sent"), layout.unmatched
+
+    assert teaching(skip_folders=["work", "Sent", "Wrok"]) == (["Workshop"], ["Wrok"])
+    assert teaching(skip_folders=["*"], learn_folders=["Work/[New]", "Werbung", "Junk"]) == (
+        ["Sent", "Werbung", "Work/[New]"],
+        ["Junk"],
+    )
 
 
 def test_a_counter_that_folders_share_is_recognised():
@@ -126,18 +141,19 @@ def test_format_1_is_still_found_and_read(tmp_path):
     assert Path(path).name == "model.db.imap-ada@home.invalid-c798dac0"
     shutil.copy(VERSION_1, path)
     with closing(State(path)) as state:
-        [move] = state.moves("TRUE")
-        [copy] = state.copies("mark = ?", mark_of(b"Received: by mx.example.org\r\nSubject: Jackpot\r\n\r\n", 0, 0))
+        [move] = state.log()
+        [copy] = state.copies(mark=mark_of(b"Received: by mx.example.org\r\nSubject: Jackpot\r\n\r\n", 0, 0))
         assert state.visits()["Junk"].cursor.next_uid == 2
     assert (move.source, move.target, move.subject, move.stage) == ("INBOX", "Junk", "Jackpot", "done")
-    assert (copy.folder, copy.uid, copy.side, copy.mark) == ("Junk", 1, "junk", move.mark)
+    assert (move.number, move.kind) == (1, "junked")
+    assert (copy.folder, copy.uid, copy.side, copy.mark, copy.stage) == ("Junk", 1, "junk", move.mark, "settled")
 
 
 @pytest.mark.parametrize("scratch", [False, True])
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ("PRAGMA user_version = 2", "newer hamwise"),
+        ("PRAGMA user_version = 3", "newer hamwise"),
         ("PRAGMA application_id = 0", "not hamwise's"),
         ("", "not hamwise's"),
     ],

@@ -1,32 +1,17 @@
 """The long-running command, and how it reconnects."""
 
 import signal
-import subprocess
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
 from imap.dovecot import PASSWORD
 from imap.letters import spam
-from support import HAMWISE, eventually
+from imap.watcher import watching
+from support import eventually
 
 from hamwise.imap.errors import LoginError, TemporaryError
+from hamwise.imap.line import Patience
 from hamwise.imap.watch import with_retries
-
-
-@contextmanager
-def watching(home, arguments, stop=signal.SIGTERM):
-    output = home.db.parent / "output"
-    with output.open("wb") as file:
-        process = subprocess.Popen([HAMWISE, *arguments], stdout=file, stderr=file)
-    try:
-        eventually(lambda: "Watching" in output.read_text())
-        yield output
-        process.send_signal(stop)
-        assert process.wait(30) == 0
-        assert "Traceback" not in output.read_text()
-    finally:
-        process.kill()
 
 
 def test_idle_announces_deliveries_and_drags_and_undo_works_meanwhile(home):
@@ -80,9 +65,8 @@ def test_pauses_double_up_to_a_bound_and_a_rejected_login_ends_them(new_home):
             home.account,
             lambda: PASSWORD if len(pauses) < 12 else "changed",
             lambda mailbox: mailbox.folders(),
-            lambda warning: None,
+            Patience(sleep=pauses.append),
             for_ever=True,
-            sleep=pauses.append,
         )
     assert pauses == [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 600, 600]
 
@@ -92,7 +76,7 @@ def test_a_token_that_is_rejected_later_is_fetched_again(new_home):
     home.relay.once_before("LIST", lambda: True)
     tokens, pauses = iter([PASSWORD, "expired", PASSWORD]), []
     account = replace(home.account, token_command="unused")
-    assert with_retries(account, tokens.__next__, lambda mailbox: mailbox.folders(), print, sleep=pauses.append)
+    assert with_retries(account, tokens.__next__, lambda mailbox: mailbox.folders(), Patience(sleep=pauses.append))
     assert pauses == [1, 2]
 
 
@@ -113,7 +97,7 @@ def test_a_single_pass_gives_up(new_home):
     home.relay.before = lambda command: command.startswith("LIST")
     pauses = []
     with pytest.raises(TemporaryError, match="lost"):
-        with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), print, sleep=pauses.append)
+        with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), Patience(sleep=pauses.append))
     assert pauses == [1, 2, 4]
 
 

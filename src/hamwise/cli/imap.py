@@ -1,108 +1,159 @@
-"""Move new spam from an IMAP inbox to Junk, and learn from the mail that you move into and out of Junk."""
+"""Move new spam from an IMAP inbox to Junk, and learn from the mail that you keep, and move into and out of Junk."""
 
 import os
 import re
 import signal
-import sqlite3
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
-from datetime import datetime
-from tempfile import TemporaryDirectory
-from typing import Literal, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import cache, partial
+from threading import Event, Lock, Thread
 
-from hamwise.cli import options
+from hamwise.cli import UsageError, options
 from hamwise.cli.imap_flags import account_flags, add_account_flags
-from hamwise.cli.terminal import printable, progress, warn
-from hamwise.errors import InputError
-from hamwise.filter import MEMORY, Filter
-from hamwise.imap.account import Account, choose_account
-from hamwise.imap.cleaner import Cleaner
-from hamwise.imap.credentials import secret_source
+from hamwise.cli.imap_printer import Printer, as_json
+from hamwise.cli.moments import moment
+from hamwise.cli.terminal import warn
+from hamwise.errors import HamwiseError, InputError
+from hamwise.filter import Filter
+from hamwise.imap.account import Account, choose_account, choose_accounts
+from hamwise.imap.credentials import PASSWORD_VARIABLE, secret_source
+from hamwise.imap.diary import Diary
 from hamwise.imap.errors import TemporaryError
-from hamwise.imap.mailbox import Mailbox
 from hamwise.imap.records import Move
-from hamwise.imap.state import State, copy_database, state_path
-from hamwise.imap.watch import watch, with_retries
-from hamwise.results import Label
+from hamwise.imap.session import Session
+from hamwise.imap.state import State, state_path
 from hamwise.settings import read_settings
-
-Item = TypeVar("Item")
 
 
 def configure(parser: ArgumentParser) -> None:
     add_account_flags(parser)
-    group = parser.add_argument_group("in place of watching")
+    group = parser.add_argument_group("in place of plain watching")
     add = group.add_mutually_exclusive_group().add_argument
     add("--once", action="store_true", help="do one pass and exit")
+    add("--stay", action="store_true", help="for a service manager: keep trying, and never exit until told to")
     add("--log", action="store_true", help="list the moves that hamwise has made")
     add("--undo", nargs="*", type=_numbers, metavar="N", help="undo moves: 7, 3-9 or all (default: the latest pass's)")
-    group.add_argument("--dry-run", action="store_true", help="show what one pass or an undo would do; change nothing")
+    add = group.add_argument
+    add("--dry-run", action="store_true", help="show what one pass or an undo would do; change nothing")
+    add("--since", type=moment, metavar="WHEN", help="with --log: from a date like 2026-03-31, or an age like 7d")
+    add("--json", action="store_true", help="with --log: a JSON object on each line")
     options.add_cutoffs(parser)
     options.add_store(parser)
 
 
 def run(given: Namespace) -> int:
-    flags = account_flags(given)
-    account = choose_account(read_settings(given.config).get("imap", {}), given.account, flags)
+    if (given.since or given.json) and not given.log:
+        raise UsageError("--since and --json go with --log")
+    flags, settings = account_flags(given), read_settings(given.config)
+    choice = settings.get("imap", {}), given.account, flags
+    accounts = choose_accounts(*choice) if given.undo is None else [choose_account(*choice)]
     with ExitStack() as stack:
-        spam_filter = stack.enter_context(options.open_filter(given, create=False))
-        path = state_path(spam_filter.status().location, account, given.user)
-        known = stack.enter_context(closing(State(path, scratch=True)))
+        stored = stack.enter_context(options.open_filter(given, create=False))
         if given.log:
-            return _show_log(known, account)
-        undoing = [] if given.undo is None else _chosen(known, given.undo, account)
-        secret = secret_source(account)
-        printer = _Printer(dry=given.dry_run)
-        cleaners: list[Cleaner] = []
+            return _show_log(given, stored, accounts)
+        opening, opened = Lock(), cache(lambda: stack.enter_context(options.open_filter(given)))
 
-        def job(mailbox: Mailbox) -> int:
-            if not cleaners:  # only after a login, so that a mistyped account leaves no files
-                model, mode = _model(given, spam_filter, stack)
-                state = known if given.dry_run else stack.enter_context(closing(State(path)))
-                cleaners.append(Cleaner(account, model, state, printer, mode=mode))
-            if undoing:
-                missing = cleaners[0].undo(mailbox, undoing)
-                for move in missing:
-                    warn(f"move {move.id} cannot be undone: its message is no longer in {move.target}")
-                return 1 if len(missing) == len(undoing) else 0
-            if watching:
-                how = "with IDLE" if mailbox.can("IDLE") else f"every {account.poll_seconds:g} s"
-                watch(cleaners[0], mailbox, lambda: printer.note(f"Watching {account.name} {how}."))
-            cleaners[0].run_pass(mailbox)
-            printer.summarise(cleaners[0])
-            return 0
+        def writable() -> Filter:
+            with opening:
+                return opened()
 
-        watching = not (given.once or given.dry_run or undoing)
-        if watching:
-            signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        command = _Command(given, accounts, stored, writable, journalled=settings.get("journal", True))
+        if given.undo is not None:
+            return command.undo()
+        return command.run_passes() if given.once or given.dry_run else command.watch()
+
+
+class _Command:
+    def __init__(
+        self,
+        given: Namespace,
+        accounts: Sequence[Account],
+        stored: Filter,
+        writable: Callable[[], Filter],
+        *,
+        journalled: bool,
+    ) -> None:
+        self._given, self._accounts, self._stored, self._journalled = given, accounts, stored, journalled
+        self._writable = None if given.dry_run else writable
+        self._printers = {
+            account.name: Printer(dry=given.dry_run, account=account.name if len(accounts) > 1 else "")
+            for account in accounts
+        }
+        self._statuses: list[int] = []
+
+    def undo(self) -> int:
+        [account] = self._accounts
+        moves = _chosen(_moves(self._stored, account, self._given.user, "done"), self._given.undo, account)
+
+        def undo(session: Session) -> None:
+            missing = session.undo(moves)
+            for move in missing:
+                warn(f"move {move.number} cannot be undone: its message is no longer in {move.target}")
+            self._statuses.append(int(len(missing) == len(moves)))
+
+        self._guarded(account, lambda: undo(self._session(account)))
+        return self._status()
+
+    def run_passes(self) -> int:
+        def run_pass(account: Account) -> None:
+            self._printers[account.name].summarise(self._session(account).run_pass())
+
+        for account in self._accounts:
+            self._guarded(account, partial(run_pass, account))
+        return self._status()
+
+    def watch(self) -> int:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        if len(self._accounts) == 1 and not self._given.stay:
+            with suppress(KeyboardInterrupt):
+                self._guarded(self._accounts[0], lambda: self._session(self._accounts[0]).watch())
+            return self._status()
+        threads = []
+
+        def prepare(account: Account) -> None:
+            watch = partial(self._session(account).watch, proven=True)
+            threads.append(Thread(target=self._guarded, args=(account, watch), name=account.name, daemon=True))
+
+        for account in self._accounts:  # all before any begins, since they may ask for passwords
+            self._guarded(account, partial(prepare, account))
         try:
-            return with_retries(account, secret, job, warn, for_ever=watching)
-        except TemporaryError as error:
-            warn(str(error))
-            return os.EX_TEMPFAIL
-        except KeyboardInterrupt:
-            if not watching:
-                raise
-            return 0
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
+            if self._given.stay:  # a service manager would start it again, and repeat a wrong password
+                warn("no account is being watched; mend what is named above, and then restart hamwise")
+                Event().wait()
+        except (KeyboardInterrupt, SystemExit):
+            os._exit(0)  # a pass may be killed at any point, but must not find the model closed under it
+        return self._status() or 1
 
+    def _session(self, account: Account) -> Session:
+        printer = self._printers[account.name]
+        try:
+            hosts = {one.host.lower() for one in self._accounts if not one.has_own_secret}
+            if len(hosts) > 1 and not account.has_own_secret and os.environ.get(PASSWORD_VARIABLE):
+                raise InputError(f"{PASSWORD_VARIABLE} would go to several servers; choose one with --account")
+            secret = secret_source(account)
+        except HamwiseError as error:
+            unattended = self._given.stay and self._writable is not None
+            Diary(self._stored.journal, account, writing=self._journalled and unattended).failed(str(error))
+            raise
+        parts = account, secret, self._stored, self._given.user, printer
+        return Session(*parts, writable=self._writable, journalled=self._journalled)
 
-def _model(given: Namespace, stored: Filter, stack: ExitStack) -> tuple[Filter, Literal["live", "rehearsal", "judge"]]:
-    """A dry run learns in a throw-away copy of the model, so that its verdicts are those of a real run."""
-    if not given.dry_run:
-        return stack.enter_context(options.open_filter(given)), "live"
-    status = stored.status()
-    if os.path.isfile(status.location):
-        scratch = os.path.join(stack.enter_context(TemporaryDirectory(prefix="hamwise-")), "model.db")
-        with closing(sqlite3.connect(scratch)) as target:
-            copy_database(status.location, target)
-        return stack.enter_context(options.open_filter(given, db=scratch)), "rehearsal"
-    shared = stored.for_user(None).status()
-    if status.spam or status.ham or shared.spam or shared.ham:
-        warn("a model on a server cannot be copied, so these verdicts lack the lessons of this pass")
-        return stored, "judge"
-    return stack.enter_context(options.open_filter(given, db=MEMORY)), "rehearsal"
+    def _guarded(self, account: Account, job: Callable[[], object]) -> None:
+        """One account's failure is no other's."""
+        try:
+            job()
+        except HamwiseError as error:
+            self._printers[account.name].warn(str(error))
+            self._statuses.append(os.EX_TEMPFAIL if isinstance(error, TemporaryError) else 1)
+
+    def _status(self) -> int:
+        return min(filter(None, self._statuses), default=0)
 
 
 def _numbers(text: str) -> range:
@@ -113,10 +164,14 @@ def _numbers(text: str) -> range:
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 
-def _chosen(state: State, ranges: list[range], account: Account) -> list[Move]:
-    standing = state.moves("stage = 'done' AND undoes IS NULL")
+def _moves(stored: Filter, account: Account, user: str | None, *stages: str) -> list[Move]:
+    with closing(State(state_path(stored.location, account, user), scratch=True)) as state:
+        return state.log(*stages)
+
+
+def _chosen(standing: list[Move], ranges: list[range], account: Account) -> list[Move]:
     if ranges:
-        chosen = [move for move in standing if any((move.id or 0) in numbers for numbers in ranges)]
+        chosen = [move for move in standing if any((move.number or 0) in numbers for numbers in ranges)]
     else:
         chosen = [move for move in standing if move.time == standing[-1].time]
     if not chosen:
@@ -124,41 +179,16 @@ def _chosen(state: State, ranges: list[range], account: Account) -> list[Move]:
     return chosen
 
 
-def _show_log(state: State, account: Account) -> int:
-    moves = state.moves("stage != 'begun' AND undoes IS NULL")
-    for move in moves:
-        where = "undone" if move.stage == "undone" else move.target
-        when = f"{datetime.fromtimestamp(move.time):%Y-%m-%d %H:%M}"
-        print(printable(f"{move.id:5}  {when}  {where:8} {move.probability:.4f}  {move.sender:40.40}  {move.subject}"))
-    if not moves:
-        warn(f"no mail has been moved for {account.name}")
+def _show_log(given: Namespace, stored: Filter, accounts: Sequence[Account]) -> int:
+    start = given.since.timestamp() if given.since else 0
+    for account in accounts:
+        printer = Printer(dry=False, account=account.name if len(accounts) > 1 else "")
+        moves = [move for move in _moves(stored, account, given.user, "done", "undone") if move.time >= start]
+        for move in moves:
+            if given.json:
+                print(as_json(move, account.name))
+            else:
+                printer.logged(move)
+        if not moves:
+            warn(f"no mail has been moved for {account.name}{' since then' * bool(start)}")
     return 0
-
-
-class _Printer:
-    def __init__(self, *, dry: bool) -> None:
-        self._dry = dry
-        self._learned, self._moved = ("Would learn", "Would move") if dry else ("Learned", "Moved")
-        self._moves = 0
-
-    def note(self, text: str) -> None:
-        print(printable(text), flush=True)
-
-    def learned(self, spam: int, ham: int, known: int) -> None:
-        self.note(f"{self._learned} {spam} spam and {ham} ham" + (f"; {known} were known already." if known else "."))
-
-    def corrected(self, label: Label, folder: str, sender: str, subject: str) -> None:
-        self.note(f"{self._learned} as {label}, since you moved it to {folder}: {sender:.40}  {subject}")
-
-    def moved(self, move: Move) -> None:
-        self._moves += 1
-        what = f"back to {move.target}" if move.undoes else f"to {move.target} ({move.probability:.4f})"
-        self.note(f"{self._moved} {what}: {move.sender:.40}  {move.subject}")
-
-    def progress(self, items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
-        return progress(items, description, total)
-
-    def summarise(self, cleaner: Cleaner) -> None:
-        verdicts = ", ".join(f"{cleaner.verdicts[verdict]} {verdict}" for verdict in ("spam", "unsure", "ham"))
-        ending = "would be moved. Nothing was changed" if self._dry else "moved"
-        self.note(f"New mail: {verdicts}; {self._moves} {ending}.")

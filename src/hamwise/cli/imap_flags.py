@@ -25,10 +25,17 @@ def add_account_flags(parser: ArgumentParser) -> None:
     add("--junk-folder", metavar="NAME", help="default: the one that the server marks, or that has a usual name")
     add("--trash-folder", metavar="NAME", help="default: found in the same way")
     add("--unsure-folder", metavar="NAME", help="move unsure mail here (default: leave it in the inbox)")
+    for flag, text in (
+        ("skip-folders", "learn nothing from these, or those below them; * stands for anything"),
+        ("learn-folders", "learn ham from these, whatever their names or --skip-folders say"),
+    ):
+        add(f"--{flag}", nargs="+", action="extend", metavar="NAME", help=text)
+    add("--rescue", action="store_true", default=None, help="move perhaps good mail from Junk to the inbox")
+    add("--digest", choices=("daily", "weekly"), help="put a summary of what was done in the inbox")
     for flag, kind, text in (
-        ("learn-limit", int, "the first pass learns the newest N messages of each class"),
+        ("learn-limit", int, "the first pass learns at most N messages of each class"),
         ("sort-days", float, "sort unread mail that arrived in the last N days"),
-        ("keep-days", float, "mail that you read and keep becomes ham after N days"),
+        ("keep-days", float, "mail that you read or file, and keep, becomes ham after N days"),
         ("poll-seconds", float, "look for changes that the server does not announce every N seconds"),
     ):
         add(f"--{flag}", type=kind, metavar="N", help=f"{text} (default: {getattr(Account, flag.replace('-', '_'))})")

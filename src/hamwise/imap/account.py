@@ -27,6 +27,7 @@ ACCOUNT_SETTINGS: dict[str, type] = {
     "learn_folders": list,
     "skip_folders": list,
     "rescue": bool,
+    "digest": str,
     "learn_limit": int,
     "sort_days": float,
     "keep_days": float,
@@ -39,7 +40,7 @@ _RANGES = {
     "keep_days": (0, 1_000_000),
     "poll_seconds": (0.1, 1500),  # a server may drop a client that idles for 29 minutes (RFC 2177)
 }
-_CHOICES = {"password_in": ("keyring", "file"), "token_in": ("keyring", "file")}
+_CHOICES = {"password_in": ("keyring", "file"), "token_in": ("keyring", "file"), "digest": ("daily", "weekly")}
 _SECRETS = ("password_command", "token_command", "password_in", "token_in")
 _ALTERNATIVES = (_SECRETS, ("starttls", "no_tls"))
 _SERVER = ("host", "port", "starttls", "no_tls", "ca_file")
@@ -64,9 +65,10 @@ class Account:
     poll_seconds: float = 30
     password_in: str | None = None
     token_in: str | None = None
-    learn_folders: Sequence[str] = ()  # if any are named, no other folder gives ham
+    learn_folders: Sequence[str] = ()  # these give ham, whatever their names or `skip_folders` say
     skip_folders: Sequence[str] = ()
     rescue: bool = False
+    digest: str | None = None
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():
@@ -88,6 +90,10 @@ class Account:
     @property
     def name(self) -> str:
         return f"{self.login}@{self.host.lower()}"
+
+    @property
+    def has_own_secret(self) -> bool:
+        return any(getattr(self, name) for name in _SECRETS)
 
     @property
     def uses_token(self) -> bool:
@@ -170,7 +176,7 @@ def _matching(common: dict[str, Any], named: Mapping[str, dict[str, Any]], flags
 
 
 def _flag(setting: str) -> str:
-    return setting if setting in _CHOICES else "--" + setting.replace("_", "-")
+    return setting if setting.endswith("_in") else "--" + setting.replace("_", "-")
 
 
 def _is_host(host: str) -> bool:

@@ -6,10 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from hamwise.errors import InputError
 from hamwise.imap.account import Account
-from hamwise.imap.records import INBOX
+from hamwise.imap.records import GMAIL_ROOTS, INBOX, Listed
 from hamwise.mailboxes import folder_role, role_of
 
-Role: TypeAlias = Literal["inbox", "junk", "unsure", "trash", "archive", "sent", "drafts", "other"]
+# "all" is All Mail, which shows what lies in other folders beside what was archived.
+Role: TypeAlias = Literal["inbox", "junk", "unsure", "trash", "archive", "sent", "drafts", "other", "all"]
+
+FILING: tuple[Role, ...] = ("archive", "other", "all")  # to put mail here is to keep it
 
 _SPECIAL_USES: dict[str, Role] = {
     "\\junk": "junk",
@@ -19,36 +22,30 @@ _SPECIAL_USES: dict[str, Role] = {
     "\\drafts": "drafts",
 }
 _NOT_FOLDERS = {"\\noselect", "\\nonexistent"}
-_VIEWS = {"\\all", "\\flagged", "\\important"}  # these show mail that lies elsewhere, as Gmail's All Mail does
-_GMAIL_ROOTS = ("[gmail]", "[google mail]")
-
-
-class Listed(NamedTuple):
-    name: str
-    delimiter: str = "/"
-    flags: frozenset[str] = frozenset()  # in lower case
-
-    @property
-    def path(self) -> list[str]:
-        """Its nested names, without a root that some servers put above all folders."""
-        parts = self.name.split(self.delimiter) if self.delimiter else [self.name]
-        return parts[1:] if len(parts) > 1 and parts[0].lower() in ("inbox", *_GMAIL_ROOTS) else parts
+_VIEWS = {"\\flagged", "\\important"}  # these only show mail that lies elsewhere
 
 
 class Layout(NamedTuple):
     roles: dict[str, Role]  # of every folder that is watched
     junk: str  # where spam goes; other folders may have the role too
     unsure: str | None  # lacks a role until it exists
-    gmail: bool  # where archiving takes mail out of every watched folder
+    paths: dict[str, str]  # each folder's name as a person would write it, with "/" between its parts
+    unmatched: list[str]  # names in the settings that fit no folder
 
     def having(self, *roles: Role) -> list[str]:
         return [folder for folder, role in self.roles.items() if role in roles]
 
+    def find(self, name: str) -> str | None:
+        """The folder that a setting names."""
+        loose = (one for one, path in self.paths.items() if name.casefold() in (one.casefold(), path.casefold()))
+        return name if name in self.roles else next(loose, None)
+
 
 def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
     junk_name, trash_name, unsure_name = account.junk_folder, account.trash_folder, account.unsure_folder
-    folders = [one for one in listing if one.name.upper() != INBOX and not _is_view(one)]
-    real = [one for one in folders if not one.flags & _NOT_FOLDERS]
+    folders = [one for one in listing if one.name.upper() != INBOX and not one.flags & _VIEWS]
+    openable = [one for one in folders if not one.flags & _NOT_FOLDERS]
+    real = [one for one in openable if not _is_all_mail(one)]
     choices = ", ".join(sorted(one.name for one in real)[:20]) or "only the inbox"
     junk = _named(real, junk_name) if junk_name else _usual_junk(real)
     if junk is None:
@@ -61,6 +58,8 @@ def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
             raise InputError(f"{trash_name!r} cannot be the Trash folder; check --trash-folder (found: {choices})")
         uses[trash.name] = "trash"
     roles: dict[str, Role] = {INBOX: "inbox", **{one.name: _role(one, uses) for one in real}}
+    roles |= {one.name: "all" for one in openable if _is_all_mail(one)}
+    unmatched = _name_in_and_out(roles, openable, uses, account)
     unsure = None
     if unsure_name:
         existing = _named(real, unsure_name)
@@ -69,12 +68,42 @@ def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
             raise InputError(f"unsure mail cannot go to {unsure_name}; give --unsure-folder a folder of its own")
         if existing:
             roles[unsure] = "unsure"
-    return Layout(roles, junk.name, unsure, any(one.name.lower().startswith(_GMAIL_ROOTS) for one in listing))
+    paths = {INBOX: INBOX} | {one.name: "/".join(one.path) for one in openable}
+    return Layout(roles, junk.name, unsure, paths, unmatched)
 
 
-def _is_view(folder: Listed) -> bool:
-    all_mail = folder.name.lower().startswith(_GMAIL_ROOTS) and folder_role(folder.path[0]) == "archive"
-    return all_mail or bool(folder.flags & _VIEWS)
+def _is_all_mail(folder: Listed) -> bool:
+    on_gmail = folder.name.lower().startswith(GMAIL_ROOTS) and folder_role(folder.path[0]) == "archive"
+    return on_gmail or "\\all" in folder.flags or [name.lower() for name in folder.path] == ["all mail"]
+
+
+def _name_in_and_out(
+    roles: dict[str, Role], folders: Sequence[Listed], uses: dict[str, Role], account: Account
+) -> list[str]:
+    """Apply `skip_folders`, and then `learn_folders`. Gives the names that fit nothing."""
+    unmatched = []
+    for name in account.skip_folders:
+        skippable = FILING if "*" in name else (*FILING, "sent")
+        if not (found := [one for one in _matching(folders, name) if roles[one.name] in (*skippable, "trash")]):
+            unmatched.append(name)
+        for one in found:
+            if roles[one.name] == "all":
+                del roles[one.name]
+            else:
+                roles[one.name] = "trash"  # where mail teaches nothing, and stays on the side that it came from
+        folders = [one for one in folders if one.name in roles]
+    for name in account.learn_folders:
+        found = [one for one in _matching(folders, name) if uses.get(one.name, "archive") == "archive"]
+        if not found:
+            unmatched.append(name)
+        roles |= {one.name: "other" for one in found if roles[one.name] not in FILING}
+    return unmatched
+
+
+def _matching(folders: Sequence[Listed], name: str) -> list[Listed]:
+    """The folder of that name and those below it. A star stands for anything."""
+    pattern = re.compile(".*".join(map(re.escape, name.split("*"))) + "(/.*)?", re.IGNORECASE)
+    return [one for one in folders if pattern.fullmatch(one.name) or pattern.fullmatch("/".join(one.path))]
 
 
 def _named(folders: Sequence[Listed], name: str) -> Listed | None:

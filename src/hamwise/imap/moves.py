@@ -1,6 +1,6 @@
 """Moving mail so that an interruption at any step loses and duplicates nothing.
 
-A move is journalled, asked for, and then settled by looking at both folders. After a crash it is settled in the same
+A move is written down, asked for, and then settled by looking at both folders. After a crash it is settled in the same
 way, so an original is only ever removed once its copy has been seen.
 """
 
@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hamwise.imap.errors import RefusedError
+from hamwise.imap.errors import LaterError, RefusedError
 from hamwise.imap.mailbox import UIDS_A_COMMAND, Mailbox, since
-from hamwise.imap.records import Copy, Move, Sighting
+from hamwise.imap.records import Copy, Move, Side, Sighting
 from hamwise.imap.state import State
 from hamwise.imap.tracing import placed
 
@@ -33,7 +33,7 @@ class Mover:
     def recover(self, folders: Sequence[str]) -> list[Move]:
         """Settle the moves that an earlier run had begun."""
         done = []
-        for route in _by_route(self._state.moves("stage = 'begun'")):
+        for route in _by_route(self._state.moves("begun")):
             if route[0].source in folders and route[0].target in folders:
                 done += self._settle(route, may_repeat=True)
             else:
@@ -47,9 +47,10 @@ class Mover:
             validity = self._mailbox.open(route[0].target).validity
             copies = _paired(route, [one for one in self._arrived_around(route) if not one.deleted])
             for move in (move for move in route if move.id in copies):
-                back = replace(move, source=move.target, target=move.source, side="kept", undoes=move.id, id=None)
-                uid = copies[move.id].uid
-                reversals.append(replace(back, time=self._now, uid=uid, source_validity=validity, stage="begun"))
+                side: Side = "junk" if move.kind == "rescued" else "kept"
+                back = replace(move, source=move.target, target=move.source, side=side, undoes=move.id, id=None)
+                back = replace(back, kind="undoing", number=None, time=self._now, stage="begun")
+                reversals.append(replace(back, uid=copies[move.id].uid, source_validity=validity))
         return reversals
 
     def _carry_out(self, moves: list[Move]) -> list[Move]:
@@ -58,16 +59,18 @@ class Mover:
         if self._mailbox.open(first.source, write=True).validity != first.source_validity:
             return []
         # Asked again at the last moment, as the owner may have read a message while it was being judged.
-        movable = self._mailbox.among([move.uid for move in moves], *(["UNDELETED"] if first.undoes else UNTOUCHED))
+        movable = self._mailbox.among([move.uid for move in moves], *(["UNDELETED"] if first.by_owner else UNTOUCHED))
         moves = [move for move in moves if move.uid in movable]
         if not moves:
             return []
         for move in moves:
             move.target_validity, move.target_next_uid = target.validity, target.next_uid
-        with self._state.transaction():
-            self._state.save(moves)
+        self._state.save(moves)
         try:
             self._mailbox.transfer(movable, first.target)
+        except LaterError:
+            self._settle(moves, may_repeat=True)
+            raise
         except RefusedError:
             done = self._settle(moves, may_repeat=True)  # MOVE may fail part of the way
             self._mailbox.open(first.source)
@@ -82,22 +85,26 @@ class Mover:
         first = moves[0]
         target = self._mailbox.open(first.target)
         same_target = target.validity == first.target_validity
-        found = self._listed_from(first.target_next_uid) if same_target else self._arrived_around(moves)
+        uids = self._mailbox.uids_from(first.target_next_uid) if same_target else self._around(moves)
+        found = self._mailbox.sightings(uids)
         copies = _paired(moves, [one for one in found if not one.deleted])
+        if len(copies) < len(moves):
+            self._insist_on(set(uids) - {one.uid for one in found}, first)
         # Whether a copy may have come and gone, because the owner has already moved it on.
         passed_through = not same_target or target.next_uid - first.target_next_uid > len(copies)
 
         returned = {}
         if self._mailbox.open(first.source, write=True).validity == first.source_validity:
             remaining = {one.uid: one for one in self._mailbox.sightings([move.uid for move in moves])}
+            self._insist_on({move.uid for move in moves} - remaining.keys(), first)
             originals = {move.id: remaining[move.uid] for move in moves if move.uid in remaining}
-            if passed_through and not first.undoes:
+            if passed_through and not first.by_owner:
                 returned = self._returned([move for move in moves if move.id in originals.keys() - copies.keys()])
         else:
             originals = _paired(moves, self._arrived_around(moves))
 
         # If the owner has read an original meanwhile, it stays, and the copy goes instead.
-        wanted = {key for key, one in originals.items() if one.read and not one.deleted and not first.undoes}
+        wanted = {key for key, one in originals.items() if one.read and not one.deleted and not first.by_owner}
         self._mailbox.remove([originals[key].uid for key in originals.keys() & (copies | returned).keys() - wanted])
         withdrawn = [copies[key].uid for key in wanted & copies.keys()]
         if withdrawn and self._mailbox.open(first.target, write=True).validity == target.validity:
@@ -113,46 +120,52 @@ class Mover:
                     self._abandon(move, uid, may_repeat=may_repeat and move.id not in wanted)
         return [move for move in moves if move.stage == "done"]
 
+    def _insist_on(self, unlisted: set[int], move: Move) -> None:
+        """A message that the server would not describe may be the one that was moved."""
+        if self._mailbox.among(unlisted):
+            raise RefusedError(f"the server would not show whether mail went from {move.source} to {move.target}")
+
     def _finish(self, move: Move, uid: int | None) -> None:
         record = self._record_of(move)
         move.stage = "done"
         self._state.delete([record])
-        self._state.save([move, placed(record, move.target, uid, move.side, self._now)])
-        self._state.save(replace(undone, stage="undone") for undone in self._state.moves("id = ?", move.undoes))
+        self._state.save([move, placed(record, move, uid, self._now)])
+        self._state.save(replace(undone, stage="undone") for undone in self._state.moves(id=move.undoes))
 
     def _abandon(self, move: Move, withdrawn_uid: int | None, *, may_repeat: bool) -> None:
         record = self._record_of(move)
         self._state.delete([move])
         if record.id and not may_repeat:
-            self._state.save([replace(record, sortable=False)])
+            self._state.save([record.meet("judged")])
         if withdrawn_uid:  # or the next survey would put that UID down to the owner
-            self._state.save([replace(placed(record, move.target, withdrawn_uid, "kept", self._now), ripens=False)])
+            self._state.save([replace(placed(record, move, withdrawn_uid, self._now), side=record.side, stage="idle")])
 
     def _returned(self, moves: Sequence[Move]) -> dict[int | None, Sighting]:
         """The copies that the owner has moved back beside their originals."""
         if not moves:
             return {}
         arrivals = {move.arrived for move in moves}
-        unseen = self._listed_from(self._state.visits()[moves[0].source].cursor.next_uid)
+        last_look = self._state.visits()[moves[0].source].cursor
+        unseen = self._mailbox.sightings(self._mailbox.uids_from(last_look.next_uid))
         return _paired(moves, [one for one in unseen if one.arrived in arrivals and not one.deleted])
 
-    def _listed_from(self, uid: int) -> list[Sighting]:
-        return self._mailbox.sightings(self._mailbox.uids_from(uid))
-
     def _record_of(self, move: Move) -> Copy:
-        records = self._state.copies("mark = ? AND folder = ?", move.mark, move.source)
+        records = self._state.copies(mark=move.mark, folder=move.source)
         unrecorded = Copy(move.source, None, move.mark, move.arrived, move.size, self._now, "kept")
         return max(records, key=lambda record: record.uid == move.uid, default=unrecorded)
 
     def _arrived_around(self, moves: Sequence[Move]) -> list[Sighting]:
+        return self._mailbox.sightings(self._around(moves))
+
+    def _around(self, moves: Sequence[Move]) -> list[int]:
         """Where to look for messages whose UIDs are not known."""
-        return self._mailbox.sightings(self._mailbox.search(since(min(move.arrived for move in moves))))
+        return self._mailbox.search(since(min(move.arrived for move in moves)))
 
 
 def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
     routes = defaultdict(list)
     for move in moves:
-        routes[move.source, move.target].append(move)
+        routes[move.source, move.target, move.by_owner].append(move)
     return list(routes.values())
 
 

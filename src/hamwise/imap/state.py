@@ -1,10 +1,12 @@
-"""What is remembered about one account between passes, in a private SQLite file."""
+"""What is remembered about one account between passes, in a private SQLite file. All of its SQL is here."""
 
 import fcntl
+import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from hashlib import sha256
@@ -14,12 +16,13 @@ from typing import Any, NamedTuple
 from hamwise.errors import StoreError
 from hamwise.filter import MEMORY, user_key
 from hamwise.imap.account import Account
+from hamwise.imap.errors import TemporaryError
+from hamwise.imap.life import Stage
 from hamwise.imap.records import Copy, Cursor, Move
-
-FORMAT_VERSION = 1
+from hamwise.locations import is_url
 
 _APPLICATION_ID = int.from_bytes(b"HamI", "big")
-_SCHEMA = (
+_FORMAT_1 = (
     """CREATE TABLE folders (name TEXT PRIMARY KEY, validity INTEGER NOT NULL, next_uid INTEGER NOT NULL,
         messages INTEGER NOT NULL, time REAL NOT NULL)""",
     """CREATE TABLE copies (id INTEGER PRIMARY KEY, folder TEXT NOT NULL, uid INTEGER, mark BLOB NOT NULL,
@@ -33,8 +36,32 @@ _SCHEMA = (
         target_validity INTEGER NOT NULL, target_next_uid INTEGER NOT NULL, stage TEXT NOT NULL, undoes INTEGER)""",
     "CREATE INDEX moves_by_mark ON moves (mark)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+_FORMAT_2 = (
+    "ALTER TABLE copies RENAME TO copies_1",
+    """CREATE TABLE copies (id INTEGER PRIMARY KEY, folder TEXT NOT NULL, uid INTEGER, mark BLOB NOT NULL,
+        arrived INTEGER NOT NULL, size INTEGER NOT NULL, noticed REAL NOT NULL, side TEXT NOT NULL,
+        stage TEXT NOT NULL, kept_since REAL, UNIQUE (folder, uid))""",
+    """INSERT INTO copies SELECT id, folder, uid, mark, arrived, size, noticed, side, CASE
+        WHEN lesson NOT NULL THEN CASE WHEN corrects THEN 'corrected' ELSE 'due' END
+        WHEN gone THEN 'gone'
+        WHEN held THEN 'held'
+        WHEN sortable THEN 'new'
+        WHEN ripens THEN CASE WHEN read_at NOT NULL THEN 'kept' ELSE 'unread' END
+        WHEN mark IN (SELECT mark FROM moves) THEN 'settled'
+        WHEN side = 'junk' THEN 'left'
+        ELSE 'idle' END, read_at FROM copies_1""",
+    "DROP TABLE copies_1",
+    "CREATE INDEX copies_by_mark ON copies (mark)",
+    "CREATE INDEX copies_by_stage ON copies (stage, folder)",
+    "ALTER TABLE moves ADD COLUMN kind TEXT",
+    "ALTER TABLE moves ADD COLUMN number INTEGER",
+    "ALTER TABLE moves ADD COLUMN entry INTEGER",
+    """UPDATE moves SET number = CASE WHEN undoes IS NULL THEN id END,
+        kind = CASE WHEN undoes NOT NULL THEN 'undoing' WHEN side = 'junk' THEN 'junked' ELSE 'unsure' END""",
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2)  # each is made from the one before, for a new file too
 _TABLES = {Copy: "copies", Move: "moves"}
 _COLUMNS = {kind: [field.name for field in fields(kind)] for kind in _TABLES}
 _FOREIGN = "is not hamwise's record of an IMAP account; move it away"
@@ -52,7 +79,7 @@ def state_path(model: str, account: Account, user: str | None) -> str:
     """Beside the model, because the state says what that model has been taught."""
     if model == MEMORY:
         return MEMORY
-    remote = "://" in model
+    remote = is_url(model)
     identity = "\n".join((account.name, user_key(user), model if remote else ""))
     digest = sha256(identity.encode()).hexdigest()[:8]
     name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account.name)[:80]}-{digest}"
@@ -75,7 +102,7 @@ class State:
         try:
             if scratch and path != MEMORY and os.path.exists(path):
                 with self._translating():
-                    copy_database(path, self._db)
+                    _copy_database(path, self._db)
             self._check_format()
         except StoreError:
             self.close()
@@ -85,20 +112,24 @@ class State:
         self._db.close()
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self, seconds: float | None = None) -> Iterator[None]:
         """Runs on one account take turns, a pass at a time, so that an undo need not stop the watcher."""
         if not self._on_disk:
             yield
             return
         lock = _open_private(f"{self.path}.lock")
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            _acquire(lock, seconds)
             yield
         finally:
             os.close(lock)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One within another is part of it."""
+        if self._db.in_transaction:
+            yield
+            return
         self._run("BEGIN IMMEDIATE")
         try:
             yield
@@ -120,26 +151,47 @@ class State:
         self.void_uids(folder)
         self._run("DELETE FROM folders WHERE name = ?", folder)
 
-    def copies(self, condition: str, *values: object) -> list[Copy]:
-        return [Copy(*row) for row in self._select(Copy, condition, values)]
+    def copies(self, *stages: Stage, placed: bool = False, **equal: object) -> list[Copy]:
+        """Those at any of the stages, with these values in their fields and, if `placed`, with a UID."""
+        return [Copy(*row) for row in self._select(Copy, _COLUMNS[Copy], stages, equal, placed)]
 
     def copy_at(self, folder: str, uid: int) -> Copy | None:
-        return next(iter(self.copies("folder = ? AND uid = ?", folder, uid)), None)
+        return next(iter(self.copies(folder=folder, uid=uid)), None)
 
-    def uids(self, folder: str, condition: str = "TRUE", *values: object) -> set[int]:
-        query = f"SELECT uid FROM copies WHERE folder = ? AND uid NOT NULL AND {condition}"
-        return {uid for (uid,) in self._run(query, folder, *values)}
+    def uids(self, folder: str, *stages: Stage, least: int = 0) -> set[int]:
+        return {uid for (uid,) in self._select(Copy, ["uid"], stages, {"folder": folder}, True, least)}
 
-    def moves(self, condition: str, *values: object) -> list[Move]:
-        return [Move(*row) for row in self._select(Move, condition, values)]
+    def moves(self, *stages: str, **equal: object) -> list[Move]:
+        return [Move(*row) for row in self._select(Move, _COLUMNS[Move], stages, equal)]
+
+    def log(self, *stages: str) -> list[Move]:
+        """The moves that hamwise chose to make, oldest first."""
+        return sorted((move for move in self.moves(*stages) if move.number), key=lambda move: move.number or 0)
+
+    def moved_out(self, folder: str, since: float) -> int:
+        return int(self._run("SELECT count(*) FROM moves WHERE source = ? AND time >= ?", folder, since)[0][0])
+
+    def last_number(self) -> int:
+        return int(self._run("SELECT coalesce(max(number), 0) FROM moves")[0][0])
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        found = self._run("SELECT json FROM facts WHERE name = ?", name)
+        return json.loads(found[0][0]) if found else default
+
+    def note(self, name: str, fact: object) -> None:
+        if self.fact(name) != fact:
+            self._run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(fact))
+
+    def rename_in_log(self, old: str, new: str) -> None:
+        for end in ("source", "target"):
+            self._run(f"UPDATE moves SET {end} = ? WHERE {end} = ? AND stage != 'begun'", new, old)
 
     def save(self, records: Iterable[Copy | Move]) -> None:
-        """Add or update, and number those that are new."""
-        for record in records:
-            columns = _COLUMNS[type(record)]
-            slots = ", ".join("?" * len(columns))
-            statement = f"REPLACE INTO {_TABLES[type(record)]} ({', '.join(columns)}) VALUES ({slots})"
-            with self._translating():
+        """Add or update, and number those that are new. All or none."""
+        with self.transaction(), self._translating():
+            for record in records:
+                columns = _COLUMNS[type(record)]
+                statement = f"REPLACE INTO {_TABLES[type(record)]} ({', '.join(columns)}) VALUES ({_slots(columns)})"
                 record.id = self._db.execute(statement, [getattr(record, name) for name in columns]).lastrowid
 
     def delete(self, records: Iterable[Copy | Move]) -> None:
@@ -148,13 +200,23 @@ class State:
 
     def prune(self, before: float, spared_folders: Sequence[str]) -> None:
         """Forget old places, except those of mail that is still in these folders or is about to become ham."""
-        spared = f"folder IN ({', '.join('?' * len(spared_folders))}) OR (ripens AND read_at NOT NULL)"
-        condition = f"noticed < ? AND (gone OR uid IS NULL OR NOT ({spared}))"
+        spared = f"folder IN ({_slots(spared_folders)}) OR stage IN ('kept', 'due', 'corrected')"
+        condition = f"noticed < ? AND (stage = 'gone' OR uid IS NULL OR NOT ({spared}))"
         self._run(f"DELETE FROM copies WHERE {condition}", before, *spared_folders)
 
-    def _select(self, kind: type[Copy | Move], condition: str, values: tuple[object, ...]) -> list[Any]:
-        columns = ", ".join(_COLUMNS[kind])
-        return self._run(f"SELECT {columns} FROM {_TABLES[kind]} WHERE {condition} ORDER BY id", *values)
+    def _select(
+        self,
+        kind: type[Copy | Move],
+        columns: Sequence[str],
+        stages: Sequence[str],
+        equal: Mapping[str, object],
+        placed: bool = False,
+        least_uid: int = 0,
+    ) -> list[Any]:
+        tests = ["TRUE", *(f"{name} = ?" for name in equal)]
+        tests += [f"stage IN ({_slots(stages)})"] * bool(stages) + [f"uid >= {least_uid:d}"] * placed
+        query = f"SELECT {', '.join(columns)} FROM {_TABLES[kind]} WHERE {' AND '.join(tests)} ORDER BY +id"
+        return self._run(query, *equal.values(), *stages)
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         with self._translating():
@@ -163,15 +225,15 @@ class State:
     def _check_format(self) -> None:
         with self.transaction():
             [(application,)], [(version,)] = self._run("PRAGMA application_id"), self._run("PRAGMA user_version")
-            if application == _APPLICATION_ID and version != FORMAT_VERSION:
+            if application != _APPLICATION_ID and (application or version or self._run("SELECT 1 FROM sqlite_master")):
+                raise StoreError(f"{self.path} {_FOREIGN}")
+            if version > len(_FORMATS):
                 raise StoreError(
-                    f"{self.path} was written by a newer hamwise (format {version}; this one reads {FORMAT_VERSION}); "
+                    f"{self.path} was written by a newer hamwise (format {version}; this one reads {len(_FORMATS)}); "
                     "upgrade hamwise"
                 )
-            if application != _APPLICATION_ID:
-                if application or self._run("SELECT 1 FROM sqlite_master"):
-                    raise StoreError(f"{self.path} {_FOREIGN}")
-                for statement in _SCHEMA:
+            for number, statements in enumerate(_FORMATS[version:], version + 1):
+                for statement in (*statements, f"PRAGMA user_version = {number}"):
                     self._run(statement)
 
     @contextmanager
@@ -183,7 +245,7 @@ class State:
             raise StoreError(f"{self.path} {_CURES.get(getattr(error, 'sqlite_errorname', ''), usual)}") from error
 
 
-def copy_database(path: str, target: sqlite3.Connection) -> None:
+def _copy_database(path: str, target: sqlite3.Connection) -> None:
     """A consistent copy, even while another process writes."""
     with closing(sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=rw", uri=True, timeout=60)) as source:
         source.backup(target)
@@ -191,3 +253,18 @@ def copy_database(path: str, target: sqlite3.Connection) -> None:
 
 def _open_private(path: str) -> int:
     return os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+
+
+def _acquire(lock: int, seconds: float | None) -> None:
+    deadline = time.monotonic() + (seconds or 0)
+    while True:
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX if seconds is None else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise TemporaryError("hamwise is busy with a long pass over this account; try again soon") from None
+            time.sleep(0.02)
+
+
+def _slots(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

@@ -1,6 +1,7 @@
 """Working out where newly seen messages came from, and so what they teach. No server or file is touched here.
 
-IMAP does not report moves. A message turns up in one folder with a new UID, and is missing from another.
+IMAP does not report moves. A message turns up in one folder with a new UID, and is missing from another. A gap in a
+folder's UIDs is no evidence of a move, as a server may skip numbers: it can spare a message, but never teaches.
 """
 
 from collections import defaultdict
@@ -8,8 +9,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from hamwise.imap.folders import Role
-from hamwise.imap.records import DAY, Copy, Side, Sighting
+from hamwise.imap.folders import FILING, Role
+from hamwise.imap.life import Stage
+from hamwise.imap.records import DAY, INBOX, Copy, Move, Sighting
+
+LISTED = 14 * DAY  # mail that is younger than this has been listed, in whichever folder it was
 
 _CLOCK_DOUBT = DAY  # between the server's clock and ours, with room for a wrong time zone and a slow delivery
 _TELLING_OVERLAP = 5  # UIDs of each folder; a guess
@@ -18,15 +22,16 @@ _OUT_OF_ORDER = 600  # seconds by which deliveries to one folder may overtake ea
 
 @dataclass
 class Look:
-    """What is new in one folder."""
+    """What is new in one folder. A "first" look belongs to the first pass; a "new" folder was made since."""
 
     folder: str
     role: Role
-    kind: Literal["first", "renumbered", "later"]
+    kind: Literal["first", "new", "renamed", "renumbered", "later"]
     sightings: list[Sighting] = field(default_factory=list)  # in the order of their UIDs
     previous: float = 0  # when the folder was last looked at
-    missed: int = 0  # UIDs that came and went since then
-    departed: list[Copy] = field(default_factory=list)  # known copies that went since then; for junk folders only
+    gaps: int = 0  # UIDs that were used up since then by no message that is there now
+    lost: int = 0  # messages that were there then, and that someone else has taken away
+    departed: list[Copy] = field(default_factory=list)  # known copies that went; for Junk, and the inbox on Gmail
 
 
 class Findings(NamedTuple):
@@ -34,45 +39,74 @@ class Findings(NamedTuple):
     replaced: list[Copy]  # the places that messages came from
 
 
-def trace(looks: Sequence[Look], known: Iterable[Copy], present: Collection[int | None], now: float) -> Findings:
-    """`known` holds the earlier copies of the sighted messages, and `present` the ids of those still in place."""
+def trace(
+    looks: Sequence[Look],
+    known: Iterable[Copy],
+    present: Collection[int | None],
+    now: float,
+    *,
+    all_mail: Collection[str] = (),
+    classes: Collection[str] = (),
+) -> Findings:
+    """`known` holds the earlier copies of the sighted messages, and `present` the ids of those still in place.
+
+    `classes` are the folders that mail is sorted into.
+    """
     earlier: dict[bytes, list[Copy]] = defaultdict(list)
     for copy in known:
         earlier[copy.mark].append(copy)
     added, replaced = _flagged_deleted(looks, earlier, now), []
-    strangers: dict[str, list[tuple[Sighting, Copy]]] = defaultdict(list)
-    # Junk goes first, so that of two duplicates the one that stayed there is not taken for the one that left.
-    for look in sorted(looks, key=lambda look: look.role != "junk"):
+    strangers: dict[str, list[Copy]] = defaultdict(list)
+    # Junk goes first, so that of two duplicates the one that stayed there is not taken for the one that left. All Mail
+    # goes last, as it shows a message that went anywhere.
+    for look in sorted(looks, key=lambda look: (look.role != "junk", look.role == "all")):
         for sighting in (one for one in look.sightings if not one.deleted):
             copy = first_seen(look, sighting, now)
             added.append(copy)
-            twins = [twin for twin in earlier[copy.mark] if not _delivered_twice(copy, twin, twin.id in present)]
+            twins = [twin for twin in earlier.get(copy.mark, ()) if not _sent_twice(copy, twin, twin.id in present)]
             if left := [twin for twin in twins if twin.id not in present]:
-                source = max(left, key=lambda twin: _likelihood(copy, twin))
+                source = max(left, key=lambda twin: (twin.folder not in all_mail, *_likelihood(copy, twin)))
                 earlier[copy.mark].remove(source)
                 replaced.append(source)
-                _follow(source, copy, look, renamed=look.kind == "first" and source.uid is None)
-            elif look.role != "trash" and any(twin.side != copy.side for twin in twins):
-                copy.held, copy.sortable = True, False
-            elif not twins and look.kind == "later":
-                strangers[look.folder].append((sighting, copy))
-    _infer_junking(looks, strangers)
-    _infer_rescues(looks, strangers, replaced)
-    return Findings([copy for copy in added if not any(copy is old for old in replaced if old.id is None)], replaced)
+                _follow(source, copy, look, classes, now)
+            elif look.role not in ("trash", "all") and any(twin.side != copy.side for twin in twins):
+                copy.stage = "held"
+            elif not twins:
+                strangers[look.folder].append(copy)
+            elif copy.arrived < look.previous - _OUT_OF_ORDER and any(twin.folder in all_mail for twin in twins):
+                # Out of All Mail, which keeps its copy: the owner has taken it back to the inbox, or labelled it.
+                copy.meet("corrected" if copy.folder in classes else "judged")
+    later = [look for look in looks if look.kind == "later"]
+    _infer_junking(later, strangers, replaced, now)
+    _infer_rescues(later, strangers, replaced)
+    unrecorded = {id(old) for old in replaced if old.id is None}
+    return Findings([copy for copy in added if id(copy) not in unrecorded], replaced)
 
 
 def first_seen(look: Look, sighting: Sighting, now: float) -> Copy:
     """The record of a message that has no known past."""
-    side: Side = "junk" if look.role == "junk" else "kept"
-    copy = Copy(look.folder, sighting.uid, sighting.mark, sighting.arrived, sighting.size, now, side)
-    copy.read_at = now if sighting.read else None
-    fresh = look.kind == "later" and sighting.arrived >= look.previous - _CLOCK_DOUBT
-    if look.role == "inbox":
-        copy.sortable = not sighting.read
-        copy.ripens = fresh or not sighting.read
-    elif look.role in ("archive", "other"):
-        copy.ripens = fresh
+    news, fresh = look.kind in ("later", "new"), sighting.arrived >= look.previous - _CLOCK_DOUBT
+    stage: Stage = "idle"
+    if look.role == "inbox" and not sighting.read:
+        stage = "new"
+    elif news and (look.role in FILING or (look.role == "inbox" and fresh)):
+        stage = "kept"
+    elif look.role == "junk" and look.kind in ("later", "renumbered"):
+        stage = "delivered"
+    elif look.role == "sent" and look.kind != "renamed":
+        stage = "sent"
+    copy = Copy(look.folder, sighting.uid, sighting.mark, sighting.arrived, sighting.size, now, "kept", stage)
+    copy.side = "junk" if look.role == "junk" else "kept"
+    copy.kept_since = now if sighting.read or stage == "kept" else None
     return copy
+
+
+def placed(copy: Copy, move: Move, uid: int | None, now: float) -> Copy:
+    """The record of a message that hamwise itself has moved. It is on its new side already, so it teaches nothing."""
+    stage: Stage = "unread" if move.target == INBOX and move.kind != "asked" else "settled"
+    return replace(
+        copy, folder=move.target, uid=uid, side=move.side, stage=stage, noticed=now, kept_since=None, id=None
+    )
 
 
 def share_a_counter(some: set[int], others: set[int]) -> bool:
@@ -94,78 +128,59 @@ def _flagged_deleted(looks: Sequence[Look], earlier: dict[bytes, list[Copy]], no
     return originals
 
 
-def _delivered_twice(copy: Copy, twin: Copy, present: bool) -> bool:
+def _sent_twice(copy: Copy, twin: Copy, present: bool) -> bool:
     """A move keeps the arrival time, unless a client uploads the message anew and then deletes the original."""
-    return copy.arrived != twin.arrived and copy.size == twin.size and (present or twin.gone)
+    return copy.arrived != twin.arrived and copy.size == twin.size and (present or twin.stage == "gone")
 
 
 def _likelihood(copy: Copy, source: Copy) -> tuple[bool, bool, bool, int]:
     renumbered = source.uid is None and source.folder == copy.folder
-    return renumbered, source.arrived == copy.arrived, not source.gone, source.id or 0
+    return renumbered, source.arrived == copy.arrived, source.stage != "gone", source.id or 0
 
 
-def _follow(source: Copy, copy: Copy, look: Look, *, renamed: bool) -> None:
-    """Carry a message's past to its new place, and note the lesson if the owner changed its side."""
-    in_place = source.folder == copy.folder and source.uid is None
-    copy.sortable = copy.sortable and source.sortable and in_place
-    copy.read_at = source.read_at or copy.read_at
-    if look.role == "trash" or renamed or (look.role == "unsure" and source.side == "unsure"):
+def _follow(source: Copy, copy: Copy, look: Look, classes: Collection[str], now: float) -> None:
+    """Carry a message's past to its new place, and note what the owner meant by the move."""
+    read = copy.kept_since is not None and look.role == "inbox"
+    copy.stage, copy.kept_since = source.stage, source.kept_since
+    renumbered = source.uid is None and source.folder == copy.folder
+    # Out of a Junk folder that is no more, into one that is new: if that is no renaming, it is too like one to teach.
+    renamed = source.uid is None and (look.kind in ("first", "renamed") or (look.kind, source.side) == ("new", "junk"))
+    if renamed or look.role == "trash" or (look.role, source.side) == ("unsure", "unsure"):
         copy.side = source.side
-    if copy.side == source.side:
-        copy.ripens = source.ripens and look.role != "trash"
-        copy.lesson, copy.corrects = source.lesson, source.corrects
-    else:
-        _moved_by_owner(copy)
+    refiled = copy.folder in classes or (look.role == "inbox" and source.folder in classes)
+    if copy.side != source.side or (refiled and copy.folder != source.folder and not renamed):
+        copy.meet("corrected")
+    elif look.role == "trash":
+        copy.meet("trashed")
+    elif not (renumbered or renamed) or source.stage == "gone":
+        copy.meet("filed" if look.role in FILING and copy.side == "kept" else "moved", now)
+    if read:
+        copy.meet("read", now)
 
 
-def _moved_by_owner(copy: Copy) -> None:
-    copy.lesson = "spam" if copy.side == "junk" else "ham"
-    copy.corrects, copy.sortable, copy.ripens = True, False, False
+def _infer_junking(looks: Sequence[Look], strangers: dict[str, list[Copy]], traced: Sequence[Copy], now: float) -> None:
+    """Mail in Junk that is too old to have been listed was put there by the owner, if as much is missing elsewhere."""
+    junk = [look for look in looks if look.role == "junk"]
+    old = [one for look in junk for one in strangers[look.folder] if 0 < one.arrived < min(look.previous, now - LISTED)]
+    lost = sum(look.lost for look in looks if look.role != "junk") - sum(copy.side != "junk" for copy in traced)
+    if len(old) <= lost:
+        for copy in old:
+            copy.meet("corrected")
 
 
-def _infer_junking(looks: Sequence[Look], strangers: dict[str, list[tuple[Sighting, Copy]]]) -> None:
-    """Tell the owner's moves from the provider's deliveries, among mail in Junk that was never seen elsewhere."""
-    recent = []
-    for look in (look for look in looks if look.role == "junk"):
-        for sighting, copy in strangers[look.folder]:
-            if 0 < copy.arrived < look.previous - _CLOCK_DOUBT:
-                _moved_by_owner(copy)  # it was in the account, and not in Junk, at the last look
-            else:
-                recent.append((sighting, copy))
-    # Mail that passed through the inbox unseen left a gap in its UIDs. Only a count that leaves no doubt teaches.
-    missed = sum(look.missed for look in looks if look.role == "inbox")
-    for look in (look for look in looks if look.role in ("trash", "archive", "other")):
-        missed -= sum(look.role != "other" or sighting.read for sighting, _ in strangers[look.folder])
-    for suspects in (recent, [(sighting, copy) for sighting, copy in recent if sighting.read]):
-        if len(suspects) <= missed:
-            for _, copy in suspects:
-                _moved_by_owner(copy)
-            return
-
-
-def _infer_rescues(
-    looks: Sequence[Look], strangers: dict[str, list[tuple[Sighting, Copy]]], replaced: Sequence[Copy]
-) -> None:
-    """Protect mail that the provider put in Junk and the owner took out, all between two passes."""
-    missed = sum(look.missed for look in looks if look.role == "junk")
-    missed -= sum(len(strangers[look.folder]) for look in looks if look.role == "trash")
-    if missed <= 0:
+def _infer_rescues(looks: Sequence[Look], strangers: dict[str, list[Copy]], replaced: Sequence[Copy]) -> None:
+    """Spare mail that the provider put in Junk and the owner took out, all between two passes."""
+    gaps = sum(look.gaps for look in looks if look.role == "junk")
+    gaps -= sum(len(strangers[look.folder]) for look in looks if look.role == "trash")
+    if gaps <= 0:
         return
     traced = {copy.id for copy in replaced}
-    emptied = any(copy.id not in traced for look in looks for copy in look.departed)
-    for look in (look for look in looks if look.role == "inbox"):
-        suspects = [copy for _, copy in strangers[look.folder]]
-        late, newest = [], 0
-        for copy in suspects:
-            if copy.arrived < newest - _OUT_OF_ORDER:
-                late.append(copy)
-            newest = max(newest, copy.arrived)
-        # A wrong guess here would teach spam as ham, so these are only left alone; reading them makes the lesson.
-        for copy in suspects if len(suspects) <= missed and not emptied else late:
-            copy.sortable = False
-
-
-def placed(copy: Copy, folder: str, uid: int | None, side: Side, now: float) -> Copy:
-    """The record of a message that hamwise itself has moved. It is on its new side already, so it teaches nothing."""
-    moved = replace(copy, folder=folder, uid=uid, side=side, noticed=now, id=None)
-    return replace(moved, sortable=False, ripens=side == "kept", lesson=None, corrects=False, held=False, gone=False)
+    emptied = any(copy.id not in traced for look in looks if look.role == "junk" for copy in look.departed)
+    suspects, late, newest = strangers[INBOX], [], 0
+    for copy in suspects:
+        if copy.arrived < newest - _OUT_OF_ORDER:
+            late.append(copy)
+        newest = max(newest, copy.arrived)
+    # A wrong guess here would teach spam as ham, so these are only left alone; reading them makes the lesson.
+    for copy in suspects if len(suspects) <= gaps and not emptied else late:
+        copy.meet("judged")

@@ -8,34 +8,39 @@ from hamwise.errors import StoreError
 from hamwise.imap.account import Account
 from hamwise.imap.cleaner import Cleaner
 from hamwise.imap.connection import connect
-from hamwise.imap.errors import CertificateError, LoginError, RefusedError, TemporaryError
+from hamwise.imap.errors import CertificateError, LaterError, LoginError, RefusedError, TemporaryError
+from hamwise.imap.line import RETRIES, Patience
 from hamwise.imap.mailbox import Mailbox
 from hamwise.imap.records import INBOX
 
 Answer = TypeVar("Answer")
 
+LONGEST_PAUSE = 600
+
 _THOROUGH_SECONDS = 300  # an account may have hundreds of folders, and each costs a round trip
-_LONGEST_PAUSE = 600
 _STEADY_SECONDS = 120  # a connection that lasted this long was not part of a run of failures
-_RETRIES = 3  # for a job that someone is waiting for
 
 
 def with_retries(
     account: Account,
     secret: Callable[[], str],
     job: Callable[[Mailbox], Answer],
-    warn: Callable[[str], None],
+    patience: Patience,
     *,
     for_ever: bool = False,
-    sleep: Callable[[float], None] = time.sleep,
+    proven: bool = False,
+    failed: Callable[[str], None] = lambda _: None,
 ) -> Answer:
-    """Do a job that can be begun again. A first connection that fails is not retried: it is most likely a mistake."""
-    has_worked, failures = False, 0
+    """Do a job that can be begun again. `failed` hears of each failure that is outlasted.
+
+    Unless the account is `proven`, a first connection that fails is most likely a mistake, and is not retried.
+    """
+    failures = 0
     while True:
         connected = None
         try:
-            with connect(account, secret()) as mailbox:
-                has_worked, connected = True, time.monotonic()
+            with connect(account, secret, patience) as mailbox:
+                proven, connected = True, time.monotonic()
                 return job(mailbox)
         except (TemporaryError, CertificateError, LoginError) as error:
             # A hotel's network shows a wrong certificate for a while, and the next token may be good.
@@ -43,12 +48,15 @@ def with_retries(
                 raise
             if connected is not None and time.monotonic() - connected > _STEADY_SECONDS:
                 failures = 0
-            if not has_worked or (not for_ever and (failures >= _RETRIES or isinstance(error, RefusedError))):
+            later = error if isinstance(error, LaterError) else None
+            pause = max(min(2**failures, LONGEST_PAUSE), later.seconds if later else 0)
+            hopeless = isinstance(error, RefusedError) or (later and later.repeated) or pause > patience.seconds
+            if not (proven or later) or (not for_ever and (failures >= RETRIES or hopeless)):
                 raise
-            pause = min(2**failures, _LONGEST_PAUSE)
             failures += 1
-            warn(f"{error}; connecting again in {pause} s")
-            sleep(pause)
+            failed(str(error))
+            patience.warn(f"{error}; connecting again in {pause:.0f} s")
+            patience.sleep(pause)
 
 
 def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoReturn:
@@ -60,7 +68,7 @@ def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoRe
         # What came during the pass would not be announced.
         if mailbox.open(INBOX) == cleaner.inbox:
             mailbox.wait(cleaner.account.poll_seconds)
-        if thorough := time.monotonic() - surveyed > _THOROUGH_SECONDS:
+        if thorough := time.monotonic() - surveyed > min(_THOROUGH_SECONDS, 10 * cleaner.account.poll_seconds):
             surveyed = time.monotonic()
         _run_pass(cleaner, mailbox, thorough=thorough)
 

@@ -1,0 +1,85 @@
+"""Fetching many messages so that one which the server cannot give does not cost the others.
+
+What is not fetched is simply left out, and nothing may be concluded from that: the caller asks again in a later pass.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from hamwise.imap.client import Client
+from hamwise.imap.errors import HangUpError, LaterError, RefusedError, TemporaryError
+from hamwise.imap.line import RETRIES, Line
+
+Items = dict[bytes, Any]
+
+# Failures in a row. Halving 500 UIDs down to one takes ten, so more means trouble with the server, not with a message.
+_MOST_FRUITLESS = 16
+
+
+class Fetcher:
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._fruitless = 0
+        self.failure: TemporaryError | None = None  # set when more than damaged messages was left out
+
+    def fetch(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
+        assert self._line.opened
+        folder, _, validity = self._line.opened
+        patience = self._line.patience
+        wanted = [uid for uid in uids if not patience.is_resting((folder, validity, uid))]
+        found: dict[int, Items] = {}
+        groups, suspects, retries = [wanted] if wanted else [], set(), RETRIES
+        while groups:
+            group = groups.pop()
+            try:
+                command = partial(Client.fetch, messages=group, data=list(items))
+                found |= self._line.ask(f"read mail in {folder}", command, retries=retries)
+                self._fruitless = 0
+                continue
+            except LaterError as error:
+                # Yahoo says "later" of a single message for ever, while it serves the rest.
+                if error.seconds or (retries and not self._serves_another(group, items)):
+                    raise
+                failure: TemporaryError = error
+                retries = 0
+            except (RefusedError, HangUpError) as error:
+                failure = error
+            answered = self._line.client.fetched_before_failure()
+            given = {uid: answered[uid] for uid in group if section(answered.get(uid, {}), b"BODY[")}
+            found |= given
+            missing = [uid for uid in group if uid not in given]
+            self._fruitless = 0 if given else self._fruitless + 1
+            if self._fruitless > 2 * _MOST_FRUITLESS:
+                raise TemporaryError(str(failure)) from failure
+            if self._fruitless > _MOST_FRUITLESS:
+                self.failure = failure
+                break
+            if len(missing) > 1:
+                # A server stops at the culprit, if it gives anything. Newer mail goes first, as old culprits linger.
+                cut = 1 if given else len(missing) // 2
+                groups += missing[:cut], missing[cut:]
+            elif missing and missing[0] not in suspects:
+                suspects.add(missing[0])
+                groups.append(missing)
+            elif missing:
+                self.failure = failure if isinstance(failure, LaterError) else self.failure
+                warning = f"message {missing[0]} in {folder} is passed over for now, because {failure}"
+                patience.rest((folder, validity, missing[0]), warning)
+        return found
+
+    def _serves_another(self, group: Sequence[int], items: Sequence[str]) -> bool:
+        def probe(client: Client) -> bool:
+            client.fetched_before_failure()
+            ends = client.search("1,*")
+            return bool(client.fetch([uid for uid in ends if uid not in group][:1] or ends[-1:], list(items)))
+
+        try:
+            return self._line.ask("read mail", probe, retries=0)
+        except TemporaryError:
+            return False
+
+
+def section(items: Mapping[bytes, Any], name: bytes) -> bytes:
+    """Servers differ in how they repeat a section's name after its beginning."""
+    return next((value for key, value in items.items() if key.startswith(name) and isinstance(value, bytes)), b"")

@@ -1,0 +1,106 @@
+"""One account from its login on: a pass, a dry run, an undo, or watching."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from typing import NoReturn, TypeVar
+
+from hamwise.errors import HamwiseError
+from hamwise.filter import Filter
+from hamwise.imap.account import Account
+from hamwise.imap.cleaner import Cleaner
+from hamwise.imap.diary import Diary
+from hamwise.imap.line import Patience
+from hamwise.imap.mailbox import Mailbox
+from hamwise.imap.presence import present
+from hamwise.imap.records import Move
+from hamwise.imap.round import Reporter
+from hamwise.imap.state import State, state_path
+from hamwise.imap.watch import LONGEST_PAUSE, watch, with_retries
+
+Answer = TypeVar("Answer")
+
+
+class Session:
+    """Nothing is written before a login has worked, so that a mistyped account leaves no files.
+
+    Until then `stored` is only read, and may be a filter that creates no store; `writable` then gives the one to
+    teach. Without `writable` this is a dry run, which learns in a copy so that its verdicts are those of a real run.
+    """
+
+    def __init__(
+        self,
+        account: Account,
+        secret: Callable[[], str],
+        stored: Filter,
+        user: str | None,
+        reporter: Reporter,
+        *,
+        writable: Callable[[], Filter] | None = None,
+        journalled: bool = True,
+    ) -> None:
+        self._account, self._secret, self._reporter = account, secret, reporter
+        self._stored, self._writable, self._journalled = stored, writable, journalled and writable is not None
+        self._path = state_path(stored.location, account, user)
+
+    def run_pass(self) -> Cleaner:
+        def job(cleaner: Cleaner, mailbox: Mailbox) -> Cleaner:
+            cleaner.run_pass(mailbox)
+            return cleaner
+
+        return self._run(job)
+
+    def undo(self, moves: Sequence[Move]) -> list[Move]:
+        """Gives the moves whose message is no longer there."""
+        return self._run(lambda cleaner, mailbox: cleaner.undo(mailbox, moves))
+
+    def watch(self, *, proven: bool = False) -> NoReturn:
+        """`proven` says that the settings are right, so that even a first connection is tried until it works."""
+
+        def job(cleaner: Cleaner, mailbox: Mailbox) -> NoReturn:
+            how = "with IDLE" if mailbox.can("IDLE") else f"every {self._account.poll_seconds:g} s"
+            watch(cleaner, mailbox, lambda: self._reporter.note(f"Watching {self._account.name} {how}."))
+
+        self._run(job, watching=True, proven=proven)
+
+    def _run(
+        self, job: Callable[[Cleaner, Mailbox], Answer], *, watching: bool = False, proven: bool = False
+    ) -> Answer:
+        cleaners: list[Cleaner] = []
+
+        def failed(error: str) -> None:
+            if proven or os.path.exists(self._path):
+                Diary(self._stored.journal, self._account, writing=self._journalled).failed(error)
+
+        def logged_in(mailbox: Mailbox) -> Answer:
+            if not cleaners:
+                cleaners.append(self._cleaner(stack))
+                if watching and not proven:
+                    stack.enter_context(present(self._path))
+            return job(cleaners[0], mailbox)
+
+        patience = Patience(LONGEST_PAUSE if watching else Patience.seconds, self._reporter.warn)
+        with ExitStack() as stack:
+            if proven:
+                stack.enter_context(present(self._path))
+            try:
+                return with_retries(
+                    self._account, self._secret, logged_in, patience, for_ever=watching, proven=proven, failed=failed
+                )
+            except HamwiseError as error:
+                failed(str(error))
+                raise
+
+    def _cleaner(self, stack: ExitStack) -> Cleaner:
+        live = self._writable is not None
+        model = self._writable() if self._writable else stack.enter_context(self._stored.scratch_copy())
+        state = stack.enter_context(closing(State(self._path, scratch=not live)))
+        diary = Diary((model if live else self._stored).journal, self._account, writing=self._journalled)
+        return Cleaner(self._account, model, state, self._reporter, diary, live=live)
+
+
+def dry_run(
+    account: Account, secret: Callable[[], str], spam_filter: Filter, user: str | None, reporter: Reporter
+) -> Cleaner:
+    """Tell the reporter what one pass would learn and move. No file, model or mailbox is changed."""
+    return Session(account, secret, spam_filter, user, reporter).run_pass()

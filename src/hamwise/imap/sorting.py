@@ -1,0 +1,120 @@
+"""Judging new mail in the inbox, and moving what belongs elsewhere."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from hamwise.imap.mailbox import since
+from hamwise.imap.moves import UNTOUCHED, Mover
+from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Move, MoveKind, Side
+from hamwise.imap.round import Round, heading
+from hamwise.imap.tracing import Look, first_seen
+from hamwise.journal import Judged
+from hamwise.results import Result
+from hamwise.senders import rule_of
+
+Item = TypeVar("Item")
+
+_HELD_BYTES = 24 << 20  # of mail in memory between two rounds of moves
+_SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
+
+
+class Decision(NamedTuple):
+    copy: Copy
+    judged: Judged
+    kind: MoveKind | None = None  # of the move, if there is to be one
+    target: str = ""
+
+
+def unsorted(round_: Round, surveyed: Cursor) -> list[Copy]:
+    """The mail in the inbox that is still to be judged."""
+    mailbox, state, oldest = round_.mailbox, round_.state, round_.now - round_.account.sort_days * DAY
+    if mailbox.open(INBOX).validity != surveyed.validity:
+        return []
+    untouched = {uid for uid in mailbox.search([*UNTOUCHED, *since(oldest)]) if uid < surveyed.next_uid}
+    # Mail that is older than earlier passes had to list, or that was undeleted.
+    if unlisted := mailbox.sightings(untouched - state.uids(INBOX)):
+        copies = [first_seen(Look(INBOX, "inbox", "first"), sighting, round_.now) for sighting in unlisted]
+        views = round_.layout.having("all")
+        for copy in copies:
+            if any(twin.folder not in views for twin in state.copies(mark=copy.mark)):
+                copy.meet("judged")
+        state.save(copies)
+    return [copy for copy in state.copies("new", folder=INBOX) if copy.uid in untouched and copy.arrived >= oldest]
+
+
+def sort(round_: Round, copies: Sequence[Copy]) -> Counter[str]:
+    """Gives how many had each verdict."""
+    verdicts: Counter[str] = Counter()
+    ticks = round_.reporter.progress(copies, "Sorting", len(copies))
+    for some in in_handfuls(copies):
+        mail = (((copy, raw), raw) for (copy, raw), _ in zip(round_.downloaded(some), ticks, strict=False))
+        decisions = [_decide(round_, copy, raw, result) for (copy, raw), result in round_.filter.classify_many(mail)]
+        verdicts.update(decision.judged.result.verdict for decision in decisions)
+        act_on(round_, decisions)
+    for _ in ticks:
+        pass
+    return verdicts
+
+
+def _decide(round_: Round, copy: Copy, raw: bytes, result: Result) -> Decision:
+    def staying() -> Decision:
+        return Decision(copy, round_.diary.judged(copy, raw, result, "kept" if result.verdict == "spam" else None))
+
+    if result.verdict == "ham" or (result.reason and not rule_of(result)):
+        return staying()
+    if round_.state.moves("undone", mark=copy.mark) or round_.filter.label_of(raw) == "ham":
+        return staying()
+    if result.verdict == "spam":
+        return Decision(copy, round_.diary.judged(copy, raw, result), "junked", round_.layout.junk)
+    if unsure := round_.layout.unsure:
+        return Decision(copy, round_.diary.judged(copy, raw, result), "unsure", unsure)
+    return staying()
+
+
+def act_on(round_: Round, decisions: Iterable[Decision]) -> None:
+    """Journal the verdicts, and make the moves."""
+    # Moves go first, so that their numbers in the journal, which are theirs in the log too, follow each other.
+    ordered = sorted(decisions, key=lambda decision: not decision.kind)
+    entries = round_.diary.record([decision.judged for decision in ordered], round_.now)
+    visits, number, moves = round_.state.visits(), round_.state.last_number(), []
+    for (copy, judged, kind, target), entry in zip(ordered, entries, strict=True):
+        if kind and copy.uid:
+            number = max(number + 1, entry or 0)
+            route = copy.folder, copy.uid, target, _SIDES[kind]
+            verdict = judged.result.probability, *heading(judged.message)
+            move = Move(round_.now, copy.mark, copy.arrived, copy.size, *route, *verdict)
+            move.source_validity = visits[copy.folder].cursor.validity
+            move.kind, move.number, move.entry = kind, number, entry
+            moves.append(move)
+    round_.state.save(decision.copy.meet("judged") for decision in ordered if not decision.kind)
+    made = {move.uid for move in carry_out(round_, moves)}
+    # The owner has touched these meanwhile. A move that was refused has raised an error, and will be tried again.
+    round_.diary.stayed([move for move in moves if move.uid not in made and move.kind == "junked"], "kept")
+    round_.state.save(one.copy.meet("judged") for one in ordered if one.kind == "rescued" and one.copy.uid not in made)
+
+
+def carry_out(round_: Round, moves: Sequence[Move]) -> list[Move]:
+    done = Mover(round_.mailbox, round_.state, round_.now).move(moves) if round_.live else list(moves)
+    announce(round_, done)
+    return done
+
+
+def announce(round_: Round, done: Sequence[Move]) -> None:
+    for move in done:
+        round_.reporter.moved(move)
+    round_.diary.moved([move for move in done if move.kind == "rescued"], "rescued")
+    round_.diary.moved([move for move in done if move.kind == "filed"], "filed")
+    round_.diary.moved([move for move in done if move.kind not in ("rescued", "filed")])
+
+
+def in_handfuls(copies: Iterable[Copy]) -> Iterator[list[Copy]]:
+    handful: list[Copy] = []
+    size = 0
+    for copy in copies:
+        handful.append(copy)
+        if (size := size + copy.size) >= _HELD_BYTES:
+            yield handful
+            handful, size = [], 0
+    if handful:
+        yield handful
