@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from server.packets import GREETING, packet
 from support import HAMWISE, eventually, program
 
 TOKENS = """[serve.tokens]
@@ -88,6 +89,11 @@ class Daemon:
         client = self.connect(source)
         client.sendall(data)
         client.shutdown(socket.SHUT_WR)
+        return read_all(client)
+
+    def milter(self, packets):
+        client = self.connect(port=self.milter_port)
+        client.sendall(GREETING + packets + packet(b"Q"))
         return read_all(client)
 
     def spamc(self, message, *flags):

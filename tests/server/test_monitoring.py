@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client.parser import text_string_to_metric_families
 from redis_servers import RedisServer
-from server.harness import TOKENS, read_all, request
+from server.harness import TOKENS, request
 from server.letters import HAM, SPAM, train
-from server.packets import GREETING, delivery, packet
+from server.packets import delivery
 from support import eventually
 
 
@@ -25,9 +25,7 @@ def test_metrics_are_summed_over_workers_and_name_nobody(start):
     daemon.http("/checkv2", SPAM)
     daemon.http("/zelda")
     daemon.http("/v1/learn?label=ham", HAM, password="site-0123456789abcdef")
-    milter = daemon.connect(port=daemon.milter_port)
-    milter.sendall(GREETING + delivery(SPAM) + packet(b"Q"))
-    read_all(milter)
+    daemon.milter(delivery(SPAM))
     for _ in range(5):
         metrics = scrape(daemon)
         assert {name: count for name, count in metrics.items() if name[0].endswith("_total") and count} == {

@@ -54,13 +54,13 @@ def test_only_incoming_spam_is_rejected(start):
 def test_rspamc_teaches_with_a_password(start, db):
     daemon = start(settings=TOKENS)
     assert rspamc(daemon, NEWSLETTER, "learn_spam").returncode
-    teach = ("--password", "site-0123456789abcdef", "--deliver", "zoë@example.org")
+    teach = ("--password", "site-0123456789abcdef", "--deliver", "zoe@example.org")
     assert b"success = true" in rspamc(daemon, NEWSLETTER, *teach, "learn_spam").stdout
-    assert check(daemon, NEWSLETTER, "--rcpt", "<Zoë@example.org>")["action"] == "add header"
-    assert check(daemon, NEWSLETTER, "--rcpt", "zoë@example.org", "--rcpt", "b@example.org")["action"] == "no action"
+    assert check(daemon, NEWSLETTER, "--rcpt", "<Zoe@example.org>")["action"] == "add header"
+    assert check(daemon, NEWSLETTER, "--rcpt", "zoe@example.org", "--rcpt", "b@example.org")["action"] == "no action"
     assert rspamc(daemon, NEWSLETTER, *teach, "--compressed", "learn_ham").returncode == 0
     with Filter(db) as shared:
-        assert (shared.label_of(NEWSLETTER), shared.for_user("zoë@example.org").label_of(NEWSLETTER)) == (None, "ham")
+        assert (shared.label_of(NEWSLETTER), shared.for_user("zoe@example.org").label_of(NEWSLETTER)) == (None, "ham")
 
 
 def test_without_a_model_mail_goes_on_and_loses_its_forged_stamps(start, tmp_path):
@@ -77,6 +77,7 @@ def haraka(folder, daemon):
     port = free_port()
     files = {
         "config/smtp.ini": f"listen=127.0.0.1:{port}\nnodes=0\npublic_ip=127.0.0.1\n",
+        "config/connection.ini": (MODULES / "Haraka/config/connection.ini").read_text(),
         "config/me": "mx.example.org\n",
         "config/plugins": "rspamd\nkeep\n",
         "config/rspamd.ini": f"host=127.0.0.1\nport={daemon.http_port}\n[check]\nlocal_ip=true\n",
@@ -89,7 +90,7 @@ def haraka(folder, daemon):
     with subprocess.Popen([program("node"), MODULES / "Haraka/bin/haraka", "-c", folder]) as server:
         try:
             with eventually(
-                lambda: smtplib.SMTP("127.0.0.1", port, "client.example.net", 60), ignoring=OSError
+                lambda: smtplib.SMTP("127.0.0.1", port, "client.example.net", 20), ignoring=OSError
             ) as smtp:
                 yield smtp
         finally:

@@ -1,7 +1,7 @@
 """Answer mail servers and web apps, as spamd, as a milter or over HTTP. An ADDRESS is HOST:PORT or a socket's path."""
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import suppress
 
 from hamwise.cli import options
@@ -33,13 +33,17 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--reject-above", type=float, metavar="P", help="have the mail server reject spam above this probability"
     )
+    parser.add_argument(
+        "--journal", action=BooleanOptionalAction, help="keep senders, subjects and verdicts for 'hamwise review'"
+    )
     options.add_cutoffs(parser)
     options.add_store(parser, user=False)
 
 
 def run(given: Namespace) -> int:
     flags = {name: value for name in SERVE_SETTINGS if (value := getattr(given, name, None)) is not None}
-    config = read_config(read_settings(given.config).get("serve", {}) | flags)
+    settings = read_settings(given.config)
+    config = read_config({"journal": settings.get("journal", False)} | settings.get("serve", {}) | flags)
     _warn_of_tokens(config, settings_path(given.config))
     # A wrong setting ends the command here. A store that is away may come back, so the workers keep trying that.
     with suppress(StoreError):

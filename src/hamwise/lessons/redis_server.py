@@ -30,6 +30,8 @@ _SENTINEL = "+sentinel"
 _CONNECT_SECONDS = 2
 _CONNECTION_SECONDS = 10  # a deposed primary goes on answering reads, so its address is looked up again this often
 _REPLY_SECONDS = 30  # the largest change is a whole model
+_REFUSED = "refused the credentials; check the user name, password and ACL (docs/redis.md has one that is enough)"
+_REFUSED_IN_SCRIPT = re.compile("executing the script can't|ACL failure|NOPERM")
 _FAILURES = (redis.RedisError, redis.exceptions.RedisClusterException, OSError)
 
 
@@ -53,15 +55,15 @@ class Server:
                     self._renew()
             yield self._client
         except (redis.AuthenticationError, redis.exceptions.NoPermissionError):
-            raise StoreError(
-                f"{self.location} refused the credentials; check the user name, password and ACL"
-            ) from None
+            raise StoreError(f"{self.location} {_REFUSED}") from None
         except MasterNotFoundError:  # its own text has each Sentinel's password
             raise StoreError(
                 f"{self.location} cannot be used now: no Sentinel names a primary; "
                 "check the Sentinels, the service's name and sentinel_password"
             ) from None
         except _FAILURES as error:
+            if _REFUSED_IN_SCRIPT.search(str(error)):
+                raise StoreError(f"{self.location} {_REFUSED}") from None
             self._renew_at = 0.0
             raise StoreError(
                 f"{self.location} cannot be used now: {str(error).rstrip('.')}; check the server"

@@ -1,12 +1,14 @@
 """Writing that no message waits for."""
 
+import time
 from collections.abc import Callable
-from queue import Full, Queue
-from threading import Thread
+from queue import SimpleQueue
+from threading import Lock, Thread
 
 from hamwise.server.log import cause, log
 
-_MOST_WAITING = 1000
+_MOST_BYTES = 64_000_000  # held by the jobs that are waiting
+_BYTES_A_JOB = 2000
 
 
 class Chores:
@@ -14,33 +16,36 @@ class Chores:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._jobs: Queue[Callable[[], object] | None] = Queue(_MOST_WAITING)
-        self._failure = ""
+        self._jobs: SimpleQueue[tuple[Callable[[], object], int] | None] = SimpleQueue()
+        self._bytes, self._lock = 0, Lock()
+        self._reported = "", 0.0
         self._thread = Thread(target=self._work, daemon=True)
         self._thread.start()
 
-    def add(self, job: Callable[[], object]) -> None:
-        try:
-            self._jobs.put_nowait(job)
-        except Full:
-            self._report("too much is waiting to be written")
+    def add(self, job: Callable[[], object], size: int) -> None:
+        """`size` is the number of bytes that the job holds."""
+        with self._lock:
+            if self._bytes > _MOST_BYTES:
+                self._report("too much is waiting to be written")
+            else:
+                self._bytes += size + _BYTES_A_JOB
+                self._jobs.put((job, size + _BYTES_A_JOB))
 
     def finish(self, seconds: float) -> None:
-        try:
-            self._jobs.put(None, timeout=seconds)
-        except Full:
-            return
+        self._jobs.put(None)
         self._thread.join(seconds)
 
     def _work(self) -> None:
-        for job in iter(self._jobs.get, None):
+        for job, size in iter(self._jobs.get, None):
             try:
                 job()
-                self._failure = ""
             except Exception as error:  # mail never depends on a chore
                 self._report(cause(error))
+            with self._lock:
+                self._bytes -= size
 
     def _report(self, failure: str) -> None:
-        if failure != self._failure:
+        """A failure that goes on is logged once a minute."""
+        if (latest := (failure, time.monotonic() // 60)) != self._reported:
             log(f"{self._name} not written", error=failure)
-        self._failure = failure
+        self._reported = latest

@@ -9,7 +9,7 @@ from hamwise.errors import InputError
 from hamwise.mail import limits
 from hamwise.parallel import usable_cores
 from hamwise.server.tokens import Token, read_tokens
-from hamwise.server.users import UserMap
+from hamwise.server.users import USER_SETTINGS, UserMap, read_users
 from hamwise.settings import check
 
 DEFAULT_SPAMD = "localhost:783"  # where spamc and Exim look
@@ -21,8 +21,8 @@ SERVE_SETTINGS: dict[str, type] = {
     "own_networks": list,
     "allow_tell": bool,
     "reject_above": float,
-    "shared_user": str,
-    "users": dict,
+    "journal": bool,
+    **USER_SETTINGS,
     "tokens": dict,
     "http_hosts": list,
     "workers": int,
@@ -50,6 +50,7 @@ class Config:
     own_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     allow_tell: bool = False
     reject_above: float | None = None
+    journal: bool = False
     users: UserMap = field(default_factory=UserMap)
     tokens: tuple[Token, ...] = ()
     http_hosts: tuple[str, ...] = ()
@@ -80,7 +81,8 @@ def read_config(table: Mapping[str, Any]) -> Config:
         values[name] = tuple(map(_network, table.get(name, ())))
     values["tokens"] = read_tokens(table.get("tokens", {}))
     values["http_hosts"] = tuple(table.get("http_hosts", ()))
-    values["users"] = UserMap(table.get("users"), values.pop("shared_user", None))
+    values["users"] = read_users(table)
+    values.pop("shared_user", None)
     if "milter" not in table and "http" not in table:
         if "reject_above" in table:
             raise InputError("spamd cannot reject mail; add --milter HOST:PORT or --http, or leave out reject_above")

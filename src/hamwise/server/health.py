@@ -6,15 +6,9 @@ from threading import Lock, Thread
 from typing import Literal, NamedTuple
 
 from hamwise.filter import Filter
+from hamwise.results import Totals
 
 _PATIENCE = 2  # seconds
-
-
-class Totals(NamedTuple):
-    spam: int
-    ham: int
-    size: int
-    latest: float
 
 
 class Health(NamedTuple):
@@ -56,10 +50,9 @@ class Doctor:
             spam_filter = self._shared_filter()
             lacking = spam_filter.classify("").reason  # from memory, as any verdict would be
             self._without_store = _UNAVAILABLE if lacking else _DEGRADED
-            status = spam_filter.status()
-            totals = Totals(status.spam, status.ham, status.size, status.sources[0].latest if status.sources else 0)
+            totals = spam_filter.totals()
             # A site may have personal models only.
-            trained = (totals.spam and totals.ham) or status.users
+            trained = (totals.spam and totals.ham) or spam_filter.users()
             finding.set_result(Health("ok", "", totals) if trained else Health("untrained", lacking, totals))
         except Exception:  # the log has the cause, from loading or from the next lesson
             finding.set_result(self._without_store)

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from hamwise.errors import StoreError
 from hamwise.filter import Filter
+from hamwise.journal import Judged, Place
 from hamwise.results import Label
 from hamwise.server.chores import Chores
 from hamwise.server.config import Config
@@ -25,7 +26,7 @@ _RETRY_SECONDS = 0.5
 class Service:
     def __init__(self, config: Config, open_filter: Callable[[], Filter], meters: Meters | None = None) -> None:
         self.config, self.meters = config, meters or Meters(1)
-        self._correspondents = Chores("correspondents")
+        self._correspondents, self._journal = Chores("correspondents"), Chores("journal")
         self._open_filter = open_filter
         self._filter: Filter | None = None
         self._failure = "the model is still being loaded"
@@ -45,6 +46,9 @@ class Service:
         spam_filter = self.filter_for(user)
         result = spam_filter.classify(message)
         record.judged(result)
+        if self.config.journal:
+            raw = message.encode(errors="replace") if isinstance(message, str) else message
+            self._journal.add(lambda: spam_filter.journal.record([Judged(raw, result, Place("serve"))]), len(raw))
         return Judgement(result, spam_filter.spam_cutoff)
 
     def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:
@@ -68,13 +72,14 @@ class Service:
 
     def note_correspondents(self, envelope: Envelope, message: bytes) -> None:
         for user in envelope.authors(self.config.users) if is_personal(message) else ():
-            self._correspondents.add(partial(self._wrote_to, user, envelope.recipients))
+            self._correspondents.add(partial(self._wrote_to, user, envelope), sum(map(len, envelope.recipients)))
 
     def finish(self) -> None:
-        self._correspondents.finish(STORE_PATIENCE)
+        for chores in (self._correspondents, self._journal):
+            chores.finish(STORE_PATIENCE)
 
-    def _wrote_to(self, user: str | None, addresses: set[str]) -> None:
-        pass
+    def _wrote_to(self, user: str | None, envelope: Envelope) -> None:
+        self.filter_for(user).senders.wrote_to(envelope.recipients, own=[envelope.sender])
 
     def _load(self) -> None:
         while self._filter is None:

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from hamwise.errors import InputError
 from hamwise.filter import user_key
+from hamwise.settings import check
 
+USER_SETTINGS: dict[str, type] = {"shared_user": str, "users": dict}
 _LOCAL_PART = "*"
 
 
 class UserMap:
-    """Turns spamd's `User:` or a recipient's address into a user, or into None for the shared model."""
+    """Turns a name or an address, from any protocol or command, into a user, or into None for the shared model."""
 
     def __init__(self, users: Mapping[str, object] | None = None, shared_user: str | None = None) -> None:
         self._shared = None if shared_user is None else user_key(shared_user)
@@ -39,3 +42,9 @@ class UserMap:
         with suppress(InputError):
             return self.user_of(name)
         return None
+
+
+def read_users(serve: Mapping[str, Any]) -> UserMap:
+    """From the `[serve]` table, whose other settings are not looked at."""
+    check({name: serve[name] for name in USER_SETTINGS if name in serve}, USER_SETTINGS, "[serve]")
+    return UserMap(serve.get("users"), serve.get("shared_user"))
