@@ -44,7 +44,8 @@ def use_everything(url, tmp_path):
 def test_the_documented_acl_is_enough(tmp_path, kind):
     with RedisServer(tmp_path, kind=kind) as server:
         use_everything(account(server, RULES).replace("/0", "/3"), tmp_path)
-        assert {entry["object"] for entry in server.client().acl_log()} == set()
+        # The client only offers its name, and Redis 7.0 takes no rule for that.
+        assert {entry["object"] for entry in server.client().acl_log()} <= {"client|setinfo"}
 
 
 @pytest.mark.parametrize("kind", KINDS)
