@@ -19,6 +19,7 @@ COMMANDS = {
     "train": "learn from spam and ham",
     "classify": "give a verdict for each message",
     "filter": "stamp a verdict on the message on standard input",
+    "digest": "summarise what was junked, unsure and filed",
     "explain": "show the clues behind a verdict",
     "tokens": "list the tokens of a message",
     "forget": "undo lessons",

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 
 from hamwise.cli import options
@@ -10,6 +10,7 @@ from hamwise.cli.delivery import PATIENCE, pieces_of
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError
 from hamwise.mail import VERDICT_FIELD, folder_fields, limits, stamp, verdict_value
+from hamwise.settings import read_settings
 
 _TEMPFAIL = "--tempfail"
 _RESERVE_BYTES = 2 << 20  # given up when memory runs out, so that there is enough to pass the message on
@@ -17,6 +18,7 @@ _RESERVE_BYTES = 2 << 20  # given up when memory runs out, so that there is enou
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(_TEMPFAIL, action="store_true", help="on failure exit 75, so that delivery is tried again")
+    parser.add_argument("--journal", action=BooleanOptionalAction, help="record the verdict, for 'hamwise review'")
     options.add_cutoffs(parser)
     options.add_store(parser)
 
@@ -27,6 +29,8 @@ def run(given: Namespace) -> int:
 
         with options.open_filter(given, timeout=PATIENCE) as spam_filter:
             result, filing = spam_filter.sort(raw)
+            if read_settings(given.config).get("journal") if given.journal is None else given.journal:
+                result = spam_filter.journal.passing("filter", raw, result)
         verdict = {VERDICT_FIELD: verdict_value(result.verdict, result.probability)}
         return verdict | reason_fields(result) | folder_fields(result, filing)
 

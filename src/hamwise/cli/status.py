@@ -5,6 +5,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import options
+from hamwise.cli.health import Health
 from hamwise.cli.terminal import printable
 
 _SOURCES_SHOWN = 10
@@ -19,10 +20,11 @@ def run(given: Namespace) -> int:
     with options.open_filter(given) as spam_filter:
         status, expected = spam_filter.status(), spam_filter.outlook().expected
         correspondents = spam_filter.senders.correspondents()
+        health = Health(spam_filter.journal)
     if given.json:
         sources = [source._asdict() for source in status.sources]
         more = {"sources": sources, "expected": expected, "correspondents": correspondents}
-        print(json.dumps(status._asdict() | more))
+        print(json.dumps(status._asdict() | more | {"health": health.as_json()}))
         return 0
     print(f"Model:    {printable(status.location)}")
     print(
@@ -42,5 +44,6 @@ def run(given: Namespace) -> int:
         print(f"{time.strftime('%Y-%m-%dT%H:%M', time.localtime(latest))} {spam:7} {ham:7}  {printable(origin)}")
     if len(status.sources) > _SOURCES_SHOWN:
         print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
+    health.show()
     print("", expected, *status.advice, sep="\n")
     return 0
