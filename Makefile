@@ -1,13 +1,26 @@
 PYTHON ?= python3
 KERNEL := $(wildcard src/hamwise/kernel/*.pyx src/hamwise/kernel/*.pxi)
 
-.PHONY: demo test lint benchmark fuzz clean
+.PHONY: demo test test-programs test-newest lint benchmark fuzz clean
 
 demo: .venv-demo/installed
 	.venv-demo/bin/hamwise classify --spam examples/spam.mbox --ham examples/ham.mbox -- examples/inbox.mbox
 
 test: .venv/installed
 	.venv/bin/pytest
+
+# The real programs that Debian lacks. Without them, their tests skip.
+test-programs: .venv/installed
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/valkey --channel conda-forge valkey-server
+	ln -sf ../valkey/bin/valkey-server .venv/bin/
+	npm install --silent --prefix .venv/haraka Haraka@3 haraka-plugin-rspamd
+
+# The core on the newest Python, where anything deprecated is an error.
+test-newest:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-newest --channel conda-forge python pip
+	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[redis]' hypothesis pytest
+	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning \
+		tests/core tests/stores tests/mailboxes tests/senders
 
 lint: .venv/installed
 	.venv/bin/ruff check .
@@ -34,4 +47,4 @@ fuzz:
 	touch $@
 
 clean:
-	rm -rf .venv .venv-demo build dist src/*.egg-info src/hamwise/kernel/*.so
+	rm -rf .venv .venv-demo .venv-newest build dist src/*.egg-info src/hamwise/kernel/*.so

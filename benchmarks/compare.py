@@ -7,9 +7,10 @@ import ablation
 import accuracy
 import redis_store
 import speed
+import store
 from corpus import read_corpus
 
-ON_THE_FIRST = {"speed": speed.against_peers, "redis": redis_store.sizing}
+ON_THE_FIRST = {"speed": speed.against_peers, "store": store.costs, "redis": redis_store.sizing}
 ON_ALL = {
     "accuracy": accuracy.against_peers,
     "histories": accuracy.histories,

@@ -58,8 +58,8 @@ def against_peers(mail: Sequence[Letter]) -> None:
 
 def _bulk(folder: Path, mail: Sequence[Letter], copies: int, rounds: int) -> tuple[Cost, Cost]:
     for label in ("ham", "spam"):
-        write_mbox(folder / label, _multiplied(of_class(mail, label), copies))
-    write_mbox(folder / "all", _multiplied(mail, copies))
+        write_mbox(folder / label, multiplied(of_class(mail, label), copies))
+    write_mbox(folder / "all", multiplied(mail, copies))
     ours, theirs = shlex.quote(program("hamwise")), f"{program('bogofilter')} -C -d words -M"
     jobs = {
         "train": (
@@ -76,7 +76,7 @@ def _bulk(folder: Path, mail: Sequence[Letter], copies: int, rounds: int) -> tup
     return costs[0], costs[1]
 
 
-def _multiplied(mail: Sequence[Letter], copies: int) -> Iterator[bytes]:
+def multiplied(mail: Sequence[Letter], copies: int) -> Iterator[bytes]:
     """Each further copy respells its long words, so that the messages are distinct and the vocabulary grows."""
     yield from (letter.raw for letter in mail)
     for copy in range(1, copies):
@@ -108,7 +108,7 @@ def _one_message(folder: Path, mail: Sequence[Letter]) -> None:
 
 def _stages(folder: Path, mail: Sequence[Letter]) -> None:
     raws = [letter.raw for letter in mail]
-    readings, scorer = list(map(Reading, raws)), Filter(folder / "model")._scorer(None)
+    readings, scorer = list(map(Reading, raws)), Filter(folder / "model")._bench(None).judge
     opened = [open_message(raw, set()) for raw in raws]
     stages: dict[str, tuple[Callable[[Any], object], Sequence[Any]]] = {
         "splitting the mbox": (lambda path: sum(1 for _ in read_mail(path)), [str(folder / "all")]),
@@ -116,7 +116,7 @@ def _stages(folder: Path, mail: Sequence[Letter]) -> None:
         "  the header's fields": (lambda raw: open_message(raw, set()), raws),
         "  MIME, charsets and HTML": (lambda message: Content(message, set()), opened),
         "  scanning and hashing": (lambda reading: native.scan(reading.fields), readings),
-        "look-up and sum": (lambda reading: scorer.log_odds(reading.tokens), readings),
+        "look-up and sum": (lambda reading: scorer.score(reading.tokens), readings),
         "the floor: the MIME library alone": (_parse_only, raws),
     }
     for stage, (work, items) in stages.items():

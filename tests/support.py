@@ -32,7 +32,8 @@ def unavailable(reason):
 
 def program(name):
     """The path of a real program that a test needs."""
-    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or unavailable(f"{name} is not installed")
+    path = f"{os.environ['PATH']}:/usr/sbin:{ROOT}/.venv/bin"
+    return shutil.which(name, path=path) or unavailable(f"{name} is not installed")
 
 
 def free_port():
