@@ -12,10 +12,11 @@ from hamwise.cli.terminal import printable, progress, warn
 from hamwise.filter import MEMORY
 from hamwise.mail import shown
 from hamwise.parallel import usable_cores
-from hamwise.results import Result
+from hamwise.results import Filing, Result
 from hamwise.senders import rule_of
 
 Sourced = tuple[str, bytes | str]
+Judged = tuple[Sourced, Result, Filing | None]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -54,36 +55,42 @@ def run(given: Namespace) -> int:
         if trying:
             taught = progress(((message.raw, label) for message, label, _ in lessons), "Learning")
             spam_filter.learn_many(taught, cores=usable_cores())
-        judged = spam_filter.classify_many(((one, one[1]) for one in chain(*streams)), cores=usable_cores())
+        judged = spam_filter.sort_many(((one, one[1]) for one in chain(*streams)), cores=usable_cores())
         if given.csv:
             from hamwise.cli.texts import print_csv
 
-            print_csv(tables[0].table, (result for _, result in _with_warnings(judged)))
+            print_csv(tables[0].table, (result for _, result, _ in _with_warnings(judged)))
         else:
-            for (source, message), result in _with_warnings(judged):
-                sys.stdout.write(json_line(source, result) if given.json else _line(message, result))
+            for (source, message), result, filing in _with_warnings(judged):
+                sys.stdout.write(json_line(source, result, filing) if given.json else _line(message, result, filing))
     return 0 if tables or given.text else inputs.exit_code
 
 
-def json_line(source: str, result: Result, **more: str) -> str:
+def json_line(source: str, result: Result, filing: Filing | None = None, /, **more: str) -> str:
     row = {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
     if result.reason:
         row["reason"] = result.reason
+    if filing:
+        row["folder"], row["folder_probability"] = filing.folder, filing.probability
     return json.dumps(row | more if more else row) + "\n"
 
 
-def _with_warnings(judged: Iterable[tuple[Sourced, Result]]) -> Iterator[tuple[Sourced, Result]]:
+def _with_warnings(judged: Iterable[Judged]) -> Iterator[Judged]:
     reasons = {""}
-    for pair in judged:
-        if (reason := pair[1].reason) not in reasons and not rule_of(pair[1]):
+    for one in judged:
+        if (reason := one[1].reason) not in reasons and not rule_of(one[1]):
             reasons.add(reason)
-            warn(f"{pair[0][0]} and any like it: {reason}" if pair[1].score else f"unsure because {reason}")
-        yield pair
+            warn(f"{one[0][0]} and any like it: {reason}" if one[1].score else f"unsure because {reason}")
+        yield one
 
 
-def _line(message: bytes | str, result: Result) -> str:
+def _line(message: bytes | str, result: Result, filing: Filing | None) -> str:
+    answer = f"{result.verdict:6} {result.probability:.4f}"
+    if filing:
+        folder = "" if result.verdict == "spam" else printable(filing.folder) + ("" if filing.sure else "?")
+        answer += f"  {folder:24}"
     if isinstance(message, str):
-        return f"{result.verdict:6} {result.probability:.4f}  {printable(message[:160])}\n"
+        return f"{answer}  {printable(message[:160])}\n"
     sender, subject = printable(shown(message, b"from")), printable(shown(message, b"subject"))
     why = f"  ({result.reason})" if rule_of(result) else ""
-    return f"{result.verdict:6} {result.probability:.4f}  {sender[:40]:40}  {subject[:120]}{why}\n"
+    return f"{answer}  {sender[:40]:40}  {subject[:120]}{why}\n"

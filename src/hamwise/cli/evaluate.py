@@ -26,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--index", metavar="FILE", help="a line a message, in order: 'spam PATH' or 'ham PATH'")
     options.add_labelled(parser, "to measure on")
+    add("--folders", metavar="DIR", help="measure how well the mail in this tree is sorted into its subfolders")
     add("--folds", type=int, metavar="N", help="cross-validate: judge each of N parts after learning the others")
     add("--scores", metavar="FILE", help="write each message's verdict here, as JSON Lines")
     add("--report", metavar="FILE", help="write an HTML page with charts, cut-offs and the worst mistakes")
@@ -39,6 +40,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     _check(given)
+    if given.folders:
+        from hamwise.cli import evaluate_folders
+
+        return evaluate_folders.run(given)
     captions: list[str] = []
     with options.open_filter(given, db=MEMORY) as spam_filter:
         filters = by_method(spam_filter, given)
@@ -79,8 +84,8 @@ def run(given: Namespace) -> int:
 
 def _check(given: Namespace) -> None:
     """Find what can be found wrong before a long replay."""
-    if sum(map(bool, (given.index, given.table, given.spam or given.ham))) != 1:
-        raise UsageError("give either --index FILE, --table FILE, or --spam PATH and --ham PATH")
+    if sum(map(bool, (given.index, given.table, given.folders, given.spam or given.ham))) != 1:
+        raise UsageError("give either --index FILE, --table FILE, --folders DIR, or --spam PATH and --ham PATH")
     if given.folds is not None and given.folds < 2:
         raise UsageError("--folds must be at least 2")
     if given.ham_loss is not None and not 0 <= given.ham_loss < 100:

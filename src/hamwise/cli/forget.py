@@ -7,6 +7,7 @@ from datetime import datetime
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.lessons import Reports, forms_of, text_of
+from hamwise.errors import InputError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--since", type=_moment, metavar="DATE", help="lessons taught at or after this local time")
     parser.add_argument("--before", type=_moment, metavar="DATE", help="lessons taught before this local time")
     parser.add_argument("--origin", metavar="NAME", help="lessons from this path or name, as 'status' lists them")
+    parser.add_argument("--folder", metavar="NAME", help="sort into this folder no more; its mail stays learned as ham")
     parser.add_argument("--last", action="store_true", help="the latest batch")
     parser.add_argument("--all", action="store_true", help="everything of the --user, or else of the shared model")
     options.add_store(parser)
@@ -23,8 +25,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     by_record = given.since or given.before or given.origin
-    if sum(map(bool, (given.paths, given.text, by_record, given.last, given.all))) != 1:
-        raise UsageError("say what to forget in one way: PATH..., --text, --since/--before/--origin, --last or --all")
+    if sum(map(bool, (given.paths, given.text, by_record, given.folder, given.last, given.all))) != 1:
+        raise UsageError(
+            "say what to forget in one way: PATH..., --text, --since/--before/--origin, --folder, --last or --all"
+        )
     inputs = Inputs()
     reports = Reports(opening=given.attached)
     mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
@@ -36,13 +40,17 @@ def run(given: Namespace) -> int:
         elif given.text:
             forgotten = [spam_filter.forget_many(forms_of(text_of(text))) for text in given.text]
             count, unknown = sum(forgotten), forgotten.count(0)
+        elif given.folder:
+            if not (count := spam_filter.forget_folder(given.folder)):
+                raise InputError(f"no lesson is in a folder {given.folder!r}; 'hamwise status' lists the folders")
         elif by_record:
             count = spam_filter.undo(since=given.since, before=given.before, origin=given.origin or None)
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
         else:
             count = spam_filter.undo_last() if given.last else spam_filter.erase()
-    print(f"{count} forgotten" + ("" if unknown is None else f", {unknown} not known"))
+    done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"
+    print(f"{count} {done}" + ("" if unknown is None else f", {unknown} not known"))
     reports.warn()
     return inputs.exit_code
 

@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from itertools import chain
 
 from hamwise.cli import UsageError, options
+from hamwise.cli.folders import advice
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.lessons import Reports, add_labelled, take_texts
 from hamwise.cli.sent import read_sent, record
 from hamwise.cli.terminal import printable, progress, remark
-from hamwise.mailboxes import Found, Stored, discover
+from hamwise.mailboxes import Found, Stored, discover, folder_role
+from hamwise.mailboxes.filed import discover_filed
 from hamwise.parallel import usable_cores
 from hamwise.results import Label, Tally
+
+_Lesson = tuple[Stored, Label, str, str | None]  # with its origin and its folder
 
 _CAP_REACHED = (
     "The model reached its size cap, so the oldest mail gave way: {left_out} of these messages were left out, and "
@@ -35,38 +39,58 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sent", nargs="+", action="extend", default=[], metavar="PATH", help="mail you wrote, to trust its recipients"
     )
+    parser.add_argument(
+        "--folders",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="DIR",
+        help="as --auto, and each subfolder is also learned as a folder to sort good mail into",
+    )
+    parser.add_argument(
+        "--folder",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME PATH", "PATH"),
+        help="ham that belongs in the folder NAME; INBOX is for what stays there",
+    )
     parser.add_argument("--origin", metavar="NAME", help="a name to forget these lessons by (default: their PATH)")
     options.add_store(parser)
     options.add_table(parser, "labelled texts to learn", labelled=True)
 
 
 def run(given: Namespace) -> int:
-    typed = [(text, label, given.origin or "text") for text, label in take_texts(given)]
-    if not (typed or given.spam or given.ham or given.auto or given.table or given.sent):
-        raise UsageError("nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --sent PATH or --table FILE")
+    typed = [(text, label, given.origin or "text", None) for text, label in take_texts(given)]
+    paths = [*given.spam, *given.ham, *given.auto, *given.folders, *(one for _, *rest in given.folder for one in rest)]
+    if not (typed or paths or given.folder or given.table or given.sent):
+        raise UsageError(
+            "nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --folders DIR, --sent PATH or --table FILE"
+        )
     inputs, reports = Inputs(), Reports(opening=given.attached)
     folders: Counter[tuple[str, Label | None]] = Counter()
-    sent = read_sent(given.sent, inputs, beside=[*given.spam, *given.ham, *given.auto])
+    sent = read_sent(given.sent, inputs, beside=paths)
     discovered = [
-        _taken(discover(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders)
-        for path in given.auto
+        _taken(find(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders, sort)
+        for find, trees, sort in ((discover, given.auto, False), (discover_filed, given.folders, True))
+        for path in trees
     ]
-    named = inputs.labelled(given.spam, given.ham)
     opened = (
-        (one._replace(raw=raw), label, origin)
-        for one, label, origin in named
+        (one._replace(raw=raw), label, origin, folder)
+        for one, label, origin, folder in _named(given, inputs)
         for raw in reports.messages(one.raw, label)
     )
     found = chain(opened, *discovered)
     texts = [*typed, *_texts(given)]
     with options.open_filter(given) as spam_filter:
-        lessons = ((message.raw, label, given.origin or origin) for message, label, origin in found)
+        lessons = ((message.raw, label, given.origin or origin, folder) for message, label, origin, folder in found)
         everything = progress(chain(texts, lessons), "Learning")
-        tally, _, left_out, aged_out = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not given.auto)
+        tally, _, left_out, aged_out = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not discovered)
         known = record(sent, spam_filter.senders)
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
+        on_folders = advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
     for (folder, label), count in folders.items():
-        print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder))
+        print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder or "(in no folder)"))
     if known:
         print(known)
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
@@ -75,7 +99,7 @@ def run(given: Namespace) -> int:
         print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
     if outlook:
         sys.stdout.flush()
-        remark(outlook.expected, *outlook.advice)
+        remark(outlook.expected, *outlook.advice, *on_folders)
     return 0 if texts else inputs.exit_code
 
 
@@ -90,20 +114,33 @@ def describe(tally: Tally) -> str:
     return report
 
 
-def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str]]:
+def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str, str | None]]:
     for path in given.table:
         from hamwise.cli.texts import labelled_texts
 
-        yield from ((text, label, given.origin or origin_of(path)) for _, label, text in labelled_texts(path, given))
+        origin = given.origin or origin_of(path)
+        yield from ((text, label, origin, None) for _, label, text in labelled_texts(path, given))
+
+
+def _named(given: Namespace, inputs: Inputs) -> Iterator[_Lesson]:
+    """The mail of --spam, --ham and --folder."""
+    for name, *paths in given.folder:
+        if not name.strip() or not paths:
+            raise UsageError("--folder takes a name and then the mail, as in --folder Receipts PATH")
+        if folder_role(name) == "junk":
+            raise UsageError(f"{name} is a folder for spam, and --folder learns ham; use --spam")
+    streams = [(inputs.labelled(given.spam, given.ham), None)]
+    streams += [(inputs.labelled([], paths), name) for name, *paths in given.folder]
+    return ((*lesson, name) for stream, name in streams for lesson in stream)
 
 
 def _taken(
-    found: Iterator[Found], origin: str, inputs: Inputs, folders: Counter[tuple[str, Label | None]]
-) -> Iterator[tuple[Stored, Label, str]]:
+    found: Iterator[Found], origin: str, inputs: Inputs, folders: Counter[tuple[str, Label | None]], sort: bool
+) -> Iterator[_Lesson]:
     for folder, label, item in found:
         if label is None or item is None:
             folders[folder, label] += 0
             continue
         for message in inputs.readable([item]):
             folders[folder, label] += 1
-            yield message, label, origin
+            yield message, label, origin, folder if sort and folder and label == "ham" else None

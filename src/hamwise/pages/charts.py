@@ -103,6 +103,20 @@ def histograms(runs: Runs) -> bytes:
     return _svg(figure)
 
 
+def filed_against_right(points: Sequence[tuple[float, float]], filed: float, right: float | None) -> bytes:
+    figure, axes = _chart("Share filed", "Share right")
+    axes.plot(*zip(*points, strict=True), color=HAM_COLOUR, linewidth=1.8)
+    if right is not None:
+        axes.plot(filed, right, "o", color=SPAM_COLOUR, clip_on=False)
+    axes.set_xlim(0, 1)
+    # One early mistake would otherwise take the whole axis.
+    lowest = min(share for so_far, share in points if so_far >= 0.1)
+    axes.set_ylim(max(min(lowest - 0.02, 0.95), 0), 1.002)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
+    return _svg(figure)
+
+
 def _colour(method: str) -> str:
     return _COLOURS.get(method, _OTHER_COLOUR)
 

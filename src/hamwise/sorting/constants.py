@@ -46,7 +46,7 @@ EXPECTED_SLOPES = (1.5, 25.0, 0.5)
 SLOPE_DOUBTS = (1.5, 8.0, 1.0)
 LEAST_SLOPES = (0.0, 2.0, -5.0)  # a correction works through the weights, so they must always count
 MISFILED = 0.0005  # a lesson whose folder is given less of a chance is more likely misfiled than a surprise
-HUMILITY = 1.7  # log-odds above this are worth less and less: on later posts, 5 was right as often as 2.8 should be
+HUMILITY = 1.8  # log-odds above this are worth less and less: on later posts, 5 was right as often as 2.8 should be
 
 SURE = 0.95  # the probability from which a message is filed
 CORRECTED = 0.985  # what a correction is raised to, which leaves room for its near copies
