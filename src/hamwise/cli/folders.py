@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hamwise.cli.terminal import printable
-from hamwise.results import INBOX, Filing, FolderExplanation
+from hamwise.results import INBOX, FolderExplanation
 
 _RIVALS_SHOWN = 3
 
@@ -17,14 +17,12 @@ def advice(folders: Mapping[str, int]) -> list[str]:
     return []
 
 
-def filing_json(filing: Filing) -> dict[str, object]:
-    return {"folder": filing.folder, "folder_probability": filing.probability}
-
-
-def explanation_json(explanation: FolderExplanation) -> dict[str, object]:
+def explanation_json(explanation: FolderExplanation | None) -> dict[str, object]:
+    if explanation is None:
+        return {}
     filing, ranking, rival, lead, clues = explanation
     why = {"folder_rival": rival, "folder_lead": lead, "folder_clues": [clue._asdict() for clue in clues]}
-    return filing_json(filing) | {"folders": dict(ranking)} | why
+    return {"folder": filing.folder, "folder_probability": filing.probability, "folders": dict(ranking)} | why
 
 
 def show_explanation(explanation: FolderExplanation, most: int | None) -> None:
