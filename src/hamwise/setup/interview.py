@@ -11,7 +11,6 @@ from hamwise.imap.account import Account
 from hamwise.imap.credentials import PASSWORD_VARIABLE
 from hamwise.imap.vaults import vault_of
 from hamwise.setup.dialogue import Dialogue
-from hamwise.setup.discovery import domain_of
 from hamwise.setup.finishing import announce, discard_secret, remove_accounts, start_service
 from hamwise.setup.keeping import keep
 from hamwise.setup.locating import ask_server, describe, locate, port_of
@@ -47,16 +46,16 @@ def set_up(
     name = existing(settings, request.address, request.name)
     known = settings.accounts().get(name) if name is not None else None
     choice = _CHECK
-    if name is None or known is None:
-        domain_of(request.address)
-    elif request == Request(request.address, name=request.name, service=request.service):
+    if name is not None and known and request == Request(request.address, name=request.name, service=request.service):
         choice = dialogue.choose(f"{describe(known)} is set up already.", _CHOICES)
         if choice == _REMOVE:
             remove_accounts(settings, [name], dialogue, service=request.service)
             return
     account = _account(request, known, choice, settings.common(), dialogue)
-    if name is None:
-        name = _name_for(account, request, settings)
+    if name is None and (name := _twin(account, request, settings)) is not None:
+        known = settings.accounts()[name]
+        account = _account(request, known, choice, settings.common(), dialogue)
+    name = (request.name or request.address) if name is None else name
     earlier = settings.accounts().get(name)
     copy(settings).put(name, account)  # a file that cannot be edited is found out before anyone signs in
     for key, value in request.filter_settings.items():
@@ -130,7 +129,10 @@ def _without(settings: Mapping[str, Any], keys: Collection[str]) -> dict[str, An
     return {key: value for key, value in settings.items() if key not in keys}
 
 
-def _name_for(account: Account, request: Request, settings: SettingsFile) -> str:
+def _twin(account: Account, request: Request, settings: SettingsFile) -> str | None:
     """A mailbox has one table, however it was asked for: a second watcher would take the first's moves for yours."""
     twins = (name for name, other in settings.accounts().items() if other.name.lower() == account.name.lower())
-    return next(twins, request.name or request.address)
+    twin = next(twins, None)
+    if twin is not None and request.name not in (None, twin):
+        raise InputError(f"{account.name} is in {settings.path} under another name; leave out --account")
+    return twin

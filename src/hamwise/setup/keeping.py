@@ -22,7 +22,7 @@ def keep(settings: SettingsFile, name: str, signed: SignIn, where: str | None = 
         if account.token_in:
             held.enter_context(taking_turns(account))  # or a watcher could save the old grant over the new
         secret = fresh.pack() if isinstance(fresh, Grant) else fresh
-        if secret is None and where and (old := vault_of(account)):
+        if secret is None and where and (old := vault_of(account)) and old.kind != where:
             secret = old.load()
         if secret is not None:
             kind = _store(account, secret, where, undo)
