@@ -14,6 +14,7 @@ PRESENT: Final = b""  # a name on every named shelf, which tells a lost shelf fr
 _KEY_BYTES = 16
 _LESSON = struct.Struct("<16s???qddqqIBBH")
 _HEAD = struct.Struct("<19qd?")
+_WORD = 0xFFFFFFFF
 _INTACT = 0x2144DF1C  # the CRC-32 of anything followed by its own
 
 
@@ -102,11 +103,11 @@ class Head(NamedTuple):
 
 def seal(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
     """The checksum covers the name too, so a value in the wrong place is as damaged."""
-    return value + crc32(value, (name if isinstance(name, int) else crc32(name)) ^ salt).to_bytes(4, "little")
+    return value + crc32(value, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD).to_bytes(4, "little")
 
 
 def unseal(name: int | bytes, sealed: bytes, salt: int = 0) -> bytes:
-    if crc32(sealed, (name if isinstance(name, int) else crc32(name)) ^ salt) != _INTACT:
+    if crc32(sealed, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD) != _INTACT:
         raise ValueError("wrong checksum")
     return sealed[:-4]
 
