@@ -20,8 +20,7 @@ class Inputs:
 
     def labelled(self, spam: Sequence[str], ham: Sequence[str]) -> Iterator[tuple[Stored, Label, str]]:
         """Each message with its label and its origin."""
-        if [*spam, *ham].count("-") > 1:
-            raise InputError("standard input can be read only once; give - for one path")
+        read_once([*spam, *ham])
         if table := next(filter(is_table, [*spam, *ham]), None):
             raise InputError(f"{table} is a table, not mail; give it a column of spam and ham, and use --table")
         classes: tuple[tuple[Label, Sequence[str]], ...] = (("ham", ham), ("spam", spam))
@@ -57,6 +56,11 @@ def one_message(path: str) -> Stored:
     if isinstance(found[0], Unreadable):
         raise InputError(f"{found[0].source}: {found[0].reason}")
     return found[0]
+
+
+def read_once(paths: Sequence[str]) -> None:
+    if paths.count("-") > 1:
+        raise InputError("standard input can be read only once; give - for one path")
 
 
 def is_table(path: str) -> bool:

@@ -9,10 +9,7 @@ from hamwise.mailboxes import discover
 from hamwise.senders import Senders, SentMail
 
 
-def read_sent(paths: Sequence[str], inputs: Inputs, *, beside: Sequence[str]) -> SentMail:
-    """`beside` are the command's other paths."""
-    if "-" in paths and [*paths, *beside].count("-") > 1:
-        raise InputError("standard input can be read only once; give - for one path")
+def read_sent(paths: Sequence[str], inputs: Inputs) -> SentMail:
     sent = SentMail()
     for path in paths:
         sent.merge(_sent_in(path, inputs))

@@ -5,6 +5,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import options
+from hamwise.cli.folders import advice
 from hamwise.cli.health import Health
 from hamwise.cli.terminal import printable
 
@@ -21,9 +22,11 @@ def run(given: Namespace) -> int:
         status, expected = spam_filter.status(), spam_filter.outlook().expected
         correspondents = spam_filter.senders.correspondents()
         health = Health(spam_filter.journal)
+        folders = spam_filter.folders()
+    status.advice.extend(advice(folders))
     if given.json:
         sources = [source._asdict() for source in status.sources]
-        more = {"sources": sources, "expected": expected, "correspondents": correspondents}
+        more = {"sources": sources, "expected": expected, "correspondents": correspondents, "folders": folders}
         print(json.dumps(status._asdict() | more | {"health": health.as_json()}))
         return 0
     print(f"Model:    {printable(status.location)}")
@@ -38,6 +41,8 @@ def run(given: Namespace) -> int:
     if status.users:
         on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
         print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")
+    if folders:
+        print("\nlessons  folder", *(f"{count:7}  {printable(name)}" for name, count in folders.items()), sep="\n")
     if status.sources:
         print(f"\n{'last taught':16} {'spam':>7} {'ham':>7}  origin")
     for origin, spam, ham, latest in status.sources[:_SOURCES_SHOWN]:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from hamwise.cli import UsageError, options
 from hamwise.cli.folders import advice
-from hamwise.cli.inputs import Inputs, origin_of
+from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.lessons import Reports, add_labelled, take_texts
 from hamwise.cli.sent import read_sent, record
 from hamwise.cli.terminal import printable, progress, remark
@@ -69,7 +69,8 @@ def run(given: Namespace) -> int:
         )
     inputs, reports = Inputs(), Reports(opening=given.attached)
     folders: Counter[tuple[str, Label | None]] = Counter()
-    sent = read_sent(given.sent, inputs, beside=paths)
+    read_once([*paths, *given.sent])
+    sent = read_sent(given.sent, inputs)
     discovered = [
         _taken(find(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders, sort)
         for find, trees, sort in ((discover, given.auto, False), (discover_filed, given.folders, True))
