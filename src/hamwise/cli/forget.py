@@ -21,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--last", action="store_true", help="the latest batch")
     parser.add_argument("--all", action="store_true", help="everything of the --user, or else of the shared model")
     options.add_store(parser)
+    parser.set_defaults(tending=True)
 
 
 def run(given: Namespace) -> int:
@@ -32,7 +33,10 @@ def run(given: Namespace) -> int:
     inputs = Inputs()
     reports = Reports(opening=given.attached)
     mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
-    unknown = None
+    unknown, erased = None, 0
+    if given.all and given.user:  # first whatever was stored under the name before it was mapped
+        with options.open_filter(given, user=None) as shared:
+            erased = shared.for_user(given.user).erase()
     with options.open_filter(given) as spam_filter:
         if given.paths:
             count = spam_filter.forget_many(mail)
@@ -48,7 +52,7 @@ def run(given: Namespace) -> int:
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
         else:
-            count = spam_filter.undo_last() if given.last else spam_filter.erase()
+            count = spam_filter.undo_last() if given.last else erased + spam_filter.erase()
     done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"
     print(f"{count} {done}" + ("" if unknown is None else f", {unknown} not known"))
     reports.warn()

@@ -19,6 +19,7 @@ def add_store(parser: ArgumentParser, *, user: bool = True) -> None:
     parser.add_argument("--config", metavar="FILE", help="settings (default: ~/.config/hamwise/config.toml)")
     if user:
         parser.add_argument("--user", metavar="NAME", help="use this user's lessons, blended with the shared ones")
+        parser.add_argument("--unmapped", action="store_true", help="take NAME as it is, whatever [serve.users] says")
 
 
 def add_cutoffs(parser: ArgumentParser) -> None:
@@ -87,8 +88,14 @@ def open_filter(options: Namespace, **overrides: Any) -> "Filter":
     """The command line wins over the environment, and that over the settings file."""
     from hamwise.filter import Filter
 
-    arguments = {name: value for name, value in read_settings(options.config).items() if name in FILTER_SETTINGS}
+    settings = read_settings(options.config)
+    arguments = {name: value for name, value in settings.items() if name in FILTER_SETTINGS}
     if db := os.environ.get("HAMWISE_DB"):
         arguments["db"] = db
     given = {name: value for name in (*FILTER_SETTINGS, "user") if (value := getattr(options, name, None)) is not None}
-    return Filter(**arguments | given | overrides)
+    arguments |= given | overrides
+    if arguments.get("user") is None or getattr(options, "unmapped", False):
+        return Filter(**arguments)
+    from hamwise.cli.users import mapped
+
+    return mapped(Filter(**arguments), arguments["user"], settings.get("serve", {}), tending="tending" in options)

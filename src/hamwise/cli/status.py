@@ -8,17 +8,23 @@ from hamwise.cli import options
 from hamwise.cli.folders import advice
 from hamwise.cli.health import Health
 from hamwise.cli.terminal import printable
+from hamwise.cli.users import print_users
 
 _SOURCES_SHOWN = 10
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="as one JSON object, with every origin")
+    parser.add_argument("--users", action="store_true", help="list each user's lessons, size and last lesson")
     options.add_store(parser)
+    parser.set_defaults(tending=True)
 
 
 def run(given: Namespace) -> int:
     with options.open_filter(given) as spam_filter:
+        if given.users:
+            print_users(spam_filter, as_json=given.json)
+            return 0
         status, expected = spam_filter.status(), spam_filter.outlook().expected
         correspondents = spam_filter.senders.correspondents()
         health = Health(spam_filter.journal)
