@@ -13,7 +13,7 @@ test: .venv/installed
 test-programs: .venv/installed
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/valkey --channel conda-forge valkey-server
 	ln -sf ../valkey/bin/valkey-server .venv/bin/
-	npm install --silent --prefix .venv/haraka Haraka@3 haraka-plugin-rspamd
+	npm install --silent --prefix .venv/haraka Haraka@3.3 haraka-plugin-rspamd@1.6
 
 # The core on the newest Python, where anything deprecated is an error.
 test-newest:
