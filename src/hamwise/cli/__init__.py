@@ -16,6 +16,7 @@ from hamwise.errors import HamwiseError, InputError
 
 # Only the chosen command's module is imported: start-up is most of the cost of filtering one message.
 COMMANDS = {
+    "setup": "add, change or remove a mail account, and keep it clean from then on",
     "train": "learn from spam and ham",
     "classify": "give a verdict for each message",
     "filter": "stamp a verdict on the message on standard input",

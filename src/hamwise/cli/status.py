@@ -9,6 +9,7 @@ from hamwise.cli.folders import advice
 from hamwise.cli.health import Health
 from hamwise.cli.terminal import printable
 from hamwise.cli.users import print_users
+from hamwise.setup.checkup import check_accounts
 
 _SOURCES_SHOWN = 10
 
@@ -30,10 +31,17 @@ def run(given: Namespace) -> int:
         health = Health(spam_filter.journal)
         folders = spam_filter.folders()
     status.advice.extend(advice(folders))
+    checkups = check_accounts(given.config, status.location, given.user)
     if given.json:
-        sources = [source._asdict() for source in status.sources]
-        more = {"sources": sources, "expected": expected, "correspondents": correspondents, "folders": folders}
-        print(json.dumps(status._asdict() | more | {"health": health.as_json()}))
+        more = {
+            "sources": [source._asdict() for source in status.sources],
+            "expected": expected,
+            "correspondents": correspondents,
+            "folders": folders,
+            "health": health.as_json(),
+            "services": [checkup._asdict() for checkup in checkups],
+        }
+        print(json.dumps(status._asdict() | more))
         return 0
     print(f"Model:    {printable(status.location)}")
     print(
@@ -56,5 +64,7 @@ def run(given: Namespace) -> int:
     if len(status.sources) > _SOURCES_SHOWN:
         print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
     health.show()
+    if checkups:
+        print("", *(printable(str(checkup)) for checkup in checkups), sep="\n")
     print("", expected, *status.advice, sep="\n")
     return 0
