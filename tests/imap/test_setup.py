@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -147,6 +148,14 @@ def test_format_1_is_still_found_and_read(tmp_path):
     assert (move.source, move.target, move.subject, move.stage) == ("INBOX", "Junk", "Jackpot", "done")
     assert (move.number, move.kind) == (1, "junked")
     assert (copy.folder, copy.uid, copy.side, copy.mark, copy.stage) == ("Junk", 1, "junk", move.mark, "settled")
+
+
+def test_format_2_is_still_read(tmp_path):
+    with closing(State(str(shutil.copy(VERSION_1.with_name("state-v2.db"), tmp_path)))) as state:
+        [move] = state.log()
+        assert (move.number, move.entry, move.kind, move.subject) == (1, 1, "junked", "Jackpot")
+        assert Counter(copy.stage for copy in state.copies()) == {"settled": 48, "unread": 1, "left": 1}
+        assert state.fact("sort folders") == {"Receipts": ["Receipts", "Receipts"]}
 
 
 @pytest.mark.parametrize("scratch", [False, True])

@@ -28,6 +28,7 @@ def add_account_flags(parser: ArgumentParser) -> None:
     for flag, text in (
         ("skip-folders", "learn nothing from these, or those below them; * stands for anything"),
         ("learn-folders", "learn ham from these, whatever their names or --skip-folders say"),
+        ("sort-folders", "file unread good mail into these, when sure"),
     ):
         add(f"--{flag}", nargs="+", action="extend", metavar="NAME", help=text)
     add("--rescue", action="store_true", default=None, help="move perhaps good mail from Junk to the inbox")

@@ -26,6 +26,7 @@ ACCOUNT_SETTINGS: dict[str, type] = {
     "unsure_folder": str,
     "learn_folders": list,
     "skip_folders": list,
+    "sort_folders": list,
     "rescue": bool,
     "digest": str,
     "learn_limit": int,
@@ -67,6 +68,7 @@ class Account:
     token_in: str | None = None
     learn_folders: Sequence[str] = ()  # these give ham, whatever their names or `skip_folders` say
     skip_folders: Sequence[str] = ()
+    sort_folders: Sequence[str] = ()
     rescue: bool = False
     digest: str | None = None
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from hamwise.errors import StoreError
 from hamwise.filter import Filter
-from hamwise.imap import junk, sorting, teaching
+from hamwise.imap import filing, junk, sorting, teaching
 from hamwise.imap.account import Account
 from hamwise.imap.diary import Diary
 from hamwise.imap.errors import RefusedError
@@ -46,6 +46,8 @@ class Cleaner:
     def run_pass(self, mailbox: Mailbox, *, thorough: bool = True) -> None:
         with self._state.turn():
             round_ = self._begin(mailbox)
+            for name in (*round_.layout.unmatched, *filing.take_up(round_)):
+                self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
             first = not self._state.visits()
             survey = self._survey(round_, thorough=thorough)
             self.inbox = survey.cursors[INBOX]
@@ -84,8 +86,6 @@ class Cleaner:
         if layout.unsure and layout.unsure not in layout.roles and self._live:
             mailbox.create(layout.unsure)
             layout.roles[layout.unsure] = "unsure"
-        for name in layout.unmatched:
-            self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
         parts = self.account, self._filter, self._state, self._diary, self._reporter
         round_ = Round(*parts, mailbox, layout, self._clock(), self._live)
         if self._live:
@@ -97,13 +97,15 @@ class Cleaner:
         if beginning := self._state.fact("unstudied") is None:
             self._filter.senders.wrote_to([], own=[self.account.login])
         survey = Survey(round_, to_study)
-        survey.run(thorough=thorough or beginning)
+        survey.run(thorough=thorough or beginning or not round_.classes.keys() <= round_.layout.roles.keys())
         with self._state.transaction():
             survey.record()
             self._state.note("unstudied", sorted(to_study))
         for old, new in survey.renames.items():
             self._diary.renamed(old, new)
         self._diary.followed(copy for copy in survey.followed if copy.folder not in round_.layout.having("all"))
+        if survey.thorough:
+            filing.follow(round_, survey.renames, survey.followed)
         return survey
 
     def _is_ready(self, round_: Round, waiting: int, *, first: bool) -> bool:

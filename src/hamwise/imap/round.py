@@ -12,7 +12,7 @@ from hamwise.imap.diary import Diary
 from hamwise.imap.errors import RefusedError
 from hamwise.imap.folders import Layout
 from hamwise.imap.mailbox import Mailbox
-from hamwise.imap.records import Copy, Move
+from hamwise.imap.records import INBOX, Copy, Move
 from hamwise.imap.state import State
 from hamwise.mail import shown
 from hamwise.results import Label
@@ -101,6 +101,13 @@ class Round:
             copies[uid].uid = None
         self.state.save(copy for copy in copies.values() if not copy.uid)
         return [copies[uid] for uid in sorted(there)]
+
+    def class_of(self, copy: Copy) -> str | None:
+        """What a lesson from here says about sorting. Mail in no folder that is sorted into was left in the inbox."""
+        if not self.classes or copy.side == "junk":
+            return None
+        path = self.layout.paths.get(copy.folder, "")
+        return max((name for name in self.classes.values() if f"{path}/".startswith(f"{name}/")), default=INBOX)
 
     def was_moved_by_us(self, mark: bytes) -> bool:
         return any(not move.by_owner for move in self.state.moves("done", mark=mark))

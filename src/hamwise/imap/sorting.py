@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hamwise.imap.mailbox import since
 from hamwise.imap.moves import UNTOUCHED, Mover
@@ -10,10 +10,8 @@ from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Move, MoveKind, Side
 from hamwise.imap.round import Round, heading
 from hamwise.imap.tracing import Look, first_seen
 from hamwise.journal import Judged
-from hamwise.results import Result
+from hamwise.results import Filing, Result, Verdict
 from hamwise.senders import rule_of
-
-Item = TypeVar("Item")
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two rounds of moves
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
@@ -49,7 +47,10 @@ def sort(round_: Round, copies: Sequence[Copy]) -> Counter[str]:
     ticks = round_.reporter.progress(copies, "Sorting", len(copies))
     for some in in_handfuls(copies):
         mail = (((copy, raw), raw) for (copy, raw), _ in zip(round_.downloaded(some), ticks, strict=False))
-        decisions = [_decide(round_, copy, raw, result) for (copy, raw), result in round_.filter.classify_many(mail)]
+        if round_.classes:
+            decisions = [_decide(round_, *one, result, filing) for one, result, filing in round_.filter.sort_many(mail)]
+        else:
+            decisions = [_decide(round_, *one, result) for one, result in round_.filter.classify_many(mail)]
         verdicts.update(decision.judged.result.verdict for decision in decisions)
         act_on(round_, decisions)
     for _ in ticks:
@@ -57,19 +58,23 @@ def sort(round_: Round, copies: Sequence[Copy]) -> Counter[str]:
     return verdicts
 
 
-def _decide(round_: Round, copy: Copy, raw: bytes, result: Result) -> Decision:
-    def staying() -> Decision:
-        return Decision(copy, round_.diary.judged(copy, raw, result, "kept" if result.verdict == "spam" else None))
-
-    if result.verdict == "ham" or (result.reason and not rule_of(result)):
-        return staying()
-    if round_.state.moves("undone", mark=copy.mark) or round_.filter.label_of(raw) == "ham":
-        return staying()
-    if result.verdict == "spam":
-        return Decision(copy, round_.diary.judged(copy, raw, result), "junked", round_.layout.junk)
-    if unsure := round_.layout.unsure:
-        return Decision(copy, round_.diary.judged(copy, raw, result), "unsure", unsure)
-    return staying()
+def _decide(round_: Round, copy: Copy, raw: bytes, result: Result, filing: Filing | None = None) -> Decision:
+    layout = round_.layout
+    folders = {name: folder for folder, name in round_.classes.items()}
+    routes: dict[Verdict, tuple[MoveKind, str | None]] = {
+        "spam": ("junked", layout.junk),
+        "unsure": ("unsure", layout.unsure),
+        "ham": ("filed", folders.get(filing.destination or "") if filing else None),
+    }
+    kind, target = routes[result.verdict]
+    if (
+        target
+        and (rule_of(result) or not result.reason)
+        and not round_.state.moves("undone", mark=copy.mark)
+        and (kind == "filed" or round_.filter.label_of(raw) != "ham")
+    ):
+        return Decision(copy, round_.diary.judged(copy, raw, result), kind, target)
+    return Decision(copy, round_.diary.judged(copy, raw, result, "kept" if kind == "junked" else None))
 
 
 def act_on(round_: Round, decisions: Iterable[Decision]) -> None:

@@ -29,7 +29,8 @@ def unstudied(round_: Round) -> set[str]:
         unvisited = set(layout.having("all")) - state.visits().keys()
         return layout.roles.keys() & {*known, *layout.having("trash"), *unvisited}
     # A state with visits and no list is in the first format, under which the inbox and Junk gave their lessons.
-    return layout.roles.keys() - ({INBOX, layout.junk} if state.visits() else set())
+    taught = {layout.junk} if round_.classes else {INBOX, layout.junk}
+    return layout.roles.keys() - (taught if state.visits() else set())
 
 
 class Study:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hamwise.filter import Digest, Filter
 from hamwise.imap.account import Account
 from hamwise.imap.folders import FILING
-from hamwise.imap.records import DAY, Copy
+from hamwise.imap.records import DAY, INBOX, Copy
 from hamwise.imap.round import Learned, Round, heading
 from hamwise.results import Label
 
@@ -84,15 +84,13 @@ def teach(round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[st
             copy.meet("questioned")
         elif not (digest := _digest(model, raw)):
             copy.meet("doubted")
-        elif digest.key in new or model.label_of(
-            digest
-        ):  # where it merely lies must not overturn what it was taught as
+        elif digest.key in new or _is_known(round_, copy, digest):
             learned[copy.folder].known += 1
             copy.meet("taught")
         else:
             new[digest.key] = copy, digest
     if new:
-        model.learn_batch((digest, copy.label, round_.account.origin(copy.folder)) for copy, digest in new.values())
+        model.learn_batch((digest, *_said(round_, copy)) for copy, digest in new.values())
     # The learner damps a lesson that the others speak against. If it is ham even so, the provider may have erred.
     good = {key for key, (copy, one) in new.items() if copy.side == "junk" and model.classify(one).verdict == "ham"}
     model.forget_keys(good)
@@ -103,6 +101,19 @@ def teach(round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[st
     round_.state.save(copies)
 
 
+def _said(round_: Round, copy: Copy) -> tuple[Label, str, str | None]:
+    return copy.label, round_.account.origin(copy.folder), round_.class_of(copy)
+
+
+def _is_known(round_: Round, copy: Copy, digest: Digest) -> bool:
+    """Where a message merely lies must not overturn what it was taught as, but may add where it is filed."""
+    label, folder = round_.filter.label_of(digest), round_.class_of(copy)
+    if label != "ham" or folder is None:
+        return label is not None
+    filed = round_.filter.folders_of(digest.keys).values()
+    return bool(filed) and folder in (INBOX, *filed)
+
+
 def _digest(model: Filter, raw: bytes) -> Digest | None:
     try:
         return model.digest(raw)
@@ -111,12 +122,12 @@ def _digest(model: Filter, raw: bytes) -> Digest | None:
 
 
 def teach_corrections(round_: Round) -> None:
-    due, origin = round_.state.copies("corrected", placed=True), round_.account.origin
+    due = round_.state.copies("corrected", placed=True)
     if len(due) > _MANY_CORRECTIONS:
-        round_.filter.learn_batch((raw, copy.label, origin(copy.folder)) for copy, raw in round_.downloaded(due))
+        round_.filter.learn_batch((raw, *_said(round_, copy)) for copy, raw in round_.downloaded(due))
     for copy, raw in round_.downloaded(copy for copy in due if copy.stage == "corrected"):
         if digest := _digest(round_.filter, raw):
-            round_.filter.learn(digest, copy.label, origin=origin(copy.folder))
+            round_.filter.learn_batch([(digest, *_said(round_, copy))], correct=True)
             round_.reporter.corrected(copy.label, copy.folder, *heading(raw))
         round_.state.save([copy.meet("taught")])
 
