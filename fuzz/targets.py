@@ -12,7 +12,11 @@ with atheris.instrument_imports(include=["hamwise"]):
     from hamwise.filter import Filter
     from hamwise.kernel import native
     from hamwise.mailboxes import split_mbox
-    from hamwise.reading import html  # noqa: F401  (imported late otherwise, and so not instrumented)
+    from hamwise.reading import html, sites, wrappers  # noqa: F401  (imported late otherwise, and so not instrumented)
+    from hamwise.reading.attached import attached_messages
+    from hamwise.reading.charsets import decode_text
+    from hamwise.reading.documents import calendar, pdf, rtf, tnef
+    from hamwise.reading.links import misleading, unwrapped
     from hamwise.reading.stamp import stamp
 
 FILTER = Filter(":memory:")
@@ -38,6 +42,7 @@ def kernel(data: bytes) -> None:
     tokens, spans = native.scan_with_spans([(0, cut, b"", text)])
     assert len(tokens) == 5 * len(spans)
     assert all(0 <= start <= end <= len(text) for _, start, end in spans)
+    assert all(3 <= start <= end <= len(text) for start, end in native.find_links(text, (b"a",)))
     assert native.split_header(text, cut)[-1] <= len(text)
     table = native.Table()
     table.add(tokens, True, 1, cut)
@@ -51,10 +56,33 @@ def kernel(data: bytes) -> None:
 
 def message(data: bytes) -> None:
     assert math.isfinite(FILTER.explain(data).result.score)
+    attached_messages(data)
+
+
+def links(data: bytes) -> None:
+    text, _, address = data.decode(errors="ignore").partition("\0")
+    unwrapped(f"http://{address}".encode()).decode()
+    misleading(text, f"http://{address}")
+
+
+def charsets(data: bytes) -> None:
+    label, _, text = data.partition(b"\0")
+    decode_text(text, label.decode("latin-1"), borrowed=len(data) % 2 == 0)
+
+
+def documents(data: bytes) -> None:
+    """In this process, not a forked one, so that the fuzzer sees the paths taken, and any crash or hang."""
+    with contextlib.suppress(ValueError):
+        assert all(len(found.data) <= len(data) for found in tnef.read(b"x\x9f>\x22\0\0" + data, ""))
+    list(calendar.read(data, ""))
+    for reader, start in ((rtf.read, b"{\\rtf1"), (rtf.read, b""), (pdf.read, b"%PDF-1.4\n")):
+        with contextlib.suppress(Exception):  # the libraries say "damaged" in many ways
+            list(reader(start + data, ""))
+
+
+TARGETS = {one.__name__: one for one in (mbox, stamping, kernel, message, links, charsets, documents)}
 
 
 if __name__ == "__main__":
-    atheris.Setup(
-        sys.argv[:1] + sys.argv[2:], {one.__name__: one for one in (mbox, stamping, kernel, message)}[sys.argv[1]]
-    )
+    atheris.Setup(sys.argv[:1] + sys.argv[2:], TARGETS[sys.argv[1]])
     atheris.Fuzz()

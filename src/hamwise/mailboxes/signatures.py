@@ -16,7 +16,7 @@ _SAMPLE_BYTES = 512
 _BERKELEY_DB = (b"b1\x05\0", b"\0\x051b", b"a\x15\x06\0", b"\0\x06\x15a")  # trees and hashes, in both byte orders
 
 _UNPACK = "unpack it and give the mail inside"
-_FROM_DOVECOT = "let Dovecot write a plain copy, as docs/mailboxes.md shows, or learn it with 'hamwise imap'"
+_FROM_DOVECOT = "use 'hamwise imap', or make a plain Maildir with `doveadm backup`, compression and encryption off"
 _RETRAIN = "if it is another filter's word list, train on the mail that it was made from"
 _LEAVE_OUT = "leave it out, or give the message that it came with"
 

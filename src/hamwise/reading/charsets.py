@@ -2,8 +2,10 @@
 
 import codecs
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-import webencodings
+if TYPE_CHECKING:
+    from webencodings import Encoding
 
 # Labels that mail uses but browsers refuse or do not know, as Python's codecs.
 _MAIL_CHARSETS = "iso2022_kr hz iso2022_jp_2 cp932 cp936 cp949 cp950 cp874 cp850 cp852 euc_jp latin_1".split()
@@ -17,6 +19,8 @@ _LENIENT = "hamwise_"
 
 def as_labelled(data: bytes, label: str) -> str:
     """The label is believed, and none means UTF-8. Identity rests on this, so it must never change."""
+    import webencodings  # mail in plain ASCII starts sooner without it
+
     text: str = webencodings.decode(data, _encoding(label) or webencodings.UTF8)[0]
     return text
 
@@ -36,7 +40,9 @@ def decode_text(data: bytes, label: str, *, borrowed: bool = False) -> str:
 
 
 @lru_cache(maxsize=64)
-def _encoding(label: str) -> webencodings.Encoding | None:
+def _encoding(label: str) -> "Encoding | None":
+    import webencodings
+
     if (name := _ALIASES.get(label, label)) in _MAIL_CHARSETS:
         return webencodings.Encoding(name, codecs.lookup(name))
     known = webencodings.lookup(label)
@@ -46,6 +52,7 @@ def _encoding(label: str) -> webencodings.Encoding | None:
 @cache
 def _register_lenient_codecs() -> None:
     """The library takes codecs by name, and would give up on Python's own at one stray byte."""
+    import webencodings
 
     def find(name: str) -> codecs.CodecInfo | None:
         if not name.startswith(_LENIENT):

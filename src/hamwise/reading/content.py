@@ -141,19 +141,22 @@ class Content:
                 limits.fair_share([source.count("<") for source in sources], most_tags), 1000 // len(sources), 16
             )
             sources = list(map(with_bounded_attributes, sources))
+        named = []
         for source in sources:
             page = Page(source, most_tags)
             self.texts.append(page.text)
             self.images += page.images
             self.links += [address for address, _ in page.links]
-            named = limits.both_ends([(text, address) for address, text in page.links if "." in text], limits.LINKS)
-            self.signs.update(filter(None, [misleading(*link) for link in set(named)]))
+            named += [(text, address) for address, text in page.links if "." in text]
             if page.hides_text:
                 self.signs.add("hidden text")
             if page.cut_short:
                 self._notes.add(
                     f"the HTML is over the limit of {limits.HTML_TAGS} tags: its beginning and end were read"
                 )
+        for text, address in limits.both_ends(list(dict.fromkeys(named)), limits.LINKS):
+            if sign := misleading(text, address):
+                self.signs.add(sign)
 
 
 def _heading(inner: Entity) -> str:

@@ -34,11 +34,12 @@ def _rules_for(ending: str) -> "PublicSuffixList":
     """The few rules that bear on hosts with these last two labels. Loading all would double the time of `filter`."""
     from publicsuffixlist import PublicSuffixList
 
-    last = ending.encode(errors="replace")
-    *before, _ = _whole_list().split(last + b"\n")
-    rules = [piece[piece.rfind(b"\n") + 1 :] + last for piece in before]
-    if b"\n%b\n" % (wildcard := b"*." + last.rpartition(b".")[2]) in _whole_list():
-        rules.append(wildcard)
+    listed, last = _whole_list(), ending.encode(errors="replace")
+    wildcard = b"*." + last.rpartition(b".")[2]
+    rules, end = [wildcard] if b"\n%b\n" % wildcard in listed else [], 0
+    while (start := listed.find(last + b"\n", end)) >= 0:
+        end = start + len(last)
+        rules.append(listed[listed.rfind(b"\n", 0, start) + 1 : end])
     return PublicSuffixList(rules, accept_encoded_idn=False)
 
 

@@ -9,17 +9,17 @@ _DEEPEST = 5  # a message that was forwarded between firms has a wrapper from ea
 _LONGEST = 8000
 # Those that only pass the reader on, and that a sender cannot make lead elsewhere than they say. The rule for finding
 # the address inside needs no list; this one only says whose own host is no evidence.
-_GATEWAYS = r"""(?ix) https?://(?:[\w-]++\.)*?(?:
-    (?: safelinks\.protection\.(?:outlook\.com|office365\.us) | urldefense(?:\.proofpoint)?\.(?:com|us)
-      | linkprotect\.cudasvc\.com | secure-web\.cisco\.com | protection\.sophos\.com | clicktime\.symantec\.com
-      | (?:protect[\w-]*+\.mimecast|mimecastprotect)\.com | (?:smex-ctp|check|hes32-ctp|imsva91-ctp)\.trendmicro\.com
-      | protect2?\.fireeye\.com | protect\.checkpoint\.com | url\.avanan\.click | scanmail\.trustwave\.com
-      | shared\.outlook\.inky\.com | defend\.egress\.com | urlsand\.esvalabs\.com | link\.edgepilot\.com
-      | atpscan\.global\.hornetsecurity\.com | url\.emailprotection\.link | linklock\.titanhq\.com
-      | antiphishing\.vadesecure\.com | clicktime\.cloud\.postoffice\.net | deref-(?:gmx\.net|web\.de|mail\.com)
-      ) (?::\d++)? [/?]
-    | google\.(?:com|co\.[a-z]{2}|com\.[a-z]{2}|[a-z]{2})/(?:url\?|amp/) | lm?\.facebook\.com/l\.php\?
-)"""
+_GATEWAYS = tuple(
+    f".{domain}"
+    for domain in """safelinks.protection.outlook.com safelinks.protection.office365.us urldefense.com urldefense.us
+    urldefense.proofpoint.com linkprotect.cudasvc.com secure-web.cisco.com protection.sophos.com clicktime.symantec.com
+    mimecast.com mimecastprotect.com smex-ctp.trendmicro.com check.trendmicro.com hes32-ctp.trendmicro.com
+    protect.fireeye.com protect2.fireeye.com protect.checkpoint.com url.avanan.click scanmail.trustwave.com
+    shared.outlook.inky.com defend.egress.com urlsand.esvalabs.com link.edgepilot.com atpscan.global.hornetsecurity.com
+    url.emailprotection.link linklock.titanhq.com antiphishing.vadesecure.com clicktime.cloud.postoffice.net
+    deref-gmx.net deref-web.de deref-mail.com l.facebook.com lm.facebook.com""".split()
+)
+_GOOGLE = r"(?:www\.)?google\.(?:com|(?:com?\.)?[a-z]{2})/(?:url\?|amp/)"
 # Proofpoint's and Check Point's escapes, Google's AMP cache, and the bare host that Mimecast and others give.
 _PROOFPOINT = r"[?&]u=(https?-3A__[^&]++)"
 _FENCED = r"/_{2,3}(https?:.+?)(?:__;|___\.|$)"
@@ -27,7 +27,10 @@ _BARE_HOST = r"(?i)(?:/amp/(?:s/)?|[?&](?:d|domain|q|url)=)((?:[\w-]++\.)++[a-z]
 
 
 def is_gateway(address: str) -> bool:
-    return re.match(_GATEWAYS, address) is not None
+    host, rest = _host_and_rest(address.lower())
+    if "google." in host:
+        return re.match(_GOOGLE, host + rest) is not None
+    return f".{host.removesuffix(':443')}".endswith(_GATEWAYS)
 
 
 def hops(address: str) -> list[str]:
@@ -43,30 +46,39 @@ def hops(address: str) -> list[str]:
     return [*found, address]
 
 
+def _host_and_rest(address: str) -> tuple[str, str]:
+    after = address.partition("//")[2]
+    host = after.partition("/")[0].partition("?")[0].partition("#")[0].partition("\\")[0]
+    return host, after[len(host) :]
+
+
 def _candidates(address: str) -> Iterator[str]:
-    rest = re.sub(r"^[^/]*+//[^/?#]*+", "", address)
-    if escaped := re.search(_PROOFPOINT, rest):
+    """Each pattern is behind a cheaper test, as compiling them all would slow the start of `filter`."""
+    rest = _host_and_rest(address)[1]
+    if "-3A__" in rest and (escaped := re.search(_PROOFPOINT, rest)):
         yield escaped[1].translate(str.maketrans("-_", "%/"))
-    if fenced := re.search(_FENCED, rest):
+    if "/__" in rest and (fenced := re.search(_FENCED, rest)):
         yield fenced[1].replace(":**A", "://").replace("*", "/")
-    path, *parameters = re.split(r"[?&#]", rest)
-    yield from (one.partition("=")[2] if re.match(r"[\w;.-]*+=", one) else one for one in parameters)
+    path, *parameters = rest.replace("?", "&").replace("#", "&").split("&")
+    for parameter in parameters:
+        yield from (parameter, parameter.partition("=")[2])
     if tail := re.search(r"(?i)[/=*](https?:/.*)", rest) if ":/" in path else None:
         yield tail[1]
-    yield from re.split("[/=]", path)
-    if (bare := re.search(_BARE_HOST, rest)) and is_gateway(address):
+    yield from path.replace("=", "/").split("/")
+    if is_gateway(address) and (bare := re.search(_BARE_HOST, rest)):
         yield f"https://{bare[1]}"
 
 
 def _as_address(value: str) -> str | None:
     """A parameter or a step of a path, if it is a web address under any usual escaping."""
     for _ in range(3):  # escapes may themselves be escaped
-        if "%" in value and not re.match(r"(?i)https?://[^/%]++/", value):
+        if "%" in "".join(value.split("/", 3)[:3]):  # escapes after the host are the inner address's own
             value = re.sub(r"(?:%[0-9A-Fa-f]{2})++", _unescaped, value)
     if 0 <= (start := value.find("aHR0c")) <= 2:  # "http" in base64
         value = decode_base64(value[start:].replace("-", "+").replace("_", "/").encode()).decode(errors="replace")
-    found = re.match(r"(?i)\s*+(https?):/++(\w[^\s<>\"]*+)", value)
-    return f"{found[1]}://{found[2]}" if found else None
+    scheme, _, rest = value.strip().partition(":/")
+    rest = rest.lstrip("/")
+    return f"{scheme}://{rest.split()[0]}" if scheme.lower() in ("http", "https") and rest[:1].isalnum() else None
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
