@@ -1,19 +1,28 @@
 """Show the clues behind a message's verdict. Their contributions add up to its score."""
 
 import json
+import os
+import re
+import time
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 
 from hamwise.cli import options
+from hamwise.cli.folders import explanation_json, show_explanation
 from hamwise.cli.inputs import is_table, one_message, refuse_to_overwrite
-from hamwise.cli.terminal import printable
+from hamwise.cli.terminal import printable, warn
+from hamwise.errors import HamwiseError, InputError
+from hamwise.filter import Filter
+from hamwise.journal import Entry
 from hamwise.results import Explanation
+from hamwise.settings import read_settings
 
 _SHOWN = 25
 
 
 def configure(parser: ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group(required=True).add_argument
-    what("path", nargs="?", metavar="PATH", help="a message, - for standard input, MBOX:POSITION or TABLE:LINE")
+    what("path", nargs="?", metavar="PATH", help="a message, -, MBOX:POSITION, TABLE:LINE or a journal entry's number")
     what("--text", help="a short text, in place of a message")
     parser.add_argument("--html", metavar="FILE", help="also write a page with the text shaded by evidence")
     parser.add_argument("--all", action="store_true", help=f"list every clue, not only the strongest {_SHOWN}")
@@ -25,30 +34,69 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    source, message = _chosen(given)
     with options.open_filter(given) as spam_filter:
-        explanation = options.with_method(spam_filter, given).explain(message)
-    if given.html:
-        from hamwise.pages.explanation import explanation_page
-        from hamwise.pages.rendering import save
-
-        refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
-        save(
-            explanation_page(
-                source,
-                spam_filter.shade(message, explanation.clues),
-                explanation,
-                given.method[0] if given.method else "default",
-            ),
-            given.html,
-        )
+        entry = _entry(given, spam_filter)
+        recorded = {"entry": entry.as_json()} if entry else {}
+        if entry and not given.json:
+            _show_entry(entry)
+        try:
+            source, message = (f"entry {entry.number}", _kept(entry, given, spam_filter)) if entry else _chosen(given)
+        except HamwiseError as error:
+            if not entry or given.html:
+                raise
+            warn(f"only the recorded reasons can be given: {error}")
+            if given.json:
+                as_judged = {"verdict": entry.verdict, "probability": entry.probability}
+                print(json.dumps({"source": f"entry {entry.number}", **as_judged, **recorded}))
+            return 0
+        judge = options.with_method(spam_filter, given)
+        explanation, sorting = judge.explain(message), judge.explain_folder(message)
+        if given.html:
+            _save_page(given, source, message, judge)
     if given.json:
         result, baseline, clues, notes = explanation
         parts = {"baseline": baseline, "clues": [clue._asdict() for clue in clues], "notes": notes}
-        print(json.dumps({"source": source, **result._asdict(), **parts}))
+        print(json.dumps({"source": source, **result._asdict(), **parts, **explanation_json(sorting), **recorded}))
     else:
         _show(explanation, len(explanation.clues) if given.all else _SHOWN)
+        if sorting:
+            show_explanation(sorting, None if given.all else _SHOWN)
     return 0
+
+
+def _entry(given: Namespace, spam_filter: Filter) -> Entry | None:
+    """A file of that name comes first, as in a folder whose messages are numbered."""
+    if not re.fullmatch(r"[0-9]{1,18}", given.path or "") or os.path.lexists(given.path):
+        return None
+    if entry := spam_filter.journal.entry(int(given.path)):
+        return entry
+    raise InputError(f"{given.path}: no such file, and no such entry in the journal; 'hamwise digest' lists entries")
+
+
+def _kept(entry: Entry, given: Namespace, spam_filter: Filter) -> bytes:
+    if (contents := spam_filter.journal.contents(entry.number)) and contents[1] is not None:
+        return contents[1]
+    from hamwise.imap.remote import Accounts
+
+    with closing(Accounts(spam_filter, given.user, read_settings(given.config).get("imap", {}))) as accounts:
+        return accounts.fetch(entry.place)
+
+
+def _save_page(given: Namespace, source: str, message: bytes | str, spam_filter: Filter) -> None:
+    from hamwise.pages.explanation import Evidence, explanation_page
+    from hamwise.pages.rendering import save
+
+    refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
+    method = given.method[0] if given.method else "default"
+    save(explanation_page(source, Evidence.of(spam_filter, message), method), given.html)
+
+
+def _show_entry(entry: Entry) -> None:
+    print(printable(f"From:    {entry.sender}"), printable(f"Subject: {entry.subject}"), sep="\n")
+    when = time.strftime("%Y-%m-%dT%H:%M", time.localtime(entry.time))
+    taught = f"; since taught as {entry.label}" if entry.label else ""
+    print(printable(f"Judged:  {entry.verdict} ({entry.probability:.4f}) at {when}, for {entry.place.account}{taught}"))
+    print(printable(f"Because: {'; '.join(entry.reasons)}"), end="\n\n")
 
 
 def _chosen(given: Namespace) -> tuple[str, bytes | str]:

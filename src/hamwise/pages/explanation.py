@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hamwise.filter import Filter
+from hamwise.journal.journal import heading
 from hamwise.journal.reasons import Reason, weighed_reasons
 from hamwise.pages.rendering import render
-from hamwise.results import Explanation, Passage
+from hamwise.results import Explanation, FolderExplanation, Passage
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,20 @@ class Evidence:
 
     explanation: Explanation
     passages: Sequence[Passage]
-    address: str = ""
+    address: str  # the sender's
+    sorting: FolderExplanation | None
+
+    @classmethod
+    def of(cls, spam_filter: Filter, message: bytes | str) -> "Evidence":
+        explanation, address = spam_filter.explain(message), "" if isinstance(message, str) else heading(message)[1]
+        passages = spam_filter.shade(message, explanation.clues)
+        return cls(explanation, passages, address, spam_filter.explain_folder(message))
+
+    @property
+    def folder_words(self) -> list[str]:
+        """Those that speak most for its folder."""
+        clues = self.sorting.clues if self.sorting else []
+        return [clue.token for clue in clues if clue.contribution > 0 and clue.token.isalpha() and clue.token[3:]][:3]
 
     @property
     def reasons(self) -> list[Reason]:
@@ -34,7 +49,5 @@ class Evidence:
         return [passage for passage in self.passages if passage.name == name]
 
 
-def explanation_page(
-    source: str, found: Sequence[Passage], explanation: Explanation, method: str = "default", address: str = ""
-) -> str:
-    return render("explanation.html", source=source, method=method, evidence=Evidence(explanation, found, address))
+def explanation_page(source: str, evidence: Evidence, method: str = "default") -> str:
+    return render("explanation.html", source=source, method=method, evidence=evidence)

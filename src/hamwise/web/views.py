@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
@@ -73,8 +73,11 @@ def listing(desk: Desk, asked: Asked) -> View:
 def message(desk: Desk, asked: Asked) -> View:
     if not (entry := desk.mail.entry(asked.number("number"))):
         raise HTTPException(404)
-    folders = desk.folders() if entry.place.folder else []
-    return "message.html", {"folders": folders, "back": asked.page("from"), **_opened(desk, entry)}
+    opened, folders = _opened(desk, entry), desk.folders() if entry.place.folder else []
+    if opened["evidence"] and (sorting := opened["evidence"].sorting):
+        likeliest = [name for name, _ in sorting.ranking if name in folders]
+        folders = list(dict.fromkeys(likeliest + folders))
+    return "message.html", {"folders": folders, "back": asked.page("from"), **opened}
 
 
 def teach(desk: Desk, asked: Asked) -> View:
@@ -118,11 +121,10 @@ def health(desk: Desk, _: Asked) -> View:
     }
 
 
-def _opened(desk: Desk, entry: Entry) -> dict[str, object]:
+def _opened(desk: Desk, entry: Entry) -> dict[str, Any]:
     """A message that cannot be fetched can still be shown by what the journal knows of it."""
     try:
         raw = desk.message(entry)
     except HamwiseError as error:
         return {"entry": entry, "evidence": None, "missing": str(error)}
-    explanation = desk.filter.explain(raw)
-    return {"entry": entry, "evidence": Evidence(explanation, desk.filter.shade(raw, explanation.clues), entry.address)}
+    return {"entry": entry, "evidence": Evidence.of(desk.filter, raw)}
