@@ -5,6 +5,9 @@ KERNEL := $(wildcard src/hamwise/kernel/*.pyx src/hamwise/kernel/*.pxi)
 
 demo: .venv-demo/installed
 	.venv-demo/bin/hamwise classify --spam examples/spam.mbox --ham examples/ham.mbox -- examples/inbox.mbox
+	@.venv-demo/bin/hamwise train --db .venv-demo/demo.db --spam examples/spam.mbox --ham examples/ham.mbox >/dev/null
+	@printf '\nTo see why, and to correct it, in your browser:\n  %s\n' \
+		'.venv-demo/bin/hamwise review --db .venv-demo/demo.db examples/inbox.mbox'
 
 test: .venv/installed
 	.venv/bin/pytest

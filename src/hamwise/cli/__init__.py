@@ -20,6 +20,7 @@ COMMANDS = {
     "train": "learn from spam and ham",
     "classify": "give a verdict for each message",
     "filter": "stamp a verdict on the message on standard input",
+    "review": "see what was junked, and correct it, in a browser",
     "digest": "summarise what was junked, unsure and filed",
     "explain": "show the clues behind a verdict",
     "tokens": "list the tokens of a message",
