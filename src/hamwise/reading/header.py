@@ -24,7 +24,7 @@ _MAIL_FIELDS = frozenset(
 class Entity:
     """A message or a MIME part with LF line endings, split into its header's fields and its body."""
 
-    __slots__ = ("body", "coded", "header_bytes", "names", "raw", "strays", "values")
+    __slots__ = ("body", "coded", "header_bytes", "names", "raw", "strays", "values", "wrapper")
 
     def __init__(self, raw: bytes) -> None:
         has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
@@ -40,6 +40,7 @@ class Entity:
         self.names, self.values, self.header_bytes = names, values, end
         self.strays = b"\n".join(strays)  # lines of the header that are no field
         self.raw, self.body = raw, raw[end:]
+        self.wrapper: Entity | None = None  # the report that it came in, whose header is the one that servers checked
 
     @property
     def is_bare_text(self) -> bool:

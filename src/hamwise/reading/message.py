@@ -56,6 +56,7 @@ def _unwrapped(message: Entity) -> Entity:
     if [form.media_type for form, _ in forms] != ["multipart/mixed", "text/plain", "message/rfc822"]:
         return message
     original = Entity(forms[2][1])
+    original.wrapper = message
     outer, inner = (header.decode(one.field(b"subject")) for one in (message, original))
     beside = len(message.body) - len(forms[2][1])
     return original if beside < _LONGEST_REPORT and (not outer or outer.endswith(inner)) else message
