@@ -201,7 +201,8 @@ def test_what_gives_the_label_away_is_no_evidence(tag):
 
 
 @pytest.mark.parametrize(
-    "name", "X-Never-Heard-Of Gateway-Opinion X-Sender-Reputation X-Hamwise-Folder X-Mailer-Score X-Gm-Spam".split()
+    "name",
+    "X-Never-Heard-Of Gateway-Opinion X-Sender-Reputation X-Hamwise-Folder X-Mailer-Score X-URIBL X-MC-Relay".split(),
 )
 def test_a_field_that_no_sender_is_known_to_write_is_no_evidence(name):
     plain = letter("ham", 1)

@@ -3,11 +3,7 @@
 import re
 from functools import lru_cache
 
-_NAMES = frozenset(
-    b"status content-length lines replied forwarded x-status x-keywords x-flags x-folder x-account-key x-tuid "
-    b"x-bogosity x-scanned-by x-message-delivery x-message-info x-ui-filterresults x-ui-out-filterresults "
-    b"x-text-classification x-ham-report x-scl".split()
-)
+# Their fields may have a name like a sender's, such as X-Barracuda-Apparent-Source-IP.
 _PREFIXES = tuple(
     # Stores and clients, then filters and providers.
     b"old- x-uid x-imap x-mailbox x-sieve x-getmail x-mozilla- x-gmail- x-gm- x-evolution x-kmail- x-claws- "
@@ -22,7 +18,7 @@ _WORDS = (b"spam", b"junk", b"virus", b"mailscanner", b"phish", b"bayes", b"quar
 
 
 def is_added(name: bytes) -> bool:
-    return name in _NAMES or name.startswith(_PREFIXES) or any(word in name for word in _WORDS)
+    return name == b"content-length" or name.startswith(_PREFIXES) or any(word in name for word in _WORDS)
 
 
 def untagged(subject: str, tags: tuple[str, ...] = ()) -> str:
