@@ -126,7 +126,7 @@ def test_the_users_records_win_over_the_shared(senders, book):
     assert rule(senders, "ann@a.test") == "blocked"
 
 
-ALTERNATIVES = f"--b\n\n{GTUBE}\n--b\nContent-Type: text/html\n\n<p>Hello</p>\n--b--"
+ALTERNATIVES = f"--b\n\n{GTUBE}\n--b\nContent-Type: text/html\n\n<p>{GTUBE}</p>\n--b--"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ guess would let a display name pass for an address.
 """
 
 import re
+from functools import lru_cache
 from typing import TypeAlias
 
 from hamwise.errors import InputError
@@ -30,7 +31,7 @@ _IN_COMMENT = rb"(?s)\\.|[^()\\]++|."
 def header_of(message: Headed) -> Entity | None:
     """None for a plain text."""
     if isinstance(message, Entity):
-        return message
+        return message.wrapper or message  # anyone can put a friend's address inside a wrapper
     plain = as_plain_value(message)
     return None if isinstance(plain, str) else top_of(plain)
 
@@ -40,7 +41,12 @@ def sender_of(header: Entity) -> bytes:
     if header.names.count(b"from") != 1:
         return b""
     value = header.values[header.names.index(b"from")]
-    found = addresses_in(value) if len(value) <= limits.FIELD_BYTES else []
+    return _only_address(value) if len(value) <= limits.FIELD_BYTES else b""
+
+
+@lru_cache(maxsize=2048)  # most mail is from senders who have written before
+def _only_address(value: bytes) -> bytes:
+    found = addresses_in(value)
     return found[0] if len(found) == 1 else b""
 
 

@@ -3,9 +3,10 @@
 # The same function as hashlib's, without loading OpenSSL for every message that is filtered.
 from _blake2 import blake2b
 from collections.abc import Collection, Mapping
-from typing import Final, Protocol
+from functools import lru_cache
+from typing import Final, NamedTuple, Protocol
 
-from hamwise.senders.addresses import untagged
+from hamwise.senders.addresses import domains_of, untagged
 
 ENTRY: Final = b"entry:"  # then an address or @domain; the value is TRUST or BLOCK
 TRUST: Final = b"trust"
@@ -51,3 +52,22 @@ class MemoryBook:
 
 def address_hash(address: bytes) -> bytes:
     return blake2b(untagged(address), digest_size=8).digest()
+
+
+class Names(NamedTuple):
+    """Those under which a book may know one address."""
+
+    exact: tuple[bytes, ...]  # entries, the more specific first
+    domains: tuple[bytes, ...]
+    written_to: bytes
+    accused: bytes
+    own: bytes
+    every: frozenset[bytes]
+
+
+@lru_cache(maxsize=2048)
+def names_for(address: bytes) -> Names:
+    hashed = address_hash(address)
+    exact, domains = (ENTRY + address, ENTRY + untagged(address)), tuple(map(ENTRY.__add__, domains_of(address)))
+    marks = WRITTEN_TO + hashed, ACCUSED + hashed, OWN + hashed
+    return Names(exact, domains, *marks, frozenset(exact + domains + marks))

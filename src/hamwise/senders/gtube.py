@@ -4,17 +4,12 @@ from hamwise.kernel import kinds, native
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 
-
-def _words(kind: int, name: bytes) -> list[bytes]:
-    return [native.scan([(kind, kinds.WORDS, name, word)]) for word in GTUBE.encode().split(b"*")]
-
-
-_SHOWN, _ALTERNATIVE = _words(kinds.WORD, b""), _words(kinds.ALTERNATIVE, b"alternative")
+_WORDS = [native.scan([(kinds.WORD, kinds.WORDS, b"", word)]) for word in GTUBE.encode().split(b"*")]
 
 # All that a test message teaches. The rest of it is the tester's own name, server and signature.
-GTUBE_TOKENS = b"".join(_SHOWN)
+GTUBE_TOKENS = b"".join(_WORDS)
 
 
 def is_gtube(tokens: bytes) -> bool:
     """Going by tokens finds it under any encoding, with no second pass over the text."""
-    return any(words[0] in tokens and all(word in tokens for word in words) for words in (_SHOWN, _ALTERNATIVE))
+    return _WORDS[0] in tokens and all(word in tokens for word in _WORDS)

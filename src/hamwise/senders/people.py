@@ -3,8 +3,19 @@
 from collections.abc import Iterable, Mapping
 
 from hamwise.reading.header import Entity
-from hamwise.senders.addresses import Headed, addresses_in, domains_of, header_of, parse_entry, sender_of, untagged
-from hamwise.senders.book import ACCUSED, BLOCK, ENTRY, OWN, TRUST, WRITTEN_TO, Book, MemoryBook, address_hash
+from hamwise.senders.addresses import Headed, addresses_in, header_of, parse_entry, sender_of
+from hamwise.senders.book import (
+    ACCUSED,
+    BLOCK,
+    ENTRY,
+    OWN,
+    TRUST,
+    WRITTEN_TO,
+    Book,
+    MemoryBook,
+    address_hash,
+    names_for,
+)
 from hamwise.senders.forgery import is_forged
 from hamwise.senders.gtube import is_gtube
 from hamwise.senders.rulings import Ruling
@@ -104,20 +115,18 @@ class Senders:
         books = [book for book in self._books if not book.empty()]
         if not (books and (header := header_of(message)) and (address := sender_of(header))):
             return None, ""
-        hashed = address_hash(address)
-        exact, domains = (address, untagged(address)), domains_of(address)
-        names = [WRITTEN_TO + hashed, ACCUSED + hashed, OWN + hashed, *map(ENTRY.__add__, (*exact, *domains))]
-        pages = [found for book in books if (found := book.get(names))]
+        names = names_for(address)
+        pages = [found for book in books if (found := book.get(names.every))]
         doubt = ""
         for found in pages:
-            ruling = _entry_among(exact, found)
-            if not ruling and WRITTEN_TO + hashed in found:
-                if ACCUSED + hashed in found or ACCUSED + hashed in pages[0]:
+            ruling = _entry_among(names.exact, found)
+            if not ruling and names.written_to in found:
+                if names.accused in found or names.accused in pages[0]:
                     doubt = _TAUGHT_AS_SPAM
                 else:
                     ruling = Ruling("correspondent", address.decode())
-            if ruling := ruling or _entry_among(domains, found):
-                doubt = _doubt(ruling, header, address, any(OWN + hashed in page for page in pages))
+            if ruling := ruling or _entry_among(names.domains, found):
+                doubt = _doubt(ruling, header, address, any(names.own in page for page in pages))
                 return (None, doubt if ruling.verdict == "ham" else "") if doubt else (ruling, "")
         return None, doubt
 
@@ -134,7 +143,7 @@ class Senders:
         own_hashes = set(map(address_hash, own))
         names = {WRITTEN_TO + one for one in set(map(address_hash, others)) - own_hashes}
         names |= {OWN + one for one in own_hashes}
-        if new := names - self._own.all().keys():
+        if new := names - self._own.get(names).keys():
             self._own.change(dict.fromkeys(new, _PRESENT), ())
         return sum(name.startswith(WRITTEN_TO) for name in new)
 
@@ -147,10 +156,10 @@ def sender_hash(message: Headed) -> bytes:
     )
 
 
-def _entry_among(entries: Iterable[bytes], found: Mapping[bytes, bytes]) -> Ruling | None:
-    for entry in entries:
-        if kind := found.get(ENTRY + entry):
-            return Ruling("trusted" if kind == TRUST else "blocked", entry.decode())
+def _entry_among(names: Iterable[bytes], found: Mapping[bytes, bytes]) -> Ruling | None:
+    for name in names:
+        if name in found:
+            return Ruling("trusted" if found[name] == TRUST else "blocked", name.removeprefix(ENTRY).decode())
     return None
 
 
