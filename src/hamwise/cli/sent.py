@@ -20,8 +20,8 @@ def record(sent: SentMail, senders: Senders) -> str:
     """Gives the line to show, if there was any sent mail."""
     if not sent.messages:
         return ""
-    new = senders.record(sent)
-    return f"{sent.messages} sent messages name {new} new correspondents, whose mail will never be spam"
+    added = senders.record(sent)
+    return f"Sent messages read: {sent.messages}. People added, whose mail is never spam: {added}."
 
 
 def _sent_in(path: str, inputs: Inputs) -> SentMail:
