@@ -1,5 +1,6 @@
 """Editing the settings without disturbing them."""
 
+import os
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from hamwise import InputError
 from hamwise.imap.account import Account, accounts
+from hamwise.imap.files import replace_file
 from hamwise.settings import read_settings
 from hamwise.setup.settings_file import SettingsFile
 
@@ -130,6 +132,14 @@ def test_a_link_and_a_mode_are_kept_unless_a_secret_may_be_written(path, tmp_pat
     assert path.is_symlink() and real.stat().st_mode & 0o777 == 0o644
     edit(path, MINE, lambda settings: settings.put("x", Account("x.invalid", "x", password_command="echo hush")))
     assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_link_to_something_other_than_a_file_is_not_written_through(path, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    path.symlink_to(pipe)
+    with pytest.raises(InputError, match="no ordinary file"):
+        replace_file(path, b"")
+    assert pipe.is_fifo()
 
 
 @given(name=st.text(min_size=1), command=st.text(min_size=1))

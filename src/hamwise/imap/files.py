@@ -4,10 +4,14 @@ import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from hamwise.errors import InputError
+
 
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
     """A link is followed, so that a file kept among its owner's dotfiles stays there."""
     path = path.resolve()
+    if path.exists() and not path.is_file():  # a masked unit is a link to /dev/null
+        raise InputError(f"{path} is no ordinary file, so it was not written; remove the link to it, or name another")
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
         try:

@@ -63,8 +63,8 @@ class Service(ABC):
     def install(self) -> Path | None:
         """Write its file. If one made by hand was there, that is kept at the returned path."""
         kept = None
-        if self.path.exists() and _SIGNATURE.encode() not in (found := self.path.read_bytes()):
-            replace_file(kept := self.path.with_name(f"{self.path.name}.before-setup"), found)
+        if self.path.is_file() and _SIGNATURE.encode() not in self.path.read_bytes():
+            kept = self.path.replace(f"{self.path}.before-setup")
         environment = {name: value for name in _CARRIED if (value := os.environ.get(name))}
         if "://" not in (model := environment.get("HAMWISE_DB", "://")):
             environment["HAMWISE_DB"] = os.path.abspath(os.path.expanduser(model))
