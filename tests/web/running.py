@@ -1,0 +1,51 @@
+"""A real `hamwise review`, a plain client for it, and what its pages have in a browser."""
+
+import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urlsplit
+
+from support import HAMWISE
+
+
+class Review:
+    def __init__(self, *arguments, env=None):
+        command = [HAMWISE, "review", *map(str, arguments)]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=env)
+        self.link = self.process.stdout.readline().decode().strip()
+        assert self.link, self.process.communicate()[1].decode()
+        parts = urlsplit(self.link)
+        self.host, self.url, self.cookie = parts.netloc, f"http://{parts.netloc}", ""
+        self.welcome = self.ask("GET", f"/?{parts.query}")
+        self.cookie = self.welcome.headers["Set-Cookie"].partition(";")[0]
+
+    def ask(self, method, path, form=None, **headers):
+        headers = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"} | {
+            name.replace("_", "-"): value for name, value in headers.items()
+        }
+        with closing(HTTPConnection(self.host, timeout=60)) as connection:
+            connection.request(method, path, form and urlencode(form, doseq=True), headers)
+            response = connection.getresponse()
+            response.text = response.read().decode()
+        return response
+
+    def post(self, path, **form):
+        """Gives the page that the form leads to."""
+        return self.ask("GET", self.ask("POST", path, form, Origin=self.url).headers["Location"]).text
+
+    def close(self):
+        self.process.terminate()
+        _, errors = self.process.communicate(timeout=60)
+        assert self.process.returncode == 0 and b"Traceback" not in errors, errors.decode()
+
+
+def row(page, subject):
+    return page.get_by_role("listitem").filter(has=page.get_by_role("link", name=subject, exact=True))
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def notice(page):
+    return page.locator(".notice")
