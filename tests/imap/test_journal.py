@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from imap.dovecot import PASSWORD
+from imap.gmail import ALL_MAIL, Gmail
 from imap.letters import ham, spam
 from imapclient import SEEN
 
@@ -34,11 +35,11 @@ def test_every_verdict_is_entered_and_a_drag_marks_its_entry(home):
     home.drag(missed, "INBOX", "Junk")
     home.drag(wrong, "Junk", "Archive")
     home.run_pass()
-    assert {subject: (one.kind, one.place.folder, one.mistaken) for subject, one in home.entries().items()} == {
-        "Missed": ("kept", "Junk", True),
-        "Kept": ("kept", "INBOX", False),
-        "Wrong": ("junked", "Archive", True),
-        "Caught": ("junked", "Junk", False),
+    assert {subject: (one.kind, one.place.folder, one.label) for subject, one in home.entries().items()} == {
+        "Missed": ("kept", "Junk", "spam"),
+        "Kept": ("kept", "INBOX", None),
+        "Wrong": ("junked", "Archive", "ham"),
+        "Caught": ("junked", "Junk", None),
     }
 
 
@@ -110,6 +111,18 @@ def test_the_page_finds_mail_that_was_moved_since_the_last_pass(home, remote):
     assert remote.sort(home.entries()["Kept"].place, "spam").folder == "Junk"
     home.days_later = 10
     assert (home.run_pass().corrections, home.places(raw), home.lessons()) == ([], ["Junk"], (22, 22))
+
+
+def test_the_page_never_removes_mail_from_all_mail(home, remote):
+    gmail = Gmail(home)
+    home.client.create_folder("Receipts")
+    gmail.deliver(raw := ham("Kept"))
+    home.run_pass()
+    gmail.archive(raw)
+    home.run_pass()
+    filed = remote.move(home.entries()["Kept"].place, "Receipts")
+    assert home.places(raw) == ["Receipts", ALL_MAIL]
+    assert remote.fetch(filed) == raw
 
 
 def test_the_page_hears_at_once_what_is_wrong(home, remote):

@@ -12,7 +12,6 @@ from hamwise.imap.diary import Diary
 from hamwise.imap.errors import RefusedError
 from hamwise.imap.folders import lay_out
 from hamwise.imap.mailbox import Mailbox
-from hamwise.imap.moves import Mover
 from hamwise.imap.records import INBOX, Cursor, Move
 from hamwise.imap.round import Reporter, Round
 from hamwise.imap.state import State
@@ -66,6 +65,8 @@ class Cleaner:
             self._diary.passed(round_.now)
             if self.account.digest and self._diary.writing:
                 self._deliver_digest(round_, self.account.digest)
+            elif self.account.digest and self._live:
+                self._say_once("digest", "a digest is made from the journal, which the settings turn off")
         self.passes += 1
 
     def undo(self, mailbox: Mailbox, moves: Sequence[Move]) -> list[Move]:
@@ -74,7 +75,7 @@ class Cleaner:
             round_ = self._begin(mailbox)
             standing = [known for move in moves for known in self._state.moves("done", id=move.id)]
             reachable = [move for move in standing if {move.source, move.target} <= round_.layout.roles.keys()]
-            reversals = Mover(mailbox, self._state, round_.now).reversals(reachable)
+            reversals = round_.mover.reversals(reachable)
             undone = {back.undoes for back in sorting.carry_out(round_, reversals)}
             for kind in ("rescued", "filed"):
                 back = [move for move in standing if move.id in undone and move.kind == kind]
@@ -89,7 +90,7 @@ class Cleaner:
         parts = self.account, self._filter, self._state, self._diary, self._reporter
         round_ = Round(*parts, mailbox, layout, self._clock(), self._live)
         if self._live:
-            sorting.announce(round_, Mover(mailbox, self._state, round_.now).recover(list(layout.roles)))
+            sorting.announce(round_, round_.mover.recover())
         return round_
 
     def _survey(self, round_: Round, *, thorough: bool) -> Survey:

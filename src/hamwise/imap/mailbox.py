@@ -100,9 +100,9 @@ class Mailbox:
         if failure:
             raise failure
 
-    def transfer(self, uids: Collection[int], target: str) -> None:
+    def transfer(self, uids: Collection[int], target: str, *, copy: bool = False) -> None:
         """Move the messages or, on a server without MOVE, copy them."""
-        verb = Client.move if self.can("MOVE") else Client.copy
+        verb = Client.move if self.can("MOVE") and not copy else Client.copy
         what = f"move mail from {self._folder} to {target}"
         self._line.ask(what, lambda client: verb(client, sorted(uids), target), retries=0)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hamwise.imap.errors import LaterError, RefusedError
+from hamwise.imap.folders import Layout
 from hamwise.imap.mailbox import UIDS_A_COMMAND, Mailbox, since
 from hamwise.imap.records import Copy, Move, Side, Sighting
 from hamwise.imap.state import State
@@ -19,8 +20,8 @@ UNTOUCHED = ("UNSEEN", "UNDELETED", "UNFLAGGED", "UNANSWERED")
 
 
 class Mover:
-    def __init__(self, mailbox: Mailbox, state: State, now: float) -> None:
-        self._mailbox, self._state, self._now = mailbox, state, now
+    def __init__(self, mailbox: Mailbox, state: State, layout: Layout, now: float) -> None:
+        self._mailbox, self._state, self._roles, self._now = mailbox, state, layout.roles, now
 
     def move(self, moves: Sequence[Move]) -> list[Move]:
         """Carry out those moves that still apply, and give them back."""
@@ -30,11 +31,11 @@ class Mover:
                 done += self._carry_out(route[start : start + UIDS_A_COMMAND])
         return done
 
-    def recover(self, folders: Sequence[str]) -> list[Move]:
+    def recover(self) -> list[Move]:
         """Settle the moves that an earlier run had begun."""
         done = []
         for route in _by_route(self._state.moves("begun")):
-            if route[0].source in folders and route[0].target in folders:
+            if route[0].source in self._roles and route[0].target in self._roles:
                 done += self._settle(route, may_repeat=True)
             else:
                 self._state.delete(route)
@@ -67,7 +68,7 @@ class Mover:
             move.target_validity, move.target_next_uid = target.validity, target.next_uid
         self._state.save(moves)
         try:
-            self._mailbox.transfer(movable, first.target)
+            self._mailbox.transfer(movable, first.target, copy=self._is_all_mail(first.source))
         except LaterError:
             self._settle(moves, may_repeat=True)
             raise
@@ -92,6 +93,7 @@ class Mover:
             self._insist_on(set(uids) - {one.uid for one in found}, first)
         # Whether a copy may have come and gone, because the owner has already moved it on.
         passed_through = not same_target or target.next_uid - first.target_next_uid > len(copies)
+        passed_through = passed_through or self._is_all_mail(first.target)  # or was there all along
 
         returned = {}
         if self._mailbox.open(first.source, write=True).validity == first.source_validity:
@@ -105,7 +107,8 @@ class Mover:
 
         # If the owner has read an original meanwhile, it stays, and the copy goes instead.
         wanted = {key for key, one in originals.items() if one.read and not one.deleted and not first.by_owner}
-        self._mailbox.remove([originals[key].uid for key in originals.keys() & (copies | returned).keys() - wanted])
+        if not self._is_all_mail(first.source):
+            self._mailbox.remove([originals[key].uid for key in originals.keys() & (copies | returned).keys() - wanted])
         withdrawn = [copies[key].uid for key in wanted & copies.keys()]
         if withdrawn and self._mailbox.open(first.target, write=True).validity == target.validity:
             self._mailbox.remove(withdrawn)
@@ -119,6 +122,10 @@ class Mover:
                 else:
                     self._abandon(move, uid, may_repeat=may_repeat and move.id not in wanted)
         return [move for move in moves if move.stage == "done"]
+
+    def _is_all_mail(self, folder: str) -> bool:
+        """Mail is only ever copied out of it: to remove a message there is to remove it from every folder."""
+        return self._roles.get(folder) == "all"
 
     def _insist_on(self, unlisted: set[int], move: Move) -> None:
         """A message that the server would not describe may be the one that was moved."""

@@ -79,8 +79,8 @@ class Accounts:
 
     def _move(self, place: Place, choose: Callable[[Layout, str], str]) -> Place:
         with self._reaching(place) as (mailbox, state, layout), state.turn(_LOCK_SECONDS):
-            mover = Mover(mailbox, state, now := time.time())
-            mover.recover(list(layout.roles))
+            mover = Mover(mailbox, state, layout, now := time.time())
+            mover.recover()
             source, validity, one = _find(mailbox, state, layout, place)
             if (target := choose(layout, source)) != source:
                 role = layout.roles[target]

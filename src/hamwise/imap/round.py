@@ -12,6 +12,7 @@ from hamwise.imap.diary import Diary
 from hamwise.imap.errors import RefusedError
 from hamwise.imap.folders import Layout
 from hamwise.imap.mailbox import Mailbox
+from hamwise.imap.moves import Mover
 from hamwise.imap.records import INBOX, Copy, Move
 from hamwise.imap.state import State
 from hamwise.mail import shown
@@ -60,6 +61,10 @@ class Round:
     now: float
     live: bool  # whether the server may be changed
     classes: dict[str, str] = field(default_factory=dict)  # the folders to sort into, and the model's names for them
+
+    @property
+    def mover(self) -> Mover:
+        return Mover(self.mailbox, self.state, self.layout, self.now)
 
     @contextmanager
     def sparing(self, folder: str) -> Iterator[None]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hamwise.imap.mailbox import since
-from hamwise.imap.moves import UNTOUCHED, Mover
+from hamwise.imap.moves import UNTOUCHED
 from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Move, MoveKind, Side
 from hamwise.imap.round import Round, heading
 from hamwise.imap.tracing import Look, first_seen
@@ -67,6 +67,8 @@ def _decide(round_: Round, copy: Copy, raw: bytes, result: Result, filing: Filin
         "ham": ("filed", folders.get(filing.destination or "") if filing else None),
     }
     kind, target = routes[result.verdict]
+    if kind == "filed" and round_.state.copies(mark=copy.mark, folder=target, placed=True):
+        target = None  # a rule of the owner's has labelled it, and chosen to leave it in the inbox
     if (
         target
         and (rule_of(result) or not result.reason)
@@ -100,7 +102,7 @@ def act_on(round_: Round, decisions: Iterable[Decision]) -> None:
 
 
 def carry_out(round_: Round, moves: Sequence[Move]) -> list[Move]:
-    done = Mover(round_.mailbox, round_.state, round_.now).move(moves) if round_.live else list(moves)
+    done = round_.mover.move(moves) if round_.live else list(moves)
     announce(round_, done)
     return done
 

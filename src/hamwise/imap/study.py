@@ -43,7 +43,8 @@ class Study:
     def run(self, folders: Collection[str]) -> None:
         """Mark the lessons as due. A folder that the server refuses stays on the list."""
         teaching = [*self._layout.having("inbox", "sent", *FILING), self._layout.junk]
-        ready = [folder for folder in teaching if folder in folders and folder in self._cursors]
+        patience, listed = self._mailbox.patience, self._cursors.keys() & folders
+        ready = [folder for folder in teaching if folder in listed and not patience.is_resting(("study", folder))]
         if not ready:
             return
         self._announce(ready)
@@ -51,6 +52,8 @@ class Study:
             self._read_sent(folder)
         ham, spam = self._choose(ready)
         lessons = list(self._as_lessons([*ham, *spam]))
+        for folder in sorted(self._refused.intersection(ready)):
+            patience.rest(("study", folder), f"{folder} could not be read in full, and will be learned later")
         with self._state.transaction():
             self._state.save(lessons)
             self._state.note("unstudied", sorted(set(folders) - (set(ready) - self._refused)))

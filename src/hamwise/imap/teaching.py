@@ -30,6 +30,8 @@ def ripen(round_: Round) -> None:
     """Make ham lessons of the mail that was read or filed `keep_days` ago, and is still kept."""
     before = round_.now - round_.account.keep_days * DAY
     ripe = [copy for copy in round_.state.copies("kept", placed=True) if (copy.kept_since or 0) <= before]
+    # A label says nothing while the message itself waits to be judged.
+    ripe = [copy for copy in ripe if not round_.state.copies("new", mark=copy.mark, placed=True)]
     kept = at_most(round_, [copy for copy in ripe if _stands_for_itself(round_, copy)])
     chosen = {copy.id for copy in kept}
     round_.state.save([copy.meet("doubted") for copy in ripe if copy.id not in chosen])
