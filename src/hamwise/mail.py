@@ -4,7 +4,7 @@ from binascii import b2a_base64
 
 from hamwise.reading import limits
 from hamwise.reading.header import header_end, shown
-from hamwise.reading.stamp import VERDICT_FIELD, is_our_field, stamp, verdict_value
+from hamwise.reading.stamp import FOLDER_FIELD, VERDICT_FIELD, is_our_field, stamp, verdict_value
 from hamwise.results import Filing, Result
 
 __all__ = [
@@ -20,8 +20,6 @@ __all__ = [
     "tokens_of",
     "verdict_value",
 ]
-
-FOLDER_FIELD = "X-Hamwise-Folder"
 
 
 def folder_fields(result: Result, filing: Filing | None) -> dict[str, str]:

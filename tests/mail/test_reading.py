@@ -227,7 +227,7 @@ def test_a_text_gives_the_same_tokens_as_a_string_and_as_bytes(text):
         ("unknown-8bit", "gbk", "本公司优惠代开发票，欢迎来电", "发票"),
         ("us-ascii", "utf-8", "żółw", "żółw"),
         ("iso-8859-1", "utf-8", "é", "é"),
-        ("windows-1251", "utf-8", "скидка", "скидка"),
+        ("windows-1252", "utf-8", "скидка", "скидка"),
         ("iso-8859-1", "cp1252", "naïve £5", "naïve|£"),
         ("iso-8859-1", "utf-16", "café", "café"),
     ],

@@ -6,9 +6,17 @@ from hypothesis import strategies as st
 
 from hamwise.reading.stamp import stamp
 
-PIECES = [b"X-Hamwise: ham", b"x-hamwise :", b"X-Hamwise-Folder: a", b"X-Hamwiser: a", b"From a", b"To: b", b" fold"]
+PIECES = [
+    b"X-Hamwise: ham",
+    b"x-hamwise :",
+    b"X-Hamwise-Folder: a",
+    b"X-Hamwise-Like: a",
+    b"From a",
+    b"To: b",
+    b" fold",
+]
 PIECES += [b"\n", b"\r\n", b"\r"]
-OURS = rb"(?i)x-hamwise(-[!-9;-~]*)?[ \t]*:"
+OURS = rb"(?i)x-hamwise(-folder)?[ \t]*:"
 messages = st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), max_size=14).map(b"".join)
 
 

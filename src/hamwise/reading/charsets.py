@@ -1,7 +1,7 @@
 """Turning bytes into text."""
 
 import codecs
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,10 +11,9 @@ if TYPE_CHECKING:
 _MAIL_CHARSETS = "iso2022_kr hz iso2022_jp_2 cp932 cp936 cp949 cp950 cp874 cp850 cp852 euc_jp latin_1".split()
 _ALIASES = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "iso-2022-jp-2": "iso2022_jp_2", "latin-1": "latin_1"}
 _NO_LABEL = ("us-ascii", "ascii", "ansi_x3.4-1968", "x-user-defined")
-# Text in these is never valid UTF-8 by chance, as a word of Chinese or Thai can be.
-_ALPHABETS = ("windows-125", "iso-8859-", "koi8-", "ibm866", "macintosh", "latin_1", "cp85")
+# Mailers give these labels by default, whatever the text is in.
+_DEFAULTS = ("windows-1252", "iso-8859-15", "iso-8859-2", "latin_1")
 _USUAL = frozenset(("", "us-ascii", "utf-8", "iso-8859-1", "windows-1252"))
-_LENIENT = "hamwise_"
 
 
 def as_labelled(data: bytes, label: str) -> str:
@@ -30,13 +29,13 @@ def decode_text(data: bytes, label: str, *, borrowed: bool = False) -> str:
     if label in _USUAL and data.isascii():
         return data.decode()
     encoding = None if label in _NO_LABEL else _encoding(label)
-    if data.isascii() or (encoding and not borrowed and not encoding.name.startswith(_ALPHABETS)):
+    is_labelled = encoding and not borrowed and encoding.name not in _DEFAULTS
+    if is_labelled or data.isascii() or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return as_labelled(data, label)
     from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
-    _register_lenient_codecs()
     codec = encoding.codec_info.name if encoding else detect_encoding(data, html5_compatible=False) or "cp1252"
-    return bytes_to_str(data, "utf-8", fallback_encodings=[_LENIENT + codec])
+    return bytes_to_str(data, "utf-8", fallback_encodings=[codec, "latin-1"])
 
 
 @lru_cache(maxsize=64)
@@ -47,21 +46,3 @@ def _encoding(label: str) -> "Encoding | None":
         return webencodings.Encoding(name, codecs.lookup(name))
     known = webencodings.lookup(label)
     return known if known and known.name != "replacement" else None
-
-
-@cache
-def _register_lenient_codecs() -> None:
-    """The library takes codecs by name, and would give up on Python's own at one stray byte."""
-    import webencodings
-
-    def find(name: str) -> codecs.CodecInfo | None:
-        if not name.startswith(_LENIENT):
-            return None
-        strict = webencodings.Encoding(name, codecs.lookup(name.removeprefix(_LENIENT)))
-        return codecs.CodecInfo(
-            strict.codec_info.encode,
-            lambda data, *_: (webencodings.decode(bytes(data), strict)[0], len(data)),
-            name=name,
-        )
-
-    codecs.register(find)

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 from hamwise.reading.header import header_end
 
 VERDICT_FIELD = "X-Hamwise"
-_OUR_PREFIX = "x-hamwise-"
+REASON_FIELD = "X-Hamwise-Reason"
+FOLDER_FIELD = "X-Hamwise-Folder"
+_OURS = tuple(name.lower() for name in (VERDICT_FIELD, REASON_FIELD, FOLDER_FIELD))
 
 
 def is_our_field(name: str) -> bool:
     """Delivery rules trust these, so one that arrives with a message is forged or stale."""
-    return f"{name.strip().lower()}-".startswith(_OUR_PREFIX)
+    return name.strip().lower() in _OURS
 
 
 def verdict_value(verdict: str, probability: float) -> str:
@@ -19,7 +21,7 @@ def verdict_value(verdict: str, probability: float) -> str:
 
 
 def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = ()) -> bytes:
-    """The message with `fields` first in its header, and without incoming fields of those names or `X-Hamwise-*`."""
+    """The message with `fields` first in its header, and without incoming fields of those names, or any of ours."""
     start = raw.find(b"\n") + 1 if raw.startswith(b"From ") else 3 if raw.startswith(b"\xef\xbb\xbf") else 0
     end = max(header_end(raw), start)
     # An envelope line may end otherwise than the message does.
@@ -30,10 +32,8 @@ def stamp(raw: bytes, fields: Mapping[str, str], *, also_drop: Iterable[str] = (
         start = re.compile(rb"(?:[ \t][^\n]*+\n)*+").match(raw, start, end).end()  # type: ignore[union-attr]
     kept = raw[start:end]
     lower = kept.lower()
-    incoming = [re.escape(name) for one in (*fields, *also_drop) if (name := one.lower().encode()) in lower]
-    if _OUR_PREFIX.encode() in lower:
-        incoming.append(re.escape(_OUR_PREFIX.encode()) + rb"[!-9;-~]*+")
-    if incoming:
+    unwanted = {name.lower().encode() for name in (*fields, *also_drop, *_OURS)}
+    if incoming := [re.escape(name) for name in sorted(unwanted) if name in lower]:
         kept = _without(kept, rb"(?im)^(?:(?:%s)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?)++" % b"|".join(incoming))
     ours = "".join(f"{name}: {value}{newline}" for name, value in fields.items())
     return b"".join((raw[:start], ours.encode(), kept, memoryview(raw)[end:]))

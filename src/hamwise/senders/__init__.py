@@ -1,10 +1,11 @@
 """Verdicts that go by rule and not by the model: people the user knows, senders they block, and the GTUBE test."""
 
+from hamwise.reading.stamp import REASON_FIELD
 from hamwise.senders.addresses import parse_entry
 from hamwise.senders.book import ACCUSED, Book
 from hamwise.senders.gtube import GTUBE, GTUBE_TOKENS, is_gtube
 from hamwise.senders.people import Senders, sender_hash
-from hamwise.senders.rulings import REASON_FIELD, Rule, Ruling, overrule, overrule_explanation, reason_fields, rule_of
+from hamwise.senders.rulings import Rule, Ruling, overrule, overrule_explanation, reason_fields, rule_of
 from hamwise.senders.sent import SentMail
 
 __all__ = [

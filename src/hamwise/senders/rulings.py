@@ -1,12 +1,12 @@
 """Putting a rule's verdict in place of the model's, so that every figure agrees with it."""
 
-from typing import Final, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
+from hamwise.reading.stamp import REASON_FIELD
 from hamwise.results import Clue, Explanation, Label, Result
 
 Rule: TypeAlias = Literal["trusted", "correspondent", "blocked", "gtube"]
 
-REASON_FIELD: Final = "X-Hamwise-Reason"
 
 # Reasons go into header fields, so they hold no text from mail, and neither "spam" nor "yes", which Sieve rules seek.
 _REASONS: dict[Rule, str] = {
