@@ -8,6 +8,7 @@ from hamwise.filter.digest import Digest, Taken
 from hamwise.learner.calibration import logistic
 from hamwise.methods import Judge
 from hamwise.methods.default import Default
+from hamwise.reading.header import Entity
 from hamwise.reading.message import Mail, as_plain_value
 from hamwise.reading.tokens import Reading
 from hamwise.results import Clue, Explanation, Passage, Result, Verdict
@@ -25,7 +26,7 @@ class Bench(NamedTuple):
     senders: Senders | None  # None if no sender is known
     has_rules: bool  # a classic method has none, so that its verdicts can be checked by hand
 
-    def ruling(self, message: bytes | str, tokens: bytes) -> Ruling | None:
+    def ruling(self, message: Entity | bytes | str, tokens: bytes) -> Ruling | None:
         if self.senders:
             return self.senders.ruling(message, tokens)
         return Ruling("gtube") if self.has_rules and is_gtube(tokens) else None
@@ -39,9 +40,8 @@ class Judging(Base):
 
     def classify(self, message: Taken) -> Result:
         """A digest is judged by its tokens alone, whoever sent it."""
-        plain = "" if isinstance(message, Digest) else as_plain_value(message)
-        tokens = (message if isinstance(message, Digest) else self._read(plain)).tokens
-        return self._decide(self._bench(tokens), plain, tokens)
+        read = message if isinstance(message, Digest) else self._read(message)
+        return self._decide(self._bench(read.tokens), "" if isinstance(read, Digest) else read.source, read.tokens)
 
     def classify_many(self, messages: Iterable[tuple[Tag, Mail]], *, cores: int = 1) -> Iterator[tuple[Tag, Result]]:
         """Judge a stream of (tag, message), in order, by the model as it is now. `cores` above 1 forks workers."""
@@ -51,20 +51,19 @@ class Judging(Base):
 
         def judge(chunk: list[bytes | str]) -> list[tuple[Verdict, float, float, str]]:
             # Reading all and then scoring all is faster than taking turns, as each keeps its code in the cache.
-            read = zip(chunk, list(map(self._try_to_read, chunk)), strict=True)
-            return [(self._decide(bench, plain, one.tokens) if one else UNREADABLE)[:] for plain, one in read]
+            read = list(map(self._try_to_read, chunk))
+            return [(self._decide(bench, one.source, one.tokens) if one else UNREADABLE)[:] for one in read]
 
         for tag, answer in spread(judge, ((tag, as_plain_value(message)) for tag, message in messages), cores):
             yield tag, Result(*answer)
 
     def explain(self, message: Mail) -> Explanation:
-        plain = as_plain_value(message)
-        reading = self._read(plain)
+        reading = self._read(message)
         bench = self._bench(reading.tokens)
         explanation = self._explain(bench.judge, reading)
         if bench.senders:
-            explanation.notes.extend(bench.senders.notes(plain))
-        return overrule_explanation(explanation, bench.ruling(plain, reading.tokens))
+            explanation.notes.extend(bench.senders.notes(reading.source))
+        return overrule_explanation(explanation, bench.ruling(reading.source, reading.tokens))
 
     def shade(self, message: Mail, clues: Iterable[Clue]) -> list[Passage]:
         """The message's texts as they were read, with each clue's contribution laid where it stands."""
@@ -84,7 +83,7 @@ class Judging(Base):
         bench = self._bench(None)
         return bench._replace(senders=bench.senders and bench.senders.snapshot())
 
-    def _decide(self, bench: Bench, message: bytes | str, tokens: bytes) -> Result:
+    def _decide(self, bench: Bench, message: Entity | bytes | str, tokens: bytes) -> Result:
         return overrule(self._weigh(bench.judge, tokens), bench.ruling(message, tokens))
 
     def _weigh(self, judge: Judge, tokens: bytes) -> Result:

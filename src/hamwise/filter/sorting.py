@@ -24,9 +24,9 @@ class Sorting(Judging, Teaching):
 
     def sort(self, message: Taken) -> tuple[Result, Filing | None]:
         """The verdict and, if folders have been taught, the likeliest of them, whatever the verdict is."""
-        plain = "" if isinstance(message, Digest) else as_plain_value(message)
-        tokens = (message if isinstance(message, Digest) else self._read(plain)).tokens
-        result, filer = self._decide(self._bench(tokens), plain, tokens), self._filer(tokens)
+        read = message if isinstance(message, Digest) else self._read(message)
+        tokens, source = read.tokens, "" if isinstance(read, Digest) else read.source
+        result, filer = self._decide(self._bench(tokens), source, tokens), self._filer(tokens)
         return result, Filing(*filer.file(tokens)) if filer else None
 
     def sort_many(
@@ -42,8 +42,7 @@ class Sorting(Judging, Teaching):
 
         def sort(chunk: list[bytes | str]) -> list[tuple[Any, Any]]:
             readings = list(map(self._try_to_read, chunk))
-            read = zip(chunk, readings, strict=True)
-            results = [(self._decide(bench, plain, one.tokens) if one else UNREADABLE)[:] for plain, one in read]
+            results = [(self._decide(bench, one.source, one.tokens) if one else UNREADABLE)[:] for one in readings]
             return list(zip(results, [filer.file(one.tokens if one else b"") for one in readings], strict=True))
 
         for tag, (result, filing) in spread(sort, ((tag, as_plain_value(one)) for tag, one in messages), cores):

@@ -20,10 +20,10 @@ class StoredBook:
         self._held = held if held and held[0] == replica.head.senders_edition else None
 
     def get(self, names: Collection[bytes]) -> Mapping[bytes, bytes]:
-        hashes = [name.removeprefix(self._accused) for name in names if name.startswith(self._accused)]
         if self._held:
-            _, records, accused = self._held
-            return self._joined({name: records[name] for name in records.keys() & names}, accused.intersection(hashes))
+            (_, held, accused), prefix = self._held, self._accused
+            return {one: held.get(one, b"") for one in names if one in held or one.removeprefix(prefix) in accused}
+        hashes = [name.removeprefix(self._accused) for name in names if name.startswith(self._accused)]
         return self._replica.transact(lambda it: self._joined(it.look_up(SENDERS, names), it.look_up(ACCUSED, hashes)))
 
     def all(self) -> Mapping[bytes, bytes]:
