@@ -29,6 +29,7 @@ from imap_pass import as_sent
 from imapclient import DELETED, SEEN
 
 from hamwise.evaluation.corpus import read_index
+from hamwise.imap.mailbox import since
 from hamwise.mail import shown
 
 SHAPES = {"gmail": "Gmail-shaped", "folders": "Many folders", "thin": "15 in Junk"}
@@ -73,10 +74,10 @@ class Account:
                 self.client.multiappend(place, letters[start : start + 250])
 
     def uids(self, folder):
-        """Open the folder, and give the UID of each message in it."""
+        """Open the folder, and give the UID of each recent message in it."""
         self.client.select_folder(folder)
         self.client.normalise_times = False
-        fetched = self.client.fetch(self.client.search(), ["INTERNALDATE"])
+        fetched = self.client.fetch(self.client.search(since(self.today)), ["INTERNALDATE"])
         return {self.numbers[int(items[b"INTERNALDATE"].timestamp())]: uid for uid, items in fetched.items()}
 
     def move(self, numbers, source, target=None):
@@ -107,6 +108,7 @@ class Account:
 
     def play(self, day, numbers, dice):
         """One day. Counts the mail that reached the inbox, by its label and whether it was junked."""
+        self.today = self.start + day * DAY
         chances = {"spam": 1 / 3, "ham": 1 / 200}
         stopped = [number for number in numbers if day and dice.random() < chances[self.mail[number][0]]]
         passed = sorted(set(numbers) - set(stopped))
@@ -134,6 +136,7 @@ def month(server, shape, mail, weeks):
     past, backlog = len(mail) * 40 // 100, len(mail) * 65 // 100
     dice, each = random.Random(0), (len(mail) - backlog) // 28
     with tempfile.TemporaryDirectory() as folder, closing(Home(server, Path(folder))) as home:
+        home.journalled = False  # it changes no verdict, and would double the time
         account = Account(home, shape, mail)
         account.furnish(range(past))
         yield PERIODS[0], account.play(0, range(past, backlog), dice)

@@ -54,7 +54,7 @@ class Home(Owner):
         self.db = folder / "model.db"
         self.account = Account("127.0.0.1", self.login, self.relay.port, no_tls=True)
         self.state_path = state_path(str(self.db), self.account, None)
-        self.days_later = 0
+        self.days_later, self.journalled = 0, True
 
     def close(self):
         self.relay.close()
@@ -76,7 +76,7 @@ class Home(Owner):
             closing(State(self.state_path)) as state,
             connect(account, lambda: PASSWORD, Patience(warn=heard.warn, sleep=heard.pauses.append)) as mailbox,
         ):
-            diary = Diary(model.journal, account, writing=True)
+            diary = Diary(model.journal, account, writing=self.journalled)
             cleaner = Cleaner(account, model, state, heard, diary, clock=lambda: time.time() + self.days_later * 86400)
             cleaner.run_pass(mailbox, thorough=thorough)
         return heard

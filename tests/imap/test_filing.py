@@ -74,6 +74,9 @@ def test_nothing_is_filed_until_it_is_asked_for_which_can_be_later(new_home):
     assert "'Nowhere'" in said
     assert folders(opt_in(home)) == {"Clients": 40, "INBOX": 80, "Receipts": 40}
     assert home.places(raw) == ["Receipts"]
+    home.account = replace(home.account, sort_folders=[])
+    home.run_pass()
+    filed(home, folder="INBOX")
 
 
 def test_filing_can_be_undone_for_good(home):

@@ -42,9 +42,9 @@ _RANGES = {
     "poll_seconds": (0.1, 1500),  # a server may drop a client that idles for 29 minutes (RFC 2177)
 }
 _CHOICES = {"password_in": ("keyring", "file"), "token_in": ("keyring", "file"), "digest": ("daily", "weekly")}
-_SECRETS = ("password_command", "token_command", "password_in", "token_in")
-_ALTERNATIVES = (_SECRETS, ("starttls", "no_tls"))
-_SERVER = ("host", "port", "starttls", "no_tls", "ca_file")
+SECRET_SETTINGS = ("password_command", "token_command", "password_in", "token_in")
+_ALTERNATIVES = (SECRET_SETTINGS, ("starttls", "no_tls"))
+SERVER_SETTINGS = ("host", "port", "starttls", "no_tls", "ca_file")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,11 @@ class Account:
 
     @property
     def has_own_secret(self) -> bool:
-        return any(getattr(self, name) for name in _SECRETS)
+        return any(getattr(self, name) for name in SECRET_SETTINGS)
+
+    @property
+    def actual_port(self) -> int:
+        return self.port or (143 if self.starttls or self.no_tls else 993)
 
     @property
     def uses_token(self) -> bool:
@@ -117,7 +121,7 @@ def accounts(table: Mapping[str, Any]) -> dict[str, Account]:
 def choose_accounts(table: Mapping[str, Any], name: str | None, flags: Mapping[str, Any]) -> list[Account]:
     """All the accounts, unless the name or the flags point to one."""
     named = _tables(table)[1]
-    if name is not None or len(named) < 2 or flags.keys() & {"login", *_SERVER, *_SECRETS}:
+    if name is not None or len(named) < 2 or flags.keys() & {"login", *SERVER_SETTINGS, *SECRET_SETTINGS}:
         return [choose_account(table, name, flags)]
     return [_account(stored, flags) for stored in named.values()]
 
@@ -169,9 +173,9 @@ def _matching(common: dict[str, Any], named: Mapping[str, dict[str, Any]], flags
         raise InputError(f"the settings file has several accounts; choose one with --account: {', '.join(fitting)}")
     if fitting:
         return named[fitting[0]]
-    servers = [{key: stored[key] for key in _SERVER if key in stored} for stored in on_host.values()]
+    servers = [{key: stored[key] for key in SERVER_SETTINGS if key in stored} for stored in on_host.values()]
     if servers and all(server == servers[0] for server in servers):
-        return {key: value for key, value in _overlaid(common, servers[0]).items() if key not in _SECRETS}
+        return {key: value for key, value in _overlaid(common, servers[0]).items() if key not in SECRET_SETTINGS}
     if servers and "host" not in flags:
         raise InputError(f"no account in the settings file has the login {flags['login']}; give its --host too")
     return {}

@@ -44,7 +44,7 @@ def check_login(account: Account, secret: str) -> None:
 def _dial(account: Account, secret: str, timeout: SocketTimeout) -> Client:
     context = None if account.no_tls else _tls_context(account)
     tls_at_once = not (account.starttls or account.no_tls)
-    port = account.port or (993 if tls_at_once else 143)
+    port = account.actual_port
     with ExitStack() as on_failure, _reaching(account, port):
         client = Client(account.host, port, ssl=tls_at_once, ssl_context=context, timeout=timeout)
         on_failure.enter_context(_shutting(client))

@@ -176,7 +176,7 @@ class State:
 
     def fact(self, name: str, default: Any = None) -> Any:
         found = self._run("SELECT json FROM facts WHERE name = ?", name)
-        return json.loads(found[0][0]) if found else default
+        return default if not found or (fact := json.loads(found[0][0])) is None else fact
 
     def note(self, name: str, fact: object) -> None:
         if self.fact(name) != fact:
