@@ -45,7 +45,7 @@ def run(given: Namespace) -> int:
     else:
         for name, value in folders.readable(rows).items():
             print(f"{name:32}{value}")
-        print_grids(*folders.confusion_of(rows).grids())
+        print_grids(*folders.confusion_grids(rows))
     if given.report:
         from hamwise.pages.folder_report import folder_report_page
         from hamwise.pages.rendering import save

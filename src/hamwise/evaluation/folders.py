@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from hamwise.evaluation.confusion import Confusion
+from hamwise.evaluation.confusion import LARGEST_MATRIX, Confusion
 from hamwise.evaluation.grids import Grid
 from hamwise.filter import Digest, Filter
 from hamwise.results import Filing
 
 NO_FOLDER = "(none)"  # the answer before anything has been learned
 
+_NAMED_COLUMNS = 6
 _PROBABILITIES = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99)
 
 
@@ -55,6 +56,19 @@ def replay(spam_filter: Filter, mail: Iterable[Kept]) -> Iterator[Filed]:
 
 def confusion_of(rows: Iterable[Filed]) -> Confusion:
     return Confusion((row.folder, row.filing.folder) for row in rows)
+
+
+def confusion_grids(rows: Iterable[Filed]) -> list[Grid]:
+    """Folders have long names, so the columns of a wide matrix are numbered as its rows are."""
+    confusion = confusion_of(rows)
+    matrix, *others = confusion.grids()
+    if _NAMED_COLUMNS < len(confusion.classes) <= LARGEST_MATRIX:
+        numbers = {name: str(number) for number, name in enumerate(confusion.classes, 1)}
+        heading = [matrix.heading[0], *(numbers.get(name, name) for name in confusion.answers)]
+        matrix = matrix._replace(
+            heading=heading, rows=[[f"{numbers[row[0]]:>2} {row[0]}", *row[1:]] for row in matrix.rows]
+        )
+    return [matrix, *others]
 
 
 def sure_shares(rows: Sequence[Filed]) -> tuple[float, float | None]:

@@ -20,6 +20,6 @@ def folder_report_page(title: str, rows: Sequence[Filed]) -> str:
         measures=Grid("", list(measures), [list(measures.values())]),
         chart=charts.filed_against_right(folders.filed_against_right(rows), *folders.sure_shares(rows)),
         calibration=folders.calibration_grid(rows),
-        confusion=folders.confusion_of(rows).grids(),
+        confusion=folders.confusion_grids(rows),
         mistakes=wrong[:_MISTAKES],
     )

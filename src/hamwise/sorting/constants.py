@@ -38,8 +38,7 @@ LEAST_SENDERS = 5.0
 # One lesson.
 TEACHING_SLOPES = (0.3, 20.0, 0.0)  # plain, weighted, sender
 MARGIN = 2.0  # by which its folder must lead before it stops being a surprise
-LEAST_PUSH = 0.05  # leaving out smaller ones cost no accuracy, and most lessons then need no push
-SETTLED = 0.005  # a lesson that was a smaller surprise is not studied again
+LEAST_PUSH = 0.05  # leaving out smaller ones cost no accuracy, and many lessons then need no second look
 
 # Calibration: the slopes that hold until held-out lessons say otherwise, and how far off each may well be.
 EXPECTED_SLOPES = (1.5, 25.0, 0.5)

@@ -53,7 +53,7 @@ def fit(examples: Sequence[Example]) -> FolderModel:
 def weigh(model: FolderModel, tokens: bytes, folder: int, *, alone: bool) -> Pushes:
     """Study a lesson that was added after the fit. Gives the sum of its pushes."""
     total: dict[int, int] = {}
-    for pushed, amount in [*_study(model, tokens, folder)[1], *(_correct(model, tokens, folder) if alone else ())]:
+    for pushed, amount in [*_study(model, tokens, folder), *(_correct(model, tokens, folder) if alone else ())]:
         total[pushed] = total.get(pushed, 0) + amount
     return list(total.items())
 
@@ -82,20 +82,19 @@ def _in_turns(model: FolderModel, examples: Iterable[Example]) -> tuple[list[_Le
 
 
 def _teach(model: FolderModel, lessons: list[_Lesson]) -> list[_Lesson]:
-    """Count them all, then study each. Gives those that are worth studying again."""
+    """Count them all, then study each. Gives those that were a surprise."""
     for tokens, folder in lessons:
         model.add(tokens, folder)
-    return [lesson for lesson in lessons if _study(model, *lesson)[0] > constants.SETTLED]
+    return [lesson for lesson in lessons if _study(model, *lesson)]
 
 
-def _study(model: FolderModel, tokens: bytes, folder: int) -> tuple[float, Pushes]:
-    """One step down the gradient for a lesson that has been counted. Gives how great a surprise it was, too."""
+def _study(model: FolderModel, tokens: bytes, folder: int) -> Pushes:
+    """One step down the gradient for a lesson that has been counted."""
     evidence = model.evidence(tokens, folder)
     scores = evidence.scores(constants.TEACHING_SLOPES)
     scores[folder] -= constants.MARGIN
     beliefs = shares(scores)
-    surprise = 1 - beliefs[folder]
-    return surprise, _push(model, tokens, folder, beliefs, evidence.scale) if surprise >= constants.LEAST_PUSH else []
+    return _push(model, tokens, folder, beliefs, evidence.scale) if 1 - beliefs[folder] >= constants.LEAST_PUSH else []
 
 
 def _correct(model: FolderModel, tokens: bytes, folder: int) -> Pushes:
