@@ -103,6 +103,11 @@ def test_an_answer_under_an_unknown_certificate_is_not_heard(discover, outside):
     assert outside.asked == ["MX club.test."]
 
 
+def test_an_unusable_file_of_authorities_is_no_mere_silence(discover):
+    with pytest.raises(InputError, match="no PEM certificate"):
+        discover(ca_file=__file__)
+
+
 def test_a_redirection_is_followed_unless_it_leaves_tls(outside, monkeypatch):
     outside.pages |= {"own/a": ("", 302, {"Location": "/own/b"}), "own/b": "here"}
     assert fetch(f"{outside.web}/own/a", ca_file=outside.ca_file) == (200, b"here")

@@ -1,6 +1,5 @@
 """Small web requests, over verified TLS or to loopback, at every step of a redirection."""
 
-import ssl
 from http.client import HTTPException
 from typing import NamedTuple
 from urllib.error import HTTPError, URLError
@@ -9,6 +8,7 @@ from urllib.request import BaseHandler, HTTPSHandler, Request, build_opener
 
 from hamwise.imap.account import is_loopback
 from hamwise.imap.errors import TemporaryError
+from hamwise.imap.tls import tls_context
 
 _MOST_BYTES = 256 * 1024  # a token or a server's description is a few thousand
 
@@ -20,12 +20,9 @@ class Reply(NamedTuple):
 
 def fetch(url: str, form: str | None = None, *, ca_file: str | None = None, timeout: float = 30) -> Reply:
     """GET, or POST a form. `ca_file` is trusted beside the system's authorities."""
-    host = "the server"
+    host, context = "the server", tls_context(ca_file, system_too=True)
     try:
         host = urlsplit(url).hostname or host
-        context = ssl.create_default_context()
-        if ca_file:
-            context.load_verify_locations(ca_file)
         request = Request(url, None if form is None else form.encode(), {"User-Agent": "hamwise"})
         try:
             response = build_opener(_OnlySecure, HTTPSHandler(context=context)).open(request, timeout=timeout)

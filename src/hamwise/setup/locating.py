@@ -1,5 +1,6 @@
 """Settling an account's server and login: by discovery, else by asking."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,8 @@ from hamwise.setup.providers import Server
 def locate(address: str, flags: Mapping[str, Any], dialogue: Dialogue) -> dict[str, Any]:
     """Settings for the flags to be laid over."""
     domain = domain_of(address)
-    found = discover(address, ca_file=flags.get("ca_file"), asking=lambda host: dialogue.say(f"Asking {host}..."))
+    ca_file = flags.get("ca_file") and os.path.expanduser(flags["ca_file"])
+    found = discover(address, ca_file=ca_file, asking=lambda host: dialogue.say(f"Asking {host}..."))
     if found is None:
         dialogue.say(f"No IMAP server with TLS was found for {domain}. Your provider's help pages name it.")
         return ask_server(address, flags, dialogue)
