@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -24,10 +25,13 @@ from corpus import Letter, program, read_corpus
 
 from hamwise import Filter
 
-PARTS = ("call", "throughput", "memory", "users")
+PARTS = ("call", "throughput", "memory", "relabel", "users")
 CONNECTIONS = 32
 CALLS = 500
+SPAM_SIGNS = (b"Spam: True", b'"verdict": "spam"', b"HAMWISE_SPAM", b"BAYES_SPAM")
+RELABELLINGS = 20
 LESSONS_A_USER = 20
+SETTINGS = '[serve]\nallow_tell = true\nshared_user = "everyone"\n'
 # The Bayes plug-in alone, in one database for all users, and one rule that consults it.
 SPAMASSASSIN_PLUGINS = "loadplugin Mail::SpamAssassin::Plugin::Check\nloadplugin Mail::SpamAssassin::Plugin::Bayes\n"
 SPAMASSASSIN_RULES = """
@@ -53,12 +57,19 @@ class Load(NamedTuple):
     seconds: float
     latencies: list[float]
     spam: int
+    cpu_seconds: float  # of the server's processes
+
+    @property
+    def rate(self) -> float:
+        return len(self.latencies) / self.seconds
 
     def __str__(self) -> str:
         count, percentiles = len(self.latencies), statistics.quantiles(self.latencies, n=100)
         return (
-            f"{count / self.seconds:,.0f} messages a second; median {percentiles[49] * 1000:.1f} ms, "
-            f"99th percentile {percentiles[98] * 1000:.1f} ms ({count:,} requests, {self.spam / count:.0%} spam)"
+            f"{self.rate:,.0f} messages a second; median {percentiles[49] * 1000:.1f} ms, "
+            f"99th percentile {percentiles[98] * 1000:.1f} ms; "
+            f"{self.cpu_seconds / count * 1000:.2f} ms of processor time each "
+            f"({count:,} requests, {self.spam / count:.0%} spam)"
         )
 
 
@@ -84,7 +95,7 @@ def main() -> None:
             if status.spam or status.ham or status.users:
                 sys.exit("the store has lessons in it; give an empty one")
             spam_filter.learn_many((letter.raw, letter.label) for letter in lessons)
-        (folder / "config.toml").write_text(f"[serve]\nworkers = {given.workers}\n" if given.workers else "")
+        (folder / "config.toml").write_text(SETTINGS + (f"workers = {given.workers}\n" if given.workers else ""))
         command = [sys.executable, "-m", "hamwise", "serve", "--db", db, "--config", f"{folder}/config.toml", "--spamd"]
         with serving(command, folder / "hamwise.log") as server:
             checks = [check(letter.raw) for letter in new]
@@ -95,6 +106,8 @@ def main() -> None:
                 print(f"hamwise: {load(server, cycle(checks), given.seconds)}", flush=True)
             if "memory" in given.only:
                 watch_memory(server, checks, given.requests)
+            if "relabel" in given.only:
+                watch_relabelling(server, lessons, checks)
             if "users" in given.only:
                 watch_users(server, db, new, given.users)
         if "throughput" in given.only and not given.no_spamassassin:
@@ -106,16 +119,26 @@ def check(raw: bytes, user: str = "nobody") -> bytes:
     return f"CHECK SPAMC/1.5\r\nUser: {user}\r\nContent-length: {len(raw)}\r\n\r\n".encode() + raw
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 @contextmanager
 def serving(command: Sequence[str], log: Path) -> Iterator[Server]:
     """Run a command whose last argument wants an address, until it answers there."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with log.open("wb") as output, subprocess.Popen([*command, f"127.0.0.1:{port}"], stderr=output) as process:
+    port = free_port()
+    with running([*command, f"127.0.0.1:{port}"], log, port, b"PING SPAMC/1.5\r\n\r\n") as server:
+        yield server
+
+
+@contextmanager
+def running(command: Sequence[str], log: Path, port: int, ping: bytes) -> Iterator[Server]:
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
-            for _ in range(600):
+            for _ in range(3000):
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)) as client:
-                    client.sendall(b"PING SPAMC/1.5\r\n\r\n")
+                    client.sendall(ping)
                     client.recv(100)
                     break
                 if process.poll() is not None:
@@ -127,9 +150,9 @@ def serving(command: Sequence[str], log: Path) -> Iterator[Server]:
 
 
 def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Load:
-    """Keep CONNECTIONS requests under way, each on a connection of its own as spamc does, for at most `seconds`."""
+    """Keep CONNECTIONS requests under way, each on a new connection as from spamc or rspamc, for at most `seconds`."""
     waiting, latencies, spam = iter(requests), list[float](), 0
-    began = time.perf_counter()
+    began, cpu_before = time.perf_counter(), cpu_seconds(server.pid)
     with selectors.DefaultSelector() as selector:
         while True:
             room = CONNECTIONS - len(selector.get_map()) if time.perf_counter() - began < seconds else 0
@@ -137,19 +160,20 @@ def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Loa
                 client, sent = socket.socket(), time.perf_counter()
                 client.connect(("127.0.0.1", server.port))
                 client.sendall(request)
-                client.shutdown(socket.SHUT_WR)
+                if not request.startswith(b"POST"):
+                    client.shutdown(socket.SHUT_WR)
                 selector.register(client, selectors.EVENT_READ, (client, sent, bytearray()))
             if not selector.get_map():
-                return Load(time.perf_counter() - began, latencies, spam)
+                return Load(time.perf_counter() - began, latencies, spam, cpu_seconds(server.pid) - cpu_before)
             for key, _ in selector.select(60) or sys.exit("the server has stopped answering"):
                 client, sent, reply = key.data
                 if data := client.recv(4096):
                     reply += data
                     continue
-                if b" 0 EX_OK" not in reply:
+                if not reply.startswith((b"SPAMD/1.1 0 EX_OK", b"HTTP/1.1 200", b"HTTP/1.0 200")):
                     sys.exit(f"the server answered {bytes(reply)!r}")
                 latencies.append(time.perf_counter() - sent)
-                spam += b"Spam: True" in reply
+                spam += any(sign in reply for sign in SPAM_SIGNS)
                 selector.unregister(client)
                 client.close()
 
@@ -182,6 +206,35 @@ def watch_memory(server: Server, checks: Sequence[bytes], requests: int) -> None
         print(f"memory after {done:,} requests: {megabytes(server.pid):.0f} MB", flush=True)
 
 
+def watch_relabelling(server: Server, lessons: Sequence[Letter], checks: Sequence[bytes]) -> None:
+    """Forgetting is watched too, as that always fits the model afresh."""
+
+    def tell(letter: Letter, action: str) -> None:
+        head = f"TELL SPAMC/1.5\r\nUser: everyone\r\nMessage-class: {'ham' if letter.label == 'spam' else 'spam'}\r\n"
+        with socket.create_connection(("127.0.0.1", server.port)) as client:
+            client.sendall(f"{head}{action}: local\r\nContent-length: {len(letter.raw)}\r\n\r\n".encode() + letter.raw)
+            if f"Did{action}".encode() not in (reply := client.recv(4096)):
+                sys.exit(f"the server answered {reply!r}")
+
+    idle = megabytes(server.pid)
+    for what, action in (("relabellings", "Set"), ("forgettings", "Remove")):
+        began, peak = time.perf_counter(), idle
+        with ThreadPoolExecutor(RELABELLINGS) as clients:
+            told = [clients.submit(tell, letter, action) for letter in lessons[:RELABELLINGS]]
+            while wait(told, 0.01).not_done:
+                peak = max(peak, megabytes(server.pid))
+        seconds = time.perf_counter() - began
+        for one in told:
+            one.result()
+        load(server, checks[:500])
+        after = megabytes(server.pid)
+        print(
+            f"{RELABELLINGS} {what} at once, in {seconds:.1f} s: {idle:.0f} MB idle, {max(peak, after):.0f} at most, "
+            f"{after:.0f} afterwards ({after / idle:.2f} times idle)",
+            flush=True,
+        )
+
+
 def watch_users(server: Server, db: str, new: Sequence[Letter], users: int) -> None:
     endless = cycle(new)
     with Filter(db) as spam_filter:
@@ -195,10 +248,18 @@ def watch_users(server: Server, db: str, new: Sequence[Letter], users: int) -> N
         )
 
 
+def family(parent: int) -> list[int]:
+    return [parent, *map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split())]
+
+
+def cpu_seconds(parent: int) -> float:
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in family(parent))
+    return sum(int(ticks) for one in fields for ticks in one[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
 def megabytes(parent: int) -> float:
     """The proportional set size of a process and its children, which counts a shared page once."""
-    pids = [parent, *Path(f"/proc/{parent}/task/{parent}/children").read_text().split()]
-    lines = (line for pid in pids for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
+    lines = (line for pid in family(parent) for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
 
 

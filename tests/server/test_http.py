@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import re
 import subprocess
 
 import pytest
 from server.harness import TOKENS
 from server.letters import HAM, NEWSLETTER, SPAM
-from support import hamwise, program
+from support import ROOT, hamwise, program
 
 from hamwise import Filter
 
@@ -139,3 +140,12 @@ def test_a_wrong_token_setting_is_refused_without_being_shown(tmp_path, entry):
     (tmp_path / "config.toml").write_text(f"[serve.tokens]\n{entry}")
     said = hamwise("serve", "--config", tmp_path / "config.toml", "--http", "127.0.0.1:0", expect=1).stderr
     assert b"[serve.tokens]" in said and b"hush" not in said
+
+
+def test_the_javascript_in_the_manual(start, monkeypatch):
+    daemon = start(settings=TOKENS)
+    script = re.search(r"```js\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.DOTALL)[1]
+    monkeypatch.setenv("HAMWISE_TOKEN", "site-0123456789abcdef")
+    script = script.replace("localhost:8025", f"127.0.0.1:{daemon.http_port}")
+    printed = subprocess.check_output([program("node"), "--input-type=module"], input=script, text=True, timeout=60)
+    assert printed.split()[1] == "new" and f"verdict={printed.split()[0]}" in daemon.log

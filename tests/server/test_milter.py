@@ -73,7 +73,7 @@ def test_a_failure_lets_the_mail_through_without_its_forged_stamp(opened, monkey
     def fail(*_):
         raise StoreError("the store is away")
 
-    monkeypatch.setattr(Filter, "classify", fail)
+    monkeypatch.setattr(Filter, "sort", fail)
     sent = converse(opened, GREETING + delivery(b"X-Spam-Flag: YES\n" + SPAM), reject_above=0)
     assert sent == [b"m\0\0\0\1X-Spam-Flag\0\0", b"i\0\0\0\0X-Hamwise\0error\0", b"a"]
 

@@ -23,7 +23,7 @@ def message(context, value):
 
 def test_every_route_is_described(start):
     described = start().http("/openapi.json").json["paths"]
-    routes = {path: [route.method.lower()] for path, route in ROUTES.items() if path != "/openapi.json"}
+    routes = {path: route.methods.lower().split() for path, route in ROUTES.items() if path != "/openapi.json"}
     assert {path: list(methods) for path, methods in described.items()} == routes
 
 

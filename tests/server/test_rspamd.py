@@ -67,7 +67,7 @@ def test_without_a_model_mail_goes_on_and_loses_its_forged_stamps(start, tmp_pat
     (tmp_path / "broken.db").write_text("not a model " * 100)
     answer = check(start("--reject-above", "0", db=tmp_path / "broken.db"), SPAM)
     assert answer["action"] == "no action" and "X-Spam-Flag" in answer["milter"]["remove_headers"]
-    assert answer["milter"]["add_headers"] == {"X-Hamwise": {"value": "error", "order": 0}}
+    assert answer["milter"]["add_headers"] == {"X-Hamwise": "error"}
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from threading import Lock
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from hamwise.errors import InputError, StoreError
+from hamwise.errors import InputError, StoreError, lacks_extra
 
 try:
     import redis
@@ -16,7 +16,7 @@ try:
     from redis.retry import Retry
     from redis.sentinel import MasterNotFoundError
 except ImportError:
-    raise StoreError("a Redis store needs the redis extra: run pip install '.[redis]' in hamwise's folder") from None
+    raise StoreError(lacks_extra("a Redis store", "redis")) from None
 
 _SCHEMES = {
     "redis": "redis",

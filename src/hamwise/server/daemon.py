@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from hamwise.errors import InputError
+from hamwise.errors import InputError, lacks_extra
 from hamwise.filter import Filter
 from hamwise.server.config import Config
 from hamwise.server.connections import Census
 from hamwise.server.listening import Listener, listen, stop_listening
 from hamwise.server.log import cause, log
+from hamwise.server.memory import Turns, tune_allocator
 from hamwise.server.records import Meters
 from hamwise.server.service import Conversation, Service
 from hamwise.server.spamd import SpamdConversation
@@ -32,11 +33,12 @@ def serve(config: Config, open_filter: Callable[[], Filter]) -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems discard a signal that has no handler
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
     listeners: list[Listener] = []
-    meters = Meters(config.workers)
+    meters, turns = Meters(config.workers), Turns()
+    tune_allocator()
 
     def make_worker(number: int, census: Census) -> Worker:
         meters.worker = number
-        return Worker(number, Service(config, open_filter, meters), protocols, census)
+        return Worker(number, Service(config, open_filter, meters, turns), protocols, census)
 
     try:
         for protocol, address in config.addresses.items():
@@ -104,9 +106,7 @@ def _protocols(config: Config) -> Protocols:
         try:
             from hamwise.server.milter import MilterConversation
         except ModuleNotFoundError as error:
-            raise InputError(
-                f"the milter needs {error.name}; in hamwise's folder run: pip install '.[milter]'"
-            ) from error
+            raise InputError(lacks_extra("the milter", "milter")) from error
         protocols["milter"] = MilterConversation
     return protocols
 

@@ -16,6 +16,7 @@ from hamwise.server.config import Config
 from hamwise.server.envelope import Envelope, is_personal
 from hamwise.server.health import Doctor
 from hamwise.server.log import cause, log
+from hamwise.server.memory import Turns
 from hamwise.server.records import Meters, Record
 from hamwise.server.verdicts import FAILED, Judgement
 
@@ -24,8 +25,14 @@ _RETRY_SECONDS = 0.5
 
 
 class Service:
-    def __init__(self, config: Config, open_filter: Callable[[], Filter], meters: Meters | None = None) -> None:
-        self.config, self.meters = config, meters or Meters(1)
+    def __init__(
+        self,
+        config: Config,
+        open_filter: Callable[[], Filter],
+        meters: Meters | None = None,
+        turns: Turns | None = None,
+    ) -> None:
+        self.config, self.meters, self._turns = config, meters or Meters(1), turns or Turns()
         self._correspondents, self._journal = Chores("correspondents"), Chores("journal")
         self._open_filter = open_filter
         self._filter: Filter | None = None
@@ -44,12 +51,12 @@ class Service:
 
     def judge(self, record: Record, user: str | None, message: bytes | str) -> Judgement:
         spam_filter = self.filter_for(user)
-        result = spam_filter.classify(message)
+        result, filing = spam_filter.sort(message)
         record.judged(result)
         if self.config.journal:
             raw = message.encode(errors="replace") if isinstance(message, str) else message
             self._journal.add(lambda: spam_filter.journal.record([Judged(raw, result, Place("serve"))]), len(raw))
-        return Judgement(result, spam_filter.spam_cutoff)
+        return Judgement(result, spam_filter.spam_cutoff, filing)
 
     def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:
         """Never raises: whatever went wrong, the mail goes on, and without its forged stamps."""
@@ -59,14 +66,28 @@ class Service:
             record.failed(error)
             return FAILED
 
-    def learn(self, record: Record, user: str | None, message: bytes | str, label: Label, origin: str) -> str:
+    def learn(
+        self,
+        record: Record,
+        user: str | None,
+        message: bytes | str,
+        label: Label,
+        origin: str,
+        folder: str | None = None,
+    ) -> str:
         record.facts["learn"] = label
-        outcome = self.filter_for(user).learn(message, label, origin=origin)
+        spam_filter = self.filter_for(user)
+        digest = spam_filter.digest(message)
+        with self._turns.take():
+            outcome = spam_filter.learn(digest, label, origin=origin, folder=folder)
         record.taught(label, outcome)
         return outcome
 
     def forget(self, record: Record, user: str | None, message: bytes | str) -> bool:
-        forgotten = self.filter_for(user).forget(message)
+        spam_filter = self.filter_for(user)
+        digest = spam_filter.digest(message)
+        with self._turns.take():
+            forgotten = spam_filter.forget(digest)
         record.taught("forgotten", "forgotten" if forgotten else "unchanged")
         return forgotten
 

@@ -45,4 +45,4 @@ def read_tokens(table: Mapping[str, object]) -> tuple[Token, ...]:
 
 
 def find_token(tokens: Iterable[Token], secret: str) -> Token | None:
-    return next((token for token in tokens if hmac.compare_digest(token.secret.encode(), secret.encode())), None)
+    return next((token for token in tokens if secret.isascii() and hmac.compare_digest(token.secret, secret)), None)

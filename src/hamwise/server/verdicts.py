@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-from hamwise.mail import VERDICT_FIELD, verdict_value
-from hamwise.results import Explanation, Result
+from hamwise.mail import FOLDER_FIELD, VERDICT_FIELD, folder_fields, verdict_value
+from hamwise.results import Explanation, Filing, Result
 from hamwise.senders import REASON_FIELD, reason_fields, rule_of
 
 THRESHOLD = 5.0
 REJECTION = "This message was taken for spam"
-OUR_FIELDS = (VERDICT_FIELD, REASON_FIELD, "X-Spam-Flag", "X-Spam-Status")
+OUR_FIELDS = (VERDICT_FIELD, REASON_FIELD, FOLDER_FIELD, "X-Spam-Flag", "X-Spam-Status")
 
 _STEP = 0.1  # clients read one decimal
 _MOST_POINTS = 99.9
@@ -33,6 +33,7 @@ def points(result: Result, spam_cutoff: float) -> float:
 class Judgement(NamedTuple):
     result: Result | None  # None if the model could not be used
     spam_cutoff: float = 1.0
+    filing: Filing | None = None
 
     @property
     def is_spam(self) -> bool:
@@ -59,6 +60,7 @@ class Judgement(NamedTuple):
         return {
             VERDICT_FIELD: verdict_value(self.result.verdict, self.result.probability),
             **reason_fields(self.result),
+            **folder_fields(self.result, self.filing),
             **({"X-Spam-Flag": "YES"} if self.is_spam else {}),
             "X-Spam-Status": f"{'Yes' if self.is_spam else 'No'}, {status}",
         }

@@ -1,5 +1,6 @@
 """One worker process. It serves whichever connection has something to say, while the rest wait in the lobby."""
 
+import math
 import select
 import selectors
 import socket
@@ -22,6 +23,7 @@ MOST_REFUSALS = 64  # at a time; beyond this, a refused client may see a reset a
 _READ_BYTES = 1 << 16
 _TICK_SECONDS = 0.2  # how often the lobby is searched for connections whose time is up
 _LINGER_SECONDS = 1.0
+_LAST_CALL_SECONDS = 1.0  # for a client that is connected when the server stops to begin its request
 
 
 class Worker:
@@ -31,7 +33,7 @@ class Worker:
         self._relay = Relay(self._config.max_connections + MOST_REFUSALS + 1)
         self._selector = selectors.DefaultSelector()
         self._lobby = Lobby(self._selector)
-        self._stop_by: float | None = None
+        self._stopped = math.inf  # when it was told to stop
 
     def run(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> None:
         """Serve until one of the file descriptors `stop_signs` is readable, then finish the requests in flight."""
@@ -45,7 +47,7 @@ class Worker:
             listener.socket.setblocking(False)
             self._selector.register(listener.socket, selectors.EVENT_READ, listener)
         swept = 0.0
-        while (occupied := self._census.of(self._number)) or self._stop_by is None:
+        while (occupied := self._census.of(self._number)) or self._stopped == math.inf:
             now = time.monotonic()
             ready = [key.data for key, _ in self._selector.select(_TICK_SECONDS if occupied else None)]
             # Out of the lobby first, so that a connection that has just spoken is not taken for an idle one.
@@ -59,7 +61,7 @@ class Worker:
                 yield from self._stop(listeners, stop_signs)
 
     def _stop(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> list[Job]:
-        self._stop_by = time.monotonic() + self._config.idle_seconds
+        self._stopped = time.monotonic()
         for sign in stop_signs:
             self._selector.unregister(sign)
         # Those who are still in the kernel's queue believe that they are connected.
@@ -72,12 +74,15 @@ class Worker:
 
     def _sweep(self, now: float) -> None:
         for connection in self._lobby.waiting():
-            conversation = connection.conversation
-            if self._stop_by and (now > self._stop_by or not (conversation.in_flight or conversation.finished)):
-                self._dismiss(self._lobby.take(connection), Parting.STOPPING)
-            elif now > connection.deadline:
-                self._dismiss(self._lobby.take(connection), Parting.SILENT)
+            if why := self._overdue(connection, now):
+                self._dismiss(self._lobby.take(connection), why)
         self._make_room(0)
+
+    def _overdue(self, connection: Connection, now: float) -> Parting | None:
+        if now > connection.deadline:
+            return Parting.SILENT
+        grace = self._config.idle_seconds if connection.conversation.in_flight else _LAST_CALL_SECONDS
+        return Parting.STOPPING if now > self._stopped + grace and not connection.conversation.finished else None
 
     def _make_room(self, wanted: int) -> bool:
         """Only a worker with more than its share ends connections, or a flood at one would cost the other's clients."""
@@ -130,11 +135,11 @@ class Worker:
                     data = self._receive(connection.socket)
             now = time.monotonic()
             if not conversation.finished:
-                connection.deadline = min(now + conversation.patience(), self._stop_by or float("inf"))
+                connection.deadline = now + conversation.patience()
             if data == b"":
                 self._close(connection)
-            elif now > connection.deadline:
-                self._dismiss(connection, Parting.STOPPING if self._stop_by else Parting.SILENT)
+            elif why := self._overdue(connection, now):
+                self._dismiss(connection, why, linger=True)
             else:
                 self._lobby.add(connection)
         except Exception as error:  # one connection's end, never the server's

@@ -8,6 +8,8 @@ import webencodings
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from hamwise.answers import explanation_json, verdict_json
+from hamwise.errors import InputError
 from hamwise.results import Label
 from hamwise.server.http.calls import Call, json_response, response
 
@@ -17,29 +19,31 @@ _LABELS: dict[str | None, Label] = {"spam": "spam", "ham": "ham"}
 
 def classify(call: Call) -> Response:
     user, message = call.user(_query(call).get("user")), _message(call)
-    result = call.service.judge(call.record, user, message).result
+    result, _, filing = call.service.judge(call.record, user, message)
     assert result
-    answer = {"source": _source(message), **result._asdict()}
-    if not result.reason:
-        del answer["reason"]
-    return json_response(answer)
+    return json_response(verdict_json(_source(message), result, filing))
 
 
 def explain(call: Call) -> Response:
     user, message = call.user(_query(call).get("user")), _message(call)
-    result, baseline, clues, notes = call.service.filter_for(user).explain(message)
-    call.record.judged(result)
-    parts = {"baseline": baseline, "clues": [clue._asdict() for clue in clues], "notes": notes}
-    return json_response({"source": _source(message), **result._asdict(), **parts})
+    spam_filter = call.service.filter_for(user)
+    explanation = spam_filter.explain(message)
+    call.record.judged(explanation.result)
+    return json_response(explanation_json(_source(message), explanation, spam_filter.explain_folder(message)))
 
 
 def learn(call: Call) -> Response:
     token = call.teacher()
-    query = _query(call, "label")
+    query = _query(call, "label", "folder")
     user, label = call.pupil(token, query.get("user")), _LABELS.get(query.get("label"))
     if label is None:
         raise HTTPException(400, "say what it is, by ?label=spam or ?label=ham")
-    outcome = call.service.learn(call.record, user, _message(call), label, f"http/{token.name}")
+    try:
+        outcome = call.service.learn(
+            call.record, user, _message(call), label, f"http/{token.name}", query.get("folder")
+        )
+    except InputError:  # which would put the folder's name in the log
+        raise HTTPException(400, "only ham has a folder, and its name is at most 1000 bytes") from None
     return json_response({"outcome": outcome, **{one: int(one == outcome) for one in _OUTCOMES}})
 
 
@@ -54,7 +58,7 @@ def description(_: Call) -> Response:
 
 def _query(call: Call, *more: str) -> dict[str, str]:
     """A misspelt `user` must not teach everybody's model."""
-    given, names = call.request.query_params.multi_items(), ("user", *more)
+    given, names = call.query, ("user", *more)
     query = dict(given)
     if len(query) < len(given) or not query.keys() <= set(names):
         raise HTTPException(400, f"the query can have only these, each once: {', '.join(names)}")

@@ -16,7 +16,7 @@ from hamwise.server.http.calls import Call, error_response
 
 
 class Endpoint(NamedTuple):
-    method: str
+    methods: str
     protocol: str  # in the log and the metrics
     answer: Callable[[Call], Response]
 
@@ -29,7 +29,7 @@ ROUTES = {
     "/v1/forget": Endpoint("POST", "http", api.forget),
     "/learnspam": Endpoint("POST", "rspamd", rspamd.learn_spam),
     "/learnham": Endpoint("POST", "rspamd", rspamd.learn_ham),
-    "/ping": Endpoint("GET", "rspamd", rspamd.ping),
+    "/ping": Endpoint("GET POST", "rspamd", rspamd.ping),
     "/health": Endpoint("GET", "http", monitoring.health),
     "/metrics": Endpoint("GET", "http", monitoring.metrics),
     "/openapi.json": Endpoint("GET", "http", api.description),
@@ -46,7 +46,7 @@ def _route(path: str, endpoint: Endpoint) -> Route:
             call.record.failed(error)
             raise HTTPException(503, "the model cannot be used; see the server's log") from None
 
-    return Route(path, answer, methods=[endpoint.method])
+    return Route(path, answer, methods=endpoint.methods.split())
 
 
 async def _refuse(request: Request, refusal: Exception) -> Response:

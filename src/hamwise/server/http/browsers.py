@@ -1,16 +1,16 @@
 """Keeping other sites' pages out. A browser on an allowed network would otherwise be their way in."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
 from hamwise.server.config import Config
 
 
-def refuse_other_sites(headers: Headers, config: Config) -> None:
+def refuse_other_sites(headers: Mapping[str, str], config: Config) -> None:
     host, origin = headers.get("host"), headers.get("origin")
     if host and not _is_ours(host, config.http or "", config.http_hosts):
         raise HTTPException(403, "this server is not known by that host name; add it to http_hosts in [serve]")

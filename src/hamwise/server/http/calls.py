@@ -28,7 +28,10 @@ _ALWAYS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 class Call:
     def __init__(self, request: Request, body: bytes) -> None:
-        self.headers, self.request, self._body = request.headers, request, body
+        # Starlette would read these as Latin-1, where mail servers send UTF-8, and search them at each use.
+        self.fields = [(name.decode(), value.decode(errors="surrogateescape")) for name, value in request.headers.raw]
+        self.headers, self._body = dict(self.fields), body
+        self.query = request.query_params.multi_items() if request.scope["query_string"] else []
         self.service: Service = request.scope["service"]
         self.record: Record = request.scope["record"]
         self.config: Config = self.service.config

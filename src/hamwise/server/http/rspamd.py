@@ -34,7 +34,6 @@ def check(call: Call) -> Response:
     rejected = judgement.is_above(call.config.reject_above)
     first, *others = judgement.symbols()
     scores = {first: judgement.points, **dict.fromkeys(others, 0.0)}
-    stamps = {name: {"value": value, "order": 0} for name, value in judgement.stamps().items()}
     return json_response(
         {
             "is_skipped": False,
@@ -43,7 +42,8 @@ def check(call: Call) -> Response:
             "action": "reject" if rejected else "add header" if judgement.is_spam else "no action",
             "symbols": {name: {"name": name, "score": score} for name, score in scores.items()},
             "messages": {"smtp_message": verdicts.REJECTION} if rejected else {},
-            "milter": {"remove_headers": _REMOVALS, "add_headers": stamps},
+            # Bare strings: OpenSMTPD's filter takes the form with an order for ARC fields only.
+            "milter": {"remove_headers": _REMOVALS, "add_headers": judgement.stamps()},
         }
     )
 
@@ -68,19 +68,12 @@ def _learn(call: Call, label: Label) -> Response:
 
 
 def _envelope(call: Call) -> Envelope:
-    client, login, sender = (_text(call.headers.get(name, "")) for name in ("ip", "user", "from"))
-    envelope = Envelope(client, login, bare(sender))
-    for field in call.headers.getlist("rcpt"):
-        for recipient in _text(field).split(","):
+    envelope = Envelope(call.headers.get("ip", ""), call.headers.get("user", ""), bare(call.headers.get("from", "")))
+    for name, value in call.fields:
+        for recipient in value.split(",") if name == "rcpt" else ():
             envelope.add_recipient(recipient)
     return envelope
 
 
 def _recipient(call: Call, envelope: Envelope) -> str | None:
-    named = call.request.query_params.get("user") or bare(_text(call.headers.get("deliver-to", "")))
-    return named or envelope.sole_recipient
-
-
-def _text(field: str) -> str:
-    """Starlette reads a field as Latin-1, and mail servers send UTF-8."""
-    return field.encode("latin-1").decode(errors="surrogateescape")
+    return dict(call.query).get("user") or bare(call.headers.get("deliver-to", "")) or envelope.sole_recipient
