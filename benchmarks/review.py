@@ -13,11 +13,11 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from corpus import Letter, read_corpus
 
-from hamwise import Filter
+from hamwise import Explanation, Filter
 from hamwise.journal import Journal, Judged, Place
 
 SIZES = (1000, 100_000)
-ROUNDS = 30
+ROUNDS = 21
 HAMWISE = Path(sysconfig.get_path("scripts"), "hamwise")
 
 
@@ -25,7 +25,11 @@ class Remembering:
     """Reads each message once, however often it is recorded."""
 
     def __init__(self, spam_filter: Filter) -> None:
-        self.explain, self.digest = cache(spam_filter.explain), cache(spam_filter.digest)
+        def explain(raw: bytes) -> Explanation:
+            whole = spam_filter.explain(raw)
+            return whole._replace(clues=whole.clues[:10])
+
+        self.explain, self.digest = cache(explain), cache(spam_filter.digest)
         self.labels = lambda _: {}
 
 

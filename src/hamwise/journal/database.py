@@ -7,12 +7,13 @@ from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 
 from hamwise.errors import StoreError
+from hamwise.locations import MEMORY, is_url
 
 FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"HamJ", "big")
 _COUNT = """INSERT INTO tallies VALUES ({row}.day, {row}.kind, {row}.label, {ever}, {held})
-    ON CONFLICT DO UPDATE SET ever = ever + excluded.ever, held = held + excluded.held;"""
+    ON CONFLICT (day, kind, label) DO UPDATE SET ever = ever + excluded.ever, held = held + excluded.held;"""
 _SCHEMA = (
     # A number is never used twice, since an old digest may quote it. `rank` puts the likeliest mistakes first.
     """CREATE TABLE entries (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, key BLOB NOT NULL,
@@ -56,9 +57,9 @@ _CURES = {
 
 def journal_path(store: str, user: str) -> str | None:
     """Beside a model's file; for a model on a server, on this machine. A model in memory has no journal."""
-    if store == ":memory:":
+    if store == MEMORY:
         return None
-    if "://" not in store:
+    if not is_url(store):
         return f"{store}.verdicts-{_short_hash(user)}" if user else f"{store}.verdicts"
     state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     return os.path.join(state_home, "hamwise", f"verdicts-{_short_hash(f'{store} {user}')}")
@@ -73,7 +74,8 @@ def transaction(path: str | None, *, write: bool, create: bool, timeout: float) 
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         on_disk = path and os.path.exists(path) and (write or os.path.getsize(path))
-        with closing(sqlite3.connect(path if path and on_disk else ":memory:", timeout, isolation_level=None)) as db:
+        target = path if path and on_disk else MEMORY
+        with closing(sqlite3.connect(target, timeout=timeout, isolation_level=None)) as db:
             if write:
                 db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")

@@ -15,6 +15,7 @@ from hamwise.journal.database import transaction
 from hamwise.journal.records import KINDS, AccountHealth, Entry, Figures, Kind, Page, Place, Summary
 
 RANKS_A_KIND = 10  # the ranks of each kind lie within a range of their own
+SCANNED = 3000  # of the latest entries, for words that are too short for the index
 
 _COLUMNS = """number, time, key, entries.sender, address, entries.subject, verdict, probability, reasons, kind,
     label, filed, account, folder, mark, hint"""
@@ -71,11 +72,14 @@ class Queries:
         indexed = " ".join('"{}"'.format(word.replace('"', '""')) for word in words if len(word) >= 3)
         tests: list[tuple[str, object]] = [("words MATCH ?", indexed)] if indexed else []
         tests += [("instr(lower(entries.sender || entries.subject), lower(?))", one) for one in words if len(one) < 3]
+        if words and not indexed:
+            tests.append(("number > (SELECT max(number) FROM entries) - ?", SCANNED))
         tests += [("kind = ?", kind)] if kind else []
         order = "words.rowid" if indexed else "number"
         before = 0 if after else before
-        tests.append((f"{order} < ?", after) if after else (f"{order} > ?", before))
-        clause = f"WHERE {' AND '.join(test for test, _ in tests)} ORDER BY {order} {'ASC' if before else 'DESC'}"
+        tests += [(f"{order} < ?", after)] if after else [(f"{order} > ?", before)] if before else []
+        wanted = " AND ".join(test for test, _ in tests) or "TRUE"
+        clause = f"WHERE {wanted} ORDER BY {order} {'ASC' if before else 'DESC'}"
         source = "words CROSS JOIN entries ON number = words.rowid" if indexed else "entries"
         found = self._entries(f"{clause} LIMIT ?", *(value for _, value in tests), size + 1, source=source)
         return Page.of(found, size, after, before)
