@@ -11,12 +11,11 @@ from kilter.protocol.core import FilterMessage, FilterProtocol, MTAMessage
 from kilter.protocol.messages import ActionFlags, ProtocolFlags, Stage
 
 from hamwise.errors import InputError
-from hamwise.mail import is_our_field
 from hamwise.server.envelope import Envelope, bare
 
 _VERSION = 6
 _PACKET_BYTES = 1 << 18  # a piece of body is at most 64 KiB, and Postfix cuts a header field at 100 KiB
-_REPLY_BYTES = 4096  # beside the name of a field that is being removed
+_REPLY_BYTES = 4096  # room for the longest folder name, encoded
 _ACTIONS = ActionFlags.ADD_HEADERS | ActionFlags.CHANGE_HEADERS
 # kilter raises on a HELO or host name that is not ASCII, so neither is asked for.
 _SKIPPED = ProtocolFlags.NO_CONNECT | ProtocolFlags.NO_HELO | ProtocolFlags.NO_DATA | ProtocolFlags.NO_UNKNOWN
@@ -77,7 +76,7 @@ class MilterSession:
     def accept(self, delivery: Delivery, fields: Mapping[str, str]) -> None:
         for name, count in delivery.stamps.items():
             for index in range(count, 0, -1):  # from the last, as each deletion renumbers those after it
-                self._send(messages.ChangeHeader(index, name, b""), len(name))
+                self._send(messages.ChangeHeader(index, name, b""))
         for name, value in reversed(list(fields.items())):
             self._send(messages.InsertHeader(0, name, value.encode()))
         self._send(messages.Accept())
@@ -105,8 +104,7 @@ class MilterSession:
             case messages.EnvelopeRecipient() if self.delivery:
                 self.delivery.envelope.add_recipient(_text(packet.recipient))
             case messages.Header() if self.delivery:
-                name = packet.name.strip().lower()
-                if ours := self._our_fields.get(name, name if is_our_field(name) else None):
+                if ours := self._our_fields.get(packet.name.strip().lower()):
                     self.delivery.stamps[ours] += 1
                 self._keep(self.delivery, b"%s: %s\r\n" % (packet.name.encode(), packet.value))
             case messages.EndOfHeaders() if self.delivery:
@@ -135,8 +133,8 @@ class MilterSession:
         delivery.size += len(piece)
         delivery.content += piece[: max(self._most - len(delivery.content), 0)]
 
-    def _send(self, packet: FilterMessage, more_bytes: int = 0) -> None:
-        packed = SimpleBuffer(_REPLY_BYTES + more_bytes)
+    def _send(self, packet: FilterMessage) -> None:
+        packed = SimpleBuffer(_REPLY_BYTES)
         self._protocol.write_to(packed, packet)
         self._outgoing += packed[:]
 

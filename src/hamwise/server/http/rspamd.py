@@ -7,8 +7,7 @@ from hamwise.server import verdicts
 from hamwise.server.envelope import Envelope, bare
 from hamwise.server.http.calls import Call, json_response, response
 
-# Every incoming field of these names is removed.
-_REMOVALS = dict.fromkeys(verdicts.OUR_FIELDS, 0)
+_REMOVALS = dict.fromkeys(verdicts.OUR_FIELDS, 0)  # 0 means every field of the name
 _UNJUDGED = {
     "is_skipped": True,
     "score": 0.0,
