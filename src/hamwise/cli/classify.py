@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from hamwise.answers import verdict_json
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.terminal import printable, progress, warn
@@ -67,11 +68,7 @@ def run(given: Namespace) -> int:
 
 
 def json_line(source: str, result: Result, filing: Filing | None = None, /, **more: str) -> str:
-    row = {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
-    if result.reason:
-        row["reason"] = result.reason
-    if filing:
-        row["folder"], row["folder_probability"] = filing.folder, filing.probability
+    row = verdict_json(source, result, filing)
     return json.dumps(row | more if more else row) + "\n"
 
 

@@ -7,8 +7,9 @@ import time
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
+from hamwise.answers import explanation_json
 from hamwise.cli import options
-from hamwise.cli.folders import explanation_json, show_explanation
+from hamwise.cli.folders import show_explanation
 from hamwise.cli.inputs import is_table, one_message, refuse_to_overwrite
 from hamwise.cli.terminal import printable, warn
 from hamwise.errors import HamwiseError, InputError
@@ -54,9 +55,7 @@ def run(given: Namespace) -> int:
         if given.html:
             _save_page(given, source, message, judge)
     if given.json:
-        result, baseline, clues, notes = explanation
-        parts = {"baseline": baseline, "clues": [clue._asdict() for clue in clues], "notes": notes}
-        print(json.dumps({"source": source, **result._asdict(), **parts, **explanation_json(sorting), **recorded}))
+        print(json.dumps(explanation_json(source, explanation, sorting) | recorded))
     else:
         _show(explanation, len(explanation.clues) if given.all else _SHOWN)
         if sorting:

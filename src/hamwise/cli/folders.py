@@ -17,14 +17,6 @@ def advice(folders: Mapping[str, int]) -> list[str]:
     return []
 
 
-def explanation_json(explanation: FolderExplanation | None) -> dict[str, object]:
-    if explanation is None:
-        return {}
-    filing, ranking, rival, lead, clues = explanation
-    why = {"folder_rival": rival, "folder_lead": lead, "folder_clues": [clue._asdict() for clue in clues]}
-    return {"folder": filing.folder, "folder_probability": filing.probability, "folders": dict(ranking)} | why
-
-
 def show_explanation(explanation: FolderExplanation, most: int | None) -> None:
     filing, ranking, rival, lead, clues = explanation
     certainty = "sure" if filing.sure else "not sure enough to file"
