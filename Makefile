@@ -1,5 +1,5 @@
 PYTHON ?= python3
-KERNEL := $(wildcard src/hamwise/kernel/*.pyx src/hamwise/kernel/*.pxi)
+KERNEL := $(wildcard src/hamwise/kernel/*.pyx src/hamwise/kernel/*.pxi) src/hamwise/kernel/kinds.py
 
 .PHONY: demo test test-programs test-newest lint benchmark fuzz clean
 
