@@ -1,4 +1,16 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol, Self, TypeVar, final, type_check_only
+
+@type_check_only
+class _Look(Protocol):
+    @property
+    def removed(self) -> bool: ...
+    @property
+    def invisible(self) -> bool: ...
+    @property
+    def takes_room(self) -> bool: ...
+
+_AnyLook = TypeVar("_AnyLook", bound=_Look)
 
 def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
     """The distinct tokens of the fields (kind, cut, name, text), in order of appearance."""
@@ -12,6 +24,71 @@ def find_links(text: bytes, having: tuple[bytes, ...] = ()) -> list[tuple[int, i
 def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], list[bytes], bool, int]:
     """The lower-case names and raw values of the fields, the lines that are no field, whether any value may need
     decoding, and where the body begins."""
+
+@final
+class Tree:
+    """Parsed HTML."""
+
+    def __new__(cls, source: str) -> Self: ...
+    def elements(self, tag: bytes) -> list[Element]: ...
+    def texts(self) -> list[str]:
+        """All of them, shown or not."""
+
+@final
+class Element:
+    @property
+    def labels(self) -> tuple[str, str, str]:
+        """Its tag, class and id."""
+
+    @property
+    def parent(self) -> Element | None: ...
+    def attributes(self) -> dict[str, str]: ...
+    def text(self) -> str: ...
+
+@final
+class Rules:
+    """What each tag does. Any other is inline.
+
+    `styling` has the declaration that each old-style attribute stands for, with {} for its value. `look` is the page's
+    own. `restyle` takes a look and an element's declarations, and gives the look inside, whether that hides text, and
+    the element's display. `is_speck` takes a picture's width, height and style.
+    """
+
+    def __new__(
+        cls,
+        *,
+        never_shown: Iterable[str],
+        blocks: Iterable[str],
+        links: Iterable[str],
+        forms: Iterable[str],
+        pictures: Iterable[str],
+        styling: Mapping[str, str],
+        style_length: int,
+        look: _AnyLook,
+        restyle: Callable[[_AnyLook, str], tuple[_AnyLook, bool, str]],
+        is_speck: Callable[[str, str, str], bool],
+    ) -> Self: ...
+
+@final
+class Walk:
+    """What a tree shows. `declarations` gives those that the style sheets have for an element."""
+
+    def __new__(
+        cls, tree: Tree, rules: Rules, declarations: Callable[[Element], str] | None, most_elements: int
+    ) -> Self: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each address, and the text that stands for it."""
+
+    @property
+    def images(self) -> list[str]: ...
+    @property
+    def hides_text(self) -> bool: ...
+    @property
+    def elements_left(self) -> int:
+        """Below zero if the walk stopped for want of them."""
 
 def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
 def pack_bundle(lessons: list[bytes]) -> bytes:

@@ -4,6 +4,7 @@
 A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one `bytes`, 5 bytes each.
 """
 
+cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport fabs
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
@@ -12,10 +13,9 @@ from libc.string cimport memchr, memcpy, memset
 
 import os
 
-cdef enum:
-    TOKEN_BYTES = 5
-    TOKEN_BITS = 40
-    KINDS = 16
+# `kinds.py` has these numbers and says what they mean; setup.py hands them to the compiler.
+cdef extern from *:
+    enum: TOKEN_BYTES, KINDS, WORDS, PAIRS, PIECES, GRAMS, WHOLE, MARKS, UNDATED, LINKS, UNNUMBERED
 
 # Tokens are placed in memory by a secret multiplier, so that no message can be built to collide.
 cdef uint64_t SCATTER = int.from_bytes(os.urandom(8), "little") | 1
@@ -49,6 +49,8 @@ cdef void* checked(void* memory) except NULL:
 
 include "scanner.pxi"
 include "header.pxi"
+include "lexbor.pxi"
+include "walk.pxi"
 include "table.pxi"
 include "bundle.pxi"
 include "evidence.pxi"

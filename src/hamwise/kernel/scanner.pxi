@@ -1,18 +1,6 @@
 # Text to tokens. The text is UTF-8 that `reading.letters` has made plain, so every non-ASCII character is a letter.
 # Any change to what comes out is a change of the store's format.
 
-cdef enum:
-    # How a field is cut; a field may ask for several. `hamwise.kernel.kinds` names the same numbers.
-    WORDS = 1
-    PAIRS = 2
-    PIECES = 4
-    GRAMS = 8
-    WHOLE = 16
-    MARKS = 32
-    UNDATED = 64
-    LINKS = 128
-    UNNUMBERED = 256
-
 cdef extern from "<string.h>" nogil:
     void* memmem(const void* text, size_t length, const void* wanted, size_t wanted_length)
 

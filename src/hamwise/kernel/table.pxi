@@ -103,7 +103,7 @@ cdef inline bint unpack_entry(const uint8_t* source, size_t* at, size_t end, uin
 cdef int page_shift(int page_bits) except -1:
     if not 0 <= page_bits <= 28:
         raise ValueError("page_bits is out of range")
-    return TOKEN_BITS - page_bits
+    return 8 * TOKEN_BYTES - page_bits
 
 
 def pages_of(bytes tokens not None, int page_bits):

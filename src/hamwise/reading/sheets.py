@@ -7,8 +7,7 @@ a short selector could keep it busy for ever.
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborNode
-
+from hamwise.kernel.native import Element
 from hamwise.reading import limits
 from hamwise.reading.styles import without_comments
 
@@ -19,13 +18,13 @@ _Compound = frozenset[str]  # such as {"td", ".wide"}
 
 
 class Sheets:
-    def __init__(self) -> None:
-        self.steps = 0  # of matching, for the caller to bound
+    def __init__(self, most_steps: int) -> None:
+        self._steps, self._most_steps = 0, most_steps  # of matching
         self._room = limits.TEXT_LENGTH
         # By one name in the selector's last compound: specificity and place, the compounds from the last, declarations.
         self._rules: dict[str, list[tuple[tuple[int, ...], list[_Compound], str]]] = {}
         self._count = 0
-        self._known: dict[tuple[str | None, ...], str] = {}  # for the elements whose ancestors do not matter
+        self._known: dict[tuple[str, ...], str] = {}  # for the elements whose ancestors do not matter
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -44,31 +43,33 @@ class Sheets:
                     rank = selector.count("#"), selector.count("."), sum(map(len, compounds)), self._count
                     self._rules.setdefault(min(compounds[0], default="*"), []).append((rank, compounds, declarations))
 
-    def declarations(self, node: LexborNode, attributes: dict[str, str | None]) -> str:
+    def declarations(self, element: Element) -> str:
         """Weakest first."""
-        labels = node.tag, attributes.get("class"), attributes.get("id")
+        if self._steps >= self._most_steps:
+            return ""
+        labels = element.labels
         if (known := self._known.get(labels)) is not None:
             return known
         names = _names(*labels)
         rules = sorted(rule for name in names & self._rules.keys() for rule in self._rules[name])
-        self.steps += len(rules)
-        found = ";".join(rule[2] for rule in rules if rule[1][0] <= names and self._within(node, rule[1][1:]))
+        self._steps += len(rules)
+        found = ";".join(rule[2] for rule in rules if rule[1][0] <= names and self._within(element, rule[1][1:]))
         if all(len(compounds) == 1 for _, compounds, _ in rules):
             self._known[labels] = found[-limits.STYLE_LENGTH :]
         return found
 
-    def _within(self, node: LexborNode, ancestors: list[_Compound]) -> bool:
-        parent = node.parent
-        while ancestors and parent is not None and parent.is_element_node and self.steps < limits.STYLE_STEPS:
-            self.steps += 1
-            if ancestors[0] <= _names(parent.tag, parent.attrs.get("class"), parent.id):
+    def _within(self, element: Element, ancestors: list[_Compound]) -> bool:
+        parent = element.parent
+        while ancestors and parent and self._steps < limits.STYLE_STEPS:
+            self._steps += 1
+            if ancestors[0] <= _names(*parent.labels):
                 ancestors = ancestors[1:]
             parent = parent.parent
         return not ancestors
 
 
-def _names(tag: str | None, classes: str | None, identity: str | None) -> set[str]:
-    names = {tag or "", "*"}
+def _names(tag: str, classes: str, identity: str) -> set[str]:
+    names = {tag, "*"}
     if classes:
         names.update(f".{name}" for name in classes[:500].lower().split())
     if identity:

@@ -1,0 +1,181 @@
+# Parsing HTML with Lexbor, through the functions that it offers to other languages, so that no structure's layout is
+# assumed. The copy is the one that `selectolax` installs. Its Python wrapper is passed over: it makes an object of
+# every node and attribute, and importing it takes half as long as starting Python.
+
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.string cimport memcmp
+from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
+
+cdef enum:
+    # The DOM standard's numbers.
+    ELEMENT_NODE = 1
+    TEXT_NODE = 3
+    COMMENT_NODE = 8
+
+ctypedef void* (*Create)() noexcept nogil
+ctypedef unsigned int (*Parse)(void*, const char*, size_t) noexcept nogil
+ctypedef unsigned int (*NodeType)(void*) noexcept nogil
+ctypedef size_t (*TagId)(void*) noexcept nogil
+ctypedef void* (*Step)(void*) noexcept nogil
+ctypedef const char* (*Spelling)(void*, size_t*) noexcept nogil
+
+cdef struct Lexbor:
+    Create create
+    Parse parse
+    NodeType node_type
+    TagId tag_id
+    Step destroy, root, parent, first_child, next, first_attribute, next_attribute
+    Spelling tag, text, name, value
+
+cdef struct Slice:
+    const char* start
+    size_t length
+
+cdef Lexbor lexbor
+
+
+cdef void* symbol(void* library, const char* name) except NULL:
+    cdef void* found = dlsym(library, name) if library else NULL
+    if not found:
+        raise ImportError(f"the installed selectolax lacks {name.decode()}; install hamwise again")
+    return found
+
+
+cdef int load_lexbor() except -1:
+    from importlib.machinery import PathFinder
+
+    import selectolax
+
+    global lexbor
+    cdef Lexbor found
+    cdef void* library = dlopen(os.fsencode(PathFinder.find_spec("lexbor", selectolax.__path__).origin), RTLD_LAZY)
+    found.create = <Create>symbol(library, "lxb_html_document_create")
+    found.parse = <Parse>symbol(library, "lxb_html_document_parse")
+    found.node_type = <NodeType>symbol(library, "lxb_dom_node_type_noi")
+    found.tag_id = <TagId>symbol(library, "lxb_dom_node_tag_id_noi")
+    found.destroy = <Step>symbol(library, "lxb_html_document_destroy")
+    found.root = <Step>symbol(library, "lxb_dom_document_root")
+    found.parent = <Step>symbol(library, "lxb_dom_node_parent_noi")
+    found.first_child = <Step>symbol(library, "lxb_dom_node_first_child_noi")
+    found.next = <Step>symbol(library, "lxb_dom_node_next_noi")
+    found.first_attribute = <Step>symbol(library, "lxb_dom_element_first_attribute_noi")
+    found.next_attribute = <Step>symbol(library, "lxb_dom_element_next_attribute_noi")
+    found.tag = <Spelling>symbol(library, "lxb_dom_element_qualified_name")
+    found.text = <Spelling>symbol(library, "lxb_dom_node_text_content")
+    found.name = <Spelling>symbol(library, "lxb_dom_attr_qualified_name")
+    found.value = <Spelling>symbol(library, "lxb_dom_attr_value_noi")
+    lexbor = found
+    return 0
+
+
+cdef inline Slice spell(Spelling spelling, void* thing) noexcept nogil:
+    cdef size_t length = 0
+    cdef const char* start = spelling(thing, &length)
+    return Slice(start, length) if start else Slice("", 0)
+
+
+cdef inline str decoded(Slice text):
+    return PyUnicode_DecodeUTF8(text.start, text.length, "replace")
+
+
+cdef inline bint reads(Slice text, bytes word) noexcept:
+    return text.length == <size_t>len(word) and memcmp(text.start, <const char*>word, text.length) == 0
+
+
+cdef inline Slice tag_of(void* node) noexcept nogil:
+    return spell(lexbor.tag, node) if lexbor.node_type(node) == ELEMENT_NODE else Slice("", 0)
+
+
+cdef inline void* first_attribute(void* node) noexcept nogil:
+    return lexbor.first_attribute(node) if lexbor.node_type(node) == ELEMENT_NODE else NULL
+
+
+cdef Slice attribute_of(void* node, bytes name) noexcept:
+    """Empty if the node lacks it."""
+    cdef void* attribute = first_attribute(node)
+    while attribute and not reads(spell(lexbor.name, attribute), name):
+        attribute = lexbor.next_attribute(attribute)
+    return spell(lexbor.value, attribute) if attribute else Slice("", 0)
+
+
+cdef void* following(void* node, void* root) noexcept nogil:
+    """The next node inside `root`, in the order of the source."""
+    cdef void* found = lexbor.first_child(node)
+    while not found and node != root:
+        found, node = lexbor.next(node), lexbor.parent(node)
+    return found
+
+
+@cython.final
+cdef class Tree:
+    cdef void* document
+    cdef void* root
+
+    def __cinit__(self, str source not None):
+        cdef bytes encoded = source.encode(errors="ignore")
+        cdef const char* text = encoded
+        cdef size_t length = len(encoded)
+        if not lexbor.create:
+            load_lexbor()
+        self.document = checked(lexbor.create())
+        with nogil:
+            if lexbor.parse(self.document, text, length) == 0:
+                self.root = lexbor.root(self.document)
+        checked(self.root)  # any text is HTML, so only memory can be lacking
+
+    def __dealloc__(self):
+        if self.document:
+            lexbor.destroy(self.document)
+
+    def elements(self, bytes tag not None):
+        cdef void* node = self.root
+        found = []
+        while node:
+            if reads(tag_of(node), tag):
+                found.append(self.element(node))
+            node = following(node, self.root)
+        return found
+
+    def texts(self):
+        cdef void* node = self.root
+        found = []
+        while node:
+            if lexbor.node_type(node) == TEXT_NODE:
+                found.append(decoded(spell(lexbor.text, node)))
+            node = following(node, self.root)
+        return found
+
+    cdef Element element(self, void* node):
+        cdef Element element = Element.__new__(Element)
+        element.tree, element.node = self, node
+        return element
+
+
+@cython.final
+@cython.no_gc
+cdef class Element:
+    cdef Tree tree  # keeps the node alive
+    cdef void* node
+
+    def __init__(self):
+        raise TypeError("only a Tree makes elements")
+
+    @property
+    def labels(self):
+        tag, classes, identity = tag_of(self.node), attribute_of(self.node, b"class"), attribute_of(self.node, b"id")
+        return decoded(tag), decoded(classes), decoded(identity)
+
+    @property
+    def parent(self):
+        return None if self.node == self.tree.root else self.tree.element(lexbor.parent(self.node))
+
+    def attributes(self):
+        cdef void* attribute = first_attribute(self.node)
+        found = {}
+        while attribute:
+            found[decoded(spell(lexbor.name, attribute))] = decoded(spell(lexbor.value, attribute))
+            attribute = lexbor.next_attribute(attribute)
+        return found
+
+    def text(self):
+        return decoded(spell(lexbor.text, self.node))

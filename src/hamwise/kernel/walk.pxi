@@ -1,0 +1,209 @@
+# One pass over a page, which collects what is shown. `reading/html.py` gives the rules: what each tag does, and how
+# styles change an element's look.
+
+from cpython.unicode cimport Py_UNICODE_ISALNUM
+from libc.stdlib cimport realloc
+
+cdef enum Role:
+    UNMET, TEXT, NEVER_SHOWN, INLINE, BLOCK_ELEMENT, LINK, FORM, PICTURE
+
+cdef enum:
+    STANDARD_TAGS = 256  # Lexbor makes up higher numbers for each page
+    LINK_TEXT_PIECES = 12
+    LINK_TEXT_LENGTH = 200
+
+cdef struct Open:
+    void* node
+    Role role
+    bint hidden  # whether the text outside it is
+    bint restyled
+    size_t first_piece
+
+cdef Slice NOTHING = Slice("", 0), GAP = Slice(" ", 1)
+
+
+cdef void* with_room(void* items, size_t* capacity, size_t wanted, size_t item_bytes) except NULL:
+    if not items or wanted > capacity[0]:
+        items = checked(realloc(items, (2 * wanted + 256) * item_bytes))
+        capacity[0] = 2 * wanted + 256
+    return items
+
+
+@cython.final
+cdef class Pieces:
+    """A text that grows at its end, and remembers where each piece began."""
+
+    cdef char* text
+    cdef size_t* starts
+    cdef size_t length, count, text_room, starts_room
+
+    def __dealloc__(self):
+        free(self.text)
+        free(self.starts)
+
+    cdef int add(self, Slice piece) except -1:
+        self.starts = <size_t*>with_room(self.starts, &self.starts_room, self.count + 1, sizeof(size_t))
+        self.starts[self.count] = self.length
+        self.count += 1
+        return self.lengthen(piece)
+
+    cdef int lengthen(self, Slice more) except -1:
+        self.text = <char*>with_room(self.text, &self.text_room, self.length + more.length, 1)
+        memcpy(self.text + self.length, more.start, more.length)
+        self.length += more.length
+        return 0
+
+    cdef str joined(self, size_t first, size_t count):
+        if first >= self.count:
+            return ""
+        cdef size_t end = self.starts[first + count] if first + count < self.count else self.length
+        return decoded(Slice(self.text + self.starts[first], end - self.starts[first]))
+
+
+@cython.final
+cdef class Rules:
+    cdef dict roles
+    cdef Role[STANDARD_TAGS] role_by_id  # filled as tags are met
+    cdef list styling
+    cdef object look, restyle, is_speck
+    cdef Py_ssize_t style_length
+
+    def __cinit__(self, *, never_shown, blocks, links, forms, pictures, styling, style_length, look, restyle, is_speck):
+        tags = {NEVER_SHOWN: never_shown, BLOCK_ELEMENT: blocks, LINK: links, FORM: forms, PICTURE: pictures}
+        self.roles = {tag: role for role in tags for tag in tags[role]}
+        self.styling = [(name.encode(), *declaration.partition("{}")) for name, declaration in styling.items()]
+        self.style_length, self.look, self.restyle, self.is_speck = style_length, look, restyle, is_speck
+
+    cdef Role role_of(self, void* node) except UNMET:
+        cdef unsigned int node_type = lexbor.node_type(node)
+        if node_type != ELEMENT_NODE:
+            return TEXT if node_type == TEXT_NODE else NEVER_SHOWN if node_type == COMMENT_NODE else INLINE
+        cdef size_t number = lexbor.tag_id(node)
+        if number < STANDARD_TAGS and self.role_by_id[number]:
+            return self.role_by_id[number]
+        cdef Role role = self.roles.get(decoded(tag_of(node)), INLINE)
+        if number < STANDARD_TAGS:
+            self.role_by_id[number] = role
+        return role
+
+    cdef str style_of(self, void* node, str from_sheets):
+        """Its declarations, weakest first: old-style attributes, the style sheets, then its own. Or None."""
+        cdef void* attribute = first_attribute(node)
+        cdef Slice name
+        cdef str old = "", own = None
+        cdef tuple known
+        while attribute:
+            name = spell(lexbor.name, attribute)
+            if reads(name, b"style"):
+                own = decoded(spell(lexbor.value, attribute))
+            for known in self.styling:
+                if reads(name, <bytes>known[0]):
+                    value = (decoded(spell(lexbor.value, attribute)) or "inherit") if known[2] else ""
+                    old = f"{old}{known[1]}{value}{known[3]}"
+            attribute = lexbor.next_attribute(attribute)
+        if own is None and not old and not from_sheets:
+            return None
+        cdef str style = f"{old}{from_sheets};{own or ''}"
+        return style[max(len(style) - self.style_length, 0):]
+
+
+@cython.final
+cdef class Walk:
+    cdef readonly str text
+    cdef readonly list links, images
+    cdef readonly bint hides_text
+    cdef readonly Py_ssize_t elements_left
+    cdef Rules rules
+    cdef Pieces pieces
+    cdef list looks  # of the open elements that have a style
+    cdef bint hidden
+    cdef Open* open
+    cdef size_t depth, open_room
+
+    def __cinit__(self, Tree tree not None, Rules rules not None, declarations, Py_ssize_t most_elements):
+        self.links, self.images, self.elements_left = [], [], most_elements
+        self.rules, self.pieces, self.looks = rules, Pieces(), [rules.look]
+        cdef void* node = tree.root
+        cdef Role role
+        while self.elements_left >= 0 and (node or self.depth):
+            if not node:
+                node = lexbor.next(self.leave())
+                continue
+            role = rules.role_of(node)
+            if role == TEXT:
+                self.add_text(spell(lexbor.text, node))
+            elif role != NEVER_SHOWN:
+                self.elements_left -= 1
+                if self.enter(node, role, declarations(tree.element(node)) if declarations is not None else ""):
+                    node = lexbor.first_child(node)
+                    continue
+            node = lexbor.next(node)
+        self.text = self.pieces.joined(0, self.pieces.count)
+
+    def __dealloc__(self):
+        free(self.open)
+
+    cdef int add_text(self, Slice text) except -1:
+        if not self.hidden:
+            return self.pieces.add(text)
+        cdef Py_UCS4 letter
+        for letter in "" if self.hides_text else decoded(text):
+            self.hides_text |= Py_UNICODE_ISALNUM(letter)
+        return self.pieces.add(GAP if self.looks[len(self.looks) - 1].takes_room else NOTHING)
+
+    cdef bint enter(self, void* node, Role role, str from_sheets) except -1:
+        """True if the element stays open."""
+        cdef bint hides = self.hidden
+        look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets)
+        if style is not None:
+            look, hides, display = self.rules.restyle(look, style)
+            if display and role in (INLINE, BLOCK_ELEMENT):
+                role = INLINE if display == "inline" else BLOCK_ELEMENT
+        if hides and look.removed:
+            role = INLINE
+        elif role == PICTURE:
+            self.add_picture(node, look)
+        elif role == FORM:
+            self.links.append((decoded(attribute_of(node, b"action")), ""))
+        if role in (BLOCK_ELEMENT, FORM):
+            self.pieces.add(GAP)
+        if role != LINK and not lexbor.first_child(node):
+            return False
+        self.open = <Open*>with_room(self.open, &self.open_room, self.depth + 1, sizeof(Open))
+        self.open[self.depth] = Open(node, role, self.hidden, style is not None, self.pieces.count)
+        self.depth += 1
+        self.hidden = hides
+        if style is not None:
+            self.looks.append(look)
+        return True
+
+    cdef void* leave(self) except NULL:
+        """Close the innermost element, and give it."""
+        self.depth -= 1
+        cdef Open closed = self.open[self.depth]
+        cdef Slice address = attribute_of(closed.node, b"href") if closed.role == LINK else NOTHING
+        self.hidden = closed.hidden
+        if closed.restyled:
+            self.looks.pop()
+        if address.length:
+            text = self.pieces.joined(closed.first_piece, LINK_TEXT_PIECES)[:LINK_TEXT_LENGTH]
+            self.links.append((decoded(address), text))
+        else:
+            self.pieces.add(GAP if closed.role in (BLOCK_ELEMENT, FORM) else NOTHING)
+        return closed.node
+
+    cdef int add_picture(self, void* node, look) except -1:
+        """An image, whose alternative text is shown until it is fetched, or a form's field."""
+        cdef Slice source = attribute_of(node, b"src"), label = attribute_of(node, b"alt")
+        if source.length:
+            self.images.append(decoded(source))
+        if not label.length and not reads(attribute_of(node, b"type"), b"hidden"):
+            label = attribute_of(node, b"value")
+        if not label.length or look.invisible:
+            return 0
+        width, height = decoded(attribute_of(node, b"width")), decoded(attribute_of(node, b"height"))
+        if not self.rules.is_speck(width, height, decoded(attribute_of(node, b"style"))):
+            self.pieces.add(GAP)
+            self.pieces.lengthen(label)
+            self.pieces.lengthen(GAP)
+        return 0
