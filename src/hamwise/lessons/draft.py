@@ -85,6 +85,9 @@ class Draft:
         for name in range((head.packed + 1) // BUNDLE_LESSONS, head.last // BUNDLE_LESSONS + 1):
             first = name * BUNDLE_LESSONS
             old = archive.get(BUNDLES, [name]).get(name, b"")
+            members = () if old else archive.get(LESSONS, range(first, head.packed + 1))
+            if any(lesson.kept for lesson in archive.numbered(members).values()):
+                archive.fail(BUNDLES)  # or the new bundle would hide the loss
             tokens = native.unpack_bundle(old) if old else []
             tokens += [b""] * (head.packed + 1 - first - len(tokens))
             tokens += map(archive.tokens, range(first + len(tokens), min(first + BUNDLE_LESSONS, head.last + 1)))

@@ -72,7 +72,8 @@ class SqliteStore:
         with self._transaction() as connection:
             table = "models" if self._is_old(connection) else "heads"
             users = [user for (user,) in connection.execute(f"SELECT user FROM {table} NOT INDEXED")]
-        if not all(isinstance(user, str) for user in users):
+            whole = connection.execute(f"PRAGMA integrity_check({table})").fetchall() == [("ok",)]  # with its index
+        if not whole or not all(isinstance(user, str) for user in users):
             raise damaged(self.location)
         return sorted(users)
 

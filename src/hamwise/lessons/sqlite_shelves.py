@@ -26,8 +26,8 @@ class SqliteShelves:
     def __init__(self, connection: sqlite3.Connection, user: str, location: str) -> None:
         self._connection, self._user, self._location = connection, user, location
         found = connection.execute("SELECT id, head FROM heads WHERE user = ?", (user,)).fetchone()
-        # A damaged index would pass for a user with no lessons. Looking at a few rows covers a person's own store.
-        unindexed = "SELECT 1 FROM (SELECT user FROM heads NOT INDEXED LIMIT 16) WHERE user = ?"
+        # A damaged index would pass for a user with no lessons. Looking at these rows covers all but a large site.
+        unindexed = "SELECT 1 FROM (SELECT user FROM heads NOT INDEXED LIMIT 500) WHERE user = ?"
         if not found[1] if found else connection.execute(unindexed, (user,)).fetchone():
             raise damaged(location)
         self._model: int = found[0] if found else 0

@@ -4,6 +4,7 @@ import re
 from itertools import chain, combinations
 
 from hamwise.reading import header, leaks
+from hamwise.reading.charsets import decode_text
 
 KEY_BYTES = 16
 
@@ -16,10 +17,12 @@ def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple
     """The identity, which no setting changes. Then those with some of the tags left out, and last with all of them.
 
     The others find a copy of the message that lacks a tag, and a lesson of format 1, whose key left out the tags that
-    were set on the day.
+    were set on the day. A text that came as bytes also has the identity that it would have as a string.
     """
     if isinstance(source, str):
         return (text_key(source),)
+    if source.is_bare_text:
+        return _message_key(source, ""), text_key(decode_text(source.raw, ""))
     subject = header.decode(source.field(b"subject"))
     present = [tag for tag in subject_tags if tag and tag.casefold() in subject.casefold()]
     if not present:
@@ -47,4 +50,4 @@ def _digest(*parts: bytes) -> bytes:
 
 
 def message_key(message: header.Entity, subject_tags: tuple[str, ...]) -> bytes:
-    return keys_of(message, subject_tags)[-1]
+    return keys_of(message, subject_tags)[0 if message.is_bare_text else -1]

@@ -66,9 +66,20 @@ class Senders:
             sent.add(message)
         return self.record(sent)
 
-    def record(self, sent: SentMail) -> int:
-        """As `wrote`, for mail that was gathered beforehand."""
-        return self._record(sent.recipients, sent.own)
+    def record(self, sent: SentMail, mark: bytes = _PRESENT) -> int:
+        """As `wrote`, for mail that was gathered beforehand. What is new can be withdrawn by its `mark`."""
+        return self._record(sent.recipients, sent.own, mark)
+
+    def marks(self) -> set[bytes]:
+        """Those that were given to `record`, and still have something to withdraw."""
+        return {value for name, value in self._own.all().items() if name.startswith((WRITTEN_TO, OWN))} - {_PRESENT}
+
+    def withdraw(self, mark: bytes) -> int:
+        """Undo `record`. Gives how many people it had added."""
+        names = [name for name, value in self._own.all().items() if value == mark and not name.startswith(ENTRY)]
+        if names:
+            self._own.change({}, names)
+        return sum(name.startswith(WRITTEN_TO) for name in names)
 
     def wrote_to(self, addresses: Iterable[str], *, own: Iterable[str] = ()) -> int:
         """As `wrote`, for addresses that are already at hand. They come from mail, so a malformed one is skipped."""
@@ -139,12 +150,12 @@ class Senders:
         names = (name for name, value in self._own.all().items() if name.startswith(ENTRY) and value == kind)
         return sorted(name.removeprefix(ENTRY).decode() for name in names)
 
-    def _record(self, others: set[bytes], own: set[bytes]) -> int:
+    def _record(self, others: set[bytes], own: set[bytes], mark: bytes = _PRESENT) -> int:
         own_hashes = set(map(address_hash, own))
         names = {WRITTEN_TO + one for one in set(map(address_hash, others)) - own_hashes}
         names |= {OWN + one for one in own_hashes}
         if new := names - self._own.get(names).keys():
-            self._own.change(dict.fromkeys(new, _PRESENT), ())
+            self._own.change(dict.fromkeys(new, mark), ())
         return sum(name.startswith(WRITTEN_TO) for name in new)
 
 
