@@ -59,7 +59,10 @@ class Questions:
 
     def _read(self, prompt: str, instead: str, *, hidden: bool = False) -> str:
         try:
-            return getpass(printable(prompt)) if hidden else input(printable(prompt)).strip()
+            if hidden:
+                return getpass(printable(prompt))
+            print(printable(prompt), end="", flush=True)  # input() misses a Ctrl-C that comes while it prompts
+            return input().strip()
         except (EOFError, RuntimeError):  # the second, if standard input is closed
             print()
             raise InputError(f"the input ended, so nothing was changed; answer at a terminal, or {instead}") from None

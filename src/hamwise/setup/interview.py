@@ -7,19 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hamwise.errors import InputError
-from hamwise.imap.account import Account
+from hamwise.imap.account import SECRET_SETTINGS, SERVER_SETTINGS, Account
 from hamwise.imap.credentials import PASSWORD_VARIABLE
 from hamwise.imap.vaults import vault_of
 from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.finishing import announce, discard_secret, remove_accounts, start_service
 from hamwise.setup.keeping import keep
-from hamwise.setup.locating import ask_server, describe, locate, port_of
+from hamwise.setup.locating import ask_server, describe, locate
 from hamwise.setup.services import find_service
 from hamwise.setup.settings_file import SettingsFile
 from hamwise.setup.sign_in import OAuthChoice, sign_in
 
-_SECRETS = ("password_command", "token_command", "password_in", "token_in")
-_SERVER = ("host", "port", "starttls", "no_tls", "ca_file")
 _CHECK, _SIGN_IN, _MOVE, _REMOVE = range(4)
 _CHOICES = ("Check it, and start its service afresh", "Sign in again", "Change its server", "Remove it")
 
@@ -103,24 +101,26 @@ def _account(
     request: Request, known: Account | None, choice: int, common: Mapping[str, Any], dialogue: Dialogue
 ) -> Account:
     """The flags, over what was stored or found. It names the source of its secret only if that is to be used."""
-    flags, stored = request.flags, dict(vars(known)) if known else _without(common, (*_SECRETS, "login"))
+    flags = request.flags
+    stored = dict(vars(known)) if known else _without(common, ["login"])
     if known and choice == _MOVE:
-        stored = _without(stored, _SERVER) | ask_server(known.login, flags, dialogue)
+        stored = _without(stored, SERVER_SETTINGS) | ask_server(known.login, flags, dialogue)
     elif "host" in flags:
         if stored.get("host", flags["host"]).lower() != flags["host"].lower():
-            stored = _without(stored, _SERVER)
+            stored = _without(stored, SERVER_SETTINGS)
     elif not known:
-        stored = _without(stored, _SERVER) | locate(request.address, flags, dialogue)
+        stored = _without(stored, SERVER_SETTINGS) | locate(request.address, flags, dialogue)
     if (security := flags.keys() & {"starttls", "no_tls"}) and not any(map(stored.get, security)):
-        stored = _without(stored, ("starttls", "no_tls", *["port"] * (stored.get("port") == 993)))
-    account = Account(**{"login": request.address, **_without(stored, _SECRETS), **flags})
+        # Port 993 speaks nothing but TLS from the start.
+        stored = _without(stored, ["starttls", "no_tls"]) | ({"port": None} if stored.get("port") == 993 else {})
+    account = Account(**{"login": request.address, **_without(stored, SECRET_SETTINGS), **flags})
+    anew = choice == _SIGN_IN or request.sign_in_again or any(request.oauth) or flags.keys() & SECRET_SETTINGS
     # A script that gives a password means to change it, but not to drop a command or a token.
-    anew = choice == _SIGN_IN or request.sign_in_again or any(request.oauth) or flags.keys() & _SECRETS
     if known and known.name == account.name and not (anew or (known.password_in and os.environ.get(PASSWORD_VARIABLE))):
-        account = replace(account, **{key: getattr(known, key) for key in _SECRETS})
+        account = replace(account, **{key: getattr(known, key) for key in SECRET_SETTINGS})
     return replace(
         account,
-        port=port_of(account) if "port" in common else account.port,
+        port=account.actual_port if "port" in common else account.port,
         ca_file=account.ca_file and os.path.abspath(os.path.expanduser(account.ca_file)),  # a service runs elsewhere
     )
 

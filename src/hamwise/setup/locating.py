@@ -44,8 +44,4 @@ def ask_server(login: str, flags: Mapping[str, Any], dialogue: Dialogue) -> dict
 
 def describe(account: Account) -> str:
     security = "unencrypted, on this machine" if account.no_tls else "STARTTLS" if account.starttls else "TLS"
-    return f"{account.login} at {account.host} port {port_of(account)} ({security})"
-
-
-def port_of(account: Account) -> int:
-    return account.port or (143 if account.starttls or account.no_tls else 993)
+    return f"{account.login} at {account.host} port {account.actual_port} ({security})"

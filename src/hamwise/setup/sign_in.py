@@ -42,7 +42,7 @@ class SignIn:
 
 def sign_in(account: Account, oauth: OAuthChoice, dialogue: Dialogue, earlier: Account | None = None) -> SignIn:
     """An account that already says where its secret comes from is only checked. `earlier` is what it replaces."""
-    if account.password_command or account.token_command or vault_of(account):
+    if account.has_own_secret:
         return _checked(SignIn(account))
     provider = provider_of_server(account.host, account.port)
     old_grant = None if any(oauth) else _grant_of(earlier)
