@@ -49,7 +49,7 @@ _FORMAT_2 = (
         WHEN sortable THEN 'new'
         WHEN ripens THEN CASE WHEN read_at NOT NULL THEN 'kept' ELSE 'unread' END
         WHEN mark IN (SELECT mark FROM moves) THEN 'settled'
-        WHEN side = 'junk' THEN 'left'
+        WHEN side = 'junk' THEN 'delivered'
         ELSE 'idle' END, read_at FROM copies_1""",
     "DROP TABLE copies_1",
     "CREATE INDEX copies_by_mark ON copies (mark)",

@@ -75,8 +75,10 @@ class Study:
             self._refused.add(folder)
             return
         headers = [header for _, header in self._mailbox.headers(uids, SENT_FIELDS)]
-        new = self._round.filter.senders.wrote(headers)
-        self._round.reporter.note(f"{folder}: {new} correspondents, whose mail is never junked.")
+        if new := self._round.filter.senders.wrote(headers):
+            self._round.reporter.note(
+                f"{folder} names {new} {'person' if new == 1 else 'people'} whose mail is trusted."
+            )
         if 2 * len(headers) < len(uids):
             self._refused.add(folder)
 
