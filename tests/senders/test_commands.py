@@ -198,3 +198,17 @@ def test_a_rule_is_not_fed_back_as_a_lesson(db):
     assert subprocess.run(command, input=sent_by(ANN), env=os.environ | {"HAMWISE_DB": str(db)}).returncode == 1
     with Filter(db) as spam_filter:
         assert spam_filter.label_of(sent_by(ANN)) is None
+
+
+@pytest.mark.parametrize("store", ["memory", "redis"])
+def test_a_change_counts_at_once_in_a_filter_that_has_been_judging(store, redis_server):
+    redis_server.client().flushall()
+    with Filter(":memory:" if store == "memory" else redis_server.url) as site:
+        site.learn_many(lessons(5))
+        for one in (site.for_user("me"), site):
+            one.load()
+            for change, reason in ((one.senders.block, "blocked"), (one.senders.trust, "trusted")):
+                change([ANN])
+                assert reason in one.classify(sent_by(ANN)).reason
+            one.senders.remove([ANN])
+            assert not one.classify(sent_by(ANN)).reason

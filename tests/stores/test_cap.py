@@ -82,3 +82,15 @@ def test_the_cap_is_kept_with_the_model_and_only_a_given_value_changes_it(db, tm
 )
 def test_arrival_is_the_last_server_s_word_or_else_the_sender_s(header, expected):
     assert arrival(Entity(header + b"\n\nHello")) == datetime.fromisoformat(expected).timestamp()
+
+
+def test_a_batch_that_is_wholly_left_out_is_still_the_last_one():
+    spam_filter = Filter(":memory:", max_megabytes=1)
+    spam_filter.learn_many((raw, "ham") for raw in dated(2025, 1200, 0))  # so that no room is left for identities
+    spam_filter.learn_many((raw, "ham") for raw in dated(2026, 30, 2000))
+    before = state(spam_filter)[:3]
+    receipt = spam_filter.learn_batch((raw, "ham") for raw in dated(2015, 300, 5000))
+    assert receipt.left_out == 300 and receipt.aged_out
+    assert spam_filter.batches()[0].id == receipt.batch
+    spam_filter.undo_last()
+    assert state(spam_filter)[:3] == before

@@ -69,3 +69,11 @@ def test_a_killed_copy_finishes_when_run_again_unless_the_target_has_been_taught
     subprocess.run([sys.executable, "-c", die_at_the_third, original, db])
     Filter(db, user="user2").learn(letter("spam", 1), "spam")
     hamwise("copy", original, db, expect=1)
+
+
+def test_a_finished_copy_is_not_taken_for_a_killed_one(original, db, tmp_path):
+    hamwise("copy", original, db)
+    Filter(db).erase()
+    Filter(tmp_path / "other.db").learn(letter("ham", 1), "ham")
+    assert b"--force" in hamwise("copy", tmp_path / "other.db", db, expect=1).stderr
+    assert Filter(db).users() == ["one"]

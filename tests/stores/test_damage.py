@@ -124,3 +124,29 @@ def test_another_learner_makes_its_own_model_from_the_same_lessons(db, monkeypat
         patch.setattr(constants, "GROWTH_BETWEEN_FITS", 1.0)
         assert scores(Filter(db)) == scores(taught(":memory:")) != before
     assert [Filter(db).classify(message).score for message in PROBES] == before
+
+
+def test_status_names_a_user_whose_lessons_are_damaged(model):
+    sql(model, "DELETE FROM lessons WHERE name = (SELECT max(name) FROM lessons)")
+    assert b"the user 'one'" in hamwise("status", "--db", model, expect=1).stderr
+    hamwise("forget", "--all", "--user", "one", "--db", model)
+    hamwise("status", "--db", model)
+
+
+@pytest.mark.parametrize("table", ["heads", "sqlite_autoindex_heads_1"])
+def test_a_user_who_has_dropped_out_of_the_list_is_missed(model, tmp_path, table):
+    ((page,),) = sql(model, f"SELECT rootpage FROM sqlite_master WHERE name = '{table}'")
+    with open(model, "r+b") as file:
+        file.seek((page - 1) * 4096 + 4)  # the number of rows
+        file.write(b"\1")
+    assert b"damaged" in hamwise("status", "--db", model, expect=1).stderr
+    assert b"damaged" in hamwise("copy", model, tmp_path / "backup.db", expect=1).stderr
+
+
+def test_later_lessons_do_not_hide_lost_tokens(tmp_path):
+    with Filter(model := tmp_path / "model.db") as spam_filter:
+        spam_filter.learn_many(lessons(700, length=3))
+        sql(model, "DELETE FROM bundles WHERE name % 2")
+        spam_filter.learn_many(lessons(65, start=1000, length=3))
+        with pytest.raises(StoreError, match="damaged"):
+            spam_filter.status()

@@ -66,8 +66,9 @@ def restored(lessons: Sequence[Lesson], undone: Collection[int]) -> list[Lesson]
 
 
 def _with_few_identities(lessons: list[Lesson], room: float) -> list[Lesson]:
+    """The last lesson always stays: without one of its own, the batch could not be undone."""
     dropped = set()
-    for lesson in sorted((one for one in lessons if not one.kept), key=lambda one: (-one.arrived, -one.number)):
+    for lesson in sorted((one for one in lessons[:-1] if not one.kept), key=lambda one: (-one.arrived, -one.number)):
         room -= row_bytes(lesson)
         if room < 0:
             dropped.add(lesson.number)

@@ -9,6 +9,7 @@ from hamwise.lessons.draft import Draft
 from hamwise.lessons.records import Head, random_id
 from hamwise.lessons.shelves import BUNDLES, CACHE, LESSONS, NAMED, NUMBERED, SENDERS, SORTING, Edits, StaleError, Store
 from hamwise.models.replica import Replica
+from hamwise.models.status import verify_users
 
 
 def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, int]:
@@ -16,12 +17,13 @@ def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, 
     if source.location == target.location:
         raise StoreError(f"{target.location} cannot be copied onto itself; name another store")
     users, replaced = source.users(), target.users()
-    if not overwrite and not all(_is_unfinished_copy(target, user) for user in replaced):
+    unfinished = set(replaced) < set(users) and all(_is_part_of_a_copy(target, user) for user in replaced)
+    if replaced and not (overwrite or unfinished):
         raise StoreError(f"{target.location} already holds lessons; add --force to replace them")
     if replaced and not users:
         raise StoreError(f"{source.location} holds no lessons, so {target.location} was left as it is; check the order")
-    for user in users if len(users) > 1 else ():  # damage anywhere must leave all of a backup as it was
-        Replica(source, user).transact(Archive.verified)
+    if len(users) > 1:  # damage anywhere must leave all of a backup as it was
+        verify_users(source, users)
     lessons = copy_users(source, target, users)
     for user in set(replaced) - set(users):
         Replica(target, user).overwrite(b"", Edits())
@@ -56,7 +58,7 @@ def _everything(archive: Archive) -> tuple[Head, Edits]:
     return draft.head, draft.edits
 
 
-def _is_unfinished_copy(store: Store, user: str) -> bool:
+def _is_part_of_a_copy(store: Store, user: str) -> bool:
     """Any lesson since clears the mark, so only what a killed copy wrote is replaced without asking."""
     with suppress(StoreError):
         return Replica(store, user).transact(lambda archive: archive.head.copying)

@@ -38,6 +38,8 @@ class StoredBook:
             draft.commit()
 
         self._replica.transact(work, write=True)
+        if self._replica.whole:  # it would not look again at once, or in memory ever
+            self._replica.transact(self._replica.follow)
 
     def empty(self) -> bool:
         return False  # a Filter sees that in the head, and then opens no book

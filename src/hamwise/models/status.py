@@ -7,9 +7,10 @@ from itertools import groupby
 from hamwise.errors import StoreError
 from hamwise.lessons.archive import Archive
 from hamwise.lessons.records import Lesson, in_force, standing
-from hamwise.lessons.shelves import CACHE
+from hamwise.lessons.shelves import CACHE, SHARED, Store
 from hamwise.models import ageing, cache
 from hamwise.models.ledger import Ledger
+from hamwise.models.replica import Replica
 from hamwise.results import Batch, Source, Status
 
 
@@ -24,7 +25,9 @@ def describe(ledger: Ledger, cap: int | None, advice: list[str]) -> Status:
             cache.load(archive, None)
             cache.weights_of(archive)
 
-    lessons = ledger.transact(Archive.verified)
+    lessons, users = ledger.transact(Archive.verified), list(filter(None, ledger.store.users()))
+    if ledger.user == SHARED:
+        verify_users(ledger.store, users)
     with suppress(StoreError):
         ledger.transact(verify_derived)
     head, store = ledger.transact(lambda archive: archive.head), ledger.store
@@ -37,9 +40,18 @@ def describe(ledger: Ledger, cap: int | None, advice: list[str]) -> Status:
         cap=cap or head.cap or ageing.DEFAULT_CAP,
         file_size=store.size(),
         sources=_sources(in_force(lessons)),
-        users=list(filter(None, store.users())),
+        users=users,
         advice=advice + store.warnings(),
     )
+
+
+def verify_users(store: Store, users: Sequence[str]) -> None:
+    """An error names the user, whose model alone may be worth giving up."""
+    for user in users:
+        try:
+            Replica(store, user).transact(Archive.verified)
+        except StoreError as error:
+            raise StoreError(f"{error} (while reading the user {user!r})" if user else str(error)) from error
 
 
 def batches_of(lessons: Sequence[Lesson]) -> list[Batch]:
