@@ -63,7 +63,7 @@ def text_of(argument: str) -> str:
 
 
 def forms_of(text: str) -> Sequence[bytes | str]:
-    """A text has one identity as a string, and another if it was taught by a pipe or through the daemon."""
+    """A text that was piped in is under another identity if format 1 stored it, or if it began like a header."""
     return text, text.encode(errors="surrogateescape")
 
 
@@ -85,10 +85,13 @@ class Reports:
             return
         self.given += 1
         if label == "spam":
-            self._spam += 1
-            if any(raw.find(mark, 0, _GLANCE_BYTES) >= 0 for mark in _OF_A_REPORT) and attached_messages(raw):
-                self._reporters[shown(raw, b"from")] += 1
+            self.watch(raw)
         yield raw
+
+    def watch(self, spam: bytes) -> None:
+        self._spam += 1
+        if any(spam.find(mark, 0, _GLANCE_BYTES) >= 0 for mark in _OF_A_REPORT) and attached_messages(spam):
+            self._reporters[shown(spam, b"from")] += 1
 
     def warn(self) -> None:
         if self._without:
