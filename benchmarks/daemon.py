@@ -202,7 +202,7 @@ def compare_calls(server: Server, folder: Path, lessons: Sequence[Letter], new: 
 def watch_memory(server: Server, checks: Sequence[bytes], requests: int) -> None:
     endless, done = cycle(checks), 0
     for _ in range(5):
-        done += len(load(server, islice(endless, requests // 5), 60).latencies)
+        done += len(load(server, islice(endless, requests // 5), 600).latencies)
         print(f"memory after {done:,} requests: {megabytes(server.pid):.0f} MB", flush=True)
 
 

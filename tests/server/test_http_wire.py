@@ -1,7 +1,9 @@
 """HTTP's syntax, limits and time-outs."""
 
+import gc
 import socket
 import time
+import tracemalloc
 from contextlib import suppress
 
 import pytest
@@ -11,7 +13,11 @@ from server.harness import read_all, read_reply
 from server.letters import HAM, SPAM
 from starlette.exceptions import HTTPException
 
+from hamwise import Filter
+from hamwise.server.config import read_config
+from hamwise.server.http.conversation import HttpConversation
 from hamwise.server.http.wire import RequestReader
+from hamwise.server.service import Service
 
 HEAD = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Type: message/rfc822\r\n"
 
@@ -69,6 +75,32 @@ def test_damage_is_refused_or_read(at, damage, lost):
         assert len(read(whole[:at] + damage + whole[at + lost :])) <= 1
     except HTTPException as refusal:
         assert refusal.status_code in (400, 413)
+
+
+def test_no_body_waits_for_the_garbage_collector(db):
+    body = b"%s\n" % (b"a" * 999) * 500
+    requests = [post(body, b"Connection: close\r\n"), post(body)[:-1], chunked(body * 3), post(body) + b"nonsense"]
+    requests += [post(body, b"Content-Encoding: gzip\r\n"), post(body).replace(b"classify", b"learn")]
+    requests += [post(body).replace(b"classify", b"nothing"), post(body, b"Content-Type: application/json\r\n")]
+    with Filter(db) as spam_filter:
+        service = Service(read_config({"http": "0", "max_message_megabytes": 1}), lambda: spam_filter)
+
+        def converse():
+            for request in requests:
+                conversation = HttpConversation(service, "test")
+                for at in range(0, len(request) + 60_000, 60_000):
+                    conversation.finished or conversation.receive(request[at : at + 60_000])
+                assert conversation.finished
+
+        converse()
+        gc.disable()
+        tracemalloc.start()
+        try:
+            converse()
+            assert tracemalloc.get_traced_memory()[0] < len(body)
+        finally:
+            tracemalloc.stop()
+            gc.enable()
 
 
 def test_a_connection_serves_many_requests_until_one_is_malformed(start):

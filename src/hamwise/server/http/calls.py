@@ -23,6 +23,7 @@ except ImportError:  # before Python 3.14
     from backports import zstd  # type: ignore[import-not-found, no-redef, unused-ignore]
 
 _INFLATERS: dict[str, Callable[[], Any]] = {"zstd": zstd.ZstdDecompressor, "gzip": partial(zlib.decompressobj, 31)}
+_DAMAGED = "the compressed body is damaged"
 _ALWAYS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
@@ -84,14 +85,13 @@ class Call:
         if coding not in _INFLATERS:
             raise HTTPException(415, "a body can be compressed by gzip or zstd only")
         inflater, most = _INFLATERS[coding](), self.config.max_message_bytes
-        damaged = HTTPException(400, "the compressed body is damaged")
         try:
             body: bytes = inflater.decompress(self._body, most + 1)
         except (zlib.error, zstd.ZstdError):
-            raise damaged from None
+            raise HTTPException(400, _DAMAGED) from None
         check_size(len(body), most)
         if not inflater.eof or inflater.unused_data:
-            raise damaged
+            raise HTTPException(400, _DAMAGED)
         return body
 
 

@@ -43,7 +43,7 @@ class HttpConversation:
         if not data:
             if self.in_flight:
                 return self._refuse(HTTPException(400, "the request ended before it was whole"))
-            self.finished = True
+            self._finish()
             return b""
         if not self.in_flight and data.strip():
             self._record.began = time.monotonic()
@@ -63,13 +63,17 @@ class HttpConversation:
 
     def give_up(self, why: Parting) -> bytes:
         if self._served and not self.in_flight:  # a client would take a reply now for that to its next request
-            self.finished = True
+            self._finish()
             return b""
         self._record.refused(why, our_fault=why.is_our_fault)
         return self._refuse(HTTPException(_STATUSES.get(why, 503), why))
 
-    def _refuse(self, refusal: HTTPException) -> bytes:
+    def _finish(self) -> None:
         self.finished = True
+        self._reader.close()
+
+    def _refuse(self, refusal: HTTPException) -> bytes:
+        self._finish()
         response = error_response(self._record, refusal)
         self._service.meters.close(self._record)
         return response_head(response.status_code, response.raw_headers, keep_alive=False) + response.body
@@ -84,7 +88,9 @@ class HttpConversation:
             record.failed(error)
             return self._refuse(HTTPException(500, "the request failed; see the server's log"))
         self._service.meters.close(record)
-        self._record, self._served, self.finished = Record("http", self._peer), True, not request.keep_alive
+        self._record, self._served = Record("http", self._peer), True
+        if not request.keep_alive:
+            self._finish()
         head = response_head(start["status"], start["headers"], keep_alive=request.keep_alive)
         return head if request.method == "HEAD" else head + bytes(body["body"])
 

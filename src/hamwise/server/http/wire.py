@@ -52,6 +52,11 @@ class RequestReader:
                 raise HTTPException(400, "this is not a well-formed HTTP/1 request") from None
         _check_head(self._since_body)
 
+    def close(self) -> None:
+        """The parser refers back to us, which would keep a refused body until the garbage is next collected."""
+        self.body = bytearray()
+        del self._parser
+
     def on_message_begin(self) -> None:
         self.begun = self._in_head = True
         self._target, self._fields = b"", []
