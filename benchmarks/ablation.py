@@ -1,14 +1,16 @@
-"""What each part of the default learner is worth: the error with that part taken out."""
+"""What each part of the default learner is worth: the error and the verdicts with that part taken out."""
 
 from typing import Any
 from unittest import mock
 
-from accuracy import Corpora, geometric_mean
-from corpus import error_of, trial
-from learners import Hamwise
+from accuracy import Corpora, geometric_mean, junked, lost_by_strangers
+from corpus import CONDITIONS, error_of, trial
+from learners import BareLearner
 
 from hamwise.kernel import kinds
 from hamwise.learner import constants, scoring
+
+_NEGLIGIBLE = 0.01  # added to each error, or a pair of messages in an almost faultless corpus would sway the mean
 
 
 def _muted(*muted: int) -> dict[str, Any]:
@@ -17,29 +19,40 @@ def _muted(*muted: int) -> dict[str, Any]:
 
 CHANGES: dict[str, dict[str, Any]] = {
     "nothing": {},
-    "plain counts": {"PLAIN_SHARE": 0, "PLAIN_SHARE_AT_FIRST": 0, "SURPRISE_BY_PLAIN": 0},
-    "more plain counts at first": {"PLAIN_SHARE_AT_FIRST": 0},
-    "weighting by surprise": {"SURPRISE_BY_WEIGHTED": 0, "SURPRISE_BY_PLAIN": 0},
+    "weighting by surprise": {"SURPRISE_SLOPE": 0},
+    "the margin": {"MARGIN": 0},
     "damping": {"USUAL_NOISE": 1e100},
-    "sharpness": {"SHARPNESS": 0},
-    "rarity": {"RARITY": 1e-6},
-    "commonness": {"COMMONNESS": 0},
+    "plain counts in the score": {"PLAIN_SHARE": 0, "PLAIN_SHARE_AT_FIRST": 0},
+    "more plain counts at first": {"PLAIN_SHARE_AT_FIRST": 0},
+    "a length power above 1": {"PLAIN_LENGTH_POWER": 1},
+    "less plain smoothing": {"PLAIN_SMOOTHING": constants.WEIGHTED_SMOOTHING},
+    "sharpness": {"SHARP": False},
+    "the lean to ham": {"HAM_FACTOR": 1},
     "contradiction": {"CONTRADICTION": 0},
-    "length power above 1": {"PLAIN_LENGTH_POWER": 1},
-    "unequal smoothing": {"PLAIN_SMOOTHING": constants.WEIGHTED_SMOOTHING},
     "pairs": _muted(kinds.PAIR, kinds.SUBJECT_PAIR),
     "runs of four letters": _muted(kinds.GRAM),
     "the subject's own tokens": _muted(kinds.SUBJECT, kinds.SUBJECT_PAIR),
     "the header": {"ENVELOPE_SHARE": 0},
+    "the expected boundary": {"BOUNDARY_BY_IMBALANCE": 0},
+    "a firm slope": {"SLOPE_FIRMNESS": 4},
+    "the cut-off at spam's edge": {"FAINT_SPAM_SCORE": 1e100},
+    "doubting unlike mail": {"UNLIKE_POWER": 0},
 }
 
 
 def ablate(corpora: Corpora) -> None:
-    conditions = ("online", "noisy", "few")
-    print(f"{'without':28}", *(f"{condition:>8}" for condition in conditions), "(geometric means)")
+    print("Geometric mean error, % of ham lost, % of spam caught; last, the most ham lost by another corpus's model")
+    print(f"{'without':27}", *(f"{condition:>17}" for condition in CONDITIONS))
     for name, change in CHANGES.items():
         with mock.patch.dict(vars(constants), change):
-            scoring._weigher.cache_clear()
-            errors = [[error_of(trial(Hamwise, mail, one)) for mail in corpora.values()] for one in conditions]
-        print(f"{name:28}", *(f"{geometric_mean(each):8.4f}" for each in errors), flush=True)
-    scoring._weigher.cache_clear()
+            scoring.weigher.cache_clear()
+            cells = [_summary(corpora, condition) for condition in CONDITIONS]
+            lost = [one for row in lost_by_strangers(corpora, "half").values() for one in row.values()]
+        print(f"{name:27}", *cells, f"{max(lost, default=0):6.1f}", flush=True)
+    scoring.weigher.cache_clear()
+
+
+def _summary(corpora: Corpora, condition: str) -> str:
+    runs = [trial(BareLearner, mail, condition) for mail in corpora.values()]
+    error, pooled = geometric_mean([error_of(run) + _NEGLIGIBLE for run in runs]), [one for run in runs for one in run]
+    return f"{error:7.3f} {junked(pooled, 'ham'):4.2f} {junked(pooled, 'spam'):4.1f}"

@@ -6,19 +6,24 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from hamwise.evaluation.corpus import read_index
 from hamwise.evaluation.measures import roc_error
 from hamwise.results import Label
 
-CONDITIONS = ("online", "folders", "noisy", "few")
+NEWEST = {"thin15": (1000, 15), "thin50": (1000, 50), "narrow": (100, 500)}  # lessons of ham and of spam
+CONDITIONS = ("online", "folders", "noisy", "few", *NEWEST)
+FEW = 20
 
 
 class Letter(NamedTuple):
     label: Label
     path: Path
     raw: bytes
+
+
+Scores: TypeAlias = list[tuple[Label, float]]
 
 
 class Learner(Protocol):
@@ -35,9 +40,17 @@ def of_class(letters: Iterable[Letter], label: Label) -> list[Letter]:
     return [letter for letter in letters if letter.label == label]
 
 
-def trial(make: Callable[[], Learner], mail: Sequence[Letter], condition: str) -> list[tuple[Label, float]]:
+def halves(mail: Sequence[Letter]) -> tuple[list[Letter], list[Letter]]:
+    return list(mail[: len(mail) // 2]), list(mail[len(mail) // 2 :])
+
+
+def newest(letters: Sequence[Letter], ham: int, spam: int) -> list[Letter]:
+    return of_class(letters, "ham")[-ham:] + of_class(letters, "spam")[-spam:]
+
+
+def trial(make: Callable[[], Learner], mail: Sequence[Letter], condition: str) -> Scores:
     """Online, each message is scored and then learned. Otherwise the second half is scored after learning the first:
-    all of it, with 3% of its labels wrong, or only 20 messages of each class."""
+    all of it, with 3% of its labels wrong, only 20 messages of each class, or only the newest of each."""
     learner = make()
     if condition == "online":
         scored = []
@@ -45,18 +58,20 @@ def trial(make: Callable[[], Learner], mail: Sequence[Letter], condition: str) -
             scored.append((letter.label, learner.score([letter])[0]))
             learner.learn([letter])
         return scored
-    lessons, exam = list(mail[: len(mail) // 2]), mail[len(mail) // 2 :]
+    lessons, exam = halves(mail)
     if condition == "noisy":
         dice = random.Random(0)
         for place in [place for place in range(len(lessons)) if dice.random() < 0.03]:
             lessons[place] = lessons[place]._replace(label="ham" if lessons[place].label == "spam" else "spam")
     elif condition == "few":
-        lessons = of_class(lessons, "ham")[:20] + of_class(lessons, "spam")[:20]
+        lessons = of_class(lessons, "ham")[:FEW] + of_class(lessons, "spam")[:FEW]
+    elif condition in NEWEST:
+        lessons = newest(lessons, *NEWEST[condition])
     learner.learn(lessons)
     return examine(learner, exam)
 
 
-def examine(learner: Learner, exam: Sequence[Letter]) -> list[tuple[Label, float]]:
+def examine(learner: Learner, exam: Sequence[Letter]) -> Scores:
     return list(zip((letter.label for letter in exam), learner.score(exam), strict=True))
 
 

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from corpus import Letter, of_class, program
@@ -13,28 +13,57 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from hamwise import Filter
-from hamwise.reading.message import Mail
-from hamwise.reading.tokens import Reading
+from hamwise.learner import training
+from hamwise.learner.model import Model
+from hamwise.learner.scoring import Scorer
+from hamwise.models.replay import Schedule
 
-_read_once = cache(Reading)
-
-
-class _RememberingFilter(Filter):
-    """The trials read the same messages over and over."""
-
-    def _read(self, message: Mail) -> Reading:
-        return _read_once(message)
+_digest = cache(Filter(":memory:").digest)  # the trials meet the same messages over and over
 
 
 class Hamwise:
     def __init__(self, **options: Any) -> None:
-        self.filter: Filter = _RememberingFilter(":memory:", **options)
+        self.filter = Filter(":memory:", **options)
 
     def learn(self, letters: Sequence[Letter]) -> None:
-        self.filter.learn_many((letter.raw, letter.label) for letter in letters)
+        self.filter.learn_many((_digest(letter.raw), letter.label) for letter in letters)
 
     def score(self, letters: Sequence[Letter]) -> list[float]:
-        return [self.filter.classify(letter.raw).score for letter in letters]
+        return [self.filter.classify(_digest(letter.raw)).score for letter in letters]
+
+
+class _Lesson(NamedTuple):
+    tokens: bytes
+    length: int
+    spam: bool
+    alone: bool = False
+    least_weight: int = 0
+
+
+class BareLearner:
+    """hamwise with no store, and so quicker, for trials that are run many times. A message keeps its first label."""
+
+    def __init__(self) -> None:
+        self._lessons: dict[bytes, _Lesson] = {}
+        self._model, self._schedule = Model(), Schedule()
+
+    def learn(self, letters: Sequence[Letter]) -> None:
+        batch = []
+        for letter in letters:
+            if (digest := _digest(letter.raw)).key not in self._lessons:
+                batch.append(_Lesson(digest.tokens, len(digest.tokens), letter.label == "spam"))
+                self._lessons[digest.key] = batch[-1]
+        self._schedule = self._schedule.after([lesson.spam for lesson in batch])
+        if self._schedule.is_due:
+            self._schedule = self._schedule._replace(fitted=self._schedule.taught)
+            self._model, _ = training.fit(list(self._lessons.values()))
+            return
+        for lesson, weight in zip(batch, training.weigh_batch(self._model, batch), strict=True):
+            self._model.add(lesson.tokens, lesson.spam, 1, weight)
+
+    def score(self, letters: Sequence[Letter]) -> list[float]:
+        scorer = Scorer(self._model)
+        return [scorer.log_odds(_digest(letter.raw).tokens) if all(scorer.lessons) else 0.0 for letter in letters]
 
 
 class Bogofilter:

@@ -2,7 +2,6 @@ import doctest
 import email
 import email.policy
 import math
-import random
 
 import pytest
 from hypothesis import given
@@ -11,7 +10,6 @@ from letters import PROBES, lessons, letter, scores
 from support import ROOT
 
 from hamwise import Filter, InputError
-from hamwise.learner import calibration
 
 
 def trained(count=30, **options):
@@ -110,13 +108,6 @@ def test_a_single_ham_among_heaps_of_spam_does_not_condemn_the_inbox():
     spam_filter = Filter(":memory:")
     spam_filter.learn_many([(letter("ham", 0), "ham"), *((letter("spam", number), "spam") for number in range(200))])
     assert "spam" not in {spam_filter.classify(letter("ham", number)).verdict for number in range(1, 50)}
-
-
-def test_calibration_recovers_a_known_curve_and_the_share_of_wrong_labels():
-    dice = random.Random(0)
-    raw = [dice.gauss(0, 3) for _ in range(20_000)]
-    labels = [(dice.random() < calibration.logistic(2 * score - 1)) != (dice.random() < 0.03) for score in raw]
-    assert calibration.fit(raw, labels, expected_slope=3) == pytest.approx((2, -1, 0.03), rel=0.15)
 
 
 def test_workers_give_the_same_answers_in_the_same_order():

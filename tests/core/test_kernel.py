@@ -1,19 +1,13 @@
 """The kernel against plain Python."""
 
-import math
 import re
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from letters import PROBES, lessons
 
-from hamwise import Filter
 from hamwise.kernel import kinds, native
-from hamwise.learner import constants
-from hamwise.learner.model import UNIT
-from hamwise.reading.tokens import Reading
 
 token_lists = st.lists(st.integers(1, 2**40 - 1), unique=True, max_size=300)
 
@@ -81,31 +75,3 @@ def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
     assert list(map(sorted, unpacked)) == list(map(sorted, token_sets))
     with pytest.raises(ValueError, match="bundle"):
         native.unpack_lesson(bundle[:-1], 0)
-
-
-@pytest.mark.parametrize("message", PROBES)
-def test_the_score_is_the_formula_in_the_manual(message):
-    spam_filter = Filter(":memory:")
-    spam_filter.learn_many(lessons(15))
-    model, tokens = spam_filter._ledger.model, Reading(message).tokens
-    taught = sum(model.lessons)
-
-    def ratio(ham, spam, mass, unit, smoothing):
-        ham_rate, spam_rate = ham / (mass[0] + unit), spam / (mass[1] + unit)
-        q, c = spam_rate / (ham_rate + spam_rate) if ham + spam else 0.5, (ham + spam) / unit
-        return (0.4 + 0.6 * (2 * q - 1) ** 2) * math.log((smoothing + c * q) / (smoothing + c * (1 - q)))
-
-    raw = 0
-    for group, usual, share in ((constants.CONTENT, 300, 1), (constants.ENVELOPE, 150, 0.5)):
-        k, plain, weighted = 15, [], []
-        for first_byte, (ham, spam, *weights) in zip(tokens[::5], model.table.counts(tokens), strict=True):
-            say, its_group = constants.SAY[first_byte % 16]
-            if its_group == group:
-                k, n = k + say, ham + spam
-                say /= 1 + 2 * n / (taught + 1)
-                plain.append(say * ratio(ham, spam, model.mass, 1, 0.1))
-                weighted.append(say * n / (n + 0.5) * ratio(*weights, model.weighted_mass, UNIT, 0.6))
-        by_plain = sum(plain) / (usual * (k / usual) ** 1.4) / (1 + 2 * sum(map(abs, plain)) / k)
-        raw += share * (sum(weighted) / math.sqrt(k) + (2 + 7 / (1 + taught / 50)) * by_plain)
-    slope, intercept, _ = model.calibration
-    assert spam_filter.classify(message).score == pytest.approx(slope * raw + intercept, rel=1e-5)

@@ -4,15 +4,21 @@
 
 cdef enum:
     GROUPS = 3
-    SUMS = 4
     BLOCK = 128
+
+cdef enum:  # a slot's counts
+    HAM, SPAM, HAM_WEIGHT, SPAM_WEIGHT
 
 cdef struct Recipe:
     float[KINDS] say
     int[KINDS] group
-    float[2] smoothing  # for the plain counts, then the weighted ones
-    float sharpness
-    float rarity
+    float plain_smoothing
+    float weighted_smoothing
+    float ham_factor
+    float bluntness
+
+cdef struct Totals:
+    double plain, weighted, strength, say, say_in_ham, say_in_spam
 
 cdef union Number:
     float value
@@ -30,10 +36,10 @@ cdef inline float logarithm(float value) noexcept nogil:
     return (t + t) * series + exponent * <float>0.6931471805599453
 
 
-cdef inline float log_ratio(float ham, float spam, float balance, float smoothing, float sharpness) noexcept nogil:
+cdef inline float log_ratio(float ham, float spam, float balance, float smoothing, float bluntness) noexcept nogil:
     cdef float one = 1, lean = (spam * balance - ham) / (spam * balance + ham + <float>1e-20)  # from -1 to 1
     cdef float half = (ham + spam) * <float>0.5
-    return (one - sharpness + sharpness * lean * lean) * logarithm(
+    return max(lean * lean, bluntness) * logarithm(
         (smoothing + half * (one + lean)) / (smoothing + half * (one - lean)))
 
 
@@ -42,31 +48,43 @@ cdef inline double on_grid(double value) noexcept nogil:
     return (value + 6291456.0) - 6291456.0
 
 
+cdef class Sums:
+    cdef readonly double plain, weighted, strength, say, say_in_ham, say_in_spam
+
+
+cdef Sums as_sums(Totals totals):
+    cdef Sums sums = Sums.__new__(Sums)
+    sums.plain, sums.weighted, sums.strength = totals.plain, totals.weighted, totals.strength
+    sums.say, sums.say_in_ham, sums.say_in_spam = totals.say, totals.say_in_ham, totals.say_in_spam
+    return sums
+
+
 cdef class Weigher:
     cdef Recipe recipe
 
-    def __init__(self, say, group, smoothing, float sharpness, float rarity):
+    def __init__(self, say, group, float plain_smoothing, float weighted_smoothing, float ham_factor, bint sharp):
         if not all(0 <= number < GROUPS for number in group):
             raise ValueError("no such group of tokens")
-        self.recipe.say, self.recipe.group, self.recipe.smoothing = say, group, smoothing
-        self.recipe.sharpness, self.recipe.rarity = sharpness, rarity
+        self.recipe.say, self.recipe.group = say, group
+        self.recipe.plain_smoothing, self.recipe.weighted_smoothing = plain_smoothing, weighted_smoothing
+        self.recipe.ham_factor, self.recipe.bluntness = ham_factor, not sharp
 
     def sums(self, bytes tokens not None, Table table not None, Table extra, float extra_factor, trial,
-             float plain_balance, float weighted_balance, float commonness, list each=None):
+             float plain_balance, float weighted_balance, list each=None):
         cdef Recipe recipe = self.recipe
         cdef const uint8_t* source = tokens
         cdef size_t first = 0, at, size, count = len(tokens) // TOKEN_BYTES
-        cdef double[GROUPS * SUMS] totals
+        cdef Totals[GROUPS] totals
         cdef float[COUNTS] own
         cdef float[COUNTS][BLOCK] counts
-        cdef float[BLOCK] say, plain, weighted
-        cdef float seen, common_say, one = 1, zero = 0
+        cdef float[BLOCK] say, plain, weighted, in_ham, in_spam
+        cdef float ratio, zero = 0
         cdef int[BLOCK] group
-        cdef double* total
+        cdef Totals* total
         cdef Slot* slot
         cdef int kind, which
         cdef bint listing = each is not None, has_extra = extra is not None
-        own[0], own[1], own[2], own[3] = trial
+        own[HAM], own[SPAM], own[HAM_WEIGHT], own[SPAM_WEIGHT] = trial
         memset(totals, 0, sizeof(totals))
         with nogil:
             while first < count:
@@ -84,21 +102,25 @@ cdef class Weigher:
                 for at in range(size):
                     for which in range(COUNTS):
                         counts[which][at] = max(counts[which][at] + own[which], zero)
-                    seen = counts[0][at] + counts[1][at]
-                    common_say = say[at] / (one + commonness * seen)
-                    plain[at] = common_say * log_ratio(
-                        counts[0][at], counts[1][at], plain_balance, recipe.smoothing[0], recipe.sharpness)
-                    weighted[at] = common_say * seen / (seen + recipe.rarity) * log_ratio(
-                        counts[2][at], counts[3][at], weighted_balance, recipe.smoothing[1], recipe.sharpness)
+                    ratio = log_ratio(
+                        counts[HAM][at], counts[SPAM][at], plain_balance, recipe.plain_smoothing, recipe.bluntness)
+                    plain[at] = say[at] * min(ratio, ratio * recipe.ham_factor)
+                    weighted[at] = say[at] * log_ratio(
+                        counts[HAM_WEIGHT][at], counts[SPAM_WEIGHT][at], weighted_balance, recipe.weighted_smoothing,
+                        recipe.bluntness)
+                    in_ham[at] = say[at] * (counts[HAM][at] > zero)
+                    in_spam[at] = say[at] * (counts[SPAM][at] > zero)
                 for at in range(size):
-                    total = &totals[group[at] * SUMS]
-                    total[0] += on_grid(plain[at])
-                    total[1] += on_grid(weighted[at])
-                    total[2] += fabs(on_grid(plain[at]))
-                    total[3] += say[at]
+                    total = &totals[group[at]]
+                    total.plain += on_grid(plain[at])
+                    total.weighted += on_grid(weighted[at])
+                    total.strength += fabs(on_grid(plain[at]))
+                    total.say += say[at]
+                    total.say_in_ham += in_ham[at]
+                    total.say_in_spam += in_spam[at]
                 if listing:
                     with gil:
                         for at in range(size):
                             each.append((group[at], on_grid(plain[at]), on_grid(weighted[at])))
                 first += size
-        return [(totals[at], totals[at + 1], totals[at + 2], totals[at + 3]) for at in range(0, GROUPS * SUMS, SUMS)]
+        return [as_sums(totals[which]) for which in range(GROUPS)]

@@ -120,9 +120,25 @@ class Table:
     def load(self, pages: dict[int, bytes], page_bits: int, new_tokens: bool = True) -> None:
         """Add the counts of these pages, or only those of the tokens that the table already has."""
 
+class Sums:
+    """Over the tokens of one group of kinds."""
+
+    plain: float  # ratios by the plain counts
+    weighted: float
+    strength: float  # the plain ratios without their signs
+    say: float
+    say_in_ham: float  # of the tokens that some ham lesson has
+    say_in_spam: float
+
 class Weigher:
     def __init__(
-        self, say: Sequence[float], group: Sequence[int], smoothing: Sequence[float], sharpness: float, rarity: float
+        self,
+        say: Sequence[float],
+        group: Sequence[int],
+        plain_smoothing: float,
+        weighted_smoothing: float,
+        ham_factor: float,
+        sharp: bool,
     ) -> None: ...
     def sums(
         self,
@@ -133,13 +149,9 @@ class Weigher:
         trial: Sequence[float],
         plain_balance: float,
         weighted_balance: float,
-        commonness: float,
         each: list[tuple[int, float, float]] | None = None,
-    ) -> list[tuple[float, float, float, float]]:
-        """For each group of kinds, the sums of its tokens' plain ratios, weighted ratios, |plain ratios| and say.
-
-        `trial` is added to the four counts of every token. `each` receives every token's group and two ratios.
-        """
+    ) -> list[Sums]:
+        """`trial` is added to the four counts of every token. `each` receives every token's group and two ratios."""
 
 class FolderTable:
     """For each token, the folders whose lessons have it: how many of them, and a weight. Folders are numbers."""

@@ -1,56 +1,101 @@
-"""From raw scores to log-odds that mean what they say."""
+"""From evidence to log-odds that mean what they say. docs/learner.md has the formulas."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-_ROUNDS = 25  # each guesses which labels are wrong, then takes one step of Newton's method
+from hamwise.learner import constants, regression
+from hamwise.learner.regression import logistic
+
+__all__ = ["Calibration", "Evidence", "calibrate", "expected_boundary", "is_right", "logistic"]
+
+
+class Evidence(NamedTuple):
+    """What the counts say of one message."""
+
+    plain: float
+    weighted: float
+    raw: float  # the two together
+    say: float  # of all its tokens
+    like_ham: float  # the share of that say in tokens that some ham lesson has
+    like_spam: float
 
 
 class Calibration(NamedTuple):
     slope: float = 1.0
     intercept: float = 0.0
-    noise: float = 0.002  # the share of lessons that seem to have the wrong label
+    like_ham: float = 1.0  # the likeness to its class that all but the oddest ham has
+    like_spam: float = 1.0
+    noise: float = 0.0  # the share of lessons that seem to have the wrong label
+    caught: float = 0.0  # the share of the spam lessons that would have been, had each not been taught
+
+    def baseline(self, evidence: Evidence) -> float:
+        """A positive intercept counts the lack of ham clues against a message. A few words have no room for any."""
+        return min(self.intercept, self.intercept * min(evidence.say / constants.SHORT_SAY, 1))
+
+    def at_face_value(self, evidence: Evidence) -> float:
+        return self.slope * evidence.raw + self.baseline(evidence)
+
+    def log_odds(self, evidence: Evidence) -> float:
+        """Calibration holds for mail like the lessons. The less a message is like its class, the less sure it is."""
+        score = self.at_face_value(evidence)
+        likeness = evidence.like_spam / self.like_spam if score > 0 else evidence.like_ham / self.like_ham
+        if likeness >= 1 or abs(score) <= constants.UNSURE_SCORE:
+            return score
+        unsure = math.copysign(constants.UNSURE_SCORE, score)
+        return unsure + (score - unsure) * math.pow(likeness, constants.UNLIKE_POWER)
 
 
-def logistic(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds)) if log_odds >= 0 else (odds := math.exp(log_odds)) / (1 + odds)
+def is_right(log_odds: float, spam: bool) -> bool:
+    """Whether the default cut-offs give the score this verdict."""
+    return logistic(log_odds) > constants.SPAM_CUTOFF if spam else logistic(log_odds) <= constants.HAM_CUTOFF
 
 
-def fit(scores: Sequence[float], labels: Sequence[bool], expected_slope: float) -> Calibration:
-    """Logistic regression on scores that did not see their own label, allowing for a share of wrong labels."""
-    slope, intercept, noise = expected_slope, 0.0, 0.01
-    points = _binned(scores, labels)
-    # Weak priors keep the fit finite where the scores part the classes cleanly.
-    stiffness = 4 / expected_slope**2
-    for _ in range(_ROUNDS):
-        slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept
-        slope_curve, cross_curve, intercept_curve, wrong = stiffness, 0.0, 1.0, 0.0
-        for score, spam, count in points:
-            predicted = logistic(slope * score + intercept)
-            as_spam, as_ham = (1 - noise, noise) if spam else (noise, 1 - noise)
-            truly_spam = predicted * as_spam / (predicted * as_spam + (1 - predicted) * as_ham)
-            wrong += count * (1 - truly_spam if spam else truly_spam)
-            error, curve = count * (truly_spam - predicted), count * predicted * (1 - predicted)
-            slope_gradient += error * score
-            intercept_gradient += error
-            slope_curve += curve * score * score
-            cross_curve += curve * score
-            intercept_curve += curve
-        determinant = slope_curve * intercept_curve - cross_curve**2
-        slope_step = (intercept_curve * slope_gradient - cross_curve * intercept_gradient) / determinant
-        intercept_step = (slope_curve * intercept_gradient - cross_curve * slope_gradient) / determinant
-        slope = min(max(slope + slope_step, slope / 2, expected_slope / 2), slope * 2)
-        intercept += min(max(intercept_step, -1), 1)
-        noise = (wrong + 0.2) / (len(scores) + 100)
-    return Calibration(slope, intercept, noise)
+def expected_boundary(ham: float, spam: float) -> float:
+    """The raw score at which the classes are equally likely, going only by their lessons' numbers."""
+    return constants.BOUNDARY_BY_IMBALANCE * math.log(max(spam, 1) / max(ham, 1))
 
 
-def _binned(scores: Sequence[float], labels: Sequence[bool]) -> list[tuple[float, bool, int]]:
-    """Scores rounded to a twentieth of their mean size, so that the fit's cost does not grow with the lessons."""
-    step = math.fsum(map(abs, scores)) / max(len(scores), 1) / 20 or 1.0
-    bins: dict[tuple[int, bool], int] = {}
-    for score, spam in zip(scores, labels, strict=True):
-        place = round(score / step), spam
-        bins[place] = bins.get(place, 0) + 1
-    return [(steps * step, spam, count) for (steps, spam), count in bins.items()]
+def calibrate(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> Calibration:
+    """From the evidence on each lesson without its own counts."""
+    if not ham or not spam:
+        return Calibration()
+    slope, intercept, noise = _fit_as_equals(ham, spam)
+    intercept += math.log(constants.SPAM_ODDS)
+    # Where the classes lie far apart, unseen kinds of ham fall in the gap, so the cut-off moves to the spam's edge.
+    faint_spam = _quantile((one.raw for one in spam), constants.FAINT_SPAM)
+    intercept = min(intercept, constants.FAINT_SPAM_SCORE - slope * faint_spam)
+    like_ham, like_spam = _usual(one.like_ham for one in ham), _usual(one.like_spam for one in spam)
+    fitted = Calibration(slope, intercept, like_ham, like_spam, noise)
+    return fitted._replace(caught=sum(is_right(fitted.log_odds(one), spam=True) for one in spam) / len(spam))
+
+
+def _fit_as_equals(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> regression.Curve:
+    """Folders' sizes say what was kept, not what will come. So each class counts as many lessons as the smaller has."""
+    boundary, smaller = expected_boundary(len(ham), len(spam)), min(len(ham), len(spam))
+    curve = regression.fit(
+        [one.raw - boundary for one in (*ham, *spam)],
+        [False] * len(ham) + [True] * len(spam),
+        _expected_slope(len(ham), len(spam)),
+        slope_firmness=constants.SLOPE_FIRMNESS,
+        intercept_firmness=constants.BOUNDARY_FIRMNESS,
+        class_weights=(smaller / len(ham), smaller / len(spam)),
+    )
+    return curve._replace(intercept=curve.intercept - curve.slope * boundary)
+
+
+def _expected_slope(ham: int, spam: int) -> float:
+    by_all = constants.FIRST_SLOPE + constants.SLOPE_PER_DECADE * math.log10(ham * spam)
+    return by_all * ham / (ham + constants.HANDFUL_OF_HAM)
+
+
+def _usual(likenesses: Iterable[float]) -> float:
+    return max(_quantile(likenesses, constants.ODD_SHARE), constants.LEAST_LIKENESS)
+
+
+def _quantile(values: Iterable[float], share: float) -> float:
+    """`statistics` has this, but takes too long to import for a process that judges one message."""
+    ordered = sorted(values)
+    place = share * (len(ordered) - 1)
+    below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return below + (above - below) * (place % 1)

@@ -1,19 +1,25 @@
-"""The default learner's constants. docs/learner.md has the formulas, and what happens without each of them."""
+"""The default learner's constants. docs/learner.md has the formulas, and docs/accuracy.md the conditions named here.
+
+Figures are from the ablation, over six corpora. Changing any value makes stored models be rebuilt.
+"""
 
 from hamwise.kernel import kinds
 
-REVISION = 1  # raise it when scores or the summary change in a way that no value here shows: models are then rebuilt
+REVISION = 2  # raise it when scores or the summary change in a way that no value here shows
+
+SPAM_CUTOFF = 0.99  # losing good mail is taken to be a hundred times worse than leaving spam
+HAM_CUTOFF = 0.2
 
 CONTENT, ENVELOPE, PASSED_OVER = range(3)
 
 # A token's say in the score, and the group that it is summed in. Kinds that repeat what others say get less.
 SAY = {
     kinds.WORD: (1.0, CONTENT),
-    kinds.PAIR: (0.4, CONTENT),
-    kinds.SUBJECT: (1.5, CONTENT),
-    kinds.SUBJECT_PAIR: (1.5, CONTENT),
+    kinds.PAIR: (0.5, CONTENT),
+    kinds.SUBJECT: (1.0, CONTENT),  # on top of its say as words
+    kinds.SUBJECT_PAIR: (1.0, CONTENT),
     kinds.LINK: (1.0, CONTENT),
-    kinds.GRAM: (0.15, CONTENT),
+    kinds.GRAM: (0.17, CONTENT),  # a word and its space make about six
     kinds.ATTACHMENT: (1.0, CONTENT),  # a guess: the corpora have few attachments
     kinds.SIGN: (3.0, CONTENT),  # a guess: one token stands for a whole trick
     kinds.SENDER: (1.0, ENVELOPE),
@@ -25,34 +31,49 @@ SAY = {
 }
 
 # One token.
-PLAIN_SMOOTHING = 0.1  # lessons added to each class
-WEIGHTED_SMOOTHING = 0.6
-SHARPNESS = 0.6  # the part of a token's ratio that it keeps only by being one-sided
-RARITY = 0.5  # lessons at which a token has half its weighted say: one mislabel must not decide its near copies
-COMMONNESS = 2.0  # a token in every lesson has a third of its say: such tokens come in correlated crowds
+PLAIN_SMOOTHING = 0.05  # lessons added to each class
+WEIGHTED_SMOOTHING = 0.8  # more, as one surprising lesson may be a wrong label
+SHARP = True  # a token keeps its ratio only as far as it is one-sided
+HAM_FACTOR = 1.5  # on plain ratios that point to ham: spam shares little with one's own mail by chance
 
 # One message. Its header is summed apart, or a mailing list's many fields would outvote a short spam sent through it.
-ENVELOPE_SHARE = 0.5
-USUAL_SAY = (300.0, 150.0)  # of a message's content and envelope; sets the scale, which calibration then fits
-LEAST_SAY = 15.0  # added to a message's, so that two or three words are never conclusive
+ENVELOPE_SHARE = 0.6
+USUAL_CONTENT, USUAL_ENVELOPE = 300.0, 150.0  # say; these only set the scale
+LEAST_SAY = 15.0  # added to a group's, so that two or three words are never conclusive
 PLAIN_LENGTH_POWER = 1.4  # above 1, it leans on the plain counts for short texts, where weights are noisy
 CONTRADICTION = 2.0  # strong clues on both sides make a message less certain than weak ones do
-PLAIN_SHARE = 2.0
-PLAIN_SHARE_AT_FIRST = 7.0  # more, while there are too few lessons for their weights to have settled
-FEW_LESSONS = 50
+PLAIN_SHARE = 0.7
+PLAIN_SHARE_AT_FIRST = 7.0  # more, until the smaller class has enough lessons for their weights to have settled
+FEW_LESSONS = 25  # at which half of that is left
 
 # One lesson.
-SURPRISE_BY_WEIGHTED = 2.0
-SURPRISE_BY_PLAIN = 1.5
-LIGHTEST_LESSON = 0.004
-TRUST_BY_WEIGHTED = 2.5
-TRUST_BY_PLAIN = 0.3
+SURPRISE_SLOPE = 2.0  # gentler than the calibration's, so that weights change smoothly
+MARGIN = 1.5  # log-odds on the right side at which a lesson still weighs half
 USUAL_NOISE = 0.01  # with this share of labels seeming wrong, a lesson that the rest cannot place counts half
+USUAL_OPINION = 3.0  # log-odds that the plain counts are expected to give a usual lesson
+SAMPLE_RUNS, RUN_LENGTH = 30, 50  # lessons enough to tell 3% of wrong labels from 2%
 GROWTH_BETWEEN_FITS = 1.25  # all fits together then cost five times the last one
 
-# Calibration. The expected slope decides little once there are enough mistakes to fit it from.
-FIRST_SLOPE = 1.6
-SLOPE_PER_DECADE = 0.45  # of lessons
-SPAM_PRIOR_DISCOUNT = 0.5  # people teach all of their spam but only some ham, and good mail must not pay for it
+# Calibration. A few lessons make too few mistakes to fit a curve to, so it starts from what their numbers suggest.
+FIRST_SLOPE = 1.15
+SLOPE_PER_DECADE = 0.5  # of either class's lessons; the best slopes were 2 to 4 with 20 a class, and 4 to 7 with 1,000
+HANDFUL_OF_HAM = 2  # halves the slope; without it, 1 ham beside 500 spam lost a third of the ham
+SLOPE_FIRMNESS = 100.0  # a prior within a tenth: near copies among the lessons make a free slope erratic
+BOUNDARY_BY_IMBALANCE = 0.7  # raw scores drift towards the larger class: by 0.7 to 0.9 for each e-fold
+BOUNDARY_FIRMNESS = 0.2  # a prior within about 2 in log-odds
+SPAM_ODDS = 0.5  # of new mail, whatever the folders' sizes; the corpora have 0.2 to 0.45
+FAINT_SPAM, FAINT_SPAM_SCORE = 0.1, 6.4  # this share of the spam scores at most this, a little above the cut-off
+SHORT_SAY = 30.0  # a guess, with no effect on the corpora: below it, a positive intercept fades
 
+# Mail unlike the lessons.
+ODD_SHARE = 0.15  # of a class's own lessons, which are doubted too: the price in spam caught
+LEAST_LIKENESS = 0.2  # expected even of a class whose few lessons share nothing
+UNLIKE_POWER = 2.0  # at 1, a model of enron2 still junks over 1% of sa's ham
+UNSURE_SCORE = 1.3  # doubt stops here, just inside the ham cut-off; going on to 0 spoils the ranking
+
+# Corrections.
+SAFELY_RIGHT = 7.0  # log-odds; leaves room for stricter cut-offs, and for later lessons
+CHANGED_IN_A_COPY = 40  # tokens: a new Message-ID, a greeting and a word or two of the subject
+CHANGED_SHARE = 0.2  # at most, in a short text
+HEAVIEST_LESSON = 256  # in whole lessons; ends the search where no weight would do
 PERSONAL_FACTOR = 3.0  # shared lessons that one of the user's own is worth

@@ -3,30 +3,23 @@
 import math
 
 from hamwise.learner import constants
+from hamwise.learner.calibration import is_right
+from hamwise.learner.constants import HAM_CUTOFF, SPAM_CUTOFF
 from hamwise.learner.model import UNIT, Model
 from hamwise.learner.scoring import Scorer, Trial
 
-SPAM_CUTOFF = 0.99
-HAM_CUTOFF = 0.2
-
-_RIGHT = (1.39, 4.6)  # log-odds on the label's side at which the default cut-offs give its verdict: ham, spam
-_SAFELY_RIGHT = 7.0  # leaves room for stricter cut-offs, and for later lessons
-_CHANGED_IN_A_COPY = 40  # tokens: a new Message-ID, a greeting and a word or two of the subject
-_HEAVIEST = 256 * UNIT
-
-
-def is_right(log_odds: float, spam: bool) -> bool:
-    return (log_odds if spam else -log_odds) >= _RIGHT[spam]
+__all__ = ["HAM_CUTOFF", "SPAM_CUTOFF", "enough_weight", "overrules", "weight_against"]
 
 
 def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: int, start: int, factor: float = 1) -> int:
     """The least weight, from `start` up, at which one more lesson puts this message and near copies on its side."""
     weight, side = start, 1 if spam else -1
-    while tokens and weight < _HEAVIEST:
+    while tokens and weight < constants.HEAVIEST_LESSON * UNIT:
         # A near copy is imagined at its worst: it lacks the very clues that do the most for the lesson.
-        clues = sorted(side * clue for clue in scorer.contributions(tokens, Trial(spam, lessons, weight, factor)))
-        kept = len(clues) - min(len(clues) // 5, _CHANGED_IN_A_COPY)
-        if math.fsum(clues[:kept]) + side * scorer.calibration.intercept >= _SAFELY_RIGHT:
+        parts = scorer.break_down(tokens, Trial(spam, lessons, weight, factor))
+        clues = sorted(side * clue for clue in parts.clues)
+        changed = min(int(len(clues) * constants.CHANGED_SHARE), constants.CHANGED_IN_A_COPY)
+        if math.fsum(clues[: len(clues) - changed]) + side * parts.baseline >= constants.SAFELY_RIGHT:
             break
         weight = max(weight * 3 // 2, UNIT // 4)
     return weight

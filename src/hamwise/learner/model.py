@@ -1,8 +1,8 @@
 """The counts that lessons add up to."""
 
 import struct
-from _thread import allocate_lock
 from math import isqrt
+from threading import Lock
 from typing import Final, Protocol
 
 from hamwise.kernel import native
@@ -11,7 +11,7 @@ from hamwise.learner.calibration import Calibration
 
 UNIT: Final = 1024  # one whole lesson; weights are integers so that sums are exact in any order
 
-_SUMMARY = struct.Struct("<8q3d")
+_SUMMARY = struct.Struct(f"<8q{len(Calibration._fields)}d")
 
 
 def heft(weight: int) -> int:
@@ -25,13 +25,11 @@ class Example(Protocol):
     @property
     def tokens(self) -> bytes: ...
     @property
+    def length(self) -> int: ...  # of the tokens, in bytes, which may be known without reading them
+    @property
     def spam(self) -> bool: ...
     @property
     def alone(self) -> bool: ...
-    @property
-    def batch(self) -> int: ...
-    @property
-    def arrived(self) -> float: ...
     @property
     def least_weight(self) -> int: ...
 
@@ -44,7 +42,7 @@ class Model:
 
     def __init__(self) -> None:
         self.table = native.Table()
-        self.lock = allocate_lock()  # the kernel works on the table without the GIL
+        self.lock = Lock()  # the kernel works on the table without the GIL
         self.lessons = [0, 0]
         self.mass = [0, 0]  # tokens in all lessons
         self.weighted_mass = [0, 0]

@@ -2,9 +2,24 @@
 
 from typing import NamedTuple
 
+from hamwise.learner.calibration import Calibration
 from hamwise.learner.scoring import Scorer
 
-_LEAST_HAM, _LEAST_SPAM = 20, 10
+# docs/accuracy.md has what was caught and lost at each size.
+_LEAST_HAM, _LEAST_SPAM = 20, 10  # with fewer, the held-out lessons say too little
+_AMPLE_HAM, _AMPLE_SPAM = 300, 200
+_LOPSIDED = 10
+_NOISY = 0.02  # of the labels seeming wrong; correctly labelled corpora show under 0.01
+_ENOUGH_TO_DOUBT = 100  # of each class; with fewer, a rare kind of mail passes for a wrong label
+_MUDDLED = 0.15
+
+_SHARES = (
+    (0.9, "nearly all spam"),
+    (0.65, "most spam"),
+    (0.4, "about half of the spam"),
+    (0.2, "about a third of the spam"),
+    (0.0, "little spam"),
+)
 
 
 class Outlook(NamedTuple):
@@ -14,14 +29,44 @@ class Outlook(NamedTuple):
 
 
 def outlook(scorer: Scorer) -> Outlook:
-    ham, spam = scorer.lessons
-    advice = [
-        f"More {label} would help most: run 'hamwise train --{label} PATH'."
-        for label, count, least in (("ham", ham, _LEAST_HAM), ("spam", spam, _LEAST_SPAM))
-        if count < least
-    ]
+    (ham, spam), calibration = scorer.lessons, scorer.calibration
     if not ham or not spam:
+        lacking = [label for label, count in (("spam", spam), ("ham", ham)) if not count]
+        advice = [f"No {label} has been learned yet: {_cure(label)}." for label in lacking]
         return Outlook(False, "Every verdict will be unsure until both spam and ham have been learned.", advice)
-    if advice:
-        return Outlook(False, "With so few lessons, many verdicts will be unsure.", advice)
-    return Outlook(True, "Expect most spam to be caught, and good mail to be kept.", advice)
+    advice = _on_labels(calibration) if min(ham, spam) >= _ENOUGH_TO_DOUBT else []
+    advice += _on_numbers(ham, spam)
+    if ham < _LEAST_HAM or spam < _LEAST_SPAM:
+        return Outlook(False, "These lessons are too few to go by: expect much spam to be missed.", advice)
+    if calibration.noise > _MUDDLED:
+        return Outlook(False, "The spam and the ham that were taught look alike: do not rely on the verdicts.", advice)
+    caught = next(words for least, words in _SHARES if calibration.caught >= least)
+    risk = "rarely" if ham >= _AMPLE_HAM else "now and then, if it is of a kind that was not taught"
+    return Outlook(True, f"Expect {caught} to be caught. Good mail will be called spam {risk}.", advice)
+
+
+def _on_labels(calibration: Calibration) -> list[str]:
+    if calibration.noise <= _NOISY:
+        return []
+    return [
+        f"About {calibration.noise:.0%} of the lessons seem to have the wrong label. "
+        "Look for spam among the good mail and the reverse, and teach those again."
+    ]
+
+
+def _on_numbers(ham: int, spam: int) -> list[str]:
+    """The class that is further short of ample comes first."""
+    wants = (
+        (ham / _AMPLE_HAM, "ham", ham, "keep more good mail safe, above all receipts and newsletters"),
+        (spam / _AMPLE_SPAM, "spam", spam, "catch more"),
+    )
+    advice = []
+    for share, label, count, gain in sorted(wants):
+        if share < 1:
+            opening = "The classes are lopsided. " if count * _LOPSIDED < max(ham, spam) else ""
+            advice.append(f"{opening}Teaching more {label} would {gain}: {_cure(label)}.")
+    return advice
+
+
+def _cure(label: str) -> str:
+    return f"run 'hamwise train --{label} PATH'"

@@ -1,15 +1,16 @@
-"""A message's score: the sum of its tokens' log-likelihood ratios. docs/learner.md has the formulas."""
+"""A message's score: a baseline, and a log-likelihood ratio for each token. docs/learner.md has the formulas."""
 
+import math
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from hamwise.kernel import kinds, native
 from hamwise.learner import constants
-from hamwise.learner.calibration import Calibration
+from hamwise.learner.calibration import Calibration, Evidence, expected_boundary
 from hamwise.learner.model import UNIT, Model, heft
 
-_Sums = list[tuple[float, float, float, float]]
-_Ratios = list[tuple[int, float, float]]
+_Ratios: TypeAlias = list[tuple[int, float, float]]  # each token's group, plain ratio and weighted ratio
+_Scale: TypeAlias = tuple[float, float]  # what a group's plain and weighted sums are multiplied by
 
 
 class Trial(NamedTuple):
@@ -19,6 +20,14 @@ class Trial(NamedTuple):
     lessons: int
     weight: int = 0
     factor: float = 1.0
+
+
+class Parts(NamedTuple):
+    """The baseline and the clues add up to the score."""
+
+    baseline: float
+    clues: list[float]  # one for each token
+    kept: float  # the share of their face value that they have; below 1 for a message unlike the lessons
 
 
 class Scorer:
@@ -42,96 +51,112 @@ class Scorer:
 
     @property
     def calibration(self) -> Calibration:
-        better_fitted = (
-            self._extra if self._extra and min(self._extra.fitted) > min(self._model.fitted) else self._model
-        )
-        return better_fitted.calibration
-
-    @property
-    def plain_share(self) -> float:
-        return constants.PLAIN_SHARE + constants.PLAIN_SHARE_AT_FIRST / (1 + sum(self.lessons) / constants.FEW_LESSONS)
+        """That of the better fitted model. Spam that its fit did not see raises all raw scores, and is allowed for."""
+        model, extra = self._model, self._extra
+        ham, spam = model.lessons
+        if extra:
+            extra_ham, extra_spam = extra.lessons
+            ham, spam = ham + round(self._factor * extra_ham), spam + round(self._factor * extra_spam)
+            model = extra if min(extra.fitted) > min(model.fitted) else model
+        fitted = model.calibration
+        if [ham, spam] == model.fitted:
+            return fitted
+        rise = expected_boundary(ham, spam) - expected_boundary(*model.fitted)
+        return fitted._replace(intercept=fitted.intercept - fitted.slope * rise) if rise > 0 else fitted
 
     def counts(self, tokens: bytes) -> list[tuple[int, int]]:
         """For each token, the ham and the spam lessons that have it."""
         counts = self._model.counts(tokens)
         if self._extra is None:
             return counts
-        return [(a[0] + b[0], a[1] + b[1]) for a, b in zip(counts, self._extra.counts(tokens), strict=True)]
+        both = zip(counts, self._extra.counts(tokens), strict=True)
+        return [(ham + more_ham, spam + more_spam) for (ham, spam), (more_ham, more_spam) in both]
 
     def log_odds(self, tokens: bytes, trial: Trial | None = None) -> float:
-        plain, weighted = self.evidence(tokens, trial)
-        slope, intercept, _ = self.calibration
-        return slope * (weighted + self.plain_share * plain) + intercept
+        return self.calibration.log_odds(self.evidence(tokens, trial))
 
-    def contributions(self, tokens: bytes, trial: Trial | None = None) -> list[float]:
-        """Each token's part in `log_odds`; the calibration's intercept is the rest."""
-        each: _Ratios = []
-        scales = _scales(self._sums(tokens, trial, each))
-        slope, plain_share = self.calibration.slope, self.plain_share
-        return [
-            slope * (weighted * scales[group][1] + plain_share * plain * scales[group][0])
-            for group, plain, weighted in each
+    def evidence(self, tokens: bytes, trial: Trial | None = None) -> Evidence:
+        return _evidence(self._sums(tokens, trial, None), self._plain_share())
+
+    def break_down(self, tokens: bytes, trial: Trial | None = None) -> Parts:
+        ratios: _Ratios = []
+        groups, plain_share, calibration = self._sums(tokens, trial, ratios), self._plain_share(), self.calibration
+        evidence = _evidence(groups, plain_share)
+        face_value = calibration.at_face_value(evidence)
+        kept = calibration.log_odds(evidence) / face_value if face_value else 1.0
+        by_plain, by_weighted = zip(*_scales(*groups), strict=True)
+        clues = [
+            kept * calibration.slope * (weighted * by_weighted[group] + plain_share * plain * by_plain[group])
+            for group, plain, weighted in ratios
         ]
+        return Parts(kept * calibration.baseline(evidence), clues, kept)
 
-    def evidence(self, tokens: bytes, trial: Trial | None = None) -> tuple[float, float]:
-        """The raw scores by the plain counts and by the weighted ones."""
-        sums = self._sums(tokens, trial, None)
-        content, envelope, passed_over = sums
-        by_content, by_envelope, by_passed_over = _scales(sums)
-        return (
-            content[0] * by_content[0] + envelope[0] * by_envelope[0] + passed_over[0] * by_passed_over[0],
-            content[1] * by_content[1] + envelope[1] * by_envelope[1] + passed_over[1] * by_passed_over[1],
-        )
+    def _plain_share(self) -> float:
+        return constants.PLAIN_SHARE + constants.PLAIN_SHARE_AT_FIRST / (1 + min(self.lessons) / constants.FEW_LESSONS)
 
-    def _sums(self, tokens: bytes, trial: Trial | None, each: _Ratios | None) -> _Sums:
+    def _sums(self, tokens: bytes, trial: Trial | None, ratios: _Ratios | None) -> list[native.Sums]:
         with self._model.lock:
             if self._extra is None:
-                return self._sums_locked(tokens, trial, each)
+                return self._sums_locked(tokens, trial, ratios)
             with self._extra.lock:
-                return self._sums_locked(tokens, trial, each)
+                return self._sums_locked(tokens, trial, ratios)
 
-    def _sums_locked(self, tokens: bytes, trial: Trial | None, each: _Ratios | None) -> _Sums:
+    def _sums_locked(self, tokens: bytes, trial: Trial | None, ratios: _Ratios | None) -> list[native.Sums]:
         model, extra, factor = self._model, self._extra, self._factor
-        lessons: float = sum(model.lessons)
-        mass: list[float] = [*model.mass, *model.weighted_mass]
+        mass: list[float] = [*model.mass]
+        weighted_mass: list[float] = [*model.weighted_mass]
         if extra:
-            lessons += factor * sum(extra.lessons)
-            mass = [one + factor * other for one, other in zip(mass, (*extra.mass, *extra.weighted_mass), strict=True)]
-        own = [0.0] * 4
+            for spam in False, True:
+                mass[spam] += factor * extra.mass[spam]
+                weighted_mass[spam] += factor * extra.weighted_mass[spam]
+        lessons, weights = [0.0, 0.0], [0.0, 0.0]
         if trial:
             spam, length = trial.spam, len(tokens) // kinds.TOKEN_BYTES
-            own[spam], own[2 + spam] = trial.factor * trial.lessons, trial.factor * trial.weight
-            mass[spam] += own[spam] * length
-            mass[2 + spam] += trial.factor * heft(trial.weight) * length
-        # A count is worth more in the class that has had fewer tokens, so the classes' sizes do not matter.
-        plain_balance, weighted_balance = (mass[0] + 1) / (mass[1] + 1), (mass[2] + UNIT) / (mass[3] + UNIT)
-        commonness = constants.COMMONNESS / (lessons + 1)
+            lessons[spam], weights[spam] = trial.factor * trial.lessons, trial.factor * trial.weight
+            mass[spam] += lessons[spam] * length
+            weighted_mass[spam] += trial.factor * heft(trial.weight) * length
+        # A count is worth more in the class that has had fewer tokens, so that the classes' sizes matter little.
+        balance = (mass[False] + 1) / (mass[True] + 1)
+        weighted_balance = (weighted_mass[False] + UNIT) / (weighted_mass[True] + UNIT)
         extra_table = extra.table if extra else None
-        return _weigher().sums(
-            tokens, model.table, extra_table, factor, own, plain_balance, weighted_balance, commonness, each
+        return weigher().sums(
+            tokens, model.table, extra_table, factor, lessons + weights, balance, weighted_balance, ratios
         )
 
 
 @cache
-def _weigher() -> native.Weigher:
+def weigher() -> native.Weigher:
     say, group = zip(*(constants.SAY.get(kind, (0.0, 0)) for kind in range(kinds.KINDS)), strict=True)
     smoothing = constants.PLAIN_SMOOTHING, constants.WEIGHTED_SMOOTHING * UNIT
-    return native.Weigher(say, group, smoothing, constants.SHARPNESS, constants.RARITY)
+    return native.Weigher(say, group, *smoothing, constants.HAM_FACTOR, constants.SHARP)
 
 
-def _scales(sums: _Sums) -> tuple[tuple[float, float], ...]:
-    """What each group's plain and weighted sums are multiplied by. Tokens are far from independent, so it is small."""
-    content = _scale(sums[constants.CONTENT], constants.USUAL_SAY[0], 1.0)
-    envelope = _scale(sums[constants.ENVELOPE], constants.USUAL_SAY[1], constants.ENVELOPE_SHARE)
+def _evidence(groups: list[native.Sums], plain_share: float) -> Evidence:
+    plain = weighted = 0.0
+    for sums, (by_plain, by_weighted) in zip(groups, _scales(*groups), strict=True):
+        plain += sums.plain * by_plain
+        weighted += sums.weighted * by_weighted
+    content, envelope, _ = groups
+    say = content.say + envelope.say
+    like_ham = (content.say_in_ham + envelope.say_in_ham) / (say or 1)
+    like_spam = (content.say_in_spam + envelope.say_in_spam) / (say or 1)
+    return Evidence(plain, weighted, weighted + plain_share * plain, say, like_ham, like_spam)
+
+
+def _scales(content: native.Sums, envelope: native.Sums, passed_over: native.Sums) -> tuple[_Scale, _Scale, _Scale]:
+    of_content = _scale(content.say, content.strength, constants.USUAL_CONTENT, 1.0)
+    of_envelope = _scale(envelope.say, envelope.strength, constants.USUAL_ENVELOPE, constants.ENVELOPE_SHARE)
+    if not passed_over.say:
+        return of_content, of_envelope, (0.0, 0.0)
     # Text that a client passes over may accuse a message, but never vouch for it.
-    plain, weighted, _, say = sums[constants.PASSED_OVER]
-    if not say:
-        return content, envelope, (0.0, 0.0)
-    both = _scale((0, 0, 0, sums[constants.CONTENT][3] + say), constants.USUAL_SAY[0], 1.0)
-    return content, envelope, (min(content[0], both[0]) * (plain > 0), both[1] * (weighted > 0))
+    by_plain, by_weighted = _scale(content.say + passed_over.say, 0.0, constants.USUAL_CONTENT, 1.0)
+    content_by_plain, _ = of_content
+    accusing = min(by_plain, content_by_plain) * (passed_over.plain > 0), by_weighted * (passed_over.weighted > 0)
+    return of_content, of_envelope, accusing
 
 
-def _scale(sums: tuple[float, float, float, float], usual_say: float, share: float) -> tuple[float, float]:
-    say = sums[3] + constants.LEAST_SAY
-    by_length = usual_say * (say / usual_say) ** constants.PLAIN_LENGTH_POWER
-    return share / by_length / (1 + constants.CONTRADICTION * sums[2] / say), share / say**0.5
+def _scale(say: float, strength: float, usual_say: float, share: float) -> _Scale:
+    """Tokens are far from independent, so their sum is divided by a power of their number."""
+    say += constants.LEAST_SAY
+    length = usual_say * (say / usual_say) ** constants.PLAIN_LENGTH_POWER
+    return share / length / (1 + constants.CONTRADICTION * strength / say), share / math.sqrt(say)

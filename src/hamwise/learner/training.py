@@ -1,17 +1,34 @@
-"""How much each lesson weighs."""
+"""How much each lesson weighs. docs/learner.md has the formulas."""
 
 import math
 from collections.abc import Sequence
 
 from hamwise.interleaving import interleaved
 from hamwise.kernel.kinds import TOKEN_BYTES
-from hamwise.learner import calibration, constants, corrections
-from hamwise.learner.calibration import Calibration, logistic
+from hamwise.learner import constants, regression
+from hamwise.learner.calibration import Evidence, calibrate, is_right
+from hamwise.learner.corrections import enough_weight
 from hamwise.learner.model import UNIT, Example, Model
+from hamwise.learner.regression import Curve, logistic
 from hamwise.learner.scoring import Scorer, Trial
 
-_LEFT_OUT = Trial(False, -1), Trial(True, -1)
-_SAMPLE_RUNS, _RUN_LENGTH = 30, 50  # enough to tell 3% of wrong labels from 2%
+_LEFT_OUT = Trial(spam=False, lessons=-1), Trial(spam=True, lessons=-1)
+
+
+def fit(examples: Sequence[Example]) -> tuple[Model, list[int]]:
+    """Make a model afresh. Gives each lesson's weight too. Tokens are asked for as needed, and never held."""
+    order = interleaved([example.spam for example in examples])
+    model = _count(examples)
+    opinion = _opinion_of_labels(model, [examples[place] for place in order])
+    weights, held_out = [0] * len(examples), {}
+    for place in order:
+        weights[place], held_out[place] = _weigh(model, examples[place], opinion)
+    ham, spam = ([held_out[place] for place in order if examples[place].spam == label] for label in (False, True))
+    model.calibration = calibrate(ham, spam)
+    for place, example in enumerate(examples):
+        if example.alone and ham and spam:
+            weights[place] += _correct_again(model, example, held_out[place])
+    return model, weights
 
 
 def weigh_batch(model: Model, batch: Sequence[Example]) -> list[int]:
@@ -21,88 +38,65 @@ def weigh_batch(model: Model, batch: Sequence[Example]) -> list[int]:
     weights = [0] * len(batch)
     for place in interleaved([example.spam for example in batch]):
         example = batch[place]
-        tokens, spam = example.tokens or b"", example.spam
-        weight = max(_surprise(spam, *scorer.evidence(tokens)), example.least_weight)
-        if example.alone and all(model.lessons) and not corrections.is_right(scorer.log_odds(tokens), spam):
-            weight = corrections.enough_weight(scorer, tokens, spam, lessons=1, start=weight)
+        tokens, spam = example.tokens, example.spam
+        evidence = scorer.evidence(tokens)
+        weight = max(round(UNIT * _surprise(evidence, spam)), example.least_weight)
+        if example.alone and all(model.lessons) and not is_right(scorer.calibration.log_odds(evidence), spam):
+            weight = enough_weight(scorer, tokens, spam, lessons=1, start=weight)
         if earlier:
             earlier.add(tokens, spam, 1, weight)
         weights[place] = weight
     return weights
 
 
-def fit(examples: Sequence[Example]) -> tuple[Model, list[int]]:
-    """Weigh every lesson afresh, in an order that mixes the classes, and calibrate. Gives the weights too."""
+def _count(examples: Sequence[Example]) -> Model:
+    """A model with every lesson's plain counts, and no weights yet."""
     model = Model()
-    scorer = Scorer(model)
-    order = interleaved([example.spam for example in examples])
-    lessons = [(examples[place].tokens or b"", examples[place].spam) for place in order]
-    labels = [spam for _, spam in lessons]
     # Mail's vocabulary grows about as the 0.8th power of its tokens; making room once saves most of the rehashing.
-    model.table.reserve(int(3 * (sum(len(tokens) for tokens, _ in lessons) / TOKEN_BYTES) ** 0.8))
-    for tokens, spam in lessons:
-        model.add(tokens, spam, 1, 0)
+    model.table.reserve(int(3 * (sum(example.length for example in examples) / TOKEN_BYTES) ** 0.8))
+    for example in examples:
+        model.add(example.tokens, example.spam, 1, 0)
     model.fitted = model.lessons.copy()
-
-    judge = _judge(scorer, lessons)
-    held_out, plain_share = {}, scorer.plain_share
-    weights = [0] * len(examples)
-    for place, (tokens, spam) in zip(order, lessons, strict=True):
-        # The plain counts are those of all other lessons; the weighted ones, of the earlier lessons.
-        by_plain, by_weight = scorer.evidence(tokens, _LEFT_OUT[spam])
-        held_out[place] = by_weight + plain_share * by_plain
-        weight = _surprise(spam, by_plain, by_weight)
-        if not examples[place].alone:
-            weight = round(weight * _trust(spam, by_plain, by_weight, judge))
-        weights[place] = max(weight, examples[place].least_weight)
-        model.add(tokens, spam, 0, weights[place])
-    model.calibration = _calibrate(list(held_out.values()), labels)
-
-    # Corrections are applied again, the latest last.
-    slope, intercept, _ = model.calibration
-    for place, example in enumerate(examples if all(model.lessons) else ()):
-        tokens, spam = example.tokens or b"", example.spam
-        if example.alone and not (
-            corrections.is_right(slope * held_out[place] + intercept, spam)
-            and corrections.is_right(scorer.log_odds(tokens), spam)
-        ):
-            more = corrections.enough_weight(scorer, tokens, spam, lessons=0, start=0)
-            model.add(tokens, spam, 0, more)
-            weights[place] += more
-    return model, weights
+    return model
 
 
-def _judge(scorer: Scorer, lessons: list[tuple[bytes, bool]]) -> Calibration:
-    """How far the plain counts can be trusted, and how many labels seem wrong, from runs of lessons spread evenly."""
-    stride = max(len(lessons) // _SAMPLE_RUNS, _RUN_LENGTH)
-    sample = [lesson for start in range(0, len(lessons), stride) for lesson in lessons[start : start + _RUN_LENGTH]]
-    plain = [scorer.evidence(tokens, _LEFT_OUT[spam])[0] for tokens, spam in sample]
+def _opinion_of_labels(model: Model, examples: Sequence[Example]) -> Curve:
+    """What the plain counts say of a label, and how many labels seem wrong, from runs of lessons spread evenly."""
+    scorer, run = Scorer(model), constants.RUN_LENGTH
+    starts = range(0, len(examples), max(len(examples) // constants.SAMPLE_RUNS, run))
+    sample = [example for start in starts for example in examples[start : start + run]]
+    plain = [scorer.evidence(example.tokens, _LEFT_OUT[example.spam]).plain for example in sample]
     usual_size = math.fsum(map(abs, plain)) / max(len(plain), 1) + 0.01
-    return calibration.fit(plain, [spam for _, spam in sample], expected_slope=3 / usual_size)
+    return regression.fit(plain, [example.spam for example in sample], constants.USUAL_OPINION / usual_size)
 
 
-def _calibrate(scores: list[float], labels: list[bool]) -> Calibration:
-    expected_slope = constants.FIRST_SLOPE + constants.SLOPE_PER_DECADE * math.log10(len(labels) + 1)
-    if len(labels) <= 2:
-        return Calibration(expected_slope)  # a class's only lesson cannot be held out
-    fitted = calibration.fit(scores, labels, expected_slope)
-    spam_prior = math.log((sum(labels) + 1) / (len(labels) - sum(labels) + 1))
-    intercept = fitted.intercept - constants.SPAM_PRIOR_DISCOUNT * max(spam_prior, 0)
-    # A handful of ham beside heaps of spam would pass for wrong labels. Most ham must still come out as ham.
-    if ham := sorted(score for score, spam in zip(scores, labels, strict=True) if not spam):
-        intercept = min(intercept, -fitted.slope * ham[len(ham) * 3 // 4])
-    return fitted._replace(intercept=intercept)
+def _weigh(model: Model, example: Example, opinion: Curve) -> tuple[int, Evidence]:
+    """Add a lesson's weight. Gives the evidence too: by all other lessons' plain counts, and the weights so far."""
+    tokens, spam = example.tokens, example.spam
+    evidence = Scorer(model).evidence(tokens, _LEFT_OUT[spam])
+    trust = 1 if example.alone else _trust(evidence, spam, opinion)
+    weight = max(round(UNIT * _surprise(evidence, spam) * trust), example.least_weight)
+    model.add(tokens, spam, 0, weight)
+    return weight, evidence
 
 
-def _surprise(spam: bool, plain: float, weighted: float) -> int:
-    """A lesson weighs as much as the model's belief in the wrong class just before it."""
-    lean = constants.SURPRISE_BY_WEIGHTED * weighted + constants.SURPRISE_BY_PLAIN * plain
-    return round(UNIT * (constants.LIGHTEST_LESSON + logistic(-lean if spam else lean)))
+def _correct_again(model: Model, example: Example, held_out: Evidence) -> int:
+    """Add what a lesson taught alone needs to hold, for the message and for its near copies."""
+    scorer, tokens, spam = Scorer(model), example.tokens, example.spam
+    if is_right(model.calibration.log_odds(held_out), spam) and is_right(scorer.log_odds(tokens), spam):
+        return 0
+    more = enough_weight(scorer, tokens, spam, lessons=0, start=0)
+    model.add(tokens, spam, 0, more)
+    return more
 
 
-def _trust(spam: bool, plain: float, weighted: float, judge: Calibration) -> float:
+def _surprise(evidence: Evidence, spam: bool) -> float:
+    """Near 1 unless the model already has the message on the right side by a margin."""
+    lean = constants.SURPRISE_SLOPE * (evidence.weighted + evidence.plain)
+    return logistic(constants.MARGIN - (lean if spam else -lean))
+
+
+def _trust(evidence: Evidence, spam: bool, opinion: Curve) -> float:
     """How far to believe a label, given what the other lessons say and how many labels seem wrong in all."""
-    opinion = constants.TRUST_BY_WEIGHTED * weighted + constants.TRUST_BY_PLAIN * (
-        judge.slope * plain + judge.intercept
-    )
-    return logistic((opinion if spam else -opinion) + 2 * math.log(constants.USUAL_NOISE / judge.noise))
+    lean = opinion.slope * evidence.plain + opinion.intercept + evidence.weighted
+    return logistic((lean if spam else -lean) + 2 * math.log(constants.USUAL_NOISE / opinion.noise))

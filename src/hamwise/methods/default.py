@@ -7,6 +7,9 @@ from hamwise.learner.scoring import Scorer
 from hamwise.methods import Breakdown
 from hamwise.models.ledger import Ledger
 
+_UNLIKE = "the message is unlike the mail that has been learned, so its clues count for less"
+_WORTH_A_NOTE = 0.75  # of the score kept
+
 
 class DefaultJudge(NamedTuple):
     scorer: Scorer
@@ -22,7 +25,8 @@ class DefaultJudge(NamedTuple):
         return self.scorer.log_odds(tokens), ""
 
     def break_down(self, tokens: bytes) -> Breakdown:
-        return Breakdown(self.scorer.calibration.intercept, self.scorer.contributions(tokens))
+        baseline, clues, kept = self.scorer.break_down(tokens)
+        return Breakdown(baseline, clues, [_UNLIKE] if kept < _WORTH_A_NOTE else [])
 
 
 class Default:

@@ -1,0 +1,38 @@
+import pytest
+from overlapping_mail import lessons
+
+from hamwise import Filter
+
+
+def outlook_of(ham, spam, **options):
+    spam_filter = Filter(":memory:")
+    spam_filter.learn_many(lessons(ham, spam, **options))
+    return spam_filter.outlook()
+
+
+@pytest.mark.parametrize(
+    ("ham", "spam", "ready", "first_advice"),
+    [
+        (0, 0, False, "No spam has been learned yet"),
+        (0, 30, False, "No ham has been learned yet"),
+        (5, 100, False, "lopsided. Teaching more ham"),
+        (400, 3, False, "lopsided. Teaching more spam"),
+        (400, 15, True, "more spam"),
+        (100, 300, True, "more ham"),
+    ],
+)
+def test_it_says_whether_to_rely_on_verdicts_and_which_class_would_help_most(ham, spam, ready, first_advice):
+    outlook = outlook_of(ham, spam)
+    assert outlook.ready == ready
+    assert first_advice in outlook.advice[0]
+
+
+def test_ample_lessons_need_no_advice_and_promise_more_than_few_do():
+    few, ample = outlook_of(20, 20), outlook_of(600, 600)
+    assert ample.advice == []
+    assert "little spam" in few.expected
+    assert "little spam" not in ample.expected
+
+
+def test_wrong_labels_are_pointed_out():
+    assert "wrong label" in outlook_of(600, 600, wrong=0.06).advice[0]
