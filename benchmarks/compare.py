@@ -13,6 +13,7 @@ from corpus import read_corpus
 ON_THE_FIRST = {"speed": speed.against_peers, "store": store.costs, "redis": redis_store.sizing}
 ON_ALL = {
     "accuracy": accuracy.against_peers,
+    "first-day": accuracy.first_day,
     "histories": accuracy.histories,
     "cap": accuracy.capped,
     "personal": accuracy.personal,
