@@ -110,8 +110,13 @@ def test_twenty_answers_make_a_filter_and_leave_the_mailbox_alone(tmp_path, visi
         expect(page.get_by_role("progressbar", name=f"{answered} of 20 answers", exact=True)).to_be_visible()
         label = labels[int(page.locator("#about").inner_text().split()[0])]
         press(page, "Spam" if label == "spam" else "Not spam")
-    expect(page.get_by_role("heading", name="That is 20 answers")).to_be_visible()
+    expect(page.get_by_role("heading", name="That is 20 answers. One step is left")).to_be_visible()
+    page.get_by_role("checkbox").first.uncheck()
+    still_ticked = page.get_by_role("checkbox").count() - 1
+    press(page, "Learn the clear cases")
+    expect(page.get_by_role("link", name="See how it sorts your mail")).to_be_visible()
     with Filter(db) as taught:
+        assert taught.outlook().ready and taught.batches()[0].spam == still_ticked
         spam, ham = ([taught.classify(letter(label, 900 + n)) for n in range(20)] for label in ("spam", "ham"))
     assert min(one.score for one in spam) > max(one.score for one in ham)
     assert "spam" not in {one.verdict for one in ham}

@@ -7,8 +7,10 @@ from starlette.exceptions import HTTPException
 
 from hamwise.errors import InputError
 from hamwise.pages.rendering import counted
+from hamwise.results import Label
 from hamwise.web.choices import Choice, relisting
 from hamwise.web.desk import Desk, Notice
+from hamwise.web.teaching import CLEAR_CASES
 from hamwise.web.views import Asked
 
 
@@ -27,11 +29,20 @@ def choose(desk: Desk, asked: Asked, origin: str = "review") -> Notice:
 def answer(desk: Desk, asked: Asked) -> Notice:
     number = asked.number("number")
     if asked.text("choice") == "skip":
-        desk.questions.skipped.add(number)
-        return Notice("Skipped.", undo=[partial(desk.questions.skipped.discard, number)])
+        desk.teaching.skipped.add(number)
+        return Notice("Skipped.", undo=[partial(desk.teaching.skipped.discard, number)])
     if entry := desk.mail.entry(number):
-        desk.questions.asked.add(entry.key)
+        desk.teaching.asked.add(entry.key)
     return choose(desk, asked, "teach")
+
+
+def learn_clear_cases(desk: Desk, asked: Asked) -> Notice:
+    pool = desk.pile.digests if desk.pile else {}
+    labels: tuple[Label, ...] = ("ham", "spam")
+    lessons = [(pool[number], label) for label in labels for number in asked.numbers(label) if number in pool]
+    if not (batch := desk.filter.learn_batch(lessons, origin=CLEAR_CASES).batch):
+        return Notice("There was nothing new to learn.")
+    return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=[partial(desk.filter.undo_batch, batch)])
 
 
 def undo(desk: Desk, asked: Asked) -> Notice:

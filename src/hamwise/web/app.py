@@ -32,6 +32,7 @@ _FORMS: dict[str, Callable[[Desk, Asked], Notice]] = {
     "/messages/{number}/{choice}": actions.choose,
     "/chosen/{choice}": actions.choose,
     "/teach/{number}/{choice}": actions.answer,
+    "/teach/clear": actions.learn_clear_cases,
     "/undo/{number}": actions.undo,
     "/senders/{change}": actions.change_senders,
     "/lessons/{batch}/undo": actions.undo_batch,

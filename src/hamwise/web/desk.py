@@ -9,13 +9,11 @@ from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import Entry, GoneError, Journal, Remote
 from hamwise.pages.rendering import counted, folder_name
-from hamwise.results import INBOX, Result
+from hamwise.results import INBOX
 from hamwise.web import choices
 from hamwise.web.choices import Choice
 from hamwise.web.pile import Pile
-from hamwise.web.questions import Questions
-
-_POOL = 500  # of the journal's latest entries, to choose questions from
+from hamwise.web.teaching import Teaching
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Desk:
         self.filter, self.pile = spam_filter, pile
         self.journal = spam_filter.journal
         self.mail: Journal | Pile = pile or self.journal
-        self.questions = Questions(spam_filter)
+        self.teaching = Teaching(spam_filter, pile)
         self.notices: list[Notice] = []
         self.lock = RLock()  # for every change, and for the remote
         self._remote = remote
@@ -54,13 +52,6 @@ class Desk:
         """Those that mail can be filed in: the inbox, and then the busiest."""
         lessons = self.filter.folders()
         return [INBOX, *sorted(lessons.keys() - {INBOX}, key=lambda name: (-lessons[name], name))] if lessons else []
-
-    def pool(self) -> tuple[dict[int, Digest], dict[int, Result]]:
-        """The messages that Teach may ask about, and their verdicts now."""
-        if self.pile:
-            return self.pile.digests, self.pile.results()
-        digests = {number: Digest.unpack(packed) for number, packed in self.journal.digests(_POOL).items()}
-        return digests, {number: self.filter.classify(digest) for number, digest in digests.items()}
 
     def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
         notice = Notice("", choice=choice)

@@ -13,7 +13,7 @@ from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
 from hamwise.pages.digest import trouble_with
 from hamwise.pages.explanation import Evidence
 from hamwise.web.desk import Desk
-from hamwise.web.questions import GOAL
+from hamwise.web.teaching import GOAL
 
 View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
 
@@ -81,15 +81,20 @@ def message(desk: Desk, asked: Asked) -> View:
 
 
 def teach(desk: Desk, asked: Asked) -> View:
+    teaching = desk.teaching
     with desk.lock:
-        (pool, results), answered = desk.pool(), desk.questions.answered()
-        resting = answered == GOAL and not asked.text("more")
-        entry = None if resting else desk.mail.entry(desk.questions.next(pool, results) or 0)
+        questions, labels, results = standing = teaching.standing()
+        answered = teaching.answered()
+        resting = answered > 0 and not answered % GOAL and not asked.text("more")
+        entry = None if resting else desk.mail.entry(questions.next(labels, results, teaching.skipped) or 0)
+        clear_spam, clear_ham = teaching.clear_cases(standing) if resting else ([], [])
     return "teach.html", {
         "answered": answered,
-        "goal": GOAL * max(1, answered // GOAL + (not resting)),
+        "goal": GOAL * (answered // GOAL + (not resting)),
         "resting": resting,
-        "verdicts": Counter(result.verdict for result in results.values()),
+        "clear_spam": [desk.mail.entry(number) for number in clear_spam],
+        "clear_ham": clear_ham,
+        "verdicts": Counter(labels.get(number, result.verdict) for number, result in results.items()),
         "totals": desk.filter.totals(),
         "outlook": desk.filter.outlook(),
         **(_opened(desk, entry) if entry else {"entry": None}),

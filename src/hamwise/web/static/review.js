@@ -21,7 +21,7 @@ document.addEventListener("keydown", event => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".tick-all")) all("[name=entry]", target.closest(".list")).forEach(box => box.checked = target.checked);
-  if (target.type === "checkbox") document.getElementById("ticked").textContent = `${ticked().length} ticked`;
+  if (target.closest(".lists")) document.getElementById("ticked").textContent = `${ticked().length} ticked`;
 });
 
 document.addEventListener("submit", event => {
