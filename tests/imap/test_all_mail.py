@@ -56,6 +56,16 @@ def test_archiving_is_keeping_and_nothing_else_in_all_mail_is(home, gmail, promp
     assert [home.label_of(raw) for raw in mail] == ["ham", "ham", None, None, None, None]
 
 
+def test_archiving_mail_that_was_old_and_unread_at_the_first_pass_is_keeping_it(new_home):
+    home = new_home().fill()
+    gmail = Gmail(home)
+    gmail.deliver(archived := ham(), left := ham(), days_ago=200)
+    home.run_pass()
+    gmail.archive(archived)
+    home.run_pass(keep_days=0)
+    assert (home.label_of(archived), home.label_of(left)) == ("ham", None)
+
+
 @pytest.mark.parametrize("target", ["INBOX", ALL_MAIL])
 def test_a_rescue_teaches_once_wherever_it_goes(home, gmail, target):
     gmail.deliver(raw := spam())

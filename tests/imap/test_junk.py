@@ -79,6 +79,14 @@ def test_a_rescue_is_logged_teaches_nothing_and_can_be_undone_for_good(home):
     assert (home.places(good), home.label_of(good), home.entries()["Good"].kind) == (["Junk"], None, "perhaps_good")
 
 
+def test_turning_rescue_on_covers_what_was_reported_before(home):
+    home.deliver(recent := ham(), to="Junk")
+    home.deliver(old := ham(), to="Junk", days_ago=20)
+    assert len(home.run_pass().doubts) == 2
+    home.run_pass(rescue=True)
+    assert (home.places(recent), home.places(old)) == (["INBOX"], ["INBOX"])
+
+
 def test_a_rescue_that_is_dragged_back_is_spam(home):
     home.deliver(raw := ham(), to="Junk")
     home.run_pass(rescue=True)

@@ -14,6 +14,7 @@ from hamwise.imap.client import Client
 from hamwise.imap.errors import CertificateError, LaterError, LoginError, TemporaryError, says_later, server_words
 from hamwise.imap.line import Line, Patience
 from hamwise.imap.mailbox import Mailbox
+from hamwise.imap.tls import tls_context
 
 _TIMEOUT = SocketTimeout(connect=20, read=180)  # a search of a large folder can be silent for minutes
 _FITS_LOGIN = re.compile(r"[\w.@+/=#-]+\n[ -~]+", re.ASCII)  # imaplib quotes the password, but not the name
@@ -42,7 +43,7 @@ def check_login(account: Account, secret: str) -> None:
 
 
 def _dial(account: Account, secret: str, timeout: SocketTimeout) -> Client:
-    context = None if account.no_tls else _tls_context(account)
+    context = None if account.no_tls else tls_context(account.ca_file)
     tls_at_once = not (account.starttls or account.no_tls)
     port = account.actual_port
     with ExitStack() as on_failure, _reaching(account, port):
@@ -76,18 +77,6 @@ def _introduce(client: Client) -> None:
     except exceptions.IMAPClientError as error:
         if isinstance(error, exceptions.IMAPClientAbortError) or says_later(server_words(error)):
             raise
-
-
-def _tls_context(account: Account) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=account.ca_file)
-    except OSError as error:
-        why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise InputError(f"{account.ca_file} cannot be used ({why}); check --ca-file") from error
-    if account.ca_file:
-        # Python 3.13 demands extensions that `openssl req -x509` leaves out. Chain, dates and name are still checked.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    return context
 
 
 @contextmanager

@@ -15,6 +15,9 @@ WEEK = 7 * DAY  # in which the owner can take a message out
 
 def review(round_: Round) -> None:
     """Judge each delivery when it comes, so that good mail is found soon, and again when its week is over."""
+    if round_.account.rescue and not round_.state.fact("rescuing"):  # it has just been turned on
+        round_.state.save([copy.meet("questioned") for copy in round_.state.copies("left", "spared")])
+    round_.state.note("rescuing", round_.account.rescue or None)
     waiting = round_.state.copies("delivered", placed=True)
     waiting += [copy for copy in round_.state.copies("left", placed=True) if _is_ripe(round_, copy)]
     chosen = at_most(round_, [copy for copy in waiting if _is_the_providers(round_, copy)])
@@ -77,10 +80,8 @@ def _decide(round_: Round, copy: Copy, raw: bytes, result: Result) -> Decision:
     why = result.reason if rule_of(result) else "it reads like your good mail"
     judged = round_.diary.judged(copy, raw, result, "perhaps_good")
     round_.reporter.perhaps_good(copy.folder, why, *heading(raw))
-    copy.meet("doubted" if _is_ripe(round_, copy) else "judged")
+    copy.meet("spared" if _is_ripe(round_, copy) else "judged")
     # Mail that the owner has read there, they have chosen to leave; the move would pass over it too.
-    wanted = round_.account.rescue and copy.kept_since is None
-    recent = copy.arrived >= round_.now - round_.account.sort_days * DAY
-    if wanted and recent and (rule_of(result) or round_.filter.outlook().ready):
+    if round_.account.rescue and copy.kept_since is None and (rule_of(result) or round_.filter.outlook().ready):
         return Decision(copy, judged, "rescued", INBOX)
     return Decision(copy, judged)

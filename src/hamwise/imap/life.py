@@ -5,6 +5,7 @@
     kept       read or filed; becomes ham after `keep_days`
     delivered  put in Junk by the provider, as far as anyone can tell, and not yet judged
     left       the same, judged; becomes spam after a week
+    spared     the same, its week over, and perhaps good
     due        to be learned in a batch, as what its side says
     corrected  to be learned at once, on the owner's word
     sent       in Sent; its recipients are to be noted
@@ -20,30 +21,31 @@ The names are part of the state file's format.
 from typing import Literal, TypeAlias, get_args
 
 Stage: TypeAlias = Literal[
-    "new", "unread", "kept", "delivered", "left", "due", "corrected", "sent",
+    "new", "unread", "kept", "delivered", "left", "spared", "due", "corrected", "sent",
     "idle", "settled", "held", "gone", "unlisted",
 ]  # fmt: skip
 Event: TypeAlias = Literal[
     "judged", "read", "moved", "filed", "trashed", "corrected", "missed",
-    "chosen", "ripened", "questioned", "doubted", "taught",
+    "chosen", "ripened", "questioned", "spared", "doubted", "taught",
 ]  # fmt: skip
 
-_WAITING: tuple[Stage, ...] = ("new", "unread", "kept", "delivered", "left")
+_WAITING: tuple[Stage, ...] = ("new", "unread", "kept", "delivered", "left", "spared")
 _DISPLACED: tuple[Stage, ...] = ("held", "gone", "sent")
 
 # An event leaves a stage that it does not name as it is.
 _TABLE: dict[Event, dict[Stage, Stage]] = {
-    "judged": {"new": "unread", "delivered": "left"},  # or spared, as the owner may have put it there
+    "judged": {"new": "unread", "delivered": "left"},  # or left alone, as the owner may have put it there
     "read": {"new": "kept", "unread": "kept"},
     # The owner's moves: to a folder on the same side, to one that keeps good mail, to Trash, and to the other side.
     "moved": {"new": "unread", **dict.fromkeys(_DISPLACED, "idle")},
     "filed": dict.fromkeys(("new", "unread", "idle", *_DISPLACED), "kept"),
     "trashed": dict.fromkeys((*_WAITING, *_DISPLACED), "idle"),
     "corrected": dict.fromkeys(get_args(Stage), "corrected"),
-    "missed": dict.fromkeys(("delivered", "left", "idle", "settled", "held"), "gone"),
+    "missed": dict.fromkeys(("delivered", "left", "spared", "idle", "settled", "held"), "gone"),
     "chosen": dict.fromkeys((*_WAITING, "idle", "settled"), "due"),  # as one of a folder's first lessons
     "ripened": {"kept": "due"},
-    "questioned": {"due": "delivered"},  # mail in Junk that may be good
+    "questioned": dict.fromkeys(("due", "left", "spared"), "delivered"),  # mail in Junk is to be judged (again)
+    "spared": dict.fromkeys(("delivered", "left"), "spared"),
     "doubted": dict.fromkeys(("kept", "delivered", "left", "due"), "idle"),
     "taught": dict.fromkeys((*_WAITING, "due", "corrected", "sent"), "settled"),
 }

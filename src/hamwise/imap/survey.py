@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Iterator
 
 from hamwise.imap.errors import RefusedError
 from hamwise.imap.folders import Role
-from hamwise.imap.mailbox import since
+from hamwise.imap.mailbox import around, since
 from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Sighting
 from hamwise.imap.round import Round
 from hamwise.imap.state import Visit
 from hamwise.imap.tracing import LISTED, Look, share_a_counter, trace
 
 _MOST_LISTED = 5000  # of a folder that is seen for the first time or renumbered, other than Junk
+_MOST_SOUGHT_DAYS = 100  # of old mail that was archived, each of which costs a search of All Mail
 _HOLD_SECONDS = 600  # for a client to delete what it has copied
 _MEMORY = 90 * DAY
 
@@ -42,7 +43,7 @@ class Survey:
         if self.thorough:
             looks += self._other_looks([folder for folder in self._layout.roles if folder not in main])
             self._find_renames(looks)
-            self._find_archived(looks[0])
+            looks += self._find_archived(looks)
         held = self._reopen_held(looks)
         marks = {sighting.mark for look in looks for sighting in look.sightings}
         known = [copy for mark in marks for copy in self._state.copies(mark=mark)]
@@ -98,7 +99,9 @@ class Survey:
             self._state.void_uids(folder)
             first = folder in self._unstudied or role == "all"
             look = Look(folder, role, "renumbered" if visit else "first" if first else "new")
-            recent = look.kind == "first" and role != "junk"
+            # Mail that is archived to All Mail can only be missed from the inbox if it is known there.
+            whole = role == "junk" or (role == "inbox" and self._layout.having("all"))
+            recent = look.kind == "first" and not whole
             uids = self._mailbox.search(since(self._now - LISTED) if recent else ["ALL"])
             uids = [uid for uid in uids if uid < cursor.next_uid]
             self._list(look, uids if role == "junk" else uids[-_MOST_LISTED:])
@@ -146,12 +149,27 @@ class Survey:
     def _renamed_classes(self) -> list[str]:
         return [new for old, new in self.renames.items() if old in self._round.classes]
 
-    def _find_archived(self, inbox: Look) -> None:
-        """Where there is All Mail, archiving shows only as a message's leaving the inbox."""
-        if self._layout.having("all") and inbox.kind == "later":
-            waiting = self._state.uids(INBOX, "new", "unread", "kept", "idle")
-            if waiting and self._mailbox.open(INBOX).validity == self.cursors[INBOX].validity:
-                inbox.departed = list(self._copies_at(INBOX, waiting - self._mailbox.among(waiting, "UNDELETED")))
+    def _find_archived(self, looks: list[Look]) -> list[Look]:
+        """Where there is All Mail, archiving shows only as a message's leaving the inbox.
+
+        Gives looks at All Mail for those of them that are too old to have been listed there.
+        """
+        inbox, all_mail = looks[0], [folder for folder in self._layout.having("all") if folder in self.cursors]
+        waiting = self._state.uids(INBOX, "new", "unread", "kept", "idle") if all_mail else None
+        if not waiting or self._mailbox.open(INBOX).validity != self.cursors[INBOX].validity:
+            return []
+        inbox.departed = list(self._copies_at(INBOX, waiting - self._mailbox.among(waiting, "UNDELETED")))
+        sighted = {sighting.mark for look in looks for sighting in look.sightings}
+        sought = [
+            one for one in inbox.departed if one.mark not in sighted and len(self._state.copies(mark=one.mark)) < 2
+        ]
+        look, marks = Look(all_mail[0], "all", "later"), {copy.mark for copy in sought}
+        with self._round.sparing(look.folder):
+            if sought and self._mailbox.open(look.folder).validity == self.cursors[look.folder].validity:
+                days = sorted({copy.arrived // DAY for copy in sought})[-_MOST_SOUGHT_DAYS:]
+                uids = {uid for day in days for uid in self._mailbox.search(around(day * DAY))}
+                look.sightings = [one for one in self._mailbox.sightings(uids) if one.mark in marks]
+        return [look]
 
     def _note_departures(self, looks: list[Look], traced: Collection[int | None]) -> None:
         all_mail = self._layout.having("all")
