@@ -14,7 +14,7 @@ from hamwise.errors import StoreError
 
 _TURN_PATIENCE = 60  # seconds
 _FIT_SECONDS = 0.05  # a lesson that took longer may have been a fit
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 _LIBC = ctypes.CDLL(None)
 _IS_GLIBC = hasattr(_LIBC, "gnu_get_libc_version")
 
@@ -24,6 +24,7 @@ def tune_allocator() -> None:
     if _IS_GLIBC:
         _LIBC.mallopt(_M_ARENA_MAX, 1)
         _LIBC.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        _LIBC.mallopt(_M_TRIM_THRESHOLD, 4 << 20)  # or each large message would grow and shrink the heap
 
 
 class Turns:
