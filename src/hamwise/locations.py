@@ -13,3 +13,19 @@ def default_location() -> str:
 def is_url(location: str) -> bool:
     """A mistyped Redis URL counts, or its password would become a file's name."""
     return "://" in location or location.startswith(("redis:", "rediss:"))
+
+
+def journal_path(store: str, user: str) -> str | None:
+    """Beside a model's file; for a model on a server, on this machine. A model in memory has no journal."""
+    if store == MEMORY:
+        return None
+    if not is_url(store):
+        return f"{store}.verdicts-{_short_hash(user)}" if user else f"{store}.verdicts"
+    state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return os.path.join(state_home, "hamwise", f"verdicts-{_short_hash(f'{store} {user}')}")
+
+
+def _short_hash(text: str) -> str:
+    from hashlib import sha256  # slow to import, and not needed for a verdict
+
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:24]

@@ -3,7 +3,7 @@
 from binascii import b2a_base64
 
 from hamwise.reading import limits
-from hamwise.reading.header import header_end, shown
+from hamwise.reading.header import header_end, sender_and_subject, shown
 from hamwise.reading.stamp import FOLDER_FIELD, VERDICT_FIELD, is_our_field, stamp, verdict_value
 from hamwise.results import Filing, Result
 
@@ -15,6 +15,7 @@ __all__ = [
     "header_end",
     "is_our_field",
     "limits",
+    "sender_and_subject",
     "shown",
     "stamp",
     "tokens_of",

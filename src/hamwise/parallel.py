@@ -1,37 +1,16 @@
-"""Spreading work on a stream of messages over several cores, in order.
+"""Spreading work on a stream of messages over several cores, in order."""
 
-Workers are forked, so they share the loaded model. Unlike those of `concurrent.futures`, they end when the parent
-is killed, and the stream is read no faster than they work.
-"""
-
-import fcntl
-import marshal
 import os
-import select
-import signal
-import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
-from typing import Any, BinaryIO, NamedTuple, TypeVar
-
-from hamwise.errors import HamwiseError
+from typing import TypeVar
 
 Tag = TypeVar("Tag")
 Payload = TypeVar("Payload", bound=bytes | str)
 Answer = TypeVar("Answer")
 
-_CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 18
 _CHUNK_ITEMS = 128
-_CHUNKS_AHEAD = 16
-_MOST_WORKERS = 8  # one process reads the mailbox, and cannot feed more
-
-
-class _Worker(NamedTuple):
-    process: int
-    requests: BinaryIO
-    replies: BinaryIO
 
 
 def usable_cores() -> int:
@@ -47,42 +26,10 @@ def spread(
     if cores < 2 or len(first) < 2 or not second:
         for chunk in chain((first, second), chunks):
             yield from zip((tag for tag, _ in chunk), work([payload for _, payload in chunk]), strict=True)
-        return
-    workers: list[_Worker] = []
-    idle: list[_Worker] = []
-    busy: dict[BinaryIO, tuple[_Worker, int]] = {}  # by the pipe on which the answers will come
-    tags: deque[list[Tag]] = deque()
-    answers: dict[int, list[Answer]] = {}
-    most_workers, given = min(cores, _MOST_WORKERS), 0
-    try:
-        for number, chunk in enumerate(chain((first, second), chunks, [[]])):
-            request = _packed([payload for _, payload in chunk])
-            if chunk and len(workers) < most_workers:
-                workers.append(_start(work, workers))
-                idle.append(workers[-1])
-            # One slow chunk does not hold the other workers up, unless they get far ahead of it.
-            while busy and (not idle or not chunk or (len(answers) > _CHUNKS_AHEAD and given not in answers)):
-                for pipe in select.select(list(busy), [], [])[0]:
-                    worker, finished = busy.pop(pipe)
-                    answers[finished] = _answers(worker)
-                    idle.append(worker)
-            if chunk:
-                worker = idle.pop()
-                worker.requests.write(request)
-                worker.requests.flush()
-                busy[worker.replies] = worker, number
-                tags.append([tag for tag, _ in chunk])
-            while given in answers:
-                yield from zip(tags.popleft(), answers.pop(given), strict=True)
-                given += 1
-    finally:
-        for worker in workers:
-            os.kill(worker.process, signal.SIGKILL)
-        for worker in workers:
-            os.waitpid(worker.process, 0)
-            worker.replies.close()
-            with suppress(BrokenPipeError):
-                worker.requests.close()
+    else:
+        from hamwise.workers import answered  # one message is spared its imports
+
+        yield from answered(work, chain((first, second), chunks), cores)
 
 
 def _chunks(items: Iterable[tuple[Tag, Payload]]) -> Iterator[list[tuple[Tag, Payload]]]:
@@ -90,46 +37,8 @@ def _chunks(items: Iterable[tuple[Tag, Payload]]) -> Iterator[list[tuple[Tag, Pa
     for item in items:
         chunk.append(item)
         size += len(item[1])
-        if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_ITEMS:
+        if size >= CHUNK_BYTES or len(chunk) == _CHUNK_ITEMS:
             yield chunk
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker]) -> _Worker:
-    (requests_out, requests_in), (replies_out, replies_in) = os.pipe(), os.pipe()
-    for descriptor in (requests_in, replies_in):
-        if sys.platform == "linux":
-            with suppress(OSError):  # a whole chunk then passes without a wait
-                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2 * _CHUNK_BYTES)
-    if process := os.fork():
-        os.close(requests_out)
-        os.close(replies_in)
-        return _Worker(process, os.fdopen(requests_in, "wb"), os.fdopen(replies_out, "rb"))
-    try:
-        for descriptor in (requests_in, replies_out, *(end.fileno() for other in others for end in other[1:])):
-            os.close(descriptor)
-        requests, replies = os.fdopen(requests_out, "rb"), os.fdopen(replies_in, "wb")
-        while True:
-            replies.write(_packed(work(_receive(requests))))
-            replies.flush()
-    finally:
-        os._exit(0)  # the parent's files and buffers are not ours to flush
-
-
-def _answers(worker: _Worker) -> list[Any]:
-    try:
-        return _receive(worker.replies)
-    except EOFError:
-        raise HamwiseError("a worker process died, perhaps for lack of memory; run the command again") from None
-
-
-def _packed(values: list[Any]) -> bytes:
-    packed = marshal.dumps(values)
-    return len(packed).to_bytes(8, "big") + packed
-
-
-def _receive(pipe: BinaryIO) -> list[Any]:
-    values: list[Any] = marshal.loads(pipe.read(int.from_bytes(pipe.read(8), "big")))
-    return values

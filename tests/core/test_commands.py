@@ -212,3 +212,17 @@ def test_filter_fails_when_it_cannot_write(db, flags, code):
         command = [HAMWISE, "filter", "--db", db, *flags]
         done = subprocess.run(command, input=b"Subject: x\n\ny", stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr.count(b"\n")) == (code, 1)
+
+
+@pytest.mark.parametrize(
+    "line", ["", "--db a", "--tempfail --user ann --config b --db a --db c", "--db", "--db --tempfail", "--db=a", "x"]
+)
+def test_filter_reads_its_plain_options_as_argparse_does(line):
+    from hamwise.cli import filter as command
+    from hamwise.cli.parsing import parse
+
+    plainly = command.read_plainly(line.split())
+    assert (plainly is None) == (line in ("--db", "--db --tempfail", "--db=a", "x"))
+    if plainly:
+        parsed = vars(parse("filter", command, line.split()))
+        assert parsed == dict.fromkeys(parsed) | {"unmapped": False} | vars(plainly)

@@ -75,3 +75,15 @@ def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
     assert list(map(sorted, unpacked)) == list(map(sorted, token_sets))
     with pytest.raises(ValueError, match="bundle"):
         native.unpack_lesson(bundle[:-1], 0)
+
+
+few_bytes = st.lists(st.sampled_from([b"a" * 70, *map(int.to_bytes, b"ab \r\n\x0b\x1c\xff")])).map(b"".join)
+
+
+@given(few_bytes, few_bytes, st.integers(0, 200), st.integers(0, 400))
+def test_the_quick_searches_agree_with_those_of_bytes(text, other, start, stop):
+    wanted = other[:3]
+    assert native.find(text, wanted, start, stop) == text.find(wanted, start, stop)
+    assert native.find(bytearray(text), wanted) == text.find(wanted)
+    assert native.with_line_feeds(text) == text.replace(b"\r\n", b"\n")
+    assert native.first_words(text, start % 9, stop) == b" ".join([b"", *text.split()[: start % 9]])[:stop]

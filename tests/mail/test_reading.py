@@ -306,3 +306,14 @@ def test_past_a_limit_the_message_is_still_read_and_the_explanation_says_so(name
     raw = OVER_A_LIMIT[name]()
     check(raw, "jackpot|sign:over a limit")
     assert Filter(":memory:").explain(raw).notes
+
+
+def test_each_look_alike_is_found_without_parsing_the_whole_list():
+    from confusable_homoglyphs.utils import load
+
+    from hamwise.reading.letters import _confusables
+
+    listed = load("confusables.json")
+    assert _confusables("\x07") == []
+    for char in [one for one in listed if len(one) == 1][::20]:
+        assert _confusables(char) == listed.get(char, [])

@@ -1,6 +1,5 @@
 """The `hamwise` command. Each subcommand is a module with `configure(parser)` and `run(options) -> int`."""
 
-import argparse
 import gc
 import importlib
 import io
@@ -8,7 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NoReturn
 
 from hamwise.cli.terminal import warn
@@ -38,11 +36,6 @@ COMMANDS = {
 
 class UsageError(InputError):
     """The command line itself is wrong."""
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}; see '{self.prog} --help'")
 
 
 def console() -> NoReturn:
@@ -93,12 +86,12 @@ def _dispatch(arguments: list[str]) -> int:
     if name not in COMMANDS:
         raise UsageError(f"{name!r} is not a command; begin with one of {', '.join(COMMANDS)}")
     command = importlib.import_module(f"hamwise.cli.{name}")
-    # Asking for the terminal's width imports three compression modules, so only --help does it.
-    layout = partial(argparse.HelpFormatter, width=None if {"-h", "--help"} & set(arguments) else 80)
-    parser = Parser(prog=f"hamwise {name}", description=command.__doc__, allow_abbrev=False, formatter_class=layout)
-    command.configure(parser)
+    if hasattr(command, "read_plainly") and (given := command.read_plainly(arguments[1:])):
+        return int(command.run(given))
+    from hamwise.cli.parsing import parse
+
     try:
-        given = parser.parse_args(arguments[1:])
+        given = parse(name, command, arguments[1:])
     except UsageError as error:
         if not hasattr(command, "misused"):
             raise

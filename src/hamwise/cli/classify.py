@@ -11,7 +11,7 @@ from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.terminal import printable, progress, warn
 from hamwise.filter import MEMORY
-from hamwise.mail import shown
+from hamwise.mail import sender_and_subject
 from hamwise.parallel import usable_cores
 from hamwise.results import Filing, Result
 from hamwise.senders import rule_of
@@ -88,6 +88,6 @@ def _line(message: bytes | str, result: Result, filing: Filing | None) -> str:
         answer += f"  {folder:24}"
     if isinstance(message, str):
         return f"{answer}  {printable(message[:160])}\n"
-    sender, subject = printable(shown(message, b"from")), printable(shown(message, b"subject"))
+    sender, subject = map(printable, sender_and_subject(message))
     why = f"  ({result.reason})" if rule_of(result) else ""
     return f"{answer}  {sender[:40]:40}  {subject[:120]}{why}\n"

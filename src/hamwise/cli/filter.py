@@ -2,32 +2,54 @@
 
 import os
 import sys
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-from hamwise.cli import options
 from hamwise.cli.delivery import PATIENCE, pieces_of
+from hamwise.cli.opening import open_filter
 from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError
 from hamwise.mail import VERDICT_FIELD, folder_fields, limits, stamp, verdict_value
 from hamwise.settings import read_settings
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
 _TEMPFAIL = "--tempfail"
+_PLAIN_OPTIONS = ("--db", "--config", "--user")
 _RESERVE_BYTES = 2 << 20  # given up when memory runs out, so that there is enough to pass the message on
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: "ArgumentParser") -> None:
+    from argparse import BooleanOptionalAction
+
+    from hamwise.cli import options
+
     parser.add_argument(_TEMPFAIL, action="store_true", help="on failure exit 75, so that delivery is tried again")
     parser.add_argument("--journal", action=BooleanOptionalAction, help="record the verdict, for 'hamwise review'")
     options.add_cutoffs(parser)
     options.add_store(parser)
 
 
-def run(given: Namespace) -> int:
+def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
+    """A usual recipe's options, or None. This spares it argparse, which is a tenth of the time for one message."""
+    given = SimpleNamespace(tempfail=False, journal=None, db=None, config=None, user=None)
+    for argument in (rest := iter(arguments)):
+        if argument == _TEMPFAIL:
+            given.tempfail = True
+        elif argument in _PLAIN_OPTIONS and not (value := next(rest, "-")).startswith("-"):
+            setattr(given, argument.removeprefix("--"), value)
+        else:
+            return None
+    return given
+
+
+def run(given: "Namespace") -> int:
     def judge(raw: bytes) -> dict[str, str]:
         from hamwise.senders import reason_fields  # here, so that mail is passed on even if an import fails
 
-        with options.open_filter(given, timeout=PATIENCE) as spam_filter:
+        with open_filter(given, timeout=PATIENCE) as spam_filter:
             result, filing = spam_filter.sort(raw)
             if read_settings(given.config).get("journal") if given.journal is None else given.journal:
                 result = spam_filter.journal.passing("filter", raw, result)

@@ -1,10 +1,9 @@
 """Options that several commands share, and the Filter that they describe."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from hamwise.settings import FILTER_SETTINGS, read_settings
+from hamwise.cli.opening import open_filter as open_filter
 
 if TYPE_CHECKING:
     from argparse import _ArgumentGroup
@@ -82,20 +81,3 @@ def with_method(spam_filter: "Filter", options: Namespace) -> "Filter":
     from hamwise.cli.methods import only_method
 
     return only_method(spam_filter, options)
-
-
-def open_filter(options: Namespace, **overrides: Any) -> "Filter":
-    """The command line wins over the environment, and that over the settings file."""
-    from hamwise.filter import Filter
-
-    settings = read_settings(options.config)
-    arguments = {name: value for name, value in settings.items() if name in FILTER_SETTINGS}
-    if db := os.environ.get("HAMWISE_DB"):
-        arguments["db"] = db
-    given = {name: value for name in (*FILTER_SETTINGS, "user") if (value := getattr(options, name, None)) is not None}
-    arguments |= given | overrides
-    if arguments.get("user") is None or getattr(options, "unmapped", False):
-        return Filter(**arguments)
-    from hamwise.cli.users import mapped
-
-    return mapped(Filter(**arguments), arguments["user"], settings.get("serve", {}), tending="tending" in options)

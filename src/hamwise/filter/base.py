@@ -9,18 +9,17 @@ from hamwise.filter.digest import Digest, Taken, digest_of
 from hamwise.learner.corrections import HAM_CUTOFF, SPAM_CUTOFF
 from hamwise.lessons import open_store
 from hamwise.lessons.shelves import SHARED
-from hamwise.locations import MEMORY, default_location
+from hamwise.locations import MEMORY, default_location, journal_path
 from hamwise.methods import Method
 from hamwise.methods.default import Default
 from hamwise.models.ledger import Ledger
-from hamwise.models.senders import StoredBook
 from hamwise.models.users import Ledgers, user_key
 from hamwise.reading.message import Mail
 from hamwise.reading.tokens import TOKENISER_VERSION, Reading
-from hamwise.senders import ACCUSED, Senders
 
 if TYPE_CHECKING:
     from hamwise.journal import Journal
+    from hamwise.senders import Senders
 
 
 class Base:
@@ -56,7 +55,7 @@ class Base:
         return self._ledgers.store.location
 
     @property
-    def senders(self) -> Senders:
+    def senders(self) -> "Senders":
         """Whom this user trusts, blocks and has written to."""
         return self._senders(current=False)
 
@@ -126,7 +125,16 @@ class Base:
         """The shared ledger, then the user's if there is a user."""
         return [self._ledgers.shared] if self._user == SHARED else [self._ledgers.shared, self._ledger]
 
-    def _senders(self, *, current: bool) -> Senders:
+    @property
+    def _has_journal(self) -> bool:
+        """Asking `journal` would import it, which takes as long as starting Python."""
+        path = None if self._ledgers.store.private else journal_path(self.location, self._user)
+        return path is not None and os.path.exists(path)
+
+    def _senders(self, *, current: bool) -> "Senders":
+        from hamwise.models.senders import StoredBook
+        from hamwise.senders import ACCUSED, Senders
+
         return Senders(*(StoredBook(ledger, ACCUSED, current=current) for ledger in reversed(self._blend)))
 
     def _copy(self, **changes: object) -> Self:

@@ -3,13 +3,13 @@
 import struct
 from typing import NamedTuple, TypeAlias
 
+from hamwise import senders
 from hamwise.errors import InputError
 from hamwise.kernel.kinds import TOKEN_BYTES
 from hamwise.reading.arrival import arrival
 from hamwise.reading.identity import KEY_BYTES, keys_of
 from hamwise.reading.message import Mail
 from hamwise.reading.tokens import Reading
-from hamwise.senders import GTUBE_TOKENS, is_gtube, sender_hash
 
 _FIXED = struct.Struct("<dBB")
 
@@ -45,8 +45,8 @@ Taken: TypeAlias = "Mail | Digest"
 
 def digest_of(reading: Reading, subject_tags: tuple[str, ...]) -> Digest:
     source, keys = reading.source, keys_of(reading.source, subject_tags)
-    if is_gtube(reading.tokens):  # the rest of a test message is the tester's own name and signature
-        return Digest(keys, GTUBE_TOKENS, 0.0, b"")
+    if senders.is_gtube(reading.tokens):  # the rest of a test message is the tester's own name and signature
+        return Digest(keys, senders.GTUBE_TOKENS, 0.0, b"")
     if isinstance(source, str):
         return Digest(keys, reading.tokens, 0.0, b"")
-    return Digest(keys, reading.tokens, arrival(source), sender_hash(source))
+    return Digest(keys, reading.tokens, arrival(source), senders.sender_hash(source))

@@ -1,7 +1,7 @@
 """Verdicts, and the reasons for them."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hamwise.filter.base import Base
 from hamwise.filter.digest import Digest, Taken
@@ -12,19 +12,23 @@ from hamwise.reading.header import Entity
 from hamwise.reading.message import Mail, as_plain_value
 from hamwise.reading.tokens import Reading
 from hamwise.results import Clue, Explanation, Passage, Result, Verdict
-from hamwise.senders import Ruling, Senders, is_gtube, overrule, overrule_explanation
+from hamwise.senders import Ruling, is_gtube, overrule, overrule_explanation
+
+if TYPE_CHECKING:
+    from hamwise.senders import Senders
 
 Tag = TypeVar("Tag")
 
 UNREADABLE = Result("unsure", 0.5, 0.0, "a message could not be read")
 
 
-class Bench(NamedTuple):
+class Bench:
     """All that decides a verdict, as it is now."""
 
-    judge: Judge
-    senders: Senders | None  # None if no sender is known
-    has_rules: bool  # a classic method has none, so that its verdicts can be checked by hand
+    def __init__(self, judge: Judge, senders: "Senders | None", has_rules: bool) -> None:
+        self.judge = judge
+        self.senders = senders  # None if no sender is known
+        self.has_rules = has_rules  # a classic method has none, so that its verdicts can be checked by hand
 
     def ruling(self, message: Entity | bytes | str, tokens: bytes) -> Ruling | None:
         if self.senders:
@@ -81,7 +85,7 @@ class Judging(Base):
     def _bench_for_workers(self) -> Bench:
         """A forked worker must not ask the store."""
         bench = self._bench(None)
-        return bench._replace(senders=bench.senders and bench.senders.snapshot())
+        return Bench(bench.judge, bench.senders and bench.senders.snapshot(), bench.has_rules)
 
     def _decide(self, bench: Bench, message: Entity | bytes | str, tokens: bytes) -> Result:
         return overrule(self._weigh(bench.judge, tokens), bench.ruling(message, tokens))

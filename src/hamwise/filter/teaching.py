@@ -143,7 +143,8 @@ class Teaching(Base):
     def _teach(self, offers: Sequence[Offer], *, alone: bool) -> Taught:
         shared = self._ledgers.shared.current(offers[0].source()) if alone and self._user != SHARED else None
         taught = self._ledger.teach(offers, self._cap, alone=alone, shared=shared)
-        self.journal.taught((offer.keys[0], "spam" if offer.spam else "ham") for offer in offers)
+        if self._has_journal:
+            self.journal.taught((offer.keys[0], "spam" if offer.spam else "ham") for offer in offers)
         return taught
 
     def _find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:

@@ -4,10 +4,9 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from hashlib import sha256
 
 from hamwise.errors import StoreError
-from hamwise.locations import MEMORY, is_url
+from hamwise.locations import MEMORY
 
 FORMAT_VERSION = 1
 
@@ -55,16 +54,6 @@ _CURES = {
 }
 
 
-def journal_path(store: str, user: str) -> str | None:
-    """Beside a model's file; for a model on a server, on this machine. A model in memory has no journal."""
-    if store == MEMORY:
-        return None
-    if not is_url(store):
-        return f"{store}.verdicts-{_short_hash(user)}" if user else f"{store}.verdicts"
-    state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return os.path.join(state_home, "hamwise", f"verdicts-{_short_hash(f'{store} {user}')}")
-
-
 @contextmanager
 def transaction(path: str | None, *, write: bool, create: bool, timeout: float) -> Iterator[sqlite3.Connection]:
     """A journal that does not exist, and is not to be made, is an empty one in memory."""
@@ -103,7 +92,3 @@ def _check_format(db: sqlite3.Connection, path: str | None) -> None:
     else:
         for statement in _SCHEMA:
             db.execute(statement)
-
-
-def _short_hash(text: str) -> str:
-    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:24]

@@ -12,10 +12,11 @@ from datetime import date
 from typing import Any, Protocol
 
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.journal.database import bytes_used, journal_path, transaction
+from hamwise.journal.database import bytes_used, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
 from hamwise.journal.reasons import reasons_for
 from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Place
+from hamwise.locations import journal_path
 from hamwise.reading.header import shown, top_of
 from hamwise.results import Explanation, Label, Result
 from hamwise.senders.addresses import sender_of

@@ -20,7 +20,8 @@ def split_header(bytes raw not None, size_t start):
     cdef const uint8_t* text = raw
     cdef size_t length = len(raw), end, name_length, colon, at
     cdef uint8_t[LONGEST_NAME] name
-    cdef bint coded = False
+    cdef uint8_t coded = False
+    cdef dict first = {}
     cdef list names = [], values = [], strays = []
     while start < length and text[start] != ord("\n"):
         end = end_of_field(text, start, length)
@@ -32,11 +33,25 @@ def split_header(bytes raw not None, size_t start):
         while colon < end and (text[colon] == ord(" ") or text[colon] == ord("\t")):
             colon += 1
         if name_length and colon < end and text[colon] == ord(":"):
-            names.append(name[:name_length])
-            values.append(text[colon + 1:end])
+            field, value = name[:name_length], text[colon + 1:end]
+            names.append(field)
+            values.append(value)
+            first.setdefault(field, value)
             for at in range(colon + 1, end):
                 coded |= (text[at] >= 128) | (text[at - 1] == ord("=")) & (text[at] == ord("?"))
         else:
             strays.append(text[start:end])
         start = end + 1
-    return names, values, strays, coded, min(start + 1, length)
+    return names, values, first, strays, coded != 0, min(start + 1, length)
+
+
+def planned(list names not None, list values not None, plans):
+    cdef tuple plan
+    cdef list fields = [], shape = []
+    for name, value in zip(names, values):
+        plan = plans[name]
+        kind, cut, label = plan
+        shape.append(label)
+        if cut:
+            fields.append((kind, cut, label, value))
+    return fields, b" ".join(shape)

@@ -3,7 +3,6 @@
 # every node and attribute, and importing it takes half as long as starting Python.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.string cimport memcmp
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
 cdef enum:

@@ -21,9 +21,23 @@ def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes,
 def find_links(text: bytes, having: tuple[bytes, ...] = ()) -> list[tuple[int, int]]:
     """Where each URL starts, after its ://, and ends; or only those that contain one of `having`."""
 
-def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], list[bytes], bool, int]:
-    """The lower-case names and raw values of the fields, the lines that are no field, whether any value may need
-    decoding, and where the body begins."""
+def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], dict[bytes, bytes], list[bytes], bool, int]:
+    """The lower-case names and raw values of the fields, each name's first value, the lines that are no field, whether
+    any value may need decoding, and where the body begins."""
+
+def planned(
+    names: list[bytes], values: list[bytes], plans: Mapping[bytes, tuple[int, int, bytes]]
+) -> tuple[list[tuple[int, int, bytes, bytes]], bytes]:
+    """Each value behind its name's plan (kind, cut, name), unless that has no cut; and all the plans' names, joined."""
+
+def find(text: bytes | bytearray, wanted: bytes, start: int = 0, stop: int = ...) -> int:
+    """As `bytes.find`, for a short `wanted` and places that are not negative."""
+
+def with_line_feeds(text: bytes) -> bytes:
+    """Each CR LF becomes LF."""
+
+def first_words(text: bytes, words: int, most: int) -> bytes:
+    """The first `words` words, each after one space, cut to `most` bytes."""
 
 @final
 class Tree:

@@ -7,9 +7,9 @@ A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport fabs
-from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memchr, memcpy, memset
+from libc.stdint cimport SIZE_MAX, UINT32_MAX, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, malloc, realloc
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 import os
 
@@ -47,6 +47,7 @@ cdef void* checked(void* memory) except NULL:
     return memory
 
 
+include "search.pxi"
 include "scanner.pxi"
 include "header.pxi"
 include "lexbor.pxi"

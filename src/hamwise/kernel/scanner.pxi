@@ -1,9 +1,6 @@
 # Text to tokens. The text is UTF-8 that `reading.letters` has made plain, so every non-ASCII character is a letter.
 # Any change to what comes out is a change of the store's format.
 
-cdef extern from "<string.h>" nogil:
-    void* memmem(const void* text, size_t length, const void* wanted, size_t wanted_length)
-
 cdef enum:
     SPACE, MARK, JOINER, LETTER
 
@@ -184,7 +181,7 @@ def find_links(bytes text not None, tuple having=()):
     while next_link(letters, length, length, &start, &end):
         wanted = not having
         for mark in having:
-            wanted = wanted or memmem(letters + start, end - start, <const char*>mark, len(mark)) != NULL
+            wanted = wanted or search(letters + start, end - start, mark, len(mark)) >= 0
         if wanted:
             spans.append((start, end))
         start = end

@@ -2,7 +2,6 @@
 # styles change an element's look.
 
 from cpython.unicode cimport Py_UNICODE_ISALNUM
-from libc.stdlib cimport realloc
 
 cdef enum Role:
     UNMET, TEXT, NEVER_SHOWN, INLINE, BLOCK_ELEMENT, LINK, FORM, PICTURE

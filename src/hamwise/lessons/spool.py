@@ -1,7 +1,6 @@
 """Numbered values that go to a temporary file once they outgrow memory, so that a batch can be of any size."""
 
 import os
-import weakref
 from collections.abc import Iterator, MutableMapping
 from typing import IO
 
@@ -37,7 +36,8 @@ class Spool(MutableMapping[int, bytes]):
         return len(self._values)
 
     def _write(self, value: bytes) -> tuple[int, int]:
-        import tempfile  # slow to import
+        import tempfile  # both are slow to import
+        import weakref
 
         try:
             if self._file is None:

@@ -107,6 +107,9 @@ class SqliteStore:
         """An empty file becomes a store."""
         with self._transaction() as connection:
             if found := self._format_of(connection):
+                # A message's pages are each read once, and fresh memory to keep them in costs as much as reading them.
+                connection.execute("PRAGMA cache_size = 64")
+                connection.execute("PRAGMA cache_spill = 500")  # changed pages wait as usual, so readers need not
                 return found
             connection.rollback()
             with suppress(sqlite3.OperationalError):  # another process is making it

@@ -3,13 +3,15 @@
 import re
 from functools import lru_cache
 
+from hamwise.kernel.native import find
+
 _HEADER_BYTES = 1 << 13  # clients put their notes first
 _THUNDERBIRD_DELETED = ((b"X-Mozilla-Status:", 0x0008), (b"X-Mozilla-Status2:", 0x00200000))
 
 
 def is_deleted(raw: bytes) -> bool:
     """Whether Thunderbird has deleted the message and not yet compacted its folder."""
-    if raw.find(b"X-Mozilla-Status", 0, _HEADER_BYTES) < 0:
+    if find(raw, b"X-Mozilla-Status", 0, _HEADER_BYTES) < 0:
         return False
     for name, bit in _THUNDERBIRD_DELETED:
         flags = _header(raw, name)
@@ -45,7 +47,7 @@ def _header(raw: bytes, name: bytes) -> bytes | None:
     if raw.startswith(name):
         start = 0
     else:
-        start = raw.find(b"\n" + name, 0, _HEADER_BYTES) + 1
+        start = find(raw, b"\n" + name, 0, _HEADER_BYTES) + 1
         if not start or raw.find(b"\n\n", 0, start) >= 0 or raw.find(b"\n\r\n", 0, start) >= 0:
             return None
     start += len(name)

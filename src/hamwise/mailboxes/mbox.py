@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from hamwise.kernel.native import find
 from hamwise.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern
 from hamwise.reading.limits import MESSAGE_BYTES
 
 BLOCK_BYTES = 1 << 18
 _HEADER_BYTES = 1 << 16  # how far into a message Content-Length is looked for
 _SLACK = 8  # room for the line ends around a separator
-_find_from = re.compile(b"From ").search  # a third faster than bytes.find on mail
 
 
 def split_mbox(stream: BinaryIO, *, block_bytes: int = BLOCK_BYTES, limit: int = MESSAGE_BYTES) -> Iterator[bytes]:
@@ -45,7 +45,7 @@ class Splitter:
                 end, next_start = declared
             raw = self._copy(start, end)
             del window[:end]
-            may_be_quoted = first_from < end and b">From " in raw
+            may_be_quoted = first_from < end and find(raw, b">From ") >= 0
             # A counted body with a bare "From " line is mboxcl2, whose writer quotes nothing.
             if may_be_quoted and not (declared and b"\nFrom " in raw):
                 was_cut = len(raw) > self._limit
@@ -74,8 +74,7 @@ class Splitter:
         first_from = kept
         while True:
             match = None
-            if candidate := _find_from(window, position):
-                found = candidate.start()
+            if (found := find(window, b"From ", position)) >= 0:
                 if found < first_from:
                     first_from = found
                 match = self._separator.search(window, found - 1)
@@ -93,7 +92,7 @@ class Splitter:
         """The separator that Content-Length points at. Lengths go stale and can be forged, so it must hit one."""
         window = self._window
         stop = min(end, start + min(_HEADER_BYTES, self._limit))
-        header = window.find(b"\nContent-Length:", start and start - 1, stop)
+        header = find(window, b"\nContent-Length:", start and start - 1, stop)
         if header < 0:
             return None
         length = re.compile(rb"[ \t]*(\d{1,12})\s").match(window, header + len(b"\nContent-Length:"), stop)

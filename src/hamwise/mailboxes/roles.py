@@ -1,6 +1,7 @@
 """What a folder is for, going by its name."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from typing import Literal
@@ -13,12 +14,12 @@ _ROLES: tuple[Role, ...] = ("trash", "junk", "drafts", "sent", "archive")
 
 def folder_role(name: str) -> Role | None:
     """The role of one decoded folder name. Case, accents, spaces and punctuation do not matter."""
-    meaning = _meanings().get(_plain(name))
+    meaning = _meaning(name)
     return _ROLES[_ROLES.index(meaning)] if meaning in _ROLES else None
 
 
 def is_inbox(name: str) -> bool:
-    return _meanings().get(_plain(name)) == "inbox"
+    return _meaning(name) == "inbox"
 
 
 def deciding_name(names: Iterable[str]) -> tuple[str, Role] | None:
@@ -46,18 +47,23 @@ def _from_modified_utf7(shifted: re.Match[str]) -> str:
         return shifted[0]
 
 
-def _plain(name: str) -> str:
-    if not name.isascii():
-        import unicodedata
+def _meaning(name: str) -> str | None:
+    return _meanings().get(plain) if (plain := _plain(name)) else None
 
-        name = unicodedata.normalize("NFKD", name)
+
+def _plain(name: str) -> str:
     # Trailing digits go because Thunderbird numbers clashing names ("Junk-1") and people date them ("Spam 2024").
-    return "".join(filter(str.isalnum, name.casefold())).rstrip("0123456789")
+    return "".join(filter(str.isalnum, _folded(name))).rstrip("0123456789")
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).casefold()
 
 
 @cache
 def _meanings() -> dict[str, str]:
+    """All names are made plain at once: one by one, that took a twentieth of the time of teaching a message."""
     from hamwise.mailboxes.languages import NAMES
 
-    lines = (line.strip().partition(":") for language in NAMES.values() for line in language.strip().splitlines())
-    return {_plain(name): meaning for meaning, _, names in lines for name in names.split(",")}
+    lines = (line.partition(":") for line in re.sub(r"[^\w,:\n]", "", _folded("".join(NAMES.values()))).split())
+    return {name: meaning for meaning, _, names in lines for name in names.split(",")}

@@ -24,20 +24,21 @@ _MAIL_FIELDS = frozenset(
 class Entity:
     """A message or a MIME part with LF line endings, split into its header's fields and its body."""
 
-    __slots__ = ("body", "coded", "header_bytes", "names", "raw", "strays", "values", "wrapper")
+    __slots__ = ("body", "coded", "first", "header_bytes", "names", "raw", "strays", "values", "wrapper")
 
     def __init__(self, raw: bytes) -> None:
         has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
         start = re.match(_PRELUDE, raw).end() if has_prelude else 0  # type: ignore[union-attr]
-        names, values, strays, self.coded, end = native.split_header(raw, start)
+        names, values, first, strays, self.coded, end = native.split_header(raw, start)
         # A note with no header may still have a colon in its first lines.
         if (strays or end >= len(raw)) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in names):
-            names, values, strays, end = [], [], [], start
+            names, values, first, strays, end = [], [], {}, [], start
         elif strays and (glued := raw.find(b"\n--", start, end)) >= 0 and b"content-type" in names:
             # The blank line before the first boundary is missing.
-            names, values, strays, self.coded, _ = native.split_header(raw[:glued], start)
+            names, values, first, strays, self.coded, _ = native.split_header(raw[:glued], start)
             end = glued + 1
         self.names, self.values, self.header_bytes = names, values, end
+        self.first = first  # the value of the first field of each name
         self.strays = b"\n".join(strays)  # lines of the header that are no field
         self.raw, self.body = raw, raw[end:]
         self.wrapper: Entity | None = None  # the report that it came in, whose header is the one that servers checked
@@ -49,7 +50,7 @@ class Entity:
 
     def field(self, name: bytes) -> bytes:
         """The raw value of the first field with this lower-case name."""
-        return self.values[self.names.index(name)][: limits.FIELD_BYTES] if name in self.names else b""
+        return self.first.get(name, b"")[: limits.FIELD_BYTES]
 
     def text_of(self, value: bytes) -> str:
         """A field's text, as a client shows it. Raw bytes are UTF-8 (RFC 6532), or else in the body's charset."""
@@ -62,14 +63,18 @@ class Entity:
 
 def top_of(raw: bytes) -> Entity:
     """Enough of a message to show its header fields."""
-    top = raw[: limits.HEADER_BYTES]
-    return Entity(top.replace(b"\r\n", b"\n") if top.find(b"\r") >= 0 else top)
+    return Entity(native.with_line_feeds(raw[: limits.HEADER_BYTES]))
 
 
 def shown(raw: bytes, name: bytes) -> str:
     """One field of a message, as a mail client shows it."""
     top = top_of(raw)
     return top.text_of(top.field(name))
+
+
+def sender_and_subject(raw: bytes) -> tuple[str, str]:
+    top = top_of(raw)
+    return top.text_of(top.field(b"from")), top.text_of(top.field(b"subject"))
 
 
 def header_end(raw: bytes) -> int:

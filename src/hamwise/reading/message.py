@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeAlias
 
+from hamwise.kernel import native
 from hamwise.reading import header, limits, mime
 from hamwise.reading.condense import condense
 from hamwise.reading.header import Entity
@@ -41,9 +42,9 @@ def open_message(raw: bytes, notes: set[str]) -> Entity:
         if len(raw) < whole:
             notes.add("the message is over the size limit: of each long part, the beginning and the end were read")
     if raw.find(b"\r") >= 0:
-        raw = raw.replace(b"\r\n", b"\n") if b"\n" in raw else raw.replace(b"\r", b"\n")
+        raw = native.with_line_feeds(raw) if b"\n" in raw else raw.replace(b"\r", b"\n")
     message = Entity(raw)
-    return _unwrapped(message) if b"x-spam-flag" in message.names or b"x-spam-status" in message.names else message
+    return _unwrapped(message) if b"x-spam-flag" in message.first or b"x-spam-status" in message.first else message
 
 
 def _unwrapped(message: Entity) -> Entity:

@@ -1,8 +1,6 @@
 """A message as the fields that the kernel scans. Any change to the tokens is a change of the store's format."""
 
 import re
-from functools import lru_cache
-from operator import add, itemgetter
 
 from hamwise.kernel import kinds, native
 from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, UNNUMBERED, WHOLE, WORDS, Field
@@ -19,6 +17,7 @@ TOKENISER_VERSION = 1
 
 _GRAM_BYTES = 160  # the subject and opening words, or all of a text message; more did no better
 _GRAM_WORDS = 50
+_MOST_PLANS = 4096
 _SHORT_HEADER = 3 * limits.HEADER_FIELDS  # bytes: too few to pass any limit
 _SENDER_FIELDS = (b"from", b"reply-to", b"sender")
 # Only their names count. Dates would tell an old archive from a young Junk folder; the rest is noise.
@@ -77,21 +76,20 @@ class Reading:
         if b"subject" in names:
             text = leaks.untagged(message.text_of(values[names.index(b"subject")]), self._subject_tags)
             subject = letters.plain(text, self._signs)
-        plans = list(map(_plan, names))
         if message.coded:
-            pairs = zip(plans, values, strict=True)
-            values = [self._plain_value(message, value) if plan[1] else b"" for plan, value in pairs]
-        self.fields.append((kinds.SUBJECT, _PROSE, b"subject", subject))
-        self.fields += map(add, plans, zip(values))  # no loop in Python: a header has two dozen fields
-        self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", b" ".join(map(itemgetter(2), plans))))
+            pairs = zip(names, values, strict=True)
+            values = [self._plain_value(message, value) if _PLANS[name][1] else b"" for name, value in pairs]
+        fields, shape = native.planned(names, values, _PLANS)
+        self.fields += (kinds.SUBJECT, _PROSE, b"subject", subject), *fields
+        self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", shape))
         return subject
 
     def _bounded(self, message: Entity) -> tuple[list[bytes], list[bytes]]:
         if len(message.names) > limits.HEADER_FIELDS:
             self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
-        fields = [field for field in zip(message.names, message.values, strict=True) if _plan(field[0])[2]]
+        fields = [field for field in zip(message.names, message.values, strict=True) if _PLANS[field[0]][2]]
         fields = limits.both_ends(fields, limits.HEADER_FIELDS)
-        sizes = [len(value) for name, value in fields if _plan(name)[1] or name == b"subject"]
+        sizes = [len(value) for name, value in fields if _PLANS[name][1] or name == b"subject"]
         most = min(limits.FIELD_BYTES, limits.fair_share(sizes, limits.HEADER_BYTES))
         if any(size > most for size in sizes):
             self.notes.add("of header fields over the length limit, the beginning was read")
@@ -107,7 +105,7 @@ class Reading:
         for text in self._plain(content.texts):
             fields += (kinds.WORD, _PROSE, b"", text), (kinds.LINK, LINKS, b"link", text)
             if len(opening) < _GRAM_BYTES:
-                opening = b" ".join([opening, *text.split(None, _GRAM_WORDS)[:_GRAM_WORDS]])
+                opening += native.first_words(text, _GRAM_WORDS, _GRAM_BYTES + 1)
         fields.append((kinds.GRAM, GRAMS, b"letters", opening.lstrip()[:_GRAM_BYTES]))
         fields.append((kinds.SHAPE, WORDS | PAIRS, b"mime", content.outline))
         if content.alternatives:
@@ -142,7 +140,18 @@ def _without_padding(text: str) -> str:
     return re.sub(r"\W{16,}", " ", "\n".join(dict.fromkeys(text.split("\n"))))
 
 
-@lru_cache(maxsize=4096)
+class _Plans(dict[bytes, tuple[int, int, bytes]]):
+    """By the fields' names, remembered. A header has two dozen, and `lru_cache` takes twice as long to answer."""
+
+    def __missing__(self, name: bytes) -> tuple[int, int, bytes]:
+        if len(self) > _MOST_PLANS:
+            self.clear()
+        return self.setdefault(name, _plan(name))
+
+
+_PLANS = _Plans()
+
+
 def _plan(name: bytes) -> tuple[int, int, bytes]:
     """How to scan a header field: with no cut where only its name counts here, and with no name where nothing does."""
     if not is_evidence(name) or name.startswith(_DELIVERY_FIELDS):

@@ -12,4 +12,4 @@ GTUBE_TOKENS = b"".join(_WORDS)
 
 def is_gtube(tokens: bytes) -> bool:
     """Going by tokens finds it under any encoding, with no second pass over the text."""
-    return _WORDS[0] in tokens and all(word in tokens for word in _WORDS)
+    return native.find(tokens, _WORDS[0]) >= 0 and all(word in tokens for word in _WORDS)

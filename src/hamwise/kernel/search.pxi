@@ -1,0 +1,81 @@
+# Looking through bytes. Python's own `find` manages a gigabyte a second, and each message is searched several times.
+
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+
+cdef enum:
+    STRIDE = 64
+
+
+cdef Py_ssize_t search(const uint8_t* text, size_t length, const uint8_t* wanted, size_t size) noexcept nogil:
+    if size == 0 or size > length:
+        return -1 if size else 0
+    cdef size_t at, first = 0, places = length - size + 1
+    cdef const uint8_t* middles = text + size // 2
+    cdef const uint8_t* ends = text + size - 1
+    cdef uint8_t likely, start = wanted[0], middle = wanted[size // 2], end = wanted[size - 1]
+    while first < places:
+        likely = first + STRIDE > places
+        if not likely:
+            for at in range(STRIDE):  # without branches, so that the compiler compares many at once
+                likely |= (text[first + at] == start) & (middles[first + at] == middle) & (ends[first + at] == end)
+        if likely:
+            for at in range(first, min(first + STRIDE, places)):
+                if text[at] == start and ends[at] == end and memcmp(text + at, wanted, size) == 0:
+                    return at
+        first += STRIDE
+    return -1
+
+
+def find(text, bytes wanted not None, size_t start=0, size_t stop=SIZE_MAX):
+    cdef Py_buffer view
+    cdef Py_ssize_t found = -1
+    PyObject_GetBuffer(text, &view, PyBUF_SIMPLE)
+    stop = min(stop, <size_t>view.len)
+    if start <= stop:
+        found = search(<const uint8_t*>view.buf + start, stop - start, wanted, len(wanted))
+    PyBuffer_Release(&view)
+    return found + <Py_ssize_t>start if found >= 0 else -1
+
+
+def with_line_feeds(bytes text not None):
+    cdef const char* rest = text
+    cdef const char* end = rest + len(text)
+    cdef const char* found = <const char*>memchr(rest, ord("\r"), end - rest)
+    if not found:
+        return text
+    cdef char* kept = <char*>checked(malloc(len(text)))
+    cdef size_t count = 0
+    while found:
+        if found + 1 < end and found[1] == ord("\n"):
+            memcpy(kept + count, rest, found - rest)
+            count += found - rest
+            rest = found + 1
+        found = <const char*>memchr(found + 1, ord("\r"), end - found - 1)
+    memcpy(kept + count, rest, end - rest)
+    try:
+        return kept[:count + (end - rest)]
+    finally:
+        free(kept)
+
+
+def first_words(bytes text not None, size_t words, size_t most):
+    cdef const uint8_t* source = text
+    cdef bytearray found = bytearray(most)
+    cdef uint8_t* target = found
+    cdef size_t at, count = 0
+    cdef bint in_word = False
+    for at in range(<size_t>len(text)):
+        if count == most:
+            break
+        if source[at] == ord(" ") or ord("\t") <= source[at] <= ord("\r"):
+            in_word = False
+            continue
+        if not in_word:
+            if not words:
+                break
+            target[count] = ord(" ")
+            count, words, in_word = count + 1, words - 1, True
+        if count < most:
+            target[count] = source[at]
+            count += 1
+    return target[:count]
