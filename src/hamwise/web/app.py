@@ -37,6 +37,7 @@ _FORMS: dict[str, Callable[[Desk, Asked], Notice]] = {
     "/senders/{change}": actions.change_senders,
     "/lessons/{batch}/undo": actions.undo_batch,
 }
+_UNMOVED = {"junked": "Spam", "kept": "Good"}  # a mailbox's mail is only judged
 _PROBLEMS = {
     404: ("There is no such page", "If it was a message, it is older than the journal keeps."),
     405: ("That cannot be done this way", "Nothing was changed."),
@@ -107,7 +108,7 @@ def _html(template: str, request: Request, desk: Desk, status: int = 200, /, **v
         "path": path,
         "here": f"{path}?{kept}" if kept else path,
         "pile": desk.pile,
-        "titles": TITLES,
+        "titles": TITLES | _UNMOVED if desk.pile else TITLES,
         "notice": desk.notices[number - 1] if 0 < number <= len(desk.notices) else None,
         "notice_number": number,
     }

@@ -90,7 +90,7 @@ def teach(desk: Desk, asked: Asked) -> View:
         clear_spam, clear_ham = teaching.clear_cases(standing) if resting else ([], [])
     return "teach.html", {
         "answered": answered,
-        "goal": GOAL * (answered // GOAL + (not resting)),
+        "goal": max(min(GOAL * (answered // GOAL + (not resting)), answered + len(results) - len(labels)), 1),
         "resting": resting,
         "clear_spam": [desk.mail.entry(number) for number in clear_spam],
         "clear_ham": clear_ham,
