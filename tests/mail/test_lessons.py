@@ -7,6 +7,8 @@ from letters import letter
 from parts import multipart, part
 from support import hamwise
 
+from hamwise import Filter
+
 TEXT = "Win £500 now"
 
 
@@ -58,3 +60,18 @@ def test_several_columns_make_one_text(run, tmp_path):
     assert b"2 new" in run("train", "--table", tmp_path / "a.csv", *columns).stdout
     assert b"Prize claim it" in run("classify", tmp_path / "a.csv", *columns).stdout
     assert b"2 forgotten" in run("forget", "--text", "Prize claim it", "at noon").stdout
+
+
+@pytest.mark.parametrize("text", [TEXT, "URGENT: call me", "Grüße aus\nKöln"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_text_is_one_lesson_as_a_string_and_as_bytes(text, step):
+    first, second = (text, f"{text}\r\n".encode())[::step]
+    spam_filter = Filter(":memory:")
+    assert spam_filter.learn_many([(first, "spam"), (second, "spam")])[:2] == (1, 1)
+    assert spam_filter.learn(second, "ham") == "relabelled"
+    assert spam_filter.forget(first)
+    assert spam_filter.totals()[:2] == (0, 0)
+
+
+def test_piped_texts_of_one_identity_are_one_lesson():
+    assert Filter(":memory:").learn_many([(b"see you", "ham"), (b"> see you", "ham")])[:2] == (1, 1)

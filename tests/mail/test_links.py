@@ -17,6 +17,7 @@ GATEWAYS = [
     SAFE_LINK,
     f"https://www.google.co.uk/url?sa=D&q={quote(SAFE_LINK, safe='')}&usg=AOv",
     f"https://www.google.com/url?q={REAL}&sa=D",
+    "https://eur03.safelinks.protection.outlook.com/?url=www.my-shop.com/sale&data=05",
     "https://www.google.com/amp/s/www.my-shop.com/sale",
     "https://urldefense.proofpoint.com/v2/url?u=https-3A__www.my-2Dshop.com_sale&d=DwM&c=x",
     f"https://urldefense.com/v3/__{REAL}__;!!AbC!dEf$",

@@ -116,6 +116,7 @@ def checked(*results):
         ["mx.test; spf=fail smtp.mailfrom=ann@example.org; dkim=pass header.d=notexample.org"],
         ["spf=none (sender IP is 192.0.2.1) smtp.mailfrom=evil.test; dmarc=none action=none;compauth=fail reason=001"],
         ["mx.test; dmarc=fail", "mx.test; dmarc=pass"],
+        ["mx.test; spf=pass", "mx.test; dkim=pass header.d=free.example.org", "mx.test; dmarc=fail"],
         ["mx.test; dkim=none", "mx.test; spf=fail smtp.mailfrom=example.org", "mx.test; dmarc=pass"],
         ['mx.test; spf=fail smtp.mailfrom="a; dmarc=pass b"@example.org'],
         ["mx.test; arc=pass (i=1; dmarc=pass); spf=fail"],

@@ -150,3 +150,14 @@ def test_later_lessons_do_not_hide_lost_tokens(tmp_path):
         spam_filter.learn_many(lessons(65, start=1000, length=3))
         with pytest.raises(StoreError, match="damaged"):
             spam_filter.status()
+
+
+def test_status_sees_damage_that_only_a_writer_would_meet(model, tmp_path):
+    before = everything(model)
+    ((page,),) = sql(model, "SELECT rootpage FROM sqlite_master WHERE name = 'senders'")
+    with open(model, "r+b") as file:
+        file.seek((page - 1) * 4096 + 7)  # the number of free bytes between rows
+        file.write(b"\x21")
+    assert b"structure is damaged" in hamwise("status", "--db", model).stdout
+    hamwise("copy", model, tmp_path / "new.db")
+    assert everything(tmp_path / "new.db") == before

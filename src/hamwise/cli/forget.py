@@ -7,6 +7,7 @@ from datetime import datetime
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.lessons import Reports, forms_of, text_of
+from hamwise.cli.sent import undo_last
 from hamwise.errors import InputError
 
 
@@ -18,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--before", type=_moment, metavar="DATE", help="lessons taught before this local time")
     parser.add_argument("--origin", metavar="NAME", help="lessons from this path or name, as 'status' lists them")
     parser.add_argument("--folder", metavar="NAME", help="sort into this folder no more; its mail stays learned as ham")
-    parser.add_argument("--last", action="store_true", help="the latest batch")
+    parser.add_argument("--last", action="store_true", help="the latest batch, or the latest reading of sent mail")
     parser.add_argument("--all", action="store_true", help="everything of the --user, or else of the shared model")
     options.add_store(parser)
     parser.set_defaults(tending=True)
@@ -33,14 +34,14 @@ def run(given: Namespace) -> int:
     inputs = Inputs()
     reports = Reports(opening=given.attached)
     mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
-    unknown, erased = None, 0
+    unknown, erased, people = None, 0, 0
     if given.all and given.user:  # first whatever was stored under the name before it was mapped
         with options.open_filter(given, user=None) as shared:
             erased = shared.for_user(given.user).erase()
     with options.open_filter(given) as spam_filter:
         if given.paths:
             count = spam_filter.forget_many(mail)
-            unknown = reports.given - count
+            unknown = max(reports.given - count, 0)  # two forms of one message may each have been a lesson
         elif given.text:
             forgotten = [spam_filter.forget_many(forms_of(text_of(text))) for text in given.text]
             count, unknown = sum(forgotten), forgotten.count(0)
@@ -51,10 +52,14 @@ def run(given: Namespace) -> int:
             count = spam_filter.undo(since=given.since, before=given.before, origin=given.origin or None)
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
+        elif given.last:
+            count, people = undo_last(spam_filter)
         else:
-            count = spam_filter.undo_last() if given.last else erased + spam_filter.erase()
+            count = erased + spam_filter.erase()
     done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"
     print(f"{count} {done}" + ("" if unknown is None else f", {unknown} not known"))
+    if people:
+        print(f"People taken off those you have written to: {people}.")
     reports.warn()
     return inputs.exit_code
 

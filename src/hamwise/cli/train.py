@@ -10,7 +10,7 @@ from hamwise.cli import UsageError, options
 from hamwise.cli.folders import advice
 from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.lessons import Reports, add_labelled, take_texts
-from hamwise.cli.sent import read_sent, record
+from hamwise.cli.sent import Junk, read_sent, record
 from hamwise.cli.terminal import printable, progress, remark
 from hamwise.mailboxes import Found, Stored, discover, folder_role
 from hamwise.mailboxes.filed import discover_filed
@@ -81,13 +81,15 @@ def run(given: Namespace) -> int:
         for one, label, origin, folder in _named(given, inputs)
         for raw in reports.messages(one.raw, label)
     )
-    found = chain(opened, *discovered)
     texts = [*typed, *_texts(given)]
     with options.open_filter(given) as spam_filter:
+        junk = Junk(spam_filter, sent)
+        found = chain(opened, junk.sparing(chain(*discovered), reports) if discovered else ())
         lessons = ((message.raw, label, given.origin or origin, folder) for message, label, origin, folder in found)
         everything = progress(chain(texts, lessons), "Learning")
-        tally, _, left_out, aged_out = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not discovered)
-        known = record(sent, spam_filter.senders)
+        receipt = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not discovered)
+        tally, batch, left_out, aged_out = receipt
+        known = record(sent, spam_filter.senders, batch)
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
         on_folders = advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
     for (folder, label), count in folders.items():
@@ -95,6 +97,7 @@ def run(given: Namespace) -> int:
     if known:
         print(known)
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
+    junk.warn()
     reports.warn()
     if left_out or aged_out:
         print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))

@@ -48,12 +48,13 @@ class Teaching(Base):
             taught = self._teach_alone(self.digest(first[0][0]), first[0][1])
             return Receipt(Tally(**{taught.outcomes[0]: 1}), *taught[1:])
         offers: dict[bytes, Offer] = {}
+        barest: dict[bytes, bytes] = {}  # by identity, the key that it shares with the message's other forms
         tokens, conflicting = Spool(), set[bytes]()
         unreadable = repeated = 0
         for said, digest in self._digests(chain(first, rest), cores):
             if digest is None:
                 unreadable += 1
-            elif (earlier := offers.get(key := digest.keys[-1])) is None:
+            elif (earlier := offers.get(key := barest.setdefault(digest.key, digest.keys[-1]))) is None:
                 tokens[len(offers)] = digest.tokens
                 offers[key] = _offer(digest, partial(tokens.__getitem__, len(offers)), said)
             elif earlier.spam != said[0]:

@@ -81,6 +81,9 @@ class SqliteStore:
         return None if self.private else os.path.getsize(self.location)
 
     def warnings(self) -> list[str]:
+        with self._transaction() as connection:
+            if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                return ["The file's structure is damaged, but its lessons are whole: 'hamwise copy' it to a new file."]
         if self.private or all(os.access(path, os.W_OK) for path in (self.location, os.path.dirname(self.location))):
             return []
         return ["The model is not writable, so it cannot learn: fix the permissions of the file and its folder."]

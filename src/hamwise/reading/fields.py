@@ -32,7 +32,8 @@ _SENDERS_WORDS = tuple(
 # Whatever else its name says, a field with one of these in it judges the message.
 _VERDICT_WORDS = tuple(
     b"score verdict result status reason filter scan check class categor reputation rating level risk threat trust "
-    b"whitelist blacklist allowlist blocklist rbl policy action label folder rank grade decision flag".split()
+    b"whitelist blacklist allowlist blocklist rbl policy action label folder rank grade decision flag "
+    b"suspic block safe senderbase".split()
 )
 
 

@@ -6,7 +6,7 @@ from hamwise.kernel.native import find_links
 from hamwise.reading import limits
 
 # A link with none of these after its scheme holds no other, which spares most mail the search.
-_OF_AN_ADDRESS_INSIDE = (b"ttp", b"TTP", b"aHR0c", b"%68%74", b"omain=", b"?d=", b"/amp/", b"/url?")
+_OF_AN_ADDRESS_INSIDE = (b"ttp", b"TTP", b"aHR0c", b"%68%74", b"omain=", b"?d=", b"url=", b"/amp/", b"/url?")
 _HOST = r"(://|\bwww\.|(?<![\w@.-]))((?:[\w-]{1,63}+\.){1,6}[a-z]{2,20})(?![\w@-])"
 # Without www. or a scheme, report.pdf and Node.js look like hosts too, and so by the public suffix list does setup.py.
 _COMMON_ENDINGS = frozenset(

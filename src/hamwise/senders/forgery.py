@@ -35,8 +35,11 @@ def is_forged(header: Entity, address: bytes) -> bool:
     fields = [value[: limits.FIELD_BYTES].lower() for value in fields[:_MOST_FIELDS]]
     if b"fail" not in b"".join(fields):
         return False
-    for field in fields:
-        said = {finding for finding, domain in _findings(field) if _concerns(domain, address)}
+    by_field = [{finding for finding, domain in _findings(field) if _concerns(domain, address)} for field in fields]
+    # Some servers write a field for each check, in any order, and DMARC is the sum of the others.
+    if b"dmarc=fail" in next((said for said in by_field if said & {b"dmarc=fail", b"dmarc=pass"}), ()):
+        return True
+    for said in by_field:
         for finding, forged in _FINDINGS:
             if finding in said:
                 return forged
