@@ -13,7 +13,7 @@ class Result(NamedTuple):
     verdict: Verdict
     probability: float  # of spam
     score: float  # the same as log-odds; always finite
-    reason: str = ""  # why the model could not judge, if it could not; or that an unsmoothed method met 0 against 0
+    reason: str = ""  # the rule that decided, why the model could not judge, or that a method met 0 against 0
 
 
 class Clue(NamedTuple):

@@ -226,3 +226,12 @@ def test_filter_reads_its_plain_options_as_argparse_does(line):
     if plainly:
         parsed = vars(parse("filter", command, line.split()))
         assert parsed == dict.fromkeys(parsed) | {"unmapped": False} | vars(plainly)
+
+
+def test_help_lists_every_command_once_under_those_who_need_it():
+    _, _, *groups, _ = hamwise("--help").stdout.decode().split("\n\n")
+    listed = [line.split()[0] for group in groups for line in group.splitlines()[1:]]
+    modules = {path.stem for path in (ROOT / "src/hamwise/cli").glob("*.py") if "\ndef configure(" in path.read_text()}
+    assert len(groups) > 1
+    assert listed[0] == "setup"
+    assert sorted(listed) == sorted(modules)

@@ -13,25 +13,34 @@ from hamwise.cli.terminal import warn
 from hamwise.errors import HamwiseError, InputError
 
 # Only the chosen command's module is imported: start-up is most of the cost of filtering one message.
-COMMANDS = {
-    "setup": "add, change or remove a mail account, and keep it clean from then on",
-    "train": "learn from spam and ham",
-    "classify": "give a verdict for each message",
-    "filter": "stamp a verdict on the message on standard input",
-    "review": "see what was junked, and correct it, in a browser",
-    "digest": "summarise what was junked, unsure and filed",
-    "explain": "show the clues behind a verdict",
-    "tokens": "list the tokens of a message",
-    "forget": "undo lessons",
-    "trust": "never call these senders' mail spam",
-    "block": "always call these senders' mail spam",
-    "status": "describe the model",
-    "copy": "copy a model to another store, or back it up",
-    "evaluate": "measure accuracy on labelled mail",
-    "imap": "clean an IMAP inbox, and learn from what you move",
-    "table": "classify the rows of a CSV or TSV file",
-    "serve": "answer mail servers, as spamd or as a milter",
+AUDIENCES = {
+    "To keep a mail account clean": {
+        "setup": "add, change or remove an account; start here",
+        "review": "see what was junked, and correct it, in a browser",
+        "digest": "summarise what was junked, unsure and filed",
+        "trust": "never call these senders' mail spam",
+        "block": "always call these senders' mail spam",
+        "status": "say how it is doing, and what would help",
+        "imap": "watch the inbox, as the service does; list or undo its moves",
+    },
+    "For mail in files": {
+        "train": "learn from spam, ham and your folders",
+        "classify": "give a verdict for each message",
+        "explain": "show the clues behind a verdict",
+        "forget": "undo lessons",
+        "copy": "back a model up, or copy it to another store",
+    },
+    "For mail servers and web apps": {
+        "filter": "stamp a verdict on the message on standard input",
+        "serve": "answer as spamd, as a milter or over HTTP",
+    },
+    "For students and the curious": {
+        "evaluate": "measure accuracy on labelled mail",
+        "tokens": "list the tokens of a message",
+        "table": "classify the rows of a CSV or TSV file",
+    },
 }
+COMMANDS = [command for commands in AUDIENCES.values() for command in commands]
 
 
 class UsageError(InputError):
@@ -74,8 +83,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(arguments: list[str]) -> int:
     name = arguments[0] if arguments else "--help"
     if name in ("-h", "--help", "help"):
-        print("usage: hamwise COMMAND [OPTIONS]\n\nA Naive Bayes spam filter that learns your mail.\n")
-        print(*(f"  {command:10}{summary}" for command, summary in COMMANDS.items()), sep="\n")
+        print("usage: hamwise COMMAND [OPTIONS]\n\nA Naive Bayes spam filter that learns your mail.")
+        for audience, commands in AUDIENCES.items():
+            print(f"\n{audience}:", *(f"  {command:10}{summary}" for command, summary in commands.items()), sep="\n")
         print("\n'hamwise COMMAND --help' lists a command's options.")
         return 0
     if name == "--version":
