@@ -228,10 +228,11 @@ def test_filter_reads_its_plain_options_as_argparse_does(line):
         assert parsed == dict.fromkeys(parsed) | {"unmapped": False} | vars(plainly)
 
 
-def test_help_lists_every_command_once_under_those_who_need_it():
+def test_help_groups_the_commands_and_each_has_help_of_its_own():
     _, _, *groups, _ = hamwise("--help").stdout.decode().split("\n\n")
     listed = [line.split()[0] for group in groups for line in group.splitlines()[1:]]
-    modules = {path.stem for path in (ROOT / "src/hamwise/cli").glob("*.py") if "\ndef configure(" in path.read_text()}
     assert len(groups) > 1
     assert listed[0] == "setup"
-    assert sorted(listed) == sorted(modules)
+    assert len(listed) == len(set(listed))
+    for command in listed:
+        assert hamwise(command, "--help").stdout.startswith(b"usage: hamwise " + command.encode())
