@@ -36,12 +36,15 @@ _TURN_SECONDS = 15  # after which a writer that died no longer holds the others 
 # ARGV: the expected head, the new head, the writer's turn, then triples of an operation on a key, a field and a value.
 # A script that fails is not rolled back. So every command is first tried on a key that holds nothing, and every shelf
 # with a command that changes nothing: a full or read-only server, or an ACL that is too small, then refuses it whole.
+# The reading commands are tried too, or an account could write a model that it can never load.
 _COMMIT = """
 local head, turn = redis.call('GET', KEYS[1]) or '', redis.call('GET', KEYS[2])
 if head == ARGV[2] then return 1 end
 if head ~= ARGV[1] or (turn and turn ~= ARGV[3]) then return 0 end
 redis.call('SET', KEYS[3], '', 'PX', 1)
 redis.call('UNLINK', KEYS[3])
+redis.call('HMGET', KEYS[3], 'none')
+redis.call('HGETALL', KEYS[3])
 redis.call('HDEL', KEYS[3], 'none')
 redis.call('HSET', KEYS[3], 'none', '')
 redis.call('UNLINK', KEYS[3])

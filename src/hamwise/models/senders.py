@@ -1,7 +1,9 @@
 """A user's records of senders, as `hamwise.senders` reads and writes them."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
+from hamwise.errors import StoreError
 from hamwise.lessons.archive import Archive
 from hamwise.lessons.draft import Draft
 from hamwise.lessons.shelves import ACCUSED, SENDERS
@@ -39,7 +41,8 @@ class StoredBook:
 
         self._replica.transact(work, write=True)
         if self._replica.whole:  # it would not look again at once, or in memory ever
-            self._replica.transact(self._replica.follow)
+            with suppress(StoreError):  # the change is made, so it must not be reported as failed
+                self._replica.transact(self._replica.follow)
 
     def empty(self) -> bool:
         return False  # a Filter sees that in the head, and then opens no book
