@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import subprocess
+from itertools import product
 
 import pytest
 from server.harness import TOKENS
@@ -65,6 +66,7 @@ def test_a_tied_token_teaches_its_own_user_and_nobody_else(start, db):
     assert daemon.http("/learnspam", NEWSLETTER, deliver_to="bob@example.org", **ANN).status == 403
     assert daemon.http("/v1/learn?label=spam", NEWSLETTER, **ANN).json["outcome"] == "new"
     assert daemon.http("/v1/learn?label=spam&user=Ann%2Bx@example.org", NEWSLETTER, **ANN).json["new"] == 0
+    assert daemon.http("/v1/classify?user=ann+x@example.org", NEWSLETTER).json["verdict"] == "spam"
     assert daemon.http("/v1/classify?user=ann", NEWSLETTER).json["verdict"] == "spam"
     assert daemon.http("/v1/classify", NEWSLETTER, **ANN).json["verdict"] == "spam"
     assert daemon.http("/v1/classify", NEWSLETTER).json["verdict"] != "spam"
@@ -104,6 +106,11 @@ def test_a_mistake_gets_its_cure_as_json(start):
         ("/v1/learn?label=junk", HAM, {}, 400, "?label=spam"),
         ("/v1/learn?label=ham&usr=ann", HAM, {}, 400, "user"),
         ("/v1/learn?label=ham&user=", HAM, {}, 400, "1 to 320"),
+        ("/v1/learn?label=ham&user=%ff", HAM, {}, 400, "1 to 320"),
+        ("/v1/learn?label=spam", {"agreed": True, "message": " "}, {}, 400, "no text"),
+        ("/v1/learn?label=ham&folder=%20", HAM, {}, 400, "needs a name"),
+        ("/v1/learn?label=ham&folder=Junk", HAM, {}, 400, "for spam"),
+        (f"/v1/learn?label=ham&folder={'a' * 501}", HAM, {}, 400, "500 bytes"),
         ("/v1/classify?user=a&user=b", HAM, {}, 400, "once"),
         ("/v1/classify", b"", {}, 400, "empty"),
         ("/v1/classify", b"{", as_json, 400, "JSON object"),
@@ -122,6 +129,25 @@ def test_a_mistake_gets_its_cure_as_json(start):
         refused = daemon.http(route, body, **SITE, **headers)
         assert refused.status == status and cure in refused.json["error"], (route, refused)
     assert "secret-path" not in daemon.log
+
+
+def test_no_field_of_a_request_makes_the_server_fail(start):
+    daemon = start("--own-network", "192.0.2.0/24", settings=TOKENS)
+    names = "host origin authorization password content_type content_encoding deliver_to rcpt user from ip queue_id"
+    for route, name, start_of_value in product(
+        ("/v1/learn?label=ham", "/checkv2", "/learnham"), names.split(), (b"", b"Bearer ", b"text/plain; charset=")
+    ):
+        assert daemon.http(route, HAM, **SITE | {name: start_of_value + b"[\xff%@"}).status < 500, (route, name)
+    daemon.stop()
+    assert "Error in" not in daemon.log
+
+
+def test_a_form_may_be_deep_or_long_but_not_of_endless_values(start):
+    daemon, as_json = start(), {"content_type": "application/json"}
+    deep = b'{"a":%s"%s"%s}' % (b"[" * 500, TEXT.encode(), b"]" * 500)
+    assert daemon.http("/v1/classify", deep, **as_json).json == daemon.http("/v1/classify", TEXT).json
+    assert daemon.http("/v1/classify", {"message": "well, well " * 500_000}).status == 200
+    assert daemon.http("/v1/classify", {"message": [[]] * 500_000}).status == 413
 
 
 def test_curl_over_a_unix_socket_with_a_large_message(start, tmp_path_factory):

@@ -132,6 +132,16 @@ def test_a_request_that_stalls_trickles_or_is_cut_short_gets_an_error(start):
     assert read_all(kept).count(b"HTTP/1.1") == 1
 
 
+def test_a_client_that_sends_all_of_a_refused_body_still_reads_the_refusal(start):
+    daemon = start()
+    with daemon.connect(port=daemon.http_port) as client:
+        client.sendall(HEAD + b"Content-Length: 1000000000\r\n\r\n")
+        for _ in range(100):
+            client.sendall(bytes(1000))
+            time.sleep(0.02)
+        assert read_reply(client).status == 413
+
+
 def test_only_allowed_networks_are_served(start):
     daemon = start("--allow", "127.0.0.1/32")
     with daemon.connect("127.0.0.2", daemon.http_port) as client:

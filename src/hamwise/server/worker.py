@@ -22,7 +22,8 @@ Protocols = Mapping[str, Callable[[Service, str], Conversation]]
 MOST_REFUSALS = 64  # at a time; beyond this, a refused client may see a reset and not the reason
 _READ_BYTES = 1 << 16
 _TICK_SECONDS = 0.2  # how often the lobby is searched for connections whose time is up
-_LINGER_SECONDS = 1.0
+_LINGER_SECONDS = 1.0  # of silence from a client that has had its last answer
+_MOST_LINGER_SECONDS = 10.0
 _LAST_CALL_SECONDS = 1.0  # for a client that is connected when the server stops to begin its request
 
 
@@ -117,6 +118,7 @@ class Worker:
         with suppress(OSError):
             if not connection.conversation.finished and (farewell := connection.conversation.give_up(why)):
                 connection.socket.send(farewell)
+                connection.answered = time.monotonic()
                 if linger:
                     self._linger(connection)
                     self._lobby.add(connection)
@@ -136,6 +138,8 @@ class Worker:
             now = time.monotonic()
             if not conversation.finished:
                 connection.deadline = now + conversation.patience()
+            elif data:  # many clients send the whole of a refused body before they read the refusal
+                connection.deadline = min(now + _LINGER_SECONDS, connection.answered + _MOST_LINGER_SECONDS)
             if data == b"":
                 self._close(connection)
             elif why := self._overdue(connection, now):

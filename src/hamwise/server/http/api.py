@@ -1,7 +1,6 @@
 """The routes under /v1. Their answers have the keys of the commands' --json."""
 
 import json
-from collections.abc import Iterator
 from importlib.resources import files
 
 import webencodings
@@ -10,11 +9,13 @@ from starlette.responses import Response
 
 from hamwise.answers import explanation_json, verdict_json
 from hamwise.errors import InputError
+from hamwise.mailboxes import folder_role
 from hamwise.results import Label
 from hamwise.server.http.calls import Call, json_response, response
 
 _OUTCOMES = ("new", "known", "relabelled", "corrected")
 _LABELS: dict[str | None, Label] = {"spam": "spam", "ham": "ham"}
+_MOST_VALUES = 1_000_000  # in a form; each takes some 80 bytes once it is parsed
 
 
 def classify(call: Call) -> Response:
@@ -38,12 +39,15 @@ def learn(call: Call) -> Response:
     user, label = call.pupil(token, query.get("user")), _LABELS.get(query.get("label"))
     if label is None:
         raise HTTPException(400, "say what it is, by ?label=spam or ?label=ham")
+    message, folder = _message(call), query.get("folder")
+    if not message.strip():
+        raise HTTPException(400, "there is no text in it to learn")
+    if folder is not None and (not folder.strip() or folder_role(folder) == "junk"):
+        raise HTTPException(400, "a folder needs a name, and not that of a folder for spam")
     try:
-        outcome = call.service.learn(
-            call.record, user, _message(call), label, f"http/{token.name}", query.get("folder")
-        )
+        outcome = call.service.learn(call.record, user, message, label, f"http/{token.name}", folder)
     except InputError:  # which would put the folder's name in the log
-        raise HTTPException(400, "only ham has a folder, and its name is at most 1000 bytes") from None
+        raise HTTPException(400, "only ham has a folder, and its name is at most 500 bytes") from None
     return json_response({"outcome": outcome, **{one: int(one == outcome) for one in _OUTCOMES}})
 
 
@@ -80,11 +84,13 @@ def _message(call: Call) -> bytes | str:
     charset = dict(one.partition("=")[::2] for one in parameters).get("charset", "utf-8").strip('"')
     try:
         return str(webencodings.decode(call.body(), charset)[0])
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise HTTPException(415, "that charset is not known; send UTF-8") from None
 
 
 def _form_text(body: bytes) -> str:
+    if sum(map(body.count, b",[{")) > _MOST_VALUES:
+        raise HTTPException(413, f"the form has over {_MOST_VALUES} commas and brackets; send it as text/plain")
     try:
         form = json.loads(body, parse_int=str, parse_float=str)
         if form and isinstance(form, dict):
@@ -94,10 +100,15 @@ def _form_text(body: bytes) -> str:
     raise HTTPException(400, 'the body must be a JSON object of the form\'s fields, such as {"message": "Hello"}')
 
 
-def _texts(value: object) -> Iterator[str]:
+def _texts(form: object) -> list[str]:
     """In the order of the fields' names, so that a form is the same lesson however a client orders them."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in map(value.get, sorted(value)) if isinstance(value, dict) else value:
-            yield from _texts(item)
+    texts, waiting = [], [form]
+    while waiting:
+        match waiting.pop():
+            case str(text):
+                texts.append(text)
+            case list(items):
+                waiting += reversed(items)
+            case dict(fields):
+                waiting += map(fields.get, sorted(fields, reverse=True))
+    return texts

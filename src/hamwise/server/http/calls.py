@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
+from urllib.parse import parse_qsl
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -32,7 +33,7 @@ class Call:
         # Starlette would read these as Latin-1, where mail servers send UTF-8, and search them at each use.
         self.fields = [(name.decode(), value.decode(errors="surrogateescape")) for name, value in request.headers.raw]
         self.headers, self._body = dict(self.fields), body
-        self.query = request.query_params.multi_items() if request.scope["query_string"] else []
+        self.query = _query(request.scope["query_string"])
         self.service: Service = request.scope["service"]
         self.record: Record = request.scope["record"]
         self.config: Config = self.service.config
@@ -93,6 +94,12 @@ class Call:
         if not inflater.eof or inflater.unused_data:
             raise HTTPException(400, _DAMAGED)
         return body
+
+
+def _query(raw: bytes) -> list[tuple[str, str]]:
+    """A query spells a space as +. No address has a space, so in ann+shop@example.org it is what it seems."""
+    pairs = parse_qsl(raw.decode(errors="surrogateescape"), keep_blank_values=True, errors="surrogateescape")
+    return [(name, value.replace(" ", "+") if name == "user" and "@" in value else value) for name, value in pairs]
 
 
 def response(body: str | bytes, media_type: str, status: int = 200, more: Mapping[str, str] | None = None) -> Response:
