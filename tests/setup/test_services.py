@@ -4,6 +4,7 @@ import json
 import os
 import plistlib
 import shlex
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -37,13 +38,34 @@ def test_the_unit_runs_the_real_command_without_the_shells_environment(machine, 
     assert "starts at boot" in machine.run(*owner.setup, "--yes", **KNOWING)
     assert machine.calls()[1:] == [
         "systemctl --user daemon-reload",
-        "systemctl --user enable hamwise-imap.service",
+        f"systemctl --user enable {machine.unit}",
         "systemctl --user restart hamwise-imap.service",
         "loginctl --no-ask-password enable-linger",
     ]
+    verified = subprocess.run([program("systemd-analyze"), "verify", "--man=no", machine.unit], capture_output=True)
+    assert (verified.returncode, verified.stderr) == (0, b"")
     assert f"ExecStart={HAMWISE} imap" in machine.unit.read_text() and PASSWORD not in machine.unit.read_text()
     with booted(machine):
         eventually(lambda: waiting_spam in owner.contents("Junk"))
+
+
+def test_a_lone_account_outlasts_a_wrong_certificate_at_boot_and_status_tells(machine, owner, outside):
+    trusted = shutil.copy(outside.ca_file, machine.home / "trusted.pem")
+    machine.run(*owner.setup, "--yes", SSL_CERT_FILE=str(trusted), **KNOWING)
+    machine.run("imap", "--once")
+    trusted.write_text("")
+    with booted(machine):
+        eventually(lambda: "cannot be trusted" in services(machine)[0]["advice"])
+        assert "NOT watched" in machine.run("status")
+        shutil.copy(outside.ca_file, trusted)
+        eventually(lambda: services(machine)[0]["watched"])
+
+
+def test_systemd_enables_the_unit_though_it_looks_in_another_folder(machine, owner):
+    machine.run(*owner.setup, "--yes", XDG_CONFIG_HOME=str(machine.home / "elsewhere"), **KNOWING)
+    [enabling] = [call.split()[1:] for call in machine.calls() if "--user enable" in call]
+    subprocess.run([program("systemctl"), *enabling], env={"HOME": machine.home, "SYSTEMD_OFFLINE": "1"}, check=True)
+    assert (machine.unit.parent / "default.target.wants" / machine.unit.name).is_file()
 
 
 def test_status_checks_each_account_and_one_that_fails_stops_no_other(machine, new_owner):

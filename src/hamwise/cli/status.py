@@ -31,7 +31,8 @@ def run(given: Namespace) -> int:
         health = Health(spam_filter.journal)
         folders = spam_filter.folders()
     status.advice.extend(advice(folders))
-    checkups = check_accounts(given.config, status.location, given.user)
+    failures = {one["name"]: one["last_error"] for one in health.as_json()["accounts"] if one["failing"]}
+    checkups = check_accounts(given.config, status.location, given.user, failures)
     if given.json:
         more = {
             "sources": [source._asdict() for source in status.sources],

@@ -1,6 +1,7 @@
 """Whether each account in the settings is being watched, and if not, what to do."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,8 +33,8 @@ class Checkup(NamedTuple):
         return f"{state}: {self.advice}" if self.advice else state
 
 
-def check_accounts(config: str | None, model: str, user: str | None = None) -> list[Checkup]:
-    """`model` is the location of the store."""
+def check_accounts(config: str | None, model: str, user: str | None, failures: Mapping[str, str]) -> list[Checkup]:
+    """`model` is the location of the store. `failures` has the error of each account whose latest try failed."""
     if not (table := read_settings(config).get("imap")):
         return []
     path = Path(settings_path(config)).absolute()
@@ -46,7 +47,9 @@ def check_accounts(config: str | None, model: str, user: str | None = None) -> l
     checkups = []
     for name, account in named.items():
         watched, advice = is_watched(state_path(model, account, user)), ""
-        if not watched or condition in ("not enabled", "command missing"):
+        if watched and account.name in failures:
+            watched, advice = False, f"it is being tried again, since {failures[account.name]}"
+        elif not watched or condition in ("not enabled", "command missing"):
             command = ["hamwise", "setup", name if "@" in name else account.login]
             command += [] if is_usual(path) else ["--config", str(path)]
             log = f"see {service.log_command}, then " if service and condition in ("running", "stopped") else ""

@@ -48,7 +48,7 @@ def announce(settings: SettingsFile, dialogue: Dialogue, *, running: bool) -> No
     }
     option = "" if is_usual(settings.path) else f" --config {shlex.quote(str(settings.path))}"
     width = max(map(len, uses)) + len(option)
-    dialogue.say("", "To teach it, move mail into or out of Junk in any mail client. And here:")
+    dialogue.say("", "To teach it, move mail into or out of Junk, on any device. The commands to know:")
     dialogue.say(*(f"  hamwise {command + option:{width}}  {use}" for command, use in uses.items()))
 
 
@@ -75,7 +75,7 @@ def remove_accounts(settings: SettingsFile, names: Sequence[str], dialogue: Dial
     settings.save()
     for account in accounts:
         discard_secret(account, settings, dialogue)
-    if installed and settings.accounts() and installed.condition() == "running":
+    if installed and settings.accounts() and installed.condition() in ("running", "not enabled"):
         installed.start()
     dialogue.say("Removed.")
     if any(account.password_in or account.token_in for account in accounts):

@@ -68,7 +68,9 @@ class Service(ABC):
         environment = {name: value for name in _CARRIED if (value := os.environ.get(name))}
         if "://" not in (model := environment.get("HAMWISE_DB", "://")):
             environment["HAMWISE_DB"] = os.path.abspath(os.path.expanduser(model))
-        command = [*own_command(), "imap", "--config", str(self._settings)]
+        # With --stay a network that is late or shows a hotel's certificate is waited for, and a wrong password is
+        # not repeated, which could lock the account.
+        command = [*own_command(), "imap", "--config", str(self._settings), "--stay"]
         replace_file(self.path, self.describe(command, environment))
         return kept
 
@@ -126,7 +128,7 @@ class Systemd(Service):
 
     def start(self) -> None:
         _order("systemctl", "--user", "daemon-reload")
-        _order("systemctl", "--user", "enable", self.path.name)
+        _order("systemctl", "--user", "enable", str(self.path))  # the manager may not share our XDG_CONFIG_HOME
         _order("systemctl", "--user", "restart", self.path.name)
 
     def outlast_logout(self) -> str:
@@ -164,8 +166,7 @@ class Launchd(Service):
     def describe(self, command: Sequence[str], environment: Mapping[str, str]) -> bytes:
         agent = {
             "Label": self.name,
-            # launchd cannot tell exit statuses apart, and repeating a wrong password could lock the account.
-            "ProgramArguments": [*command, "--stay"],
+            "ProgramArguments": list(command),
             "EnvironmentVariables": dict(environment),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
@@ -213,7 +214,7 @@ def find_service(settings: Path) -> Service | None:
 def own_command() -> list[str]:
     """What runs this very installation, whatever the PATH."""
     script = Path(sysconfig.get_path("scripts"), "hamwise")
-    return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-m", "hamwise"]
+    return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "hamwise"]
 
 
 def is_usual(settings: Path) -> bool:
