@@ -50,5 +50,5 @@ def waiting_spam(owner):
     """In the inbox of an account with enough to learn from."""
     owner.deliver(*(spam() for _ in range(60)), to="Junk", days_ago=20)
     owner.deliver(*(ham() for _ in range(60)), read=True, days_ago=20)
-    owner.deliver(waiting := spam("A prize awaits"))
+    owner.deliver(waiting := spam())
     return waiting

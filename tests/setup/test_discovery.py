@@ -1,12 +1,14 @@
 """Finding a server, with autoconfiguration and name servers on loopback."""
 
+import os
+
 import pytest
 
 from hamwise import InputError
 from hamwise.imap.errors import TemporaryError
 from hamwise.imap.https import fetch
 from hamwise.setup import discovery
-from hamwise.setup.providers import PROVIDERS, Server
+from hamwise.setup.providers import PROVIDERS, Server, provider_of_server
 from setup.confined import confine
 from setup.outside import autoconfig
 
@@ -15,6 +17,7 @@ GOOD = ("imap.club.test", 993, "SSL", "%EMAILADDRESS%")
 
 @pytest.fixture
 def discover(outside, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)  # reading the system's authorities is most of a request's time
     confine(monkeypatch.setattr, **outside.places)
     return lambda address="ada@club.test", ca_file=outside.ca_file: discovery.discover(address, ca_file=ca_file)
 
@@ -24,6 +27,11 @@ def test_the_table_answers_without_asking_anyone(discover, outside):
         for domain in provider.domains.split():
             assert discover(f"Ada@{domain.upper()}").server == provider.server
     assert not outside.asked
+
+
+def test_a_provider_is_known_by_its_servers_other_names():
+    assert provider_of_server("IMAP-mail.outlook.com", None).oauth == "microsoft"
+    assert provider_of_server("imap.not-outlook.com", None) is provider_of_server("127.0.0.1", 143) is None
 
 
 def test_the_places_are_asked_in_order_and_only_the_first_learns_the_address(discover, outside):

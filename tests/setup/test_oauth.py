@@ -104,7 +104,14 @@ def test_an_outage_passes_and_a_revoked_sign_in_says_what_to_do(machine, owner, 
     assert "revoked" in output and f"hamwise setup {owner.login}" in output
     with machine.terminal("setup", owner.login, "--sign-in", "--yes") as terminal:  # the client is remembered
         enter_code(terminal, outside, owner.login)
+    outside.authority.revoke(owner.login)
+    with machine.terminal("setup", owner.login) as terminal:
+        terminal.answer("Which")
+        enter_code(terminal, outside, owner.login)
+        terminal.answer("Save this account")
     machine.run("imap", "--once")
+    another = ("setup", owner.login, "--yes", "--client-id", "unregistered")  # the issuer is remembered
+    assert "invalid_client" in machine.run(*another, expect=1)
     machine.run("setup", "--remove", "--yes")
     assert not list(machine.home.glob(".local/share/hamwise/secrets/*"))
 

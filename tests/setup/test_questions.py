@@ -18,11 +18,11 @@ def test_from_an_address_to_a_clean_inbox(machine, owner, waiting_spam, announce
         terminal.answer("Sign in at localhost")
         terminal.answer(f"Password for {owner.login} at localhost", PASSWORD)
         terminal.wait_for("Save this account")
-        assert all(words in terminal.shown for words in ("60 spam", "Junk", "Would move", "A prize awaits"))
+        assert all(words in terminal.shown for words in ("60 spam", "Junk", "Would move", "Prize Desk"))
         assert (owner.everything(), machine.files(), machine.calls()) == (before, {}, [])
         terminal.sendline("y")
     [secret] = machine.holding(PASSWORD)
-    assert secret.stat().st_mode & 0o777 == 0o600 and secret.parent.stat().st_mode & 0o777 == 0o700
+    assert [path.stat().st_mode & 0o777 for path in (secret, *secret.parents[:2])] == [0o600, 0o700, 0o700]
     assert PASSWORD not in terminal.shown
     assert all(words in terminal.shown for words in (str(secret), "no keyring", "hamwise review", "setup --remove"))
     assert "systemctl --user restart hamwise-imap.service" in machine.calls()
@@ -83,17 +83,46 @@ def test_leaving_at_any_question_leaves_nothing(machine, owner, announced, answe
     assert (machine.files(), machine.calls()) == ({}, [])
 
 
+def test_ctrl_c_during_the_dry_run_leaves_nothing(machine, owner, waiting_spam):
+    before = owner.everything()
+    with machine.terminal(*owner.setup, expect=130, HAMWISE_IMAP_PASSWORD=PASSWORD) as terminal:
+        terminal.expect("First pass")
+        terminal.sendcontrol("c")
+    assert (owner.everything(), machine.files(), machine.calls()) == (before, {}, [])
+
+
 def test_saying_no_leaves_nothing(machine, owner):
     with machine.terminal(*owner.setup, HAMWISE_IMAP_PASSWORD=PASSWORD) as terminal:
         terminal.answer("Save this account", "n")
     assert (machine.files(), machine.calls()) == ({}, [])
 
 
+@pytest.mark.parametrize("stored", ["since changed", ""])
+def test_a_stored_password_that_no_longer_works_is_asked_for_again(machine, owner, stored):
+    machine.run(*owner.setup, "--yes", HAMWISE_IMAP_PASSWORD=PASSWORD)
+    machine.holding(PASSWORD)[0].write_text(stored)
+    assert f"hamwise setup {owner.login}" in machine.run("imap", "--once", expect=1)
+    assert "add --sign-in" in machine.run("setup", owner.login, "--yes", expect=1)
+    with machine.terminal("setup", owner.login) as terminal:
+        terminal.answer("Which")
+        terminal.answer("Password for", PASSWORD)
+        terminal.answer("Save this account")
+    machine.run("imap", "--once")
+
+
+def test_a_secret_can_leave_a_keyring_that_does_not_open(machine, owner, outside):
+    server = f'host = "localhost"\nport = {outside.dovecot.tls_port}\n'
+    machine.write_settings(f'[imap]\n{server}login = "{owner.login}"\npassword_in = "keyring"\n')
+    assert "--secrets file" in machine.run("imap", "--once", expect=75)
+    with machine.terminal("setup", owner.login, "--secrets", "file") as terminal:
+        terminal.answer("Password for", PASSWORD)
+        terminal.answer("Save this account")
+    machine.run("imap", "--once")
+
+
 def test_running_it_again_changes_and_removes_an_account(machine, owner, outside):
     machine.run(*owner.setup, "--yes", HAMWISE_IMAP_PASSWORD=PASSWORD)
     [secret] = machine.holding(PASSWORD)
-    secret.write_text("since changed")
-    assert "hamwise setup" in machine.run("imap", "--once", expect=1)
     with machine.terminal("setup", owner.login) as terminal:
         terminal.answer("Which", 2)
         terminal.answer("Password", PASSWORD)

@@ -30,6 +30,15 @@ def test_a_password_command_is_kept_in_place_of_a_secret(machine, owner):
     machine.run(*owner.setup, *QUIETLY, "--password-command", f"cat {source}", "--config", "new/mine.toml")
     assert list(machine.files()) == [machine.home / "new/mine.toml"] and not machine.holding(PASSWORD)
     machine.run("imap", "--once", "--config", "new/mine.toml")
+    moving = ("setup", owner.login, *QUIETLY, "--config", "new/mine.toml", "--secrets", "file")
+    assert "add --sign-in" in machine.run(*moving, expect=1)
+
+
+def test_another_port_is_spoken_to_with_tls_unless_a_flag_says_otherwise(machine, owner, outside):
+    plain = ("setup", owner.login, "--host", "localhost", "--port", outside.dovecot.port, *QUIETLY)
+    machine.run(*plain, "--starttls", **KNOWING)
+    assert "(STARTTLS)" in machine.run(*plain)
+    assert "(TLS)" in machine.run(*owner.setup, *QUIETLY)
 
 
 def test_any_password_and_login_are_kept_as_they_are(machine, outside):
@@ -49,6 +58,8 @@ def test_any_password_and_login_are_kept_as_they_are(machine, outside):
         ((), KNOWING | {"SSL_CERT_FILE": os.devnull}, 1, "cannot be trusted"),
         (("--port", free_port()), KNOWING, 75, "cannot be reached"),
         (("--host", "imap.club.test", "--no-tls"), KNOWING, 1, "only for localhost"),
+        (("--host", ""), KNOWING, 1, "--host is empty"),
+        (("--login", ""), KNOWING, 1, "--login is empty"),
         (("--junk-folder", "Nowhere"), KNOWING, 1, "Nowhere"),
         (("--spam-cutoff", 7), KNOWING, 1, "cut"),
         (("--secrets", "keyring"), KNOWING, 75, "--secrets file"),
@@ -126,6 +137,6 @@ def test_a_second_account_joins_one_written_by_hand_and_each_can_be_removed(mach
     assert not list(machine.home.glob(".local/share/hamwise/secrets/*")) and machine.unit.exists()
     assert machine.calls()[-1] == "systemctl --user restart hamwise-imap.service"
     output = machine.run("setup", "--remove", "--yes")
-    assert machine.settings_path.read_text().strip() == "# mine" and not machine.unit.exists()
+    assert machine.settings_path.read_text().strip() == "# mine\n# a tunnel" and not machine.unit.exists()
     assert "systemctl --user disable --now hamwise-imap.service" in machine.calls()
     assert "model.db" in output and (machine.home / ".local/share/hamwise/model.db").exists()

@@ -80,7 +80,8 @@ def test_a_change_touches_only_its_lines(path):
 def test_removing_an_account_keeps_the_comments_and_the_rest(path):
     left = edit(path, f"{MINE}\n{NEW_LINES}", lambda settings: settings.drop("home"))
     assert list(stored(path)) == [NEW.login]
-    assert all(line in left for line in ("# At home", "# the old one", "# not ada@", "# For Postfix\n[serve]\n"))
+    assert all(line in left for line in ("# At home", "# the old one", "# For Postfix\n[serve]\n"))
+    assert "\n# moved in May\n# not ada@\n" in left
 
 
 def test_tables_that_lie_apart_stay_where_they_are(path):

@@ -16,6 +16,13 @@ PASSWORD_VARIABLE = "HAMWISE_IMAP_PASSWORD"
 _COMMAND_SECONDS = 300  # long enough to type a passphrase
 
 
+class LostSecretError(InputError):
+    """The stored password or sign-in is gone or revoked. Only signing in again helps."""
+
+    def __init__(self, problem: str, account: Account) -> None:
+        super().__init__(f"{problem}; run 'hamwise setup {account.login}' and sign in again")
+
+
 def secret_source(account: Account) -> Callable[[], str]:
     """What to call at each connection. It asks its source each time, because tokens expire and passwords change."""
     if command := account.token_command or account.password_command:
@@ -29,7 +36,7 @@ def secret_source(account: Account) -> Callable[[], str]:
 def _stored(account: Account, vault: Vault) -> str:
     if secret := vault.load():
         return secret
-    raise InputError(f"there is no secret for {account.name} in {vault.description}; {_cure(account)}")
+    raise LostSecretError(f"there is no secret for {account.name} in {vault.description}", account)
 
 
 def _access_token(account: Account, vault: Vault) -> str:
@@ -41,14 +48,10 @@ def _access_token(account: Account, vault: Vault) -> str:
             token, renewed = grant.refresh(account.ca_file)
         except DeniedError as denial:
             problem = f"the sign-in of {account.name} was revoked or has expired ({denial})"
-            raise InputError(f"{problem}; {_cure(account)}") from None
+            raise LostSecretError(problem, account) from None
         if renewed != grant:
             vault.save(renewed.pack())
     return token
-
-
-def _cure(account: Account) -> str:
-    return f"run 'hamwise setup {account.login}' and sign in again"
 
 
 def _ask(account: Account) -> str:

@@ -80,7 +80,7 @@ class FileVault:
     kind = "file"
 
     def __init__(self, account_name: str) -> None:
-        self.path = secrets_folder() / quote(account_name, safe="@")
+        self.path = _secrets_folder() / quote(account_name, safe="@")
 
     @property
     def description(self) -> str:
@@ -97,6 +97,7 @@ class FileVault:
             raise InputError(f"{self.path} cannot be read: {error.strerror}") from error
 
     def save(self, secret: str) -> None:
+        _make_secrets_folder()
         replace_file(self.path, secret.encode())
 
     def erase(self) -> None:
@@ -112,15 +113,21 @@ def vault_of(account: Account) -> Vault | None:
     return open_vault(kind, account.name) if kind else None
 
 
-def secrets_folder() -> Path:
+def _secrets_folder() -> Path:
     """Not beside the settings, which people copy and publish."""
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "hamwise", "secrets")
+
+
+def _make_secrets_folder() -> None:
+    """The one above it is private too: the model's files there are named after the accounts."""
+    for folder in (_secrets_folder().parent, _secrets_folder()):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
 
 
 @contextmanager
 def taking_turns(account: Account) -> Iterator[None]:
     """Between threads and processes. A server that replaces refresh tokens takes the use of an old one for theft."""
-    secrets_folder().mkdir(0o700, parents=True, exist_ok=True)
+    _make_secrets_folder()
     with open(os.open(lock_path(account), os.O_RDONLY | os.O_CREAT, 0o600)) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield

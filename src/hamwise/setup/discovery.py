@@ -51,7 +51,7 @@ def discover(
     """`asking` is told each host before it is asked."""
     domain = domain_of(address)
     if provider := provider_of_domain(domain):
-        return Found(provider.server, address, f"the table's entry for {provider.name}")
+        return Found(provider.server, address, f"hamwise's table, under {provider.name}")
 
     def first(*urls: str, vouched: bool) -> Found | None:
         for url in urls:
@@ -67,7 +67,7 @@ def discover(
     if not (exchanger := _exchanger(domain)):
         return None
     if provider := provider_of_exchanger(exchanger):
-        return Found(provider.server, address, f"{domain}'s mail going to {provider.name}")
+        return Found(provider.server, address, f"its MX record, which points to {provider.name}")
     # Merely dropping a label could leave co.uk, and autoconfig.co.uk is anybody's.
     if (hoster := PublicSuffixList().privatesuffix(exchanger)) in (None, domain):
         return None

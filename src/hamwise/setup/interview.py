@@ -9,6 +9,7 @@ from typing import Any
 from hamwise.errors import InputError
 from hamwise.imap.account import SECRET_SETTINGS, SERVER_SETTINGS, Account
 from hamwise.imap.credentials import PASSWORD_VARIABLE
+from hamwise.imap.errors import TemporaryError
 from hamwise.imap.vaults import vault_of
 from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.finishing import announce, discard_secret, remove_accounts, start_service
@@ -102,6 +103,8 @@ def _account(
 ) -> Account:
     """The flags, over what was stored or found. It names the source of its secret only if that is to be used."""
     flags = request.flags
+    if empty := [key for key in ("host", "login") if flags.get(key) == ""]:  # as from a variable that is not set
+        raise InputError(f"--{empty[0]} is empty; give it a value, or leave it out")
     stored = dict(vars(known)) if known else _without(common, ["login"])
     if known and choice == _MOVE:
         stored = _without(stored, SERVER_SETTINGS) | ask_server(known.login, flags, dialogue)
@@ -113,16 +116,33 @@ def _account(
     if (security := flags.keys() & {"starttls", "no_tls"}) and not any(map(stored.get, security)):
         # Port 993 speaks nothing but TLS from the start.
         stored = _without(stored, ["starttls", "no_tls"]) | ({"port": None} if stored.get("port") == 993 else {})
+    elif "port" in flags and flags["port"] != (known.actual_port if known else stored.get("port")) and not security:
+        stored = _without(stored, ["starttls", "no_tls"])  # these went with the old port, and no flag says "TLS"
     account = Account(**{"login": request.address, **_without(stored, SECRET_SETTINGS), **flags})
-    anew = choice == _SIGN_IN or request.sign_in_again or any(request.oauth) or flags.keys() & SECRET_SETTINGS
-    # A script that gives a password means to change it, but not to drop a command or a token.
-    if known and known.name == account.name and not (anew or (known.password_in and os.environ.get(PASSWORD_VARIABLE))):
+    if known and known.name == account.name and choice != _SIGN_IN and _keeps_secret(known, request):
         account = replace(account, **{key: getattr(known, key) for key in SECRET_SETTINGS})
     return replace(
         account,
         port=account.actual_port if "port" in common else account.port,
         ca_file=account.ca_file and os.path.abspath(os.path.expanduser(account.ca_file)),  # a service runs elsewhere
     )
+
+
+def _keeps_secret(known: Account, request: Request) -> bool:
+    if request.sign_in_again or any(request.oauth) or request.flags.keys() & SECRET_SETTINGS:
+        return False
+    # A script that gives a password means to change it, but not to drop a command or a token.
+    if known.password_in and os.environ.get(PASSWORD_VARIABLE):
+        return False
+    vault = vault_of(known)
+    if request.secrets and known.has_own_secret and not vault:
+        raise InputError(f"a command gives the secret of {known.name}; to store one in its place, add --sign-in")
+    if vault and request.secrets not in (None, vault.kind):
+        try:
+            vault.load()
+        except TemporaryError:  # the reason, most often, for leaving the keyring
+            return False
+    return True
 
 
 def _without(settings: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def locate(address: str, flags: Mapping[str, Any], dialogue: Dialogue) -> dict[s
     host = found.server.host
     if not (found.vouched or dialogue.interactive):
         raise InputError(f"only DNS, which can be forged, ties {host} to {domain}; if it is right, give --host {host}")
-    dialogue.say(f"Found {host}, from {found.source}.")
+    dialogue.say(f"The mail server for {domain} is {host}, according to {found.source}.")
     if not dialogue.confirm(f"Sign in at {host}?", default=found.vouched):
         return ask_server(address, flags, dialogue)
     return found.server._asdict() | {"login": found.login}

@@ -135,4 +135,6 @@ def provider_of_exchanger(host: str) -> Provider | None:
 
 
 def provider_of_server(host: str, port: int | None) -> Provider | None:
-    return next((one for one in PROVIDERS if one.server[:2] == (host.lower(), port or 993)), None)
+    """A provider's other names for its server, such as imap-mail.outlook.com, lie under its exchangers' domains."""
+    usual = (one for one in PROVIDERS if one.server[:2] == (host.lower(), port or 993))
+    return next(usual, None) or provider_of_exchanger(host.lower())

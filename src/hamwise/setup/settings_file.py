@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Table
+from tomlkit.items import Comment, Table, Trivia
 
 from hamwise.errors import InputError
 from hamwise.imap.account import Account, accounts
@@ -121,8 +121,12 @@ def _edited(text: str, name: str, lines: Mapping[str, Any], unset: Sequence[str]
     while body and body[-1][0] is None and body[-1][1].as_string():
         trailing.insert(0, body.pop())
     table.update(lines)
+    leaving = {place: item.trivia for place, (key, item) in enumerate(body) if key is not None and key.key in unset}
     for key in unset:
         table.pop(key, None)
+    for place, trivia in leaving.items():
+        if trivia.comment:  # it outlasts its line
+            body[place] = (None, Comment(Trivia(trivia.indent, "", trivia.comment)))
     body += trailing
     return str(document.as_string())
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hamwise.errors import HamwiseError, InputError
 from hamwise.imap.account import Account
 from hamwise.imap.connection import check_login
-from hamwise.imap.credentials import PASSWORD_VARIABLE, secret_source
+from hamwise.imap.credentials import PASSWORD_VARIABLE, LostSecretError, secret_source
 from hamwise.imap.errors import LoginError
 from hamwise.imap.tokens import Authority, DeniedError, Grant, OwnClient
 from hamwise.imap.vaults import vault_of
@@ -41,18 +41,29 @@ class SignIn:
 
 
 def sign_in(account: Account, oauth: OAuthChoice, dialogue: Dialogue, earlier: Account | None = None) -> SignIn:
-    """An account that already says where its secret comes from is only checked. `earlier` is what it replaces."""
+    """A secret that the account has already is used if it works. `earlier` is the account that this one replaces."""
     if account.has_own_secret:
-        return _checked(SignIn(account))
+        try:
+            return _checked(SignIn(account))
+        except (LoginError, LostSecretError) as refusal:
+            if not vault_of(account):
+                raise
+            # Its own advice is to run this very command.
+            problem = f"the stored secret no longer works: {str(refusal).rpartition('; ')[0]}"
+            if not dialogue.interactive:
+                raise InputError(f"{problem}; add --sign-in") from None
+            dialogue.say(f"You must sign in again, as {problem}.")
+            account = replace(account, password_in=None, token_in=None)
     provider = provider_of_server(account.host, account.port)
-    old_grant = None if any(oauth) else _grant_of(earlier)
+    old_grant = _grant_of(earlier)
     if old_grant or any(oauth) or (provider and not provider.password_steps):
         try:
             grant = _authorise(account, oauth, provider, old_grant, dialogue)
             # Where it goes is settled when it is stored.
             return _checked(SignIn(replace(account, token_in="file"), grant))
         except DeniedError as denial:
-            raise InputError(f"the sign-in failed ({denial}); check the client's set-up, and run this again") from None
+            cure = "run this again, after checking the client's set-up or with another --client-id"
+            raise InputError(f"the sign-in failed ({denial}); {cure}") from None
     if password := os.environ.get(PASSWORD_VARIABLE):
         return _checked(SignIn(account, password))
     return _ask_password(account, provider, dialogue)
@@ -94,11 +105,9 @@ def _grant_of(account: Account | None) -> Grant | None:
 def _authorise(
     account: Account, oauth: OAuthChoice, provider: Provider | None, old: Grant | None, dialogue: Dialogue
 ) -> Grant:
-    if old:
-        authority, client = old.authority, old.client
-    else:
-        authority = _authority(account, oauth, provider)
-        client = _own_client(oauth.client_id, authority, dialogue)
+    authority = old.authority if old and not oauth.authority else _authority(account, oauth, provider)
+    authority = authority._replace(scope=oauth.scope or authority.scope)
+    client = old.client if old and not (oauth.authority or oauth.client_id) else _own_client(oauth, authority, dialogue)
     if authority.device_url:
 
         def show_code(page: str, code: str) -> None:
@@ -117,19 +126,18 @@ def _authorise(
 def _authority(account: Account, oauth: OAuthChoice, provider: Provider | None) -> Authority:
     usual = AUTHORITIES.get(provider.oauth or "") if provider else None
     if oauth.authority and oauth.authority not in AUTHORITIES:
-        scope = oauth.scope or (usual.scope if usual else "offline_access")
-        return authority_at(oauth.authority, scope, account.ca_file)
+        return authority_at(oauth.authority, usual.scope if usual else "offline_access", account.ca_file)
     if not (authority := AUTHORITIES.get(oauth.authority or "", usual)):
         raise InputError(f"it is not known who gives tokens for {account.host}; say so with --oauth")
-    return authority._replace(scope=oauth.scope or authority.scope)
+    return authority
 
 
-def _own_client(client_id: str | None, authority: Authority, dialogue: Dialogue) -> OwnClient:
+def _own_client(oauth: OAuthChoice, authority: Authority, dialogue: Dialogue) -> OwnClient:
     steps = CLIENT_STEPS.get(authority.name, ())
-    if not client_id and steps:
+    if not oauth.client_id and steps:
         dialogue.say("hamwise has no OAuth client ID, and borrows nobody's. To register your own, once:")
         dialogue.say(*numbered(steps))
-    client_id = client_id or dialogue.ask("Client ID", instead="give --client-id")
+    client_id = oauth.client_id or dialogue.ask("Client ID", instead="give --client-id")
     secret = os.environ.get(CLIENT_SECRET_VARIABLE)
     if not secret and authority.name == "google":
         secret = dialogue.ask("Client secret", instead=f"set {CLIENT_SECRET_VARIABLE}", hidden=True)
