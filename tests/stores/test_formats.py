@@ -89,3 +89,20 @@ def test_copying_leaves_the_source_in_its_format(tmp_path, db):
     hamwise("copy", source, db)
     assert Path(source).read_bytes() == (FORMATS / "1.db").read_bytes()
     assert contents(db) == json.loads((FORMATS / "1.lessons.json").read_text())
+
+
+def test_format_2_keeps_senders_folders_the_cap_and_what_undoing_needs(db):
+    restore(db, "2")
+    site = Filter(db)
+    ann, capped = site.for_user("ann"), site.for_user("capped")
+    assert (site.senders.blocked(), ann.senders.trusted()) == (["@offers.example"], ["@school.example"])
+    senders = (b"bob@friends.example", b"cy@friends.example", b"ann@home.example")  # written to, accused, and her own
+    assert [ann.senders.knows(b"From: %s\n\nHello" % sender) for sender in senders] == [True, False, False]
+    assert ann.folders() == {"Choir": 3, "Reçus/2026": 3}
+    assert site.for_user("tagged").label_of(b"From: a@example.org\nSubject: lunch\n\nAt noon?\n") == "ham"
+    assert site.undo(origin="mistake") == 1
+    assert site.label_of(letter("ham", 3, length=12)) == "ham"
+    assert capped.status().cap == 17_000
+    assert capped.status().aged_out
+    capped.undo_last()
+    assert (capped.totals()[:2], capped.status().aged_out) == ((8, 8), 0)
