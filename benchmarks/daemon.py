@@ -16,12 +16,12 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus import Letter, program, read_corpus
+from corpus import Letter, halves, of_class, program, read_corpus
 
 from hamwise import Filter
 
@@ -79,13 +79,13 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--db", help="an empty store to use, such as a redis:// URL; it is left filled")
     parser.add_argument("--workers", type=int, help="default: the daemon's own")
-    parser.add_argument("--seconds", type=float, default=10, help="the length of a throughput run")
+    parser.add_argument("--seconds", type=float, default=5, help="the length of each of three turns")
+    parser.add_argument("--beside", metavar="COMMAND", help="another installation's hamwise, to take turns with")
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--no-spamassassin", action="store_true")
     given = parser.parse_args()
-    mail = read_corpus(given.corpus.resolve())
-    lessons, new = mail[: len(mail) // 2], mail[len(mail) // 2 :]
+    lessons, new = halves(read_corpus(given.corpus.resolve()))
     print(f"{len(lessons):,} lessons, {len(new):,} messages to judge, {os.cpu_count()} cores", flush=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -96,23 +96,29 @@ def main() -> None:
                 sys.exit("the store has lessons in it; give an empty one")
             spam_filter.learn_many((letter.raw, letter.label) for letter in lessons)
         (folder / "config.toml").write_text(SETTINGS + (f"workers = {given.workers}\n" if given.workers else ""))
-        command = [sys.executable, "-m", "hamwise", "serve", "--db", db, "--config", f"{folder}/config.toml", "--spamd"]
-        with serving(command, folder / "hamwise.log") as server:
+        serve = ["serve", "--config", f"{folder}/config.toml", "--db"]
+        with serving([sys.executable, "-m", "hamwise", *serve, db, "--spamd"], folder / "hamwise.log") as server:
             checks = [check(letter.raw) for letter in new]
             load(server, checks[:500])
             if "call" in given.only:
                 compare_calls(server, folder, lessons, new)
             if "throughput" in given.only:
-                print(f"hamwise: {load(server, cycle(checks), given.seconds)}", flush=True)
+                commands = {} if given.no_spamassassin else {"SpamAssassin": spamassassin(folder, lessons)}
+                if given.beside:
+                    commands["beside"] = [given.beside, *serve, trained_by(given.beside, folder, lessons), "--spamd"]
+                with ExitStack() as stack:
+                    peers = {
+                        one: stack.enter_context(serving(commands[one], folder / f"{one}.log")) for one in commands
+                    }
+                    take_turns(
+                        {one: (its, checks) for one, its in ({"hamwise": server} | peers).items()}, given.seconds
+                    )
             if "memory" in given.only:
                 watch_memory(server, checks, given.requests)
             if "relabel" in given.only:
                 watch_relabelling(server, lessons, checks)
             if "users" in given.only:
                 watch_users(server, db, new, given.users)
-        if "throughput" in given.only and not given.no_spamassassin:
-            with serving(spamassassin(folder, lessons), folder / "spamd.log") as server:
-                print(f"SpamAssassin: {load(server, cycle(checks), given.seconds)}")
 
 
 def check(raw: bytes, user: str = "nobody") -> bytes:
@@ -176,6 +182,19 @@ def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Loa
                 spam += any(sign in reply for sign in SPAM_SIGNS)
                 selector.unregister(client)
                 client.close()
+
+
+def take_turns(rivals: dict[str, tuple[Server, list[bytes]]], seconds: float) -> dict[str, float]:
+    """Each rival is given by its middle run of three, and so is its rate."""
+    runs: dict[str, list[Load]] = {name: [] for name in rivals}
+    for server, requests in rivals.values():
+        load(server, requests[:200])
+    for _ in range(3):
+        for name, (server, requests) in rivals.items():
+            runs[name].append(load(server, cycle(requests), seconds))
+    middle = {name: sorted(its, key=lambda run: run.rate)[1] for name, its in runs.items()}
+    print(*(f"{name}: {run}" for name, run in middle.items()), sep="\n", flush=True)
+    return {name: run.rate for name, run in middle.items()}
 
 
 def compare_calls(server: Server, folder: Path, lessons: Sequence[Letter], new: Sequence[Letter]) -> None:
@@ -261,6 +280,13 @@ def megabytes(parent: int) -> float:
     """The proportional set size of a process and its children, which counts a shared page once."""
     lines = (line for pid in family(parent) for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
+
+
+def trained_by(command: str, folder: Path, lessons: Sequence[Letter]) -> str:
+    db = str(folder / "beside.db")
+    spam, ham = ([str(letter.path) for letter in of_class(lessons, label)] for label in ("spam", "ham"))
+    subprocess.run([command, "train", "--db", db, "--spam", *spam, "--ham", *ham], check=True, capture_output=True)
+    return db
 
 
 def spamassassin(folder: Path, lessons: Sequence[Letter]) -> list[str]:

@@ -7,16 +7,15 @@ redis-server. rspamd runs its Bayes module alone, which looks nothing up, so all
 
 import argparse
 import http.client
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from itertools import cycle
 from pathlib import Path
 
-from corpus import Letter, program, read_corpus
-from daemon import Load, Server, check, free_port, load, running, serving, watch_memory
+from corpus import Letter, halves, program, read_corpus
+from daemon import Server, check, free_port, running, serving, take_turns, watch_memory
+from redis_store import redis_server
 
 from hamwise import Filter
 
@@ -57,8 +56,7 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
     parser.add_argument("--no-rspamd", action="store_true")
     given = parser.parse_args()
-    mail = read_corpus(given.corpus.resolve())
-    lessons, new = mail[: len(mail) // 2], mail[len(mail) // 2 :]
+    lessons, new = halves(read_corpus(given.corpus.resolve()))
     print(f"{len(lessons):,} lessons, {len(new):,} messages to judge, {given.workers} workers", flush=True)
     with ExitStack() as stack:
         folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
@@ -85,16 +83,7 @@ def post(route: str, raw: bytes) -> bytes:
 
 
 def compare(rivals: dict[str, tuple[Server, list[bytes]]], seconds: float) -> None:
-    """The rivals take turns, and each is given by its middle run."""
-    runs: dict[str, list[Load]] = {name: [] for name in rivals}
-    for server, requests in rivals.values():
-        load(server, requests[:200])
-    for _ in range(3):
-        for name, (server, requests) in rivals.items():
-            runs[name].append(load(server, cycle(requests), seconds))
-    rates = {name: statistics.median(run.rate for run in its) for name, its in runs.items()}
-    for name, its in runs.items():
-        print(f"{name}: {next(run for run in its if run.rate == rates[name])}")
+    rates = take_turns(rivals, seconds)
     for name in ("/v1/classify", "/checkv2"):
         beside_rspamd = f", {rates[name] / rates['rspamd']:.1f} times rspamd" if "rspamd" in rates else ""
         print(f"{name} is {rates[name] / rates['spamd']:.0%} of spamd{beside_rspamd}", flush=True)
@@ -103,15 +92,13 @@ def compare(rivals: dict[str, tuple[Server, list[bytes]]], seconds: float) -> No
 @contextmanager
 def rspamd(folder: Path, lessons: Sequence[Letter], workers: int) -> Iterator[Server]:
     """Its processor time leaves out that of its Redis server."""
-    redis, port = free_port(), free_port()
-    settings = RSPAMD.format(folder=folder, redis=redis, port=port, unused=free_port(), workers=workers)
-    (folder / "rspamd.conf").write_text(settings)
-    store = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(redis), "--save", "", "--dir", str(folder)]
+    port = free_port()
     command = [program("rspamd"), "--no-fork", "--insecure", "--config", f"{folder}/rspamd.conf"]
-    with (
-        running(store, folder / "redis.log", redis, b"PING\r\n"),
-        running(command, folder / "rspamd.log", port, b"GET /ping HTTP/1.0\r\n\r\n") as server,
-    ):
+    with ExitStack() as stack:
+        redis = stack.enter_context(redis_server())
+        settings = RSPAMD.format(folder=folder, redis=redis, port=port, unused=free_port(), workers=workers)
+        (folder / "rspamd.conf").write_text(settings)
+        server = stack.enter_context(running(command, folder / "rspamd.log", port, b"GET /ping HTTP/1.0\r\n\r\n"))
         for letter in lessons:
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as link:
                 link.request("POST", f"/learn{letter.label}", letter.raw)

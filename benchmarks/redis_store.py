@@ -1,15 +1,16 @@
 """What a user costs in Redis, and how fast a server takes lessons. Starts its own server on loopback."""
 
-import socket
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import redis
 from corpus import Letter, program
+from daemon import free_port, running
 
 from hamwise import Filter
 
@@ -17,22 +18,20 @@ USERS = 10
 
 
 @contextmanager
-def redis_server(*options: str) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def redis_server(*options: str) -> Iterator[int]:
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
-        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server:
-            try:
-                time.sleep(0.5)
-                yield f"redis://127.0.0.1:{port}/0"
-            finally:
-                server.kill()
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+        with running([*command, *options], Path(folder, "log"), port, b"PING\r\n"):
+            yield port
 
 
 def sizing(mail: Sequence[Letter]) -> None:
-    with redis_server("--appendonly", "yes", "--appendfsync", "always") as url, Filter(url) as site:
-        client: Any = redis.Redis.from_url(url)
+    with (
+        redis_server("--appendonly", "yes", "--appendfsync", "always") as port,
+        Filter(f"redis://127.0.0.1:{port}/0") as site,
+    ):
+        client: Any = redis.Redis("127.0.0.1", port)
         start = time.perf_counter()
         site.learn_many([(letter.raw, letter.label) for letter in mail[:-1000]], cores=2)
         print(f"one batch: {(len(mail) - 1000) / (time.perf_counter() - start):,.0f} lessons a second")
@@ -42,12 +41,18 @@ def sizing(mail: Sequence[Letter]) -> None:
                 one(number).learn(letter.raw, letter.label)
             print(f"one at a time, to {name}: {1000 / (time.perf_counter() - start):,.0f} lessons a second", end=", ")
             print(f"{_cpu(client) - busy:.2f} ms of Redis's CPU each")
-        for count in (10, 50, 200):
+        for count, way in product((10, 50, 200), ("in one batch", "one at a time")):
             for user in range(USERS):
-                own = mail[user * count : (user + 1) * count]
-                site.for_user(f"{count}-{user}").learn_many((letter.raw, letter.label) for letter in own)
-            keys = client.scan_iter(f"hamwise:{{u{f'{count}-'.encode().hex()}*")
-            print(f"{count} lessons: {sum(client.memory_usage(key, 0) for key in keys) / USERS / 1000:,.0f} KB a user")
+                theirs = site.for_user(f"{way} {count}-{user}")
+                own = [(letter.raw, letter.label) for letter in mail[user * count : (user + 1) * count]]
+                if way == "in one batch":
+                    theirs.learn_many(own)
+                else:
+                    for lesson in own:
+                        theirs.learn(*lesson)
+            keys = client.scan_iter(f"hamwise:{{u{f'{way} {count}-'.encode().hex()}*")
+            size = sum(client.memory_usage(key, 0) for key in keys) / USERS
+            print(f"{count} lessons, {way}: {size / 1000:,.0f} KB a user")
 
 
 def _cpu(client: Any) -> float:
