@@ -33,6 +33,16 @@ def test_every_protocol_agrees_with_a_rule_and_says_why(start, db, cutoff):
         assert rule in daemon.http("/v1/classify", message).json["reason"]
 
 
+def test_gtube_is_spam_by_every_protocol_before_anything_is_learned(start, tmp_path):
+    daemon = start(db=tmp_path / "new.db")
+    message = HAM + b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\n"
+    assert daemon.calls_spam(message) and daemon.spamc(message, "-y").stdout == b"HAMWISE_SPAM,HAMWISE_GTUBE"
+    assert b"X-Spam-Flag: YES" in daemon.spamc(message).stdout
+    assert b"X-Hamwise-Reason\0gtube; " in daemon.milter(delivery(message))
+    assert daemon.http("/checkv2", message).json["action"] == "add header"
+    assert "GTUBE" in daemon.http("/v1/classify", message).json["reason"]
+
+
 @pytest.mark.parametrize(
     ("envelope", "header", "users"),
     [

@@ -10,6 +10,7 @@ from letters import lessons, letter, scores, write_mbox
 from support import HAMWISE, eventually
 
 from hamwise import Filter, StoreError
+from hamwise.lessons.sqlite import SqliteStore
 
 
 @pytest.fixture
@@ -97,6 +98,17 @@ def test_a_loaded_model_serves_while_the_store_is_locked(model):
         spam_filter.learn(letter("ham", 99), "ham")
     holder.close()
     assert spam_filter.learn(letter("ham", 99), "ham") == "new"
+
+
+def test_a_loaded_model_reads_the_store_only_when_that_has_changed(model, monkeypatch):
+    message, opened, session = letter("ham", 999), [], SqliteStore.session
+    with Filter(model) as daemon, Filter(model) as other:
+        daemon.load()
+        before = [daemon.classify(message) for _ in range(3)][-1]
+        monkeypatch.setattr(SqliteStore, "session", lambda *one, **more: opened.append(one) or session(*one, **more))
+        assert daemon.classify(message) == before and not opened
+        other.learn(message, "spam")
+        assert daemon.classify(message) == other.classify(message) != before
 
 
 def test_without_create_nothing_is_made(tmp_path):

@@ -42,9 +42,9 @@ class Judging(Base):
         self._ledgers.whole = True
         self._bench(None)
 
-    def classify(self, message: Taken) -> Result:
+    def classify(self, message: "Taken | Reading") -> Result:
         """A digest is judged by its tokens alone, whoever sent it."""
-        read = message if isinstance(message, Digest) else self._read(message)
+        read = message if isinstance(message, Digest | Reading) else self._read(message)
         return self._decide(self._bench(read.tokens), "" if isinstance(read, Digest) else read.source, read.tokens)
 
     def classify_many(self, messages: Iterable[tuple[Tag, Mail]], *, cores: int = 1) -> Iterator[tuple[Tag, Result]]:

@@ -25,9 +25,8 @@ class Sorting(Judging, Teaching):
     def sort(self, message: Taken) -> tuple[Result, Filing | None]:
         """The verdict and, if folders have been taught, the likeliest of them, whatever the verdict is."""
         read = message if isinstance(message, Digest) else self._read(message)
-        tokens, source = read.tokens, "" if isinstance(read, Digest) else read.source
-        result, filer = self._decide(self._bench(tokens), source, tokens), self._filer(tokens)
-        return result, Filing(*filer.file(tokens)) if filer else None
+        result, filer = self.classify(read), self._filer(read.tokens)
+        return result, Filing(*filer.file(read.tokens)) if filer else None
 
     def sort_many(
         self, messages: Iterable[tuple[Tag, Mail]], *, cores: int = 1

@@ -93,6 +93,9 @@ class RedisStore:
                     with suppress(Exception):  # it expires by itself
                         client.eval(_END_TURN, 1, keys["turn"], turn)
 
+    def revision(self) -> object:
+        return object()  # only each user's head can tell
+
     def users(self) -> list[str]:
         with self._server.client() as client:
             heads = set(client.scan_iter(f"{_PREFIX}:{{u*}}:head", count=10_000))

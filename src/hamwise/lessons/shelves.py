@@ -70,6 +70,9 @@ class Store(Protocol):
 
     def session(self, user: str, *, write: bool = False, wait: bool = True) -> AbstractContextManager[Shelves]: ...
 
+    def revision(self) -> object:
+        """Equal to an earlier answer only if nothing has changed since. Far cheaper than a session; never waits."""
+
     def users(self) -> list[str]: ...
 
     def size(self) -> int | None:

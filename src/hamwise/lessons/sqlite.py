@@ -68,6 +68,19 @@ class SqliteStore:
             self._torn = True
             raise
 
+    def revision(self) -> object:
+        """SQLite counts other connections' commits for each connection, and an impatient one makes none itself."""
+        try:
+            connection = self._idle[False].pop()
+        except IndexError:
+            return object()
+        try:
+            return connection, connection.execute("PRAGMA data_version").fetchall()
+        except sqlite3.Error:  # a session will say why
+            return object()
+        finally:
+            self._idle[False].append(connection)
+
     def users(self) -> list[str]:
         with self._transaction() as connection:
             table = "models" if self._is_old(connection) else "heads"

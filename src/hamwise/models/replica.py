@@ -37,6 +37,7 @@ class Replica:
         self.senders: tuple[int, dict[bytes, bytes], set[bytes]] | None = None  # edition, records and the accused
         self._busy = Lock()  # held by the one thread that may change the replica
         self._next_check = 0.0
+        self._revision: object = None  # of the store, before it was last asked for news
         self._sorter: Sorter | None = None
 
     @property
@@ -145,6 +146,8 @@ class Replica:
         return self._retry(lambda it: work(Archive(it, self.user, self.store.location)), write=write, wait=wait)
 
     def _retry(self, work: Callable[[Shelves], Answer], *, write: bool, wait: bool = True) -> Answer:
+        if write:  # one that fails leaves the store as it was, but perhaps not what is in memory
+            self._revision = None
         for attempt in range(_ATTEMPTS):
             try:
                 with self.store.session(self.user, write=write, wait=wait) as shelves:
@@ -155,7 +158,9 @@ class Replica:
 
     def _check(self) -> None:
         try:
-            self._refresh(None, wait=False)
+            if (revision := self.store.revision()) != self._revision:
+                self._refresh(None, wait=False)
+                self._revision = revision
         except StoreError:
             pass  # the last known model keeps mail flowing; teaching and `status` report the failure
         finally:
