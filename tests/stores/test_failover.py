@@ -2,11 +2,13 @@
 
 import socket
 import socketserver
+import time
 from contextlib import contextmanager, suppress
 from select import select
 from threading import Thread
 
 import pytest
+from redis import ResponseError
 from redis_servers import KINDS, Sentinel, pair
 from server.letters import HAM, NEWSLETTER, SPAM, train
 from support import eventually
@@ -56,6 +58,7 @@ def test_teaching_goes_on_after_a_failover_behind_one_address(tmp_path, kind, fo
             new.client().replicaof("NO", "ONE")
             old.client().replicaof("127.0.0.1", new.port if follows else dead_port)
             patch.setattr("hamwise.lessons.redis_server._CONNECTION_SECONDS", 0.2)
+            patch.setattr("hamwise.lessons.redis_server._WRITERS_SECONDS", 600)  # so that it meets READONLY
             reader.load()
             address.target = new
             assert teacher.learn(NEWSLETTER, "spam") == "new"
@@ -87,6 +90,23 @@ def test_sentinel_leads_to_the_new_primary(tmp_path, kind, dead_port):
             assert "hush" not in str(refusal.value)
         with pytest.raises(InputError, match="does not take"), Filter(f"{url}&nonsense=1") as spam_filter:
             spam_filter.status()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_after_a_planned_failover_no_lesson_goes_to_the_old_primary(tmp_path, kind):
+    with (
+        pair(tmp_path, kind=kind) as (old, new),
+        Sentinel(tmp_path / "sentinel", old, kind=kind) as sentinel,
+        Filter(train(f"redis+sentinel://127.0.0.1:{sentinel.port}/mail")) as teacher,
+    ):
+        replicated(old, new)
+        teacher.load()
+        eventually(lambda: sentinel.client().execute_command("SENTINEL", "FAILOVER", "mail"), ignoring=ResponseError)
+        eventually(lambda: sentinel.client().sentinel_master("mail")["port"] == new.port)
+        time.sleep(0.3)
+        assert teacher.learn(NEWSLETTER, "spam") == "new"
+        with Filter(new.url) as direct:
+            assert direct.label_of(NEWSLETTER) == "spam"
 
 
 @pytest.mark.parametrize("rest", ["127.0.0.1:26379", "127.0.0.1/mail/x", ":12/hush@127.0.0.1", ":hu/sh@127.0.0.1/mail"])

@@ -75,7 +75,7 @@ class RedisStore:
     @contextmanager
     def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Shelves]:
         keys = {name: f"{_PREFIX}:{{u{user.encode().hex()}}}:{name}" for name in _KEYS}
-        with self._server.client() as client:
+        with self._server.client(write=write) as client:
             # Writers race, except that one who has just lost takes a turn, or a long change would never win.
             turn = self._take_turn(client, keys["turn"]) if write and user in self._contended else b""
             try:

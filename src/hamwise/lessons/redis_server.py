@@ -1,5 +1,6 @@
 """Reaching a Redis or Valkey server, alone, in a cluster or behind Sentinel, without ever showing its credentials."""
 
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -28,7 +29,10 @@ _SCHEMES = {
 }
 _SENTINEL = "+sentinel"
 _CONNECT_SECONDS = 2
-_CONNECTION_SECONDS = 10  # a deposed primary goes on answering reads, so its address is looked up again this often
+# A deposed primary goes on answering, so the primary is looked up again this often. Sentinel leaves the old one
+# writable for ten seconds, and what it takes then is lost, so a writer looks sooner.
+_CONNECTION_SECONDS = 10
+_WRITERS_SECONDS = 0.25
 _REPLY_SECONDS = 30  # the largest change is a whole model
 _REFUSED = "refused the credentials; check the user name, password and ACL (docs/redis.md has one that is enough)"
 _REFUSED_IN_SCRIPT = re.compile("executing the script can't|ACL failure|NOPERM")
@@ -43,15 +47,15 @@ class Server:
         self._timeout = min(timeout / 2, _REPLY_SECONDS)  # a call is tried twice
         self._client: Any = None
         self._connecting = Lock()
-        self._renew_at = 0.0
+        self._renewed = -math.inf
 
     @contextmanager
-    def client(self) -> Iterator[Any]:
+    def client(self, *, write: bool = False) -> Iterator[Any]:
         try:
             with self._connecting:
                 if self._client is None:
                     self._client = self._connect()
-                elif time.monotonic() > self._renew_at:
+                elif time.monotonic() - self._renewed > (_WRITERS_SECONDS if write else _CONNECTION_SECONDS):
                     self._renew()
             yield self._client
         except (redis.AuthenticationError, redis.exceptions.NoPermissionError):
@@ -64,7 +68,7 @@ class Server:
         except _FAILURES as error:
             if _REFUSED_IN_SCRIPT.search(str(error)):
                 raise StoreError(f"{self.location} {_REFUSED}") from None
-            self._renew_at = 0.0
+            self._renewed = -math.inf
             raise StoreError(
                 f"{self.location} cannot be used now: {str(error).rstrip('.')}; check the server"
             ) from None
@@ -80,13 +84,13 @@ class Server:
             self._client.close()
 
     def _renew(self) -> None:
-        self._renew_at = time.monotonic() + _CONNECTION_SECONDS
+        self._renewed = time.monotonic()
         if not isinstance(self._client, redis.RedisCluster):  # which is told of a new primary by its nodes
             self._client.connection_pool.disconnect(inuse_connections=False)
 
     def _connect(self) -> Any:
         """Any one address that answers will do: a cluster's node names the others."""
-        self._renew_at = time.monotonic() + _CONNECTION_SECONDS
+        self._renewed = time.monotonic()
         try:
             if self._service:
                 return self._connect_by_sentinels()
