@@ -167,6 +167,8 @@ def test_moves_made_by_mbsync_teach_too(start, folder, db):
         assert refile(SPAM, "Junk", "INBOX") == "ham"
         assert refile(HAM, "Archive", "Junk") == "spam"
         assert refile(HAM, "Junk", "INBOX") == "ham"
+        taught = anns.batches()
+        assert refile(HAM, "INBOX", "Archive") == "ham" and anns.batches() == taught
 
 
 def test_outgoing_mail_is_neither_stamped_nor_rejected(start, folder):
