@@ -29,6 +29,7 @@ lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/stubtest hamwise.kernel.native
 	.venv/bin/lint-imports --no-cache
 
 # make benchmark CORPORA='path/to/corpus ...' [ONLY='speed accuracy ...']

@@ -4,7 +4,7 @@ from binascii import b2a_base64
 
 from hamwise.reading import limits
 from hamwise.reading.header import header_end, sender_and_subject, shown
-from hamwise.reading.stamp import FOLDER_FIELD, VERDICT_FIELD, is_our_field, stamp, verdict_value
+from hamwise.reading.stamp import FOLDER_FIELD, VERDICT_FIELD, stamp, verdict_value
 from hamwise.results import Filing, Result
 
 __all__ = [
@@ -13,7 +13,6 @@ __all__ = [
     "attached_messages",
     "folder_fields",
     "header_end",
-    "is_our_field",
     "limits",
     "sender_and_subject",
     "shown",

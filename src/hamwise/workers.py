@@ -84,7 +84,10 @@ def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker])
             os.close(descriptor)
         requests, replies = os.fdopen(requests_out, "rb"), os.fdopen(replies_in, "wb")
         while True:
-            replies.write(_packed(work(_receive(requests))))
+            try:
+                replies.write(_packed(work(_receive(requests))))
+            except HamwiseError as error:
+                replies.write(_packed(str(error)))
             replies.flush()
     finally:
         os._exit(0)  # the parent's files and buffers are not ours to flush
@@ -97,11 +100,13 @@ def _answers(worker: _Worker) -> list[Any]:
         raise HamwiseError("a worker process died, perhaps for lack of memory; run the command again") from None
 
 
-def _packed(values: list[Any]) -> bytes:
+def _packed(values: list[Any] | str) -> bytes:
     packed = marshal.dumps(values)
     return len(packed).to_bytes(8, "big") + packed
 
 
 def _receive(pipe: BinaryIO) -> list[Any]:
-    values: list[Any] = marshal.loads(pipe.read(int.from_bytes(pipe.read(8), "big")))
+    values: list[Any] | str = marshal.loads(pipe.read(int.from_bytes(pipe.read(8), "big")))
+    if isinstance(values, str):
+        raise HamwiseError(values)
     return values

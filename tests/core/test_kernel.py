@@ -77,6 +77,19 @@ def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
         native.unpack_lesson(bundle[:-1], 0)
 
 
+@pytest.mark.parametrize(("page", "lead"), [(1, b"\x11\0\0\0\0\0"), (0, b"\x11\0\0\0\0\xf0")])
+def test_a_page_cannot_hold_a_token_that_no_page_would(page, lead):
+    with pytest.raises(ValueError, match="damaged"):
+        native.Table().load({page: lead + b"\1"}, 0)
+
+
+@pytest.mark.parametrize("length", [0, 1, 200, 201])
+@pytest.mark.parametrize("after", [b"", b" a", b"a", b"\n--b--"])
+def test_identity_leaves_out_closing_boundaries(length, after):
+    text = b"> a\r\n--%s--%s" % (b"b" * length, after)
+    assert native.bare_body(text) == re.sub(rb"\n--\S{1,200}--(?!\S)", b"", text).translate(None, b"\r\n\t >")
+
+
 few_bytes = st.lists(st.sampled_from([b"a" * 70, *map(int.to_bytes, b"ab \r\n\x0b\x1c\xff")])).map(b"".join)
 
 

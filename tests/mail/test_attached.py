@@ -5,6 +5,7 @@ from letters import letter
 from parts import multipart, part
 
 from hamwise.reading.attached import attached_messages
+from hamwise.reading.identity import keys_of
 from hamwise.reading.tokens import Reading
 
 SPAM = [letter("spam", number) for number in range(2)]
@@ -31,6 +32,7 @@ def report(*parts, kind="mixed"):
 )
 def test_an_attached_message_is_the_same_lesson_as_its_original(raw, originals):
     found, wanted = (
-        [(one.key, one.tokens) for one in map(Reading, raws)] for raws in (attached_messages(raw), originals)
+        [(keys_of(one.source, ()), one.tokens) for one in map(Reading, raws)]
+        for raws in (attached_messages(raw), originals)
     )
     assert found == wanted

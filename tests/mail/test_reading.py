@@ -258,7 +258,7 @@ def test_a_raw_subject_is_in_the_charset_of_the_body(label, codec, word):
 def test_better_decoding_leaves_identity_as_it_was_released():
     raw = b"Subject: \xc4\xc1 =?iso-8859-1?q?caf=C3=A9?=\n" + part("hello", "text/plain; charset=koi8-r")
     check(raw, "subject:да|subject:café")
-    assert Reading(raw).key.hex() == "026e9a59adf435d53f175c1ff3b79554"
+    assert Filter(":memory:").key_of(raw).hex() == "026e9a59adf435d53f175c1ff3b79554"
 
 
 def test_dates_are_no_evidence():
@@ -296,6 +296,8 @@ OVER_A_LIMIT = {
     "forwarding": lambda: b"Content-Type: message/rfc822\n\n" * 2000 + b"\njackpot",
     "tags": lambda: page("<div>" * 50_000 + "jackpot" + "<i></i>" * 50_000),
     "cloned tags": lambda: page(("".join(f"<p><b a={n}>" for n in range(250)) + "<p>x" * 500) * 9 + " jackpot"),
+    "a cloned attribute": lambda: page(f"<p><b title={'x' * 300_000}>" + "<p>x" * 900 + " jackpot"),
+    "cloned attributes": lambda: page(f"<p><b {' '.join(f'a{n}' for n in range(5000))}>" + "<p>x" * 900 + " jackpot"),
     "fields": lambda: b"X-A: b\n" * 3000 + b"\njackpot",
     "field length": lambda: b"Subject: " + b"a " * 10_000 + b"\n\njackpot",
 }

@@ -22,6 +22,8 @@ cdef inline void write_word(uint8_t* target, uint32_t word) noexcept nogil:
         target[byte] = <uint8_t>(word >> 8 * byte)
 
 
+@cython.final
+@cython.internal
 cdef class Packer:
     cdef uint64_t* slots  # a token above its number
     cdef uint64_t* marks  # a bit for each number that the present lesson has: reading them off sorts them
@@ -74,20 +76,23 @@ cdef class Packer:
 
 
 def pack_bundle(list lessons not None):
-    cdef bytes tokens
-    cdef const uint8_t* source
-    cdef size_t count, at = 4
-    cdef Packer packer = Packer(sum(map(len, lessons)) // TOKEN_BYTES)
-    cdef bytearray index = bytearray(4 + 8 * len(lessons))
+    cdef tuple held = tuple(lessons)  # they must outlive the GIL's release
+    cdef size_t at, count = len(held)
+    cdef Packer packer = Packer(sum(map(len, held)) // TOKEN_BYTES)
+    cdef bytearray index = bytearray(4 + 8 * count)
     cdef uint8_t* target = index
-    write_word(target, len(lessons))
-    for tokens in lessons:
-        source, count = tokens, len(tokens) // TOKEN_BYTES
-        with nogil:
-            packer.add(source, count)
-        write_word(target + at, packer.entries)
-        write_word(target + at + 4, packer.gap_bytes)
-        at += 8
+    cdef Slice* sources = <Slice*>checked(malloc((count + 1) * sizeof(Slice)))
+    try:
+        for at in range(count):
+            sources[at] = Slice(<bytes?>held[at], len(held[at]))
+        write_word(target, count)
+        with nogil:  # just once, as a fit runs beside this
+            for at in range(count):
+                packer.add(<const uint8_t*>sources[at].start, sources[at].length // TOKEN_BYTES)
+                write_word(target + 4 + 8 * at, packer.entries)
+                write_word(target + 8 + 8 * at, packer.gap_bytes)
+    finally:
+        free(sources)
     return b"".join((index, packer.dictionary[:packer.entries * TOKEN_BYTES], packer.gaps[:packer.gap_bytes]))
 
 

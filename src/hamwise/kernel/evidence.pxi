@@ -48,6 +48,7 @@ cdef inline double on_grid(double value) noexcept nogil:
     return (value + 6291456.0) - 6291456.0
 
 
+@cython.final
 cdef class Sums:
     cdef readonly double plain, weighted, strength, say, say_in_ham, say_in_spam
 
@@ -59,6 +60,7 @@ cdef Sums as_sums(Totals totals):
     return sums
 
 
+@cython.final
 cdef class Weigher:
     cdef Recipe recipe
 

@@ -3,14 +3,13 @@
 
 from libc.math cimport sqrtf
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
-from libc.string cimport memcpy, memmove
+from libc.string cimport memmove
 
 cdef enum:
     FOLDER_SUMS = 3  # plain, weighted, and plain over the sender's tokens alone
     FOLDER_GRID = 1 << 30  # sums are whole numbers of these parts, so the order of the tokens does not matter
     SLOTS_AHEAD = 12
     USUAL_COUNTS = 1024  # whose logarithms are looked up
-    LONGEST_FIGURE = 5  # bytes, at seven bits to each
 
 cdef struct Holder:  # one folder's part in one token
     uint32_t folder
@@ -33,26 +32,17 @@ cdef struct FolderRecipe:
 
 
 cdef inline uint8_t* put_figure(uint8_t* target, uint32_t figure) noexcept:
-    while figure > 127:
-        target[0] = <uint8_t>(figure | 128)
-        figure >>= 7
-        target += 1
-    target[0] = figure
-    return target + 1
+    return target + write_number(target, figure)
 
 
 cdef inline int64_t take_figure(const uint8_t* source, size_t length, size_t* at) except -1:
-    cdef uint32_t figure = 0
-    cdef int shift = 0
-    while at[0] < length and shift < 7 * LONGEST_FIGURE:
-        figure |= <uint32_t>(source[at[0]] & 127) << shift
-        shift += 7
-        at[0] += 1
-        if source[at[0] - 1] < 128:
-            return figure
-    raise ValueError("a page of folder counts is damaged")
+    cdef uint32_t figure
+    if not read_number(source, at, length, &figure):
+        raise ValueError("a page of folder counts is damaged")
+    return figure
 
 
+@cython.final
 cdef class FolderTable:
     cdef FolderRecipe recipe
     cdef Holders* slots
@@ -289,7 +279,7 @@ cdef class FolderTable:
         try:
             for at in range(self.capacity):
                 if self.slots[at].size:
-                    ends[self.slots[at].token >> shift] += TOKEN_BYTES + LONGEST_FIGURE * (1 + 3 * self.slots[at].size)
+                    ends[self.slots[at].token >> shift] += TOKEN_BYTES + LONGEST_NUMBER * (1 + 3 * self.slots[at].size)
             length = 0
             for page in range(count):
                 starts[page] = length

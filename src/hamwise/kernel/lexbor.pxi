@@ -3,7 +3,24 @@
 # every node and attribute, and importing it takes half as long as starting Python.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
+from posix.dlfcn cimport RTLD_LAZY, RTLD_LOCAL, dlerror, dlopen, dlsym
+
+cdef extern from *:
+    """
+    /* Lexbor's allocators are those that selectolax gives it, with a count of what each thread has asked for. */
+    static __thread size_t bytes_taken;
+    static void *counted_malloc(size_t size) { bytes_taken += size; return PyMem_RawMalloc(size); }
+    static void *counted_realloc(void *old, size_t size) { bytes_taken += size; return PyMem_RawRealloc(old, size); }
+    static void *counted_calloc(size_t count, size_t size) {
+        bytes_taken += count * size;
+        return PyMem_RawCalloc(count, size);
+    }
+    """
+    size_t bytes_taken
+    void* counted_malloc(size_t size) nogil
+    void* counted_realloc(void* old, size_t size) nogil
+    void* counted_calloc(size_t count, size_t size) nogil
+    void PyMem_RawFree(void* memory) nogil
 
 cdef enum:
     # The DOM standard's numbers.
@@ -11,9 +28,15 @@ cdef enum:
     TEXT_NODE = 3
     COMMENT_NODE = 8
 
+cdef enum:
+    WITHOUT_EVENTS = 1  # or <selectedcontent> copies whole trees, exponentially if it is nested
+    LEAST_FEED = 64  # bytes parsed between two looks at the memory
+
 ctypedef void* (*Create)() noexcept nogil
 ctypedef unsigned int (*Parse)(void*, const char*, size_t) noexcept nogil
-ctypedef unsigned int (*NodeType)(void*) noexcept nogil
+ctypedef unsigned int (*Query)(void*) noexcept nogil
+ctypedef void (*SetOptions)(void*, unsigned int) noexcept nogil
+ctypedef unsigned int (*SetAllocators)(void*, void*, void*, void*) noexcept nogil
 ctypedef size_t (*TagId)(void*) noexcept nogil
 ctypedef void* (*Step)(void*) noexcept nogil
 ctypedef const char* (*Spelling)(void*, size_t*) noexcept nogil
@@ -21,36 +44,53 @@ ctypedef const char* (*Spelling)(void*, size_t*) noexcept nogil
 cdef struct Lexbor:
     Create create
     Parse parse
-    NodeType node_type
+    SetOptions set_options
+    SetAllocators set_allocators
+    Query begin, end, node_type
     TagId tag_id
     Step destroy, root, parent, first_child, next, first_attribute, next_attribute
     Spelling tag, text, name, value
 
-cdef struct Slice:
-    const char* start
-    size_t length
-
 cdef Lexbor lexbor
 
 
-cdef void* symbol(void* library, const char* name) except NULL:
-    cdef void* found = dlsym(library, name) if library else NULL
+cdef void* or_refuse(void* found) except NULL:
+    cdef const char* reason = NULL if found else dlerror()
     if not found:
-        raise ImportError(f"the installed selectolax lacks {name.decode()}; install hamwise again")
+        refuse(os.fsdecode(reason) if reason else "no reason was given")
     return found
+
+
+cdef int refuse(reason) except -1:
+    from hamwise.errors import HamwiseError
+
+    raise HamwiseError(f"HTML cannot be read with the installed selectolax ({reason}); install hamwise again")
+
+
+cdef void* symbol(void* library, const char* name) except NULL:
+    return or_refuse(dlsym(library, name))
 
 
 cdef int load_lexbor() except -1:
     from importlib.machinery import PathFinder
 
-    import selectolax
-
+    try:
+        import selectolax
+    except ImportError as error:
+        refuse(error)
+    spec = PathFinder.find_spec("lexbor", selectolax.__path__)
+    if not (spec and spec.origin):
+        refuse("its library is missing")
     global lexbor
     cdef Lexbor found
-    cdef void* library = dlopen(os.fsencode(PathFinder.find_spec("lexbor", selectolax.__path__).origin), RTLD_LAZY)
+    cdef void* library = or_refuse(dlopen(os.fsencode(spec.origin), RTLD_LAZY | RTLD_LOCAL))
     found.create = <Create>symbol(library, "lxb_html_document_create")
-    found.parse = <Parse>symbol(library, "lxb_html_document_parse")
-    found.node_type = <NodeType>symbol(library, "lxb_dom_node_type_noi")
+    found.set_options = <SetOptions>symbol(library, "lxb_html_document_dom_opt_set_noi")
+    found.set_allocators = <SetAllocators>symbol(library, "lexbor_memory_setup")
+    found.begin = <Query>symbol(library, "lxb_html_document_parse_chunk_begin")
+    found.parse = <Parse>symbol(library, "lxb_html_document_parse_chunk")
+    found.end = <Query>symbol(library, "lxb_html_document_parse_chunk_end")
+    found.node_type = <Query>symbol(library, "lxb_dom_node_type_noi")
     found.tag_id = <TagId>symbol(library, "lxb_dom_node_tag_id_noi")
     found.destroy = <Step>symbol(library, "lxb_html_document_destroy")
     found.root = <Step>symbol(library, "lxb_dom_document_root")
@@ -109,18 +149,36 @@ cdef void* following(void* node, void* root) noexcept nogil:
 cdef class Tree:
     cdef void* document
     cdef void* root
+    cdef readonly str unparsed
 
-    def __cinit__(self, str source not None):
+    def __cinit__(self, str source not None, size_t most_bytes):
         cdef bytes encoded = source.encode(errors="ignore")
         cdef const char* text = encoded
-        cdef size_t length = len(encoded)
+        cdef size_t parsed, length = len(encoded)
         if not lexbor.create:
             load_lexbor()
+        # Each time, as importing selectolax's wrapper sets them too.
+        lexbor.set_allocators(<void*>counted_malloc, <void*>counted_realloc, <void*>counted_calloc, <void*>PyMem_RawFree)
         self.document = checked(lexbor.create())
+        lexbor.set_options(self.document, WITHOUT_EVENTS)
         with nogil:
-            if lexbor.parse(self.document, text, length) == 0:
-                self.root = lexbor.root(self.document)
+            parsed = self.parse(text, length, most_bytes)
         checked(self.root)  # any text is HTML, so only memory can be lacking
+        self.unparsed = decoded(Slice(text + parsed, length - parsed))
+
+    cdef size_t parse(self, const char* text, size_t length, size_t most_bytes) noexcept nogil:
+        """Gives how far it came. Formatting that is left open is copied into every later block, however large it is."""
+        cdef size_t end, at = 0, before = bytes_taken
+        cdef const char* tag
+        cdef unsigned int failed = lexbor.begin(self.document)
+        while not failed and at < length and bytes_taken - before <= most_bytes:
+            end = min(at + LEAST_FEED, length)
+            tag = <const char*>memchr(text + end, ord("<"), length - end)
+            end = tag - text if tag else length
+            failed, at = lexbor.parse(self.document, text + at, end - at), end
+        if not failed and not lexbor.end(self.document):
+            self.root = lexbor.root(self.document)
+        return at
 
     def __dealloc__(self):
         if self.document:
@@ -177,4 +235,10 @@ cdef class Element:
         return found
 
     def text(self):
-        return decoded(spell(lexbor.text, self.node))
+        cdef void* child = lexbor.first_child(self.node)
+        found = []
+        while child:
+            if lexbor.node_type(child) == TEXT_NODE:
+                found.append(decoded(spell(lexbor.text, child)))
+            child = lexbor.next(child)
+        return "".join(found)

@@ -1,5 +1,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol, Self, TypeVar, final, type_check_only
+from typing import Never, Protocol, Self, TypeAlias, TypeVar, final, type_check_only
+
+from typing_extensions import disjoint_base
 
 @type_check_only
 class _Look(Protocol):
@@ -11,6 +13,7 @@ class _Look(Protocol):
     def takes_room(self) -> bool: ...
 
 _AnyLook = TypeVar("_AnyLook", bound=_Look)
+_Plan: TypeAlias = tuple[int, int, bytes]  # kind, cut and name
 
 def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
     """The distinct tokens of the fields (kind, cut, name, text), in order of appearance."""
@@ -21,14 +24,42 @@ def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes,
 def find_links(text: bytes, having: tuple[bytes, ...] = ()) -> list[tuple[int, int]]:
     """Where each URL starts, after its ://, and ends; or only those that contain one of `having`."""
 
-def split_header(raw: bytes, start: int) -> tuple[list[bytes], list[bytes], dict[bytes, bytes], list[bytes], bool, int]:
-    """The lower-case names and raw values of the fields, each name's first value, the lines that are no field, whether
-    any value may need decoding, and where the body begins."""
+@disjoint_base
+class Header:
+    """Names are in lower case, and values raw."""
 
-def planned(
-    names: list[bytes], values: list[bytes], plans: Mapping[bytes, tuple[int, int, bytes]]
-) -> tuple[list[tuple[int, int, bytes, bytes]], bytes]:
-    """Each value behind its name's plan (kind, cut, name), unless that has no cut; and all the plans' names, joined."""
+    def split(self, raw: bytes, start: int, stop: int, most: int) -> tuple[list[bytes], int]:
+        """Take the fields of the header at `start`. Gives the lines that are no field, and where the body begins."""
+
+    @property
+    def size(self) -> int:
+        """The number of fields."""
+
+    @property
+    def longest(self) -> int:
+        """The length of the longest value."""
+
+    @property
+    def names(self) -> list[bytes]: ...
+    @property
+    def values(self) -> list[bytes]: ...
+    def has(self, name: bytes) -> bool: ...
+    def field(self, name: bytes) -> bytes:
+        """The value of the first field of this name, up to the `most` bytes that `split` was given; else empty."""
+
+    def every(self, name: bytes) -> list[bytes]:
+        """The whole values of all fields of this name."""
+
+    def narrowed(self, places: list[int], most: int) -> Header:
+        """Only these fields, with their values cut to `most` bytes."""
+
+    def planned(
+        self, plans: dict[bytes, _Plan], plan_for: Callable[[bytes], _Plan], decode: Callable[[bytes], bytes]
+    ) -> tuple[list[tuple[int, int, bytes, bytes]], bytes]:
+        """Each value behind its name's plan, unless that has no cut; and all the plans' names, joined.
+
+        `plan_for` is asked about names that `plans` lacks, and `decode` about values that are not plain ASCII.
+        """
 
 def find(text: bytes | bytearray, wanted: bytes, start: int = 0, stop: int = ...) -> int:
     """As `bytes.find`, for a short `wanted` and places that are not negative."""
@@ -36,20 +67,33 @@ def find(text: bytes | bytearray, wanted: bytes, start: int = 0, stop: int = ...
 def with_line_feeds(text: bytes) -> bytes:
     """Each CR LF becomes LF."""
 
+def beyond_ascii(text: str) -> set[str]:
+    """Its characters other than ASCII and lone surrogates."""
+
+def bare_body(text: bytes) -> bytes:
+    """Without closing MIME boundaries, line ends, tabs, spaces and ">"."""
+
 def first_words(text: bytes, words: int, most: int) -> bytes:
     """The first `words` words, each after one space, cut to `most` bytes."""
 
 @final
 class Tree:
-    """Parsed HTML."""
+    """Parsed HTML. Parsing stops soon after it has taken `most_bytes` of memory."""
 
-    def __new__(cls, source: str) -> Self: ...
+    def __new__(cls, source: str, most_bytes: int) -> Self: ...
+    @property
+    def unparsed(self) -> str:
+        """The rest of the source if parsing stopped, from a "<"."""
+
     def elements(self, tag: bytes) -> list[Element]: ...
     def texts(self) -> list[str]:
         """All of them, shown or not."""
 
 @final
 class Element:
+    def __init__(self, *args: Never, **kwargs: Never) -> None:
+        """Only a Tree makes them."""
+
     @property
     def labels(self) -> tuple[str, str, str]:
         """Its tag, class and id."""
@@ -57,7 +101,8 @@ class Element:
     @property
     def parent(self) -> Element | None: ...
     def attributes(self) -> dict[str, str]: ...
-    def text(self) -> str: ...
+    def text(self) -> str:
+        """Its own, without that of the elements inside it."""
 
 @final
 class Rules:
@@ -111,6 +156,7 @@ def pack_bundle(lessons: list[bytes]) -> bytes:
 def unpack_lesson(bundle: bytes, lesson: int) -> bytes: ...
 def unpack_bundle(bundle: bytes) -> list[bytes]: ...
 
+@final
 class Table:
     """Not safe to change while another thread reads it."""
 
@@ -134,6 +180,7 @@ class Table:
     def load(self, pages: dict[int, bytes], page_bits: int, new_tokens: bool = True) -> None:
         """Add the counts of these pages, or only those of the tokens that the table already has."""
 
+@final
 class Sums:
     """Over the tokens of one group of kinds."""
 
@@ -144,6 +191,7 @@ class Sums:
     say_in_ham: float  # of the tokens that some ham lesson has
     say_in_spam: float
 
+@final
 class Weigher:
     def __init__(
         self,
@@ -167,12 +215,13 @@ class Weigher:
     ) -> list[Sums]:
         """`trial` is added to the four counts of every token. `each` receives every token's group and two ratios."""
 
+@final
 class FolderTable:
     """For each token, the folders whose lessons have it: how many of them, and a weight. Folders are numbers."""
 
-    def __init__(
-        self, say: Sequence[float], sender_kind: int, rarity: float, floor: float, count_scale: float
-    ) -> None: ...
+    def __new__(
+        cls, say: Sequence[float], sender_kind: int, rarity: float, floor: float, count_scale: float
+    ) -> Self: ...
     def __len__(self) -> int: ...
     def reserve(self, size: int) -> int: ...
     def heeded(self, tokens: bytes) -> bytes:

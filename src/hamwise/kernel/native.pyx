@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False, autotestdict=False
 """The hot path: scan text, hash its tokens, look them up and sum, with no Python object per token.
 
 A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one `bytes`, 5 bytes each.
@@ -16,6 +16,11 @@ import os
 # `kinds.py` has these numbers and says what they mean; setup.py hands them to the compiler.
 cdef extern from *:
     enum: TOKEN_BYTES, KINDS, WORDS, PAIRS, PIECES, GRAMS, WHOLE, MARKS, UNDATED, LINKS, UNNUMBERED
+    void prefetch "__builtin_prefetch"(const void* address) nogil
+
+cdef struct Slice:
+    const char* start
+    size_t length
 
 # Tokens are placed in memory by a secret multiplier, so that no message can be built to collide.
 cdef uint64_t SCATTER = int.from_bytes(os.urandom(8), "little") | 1
@@ -45,6 +50,13 @@ cdef void* checked(void* memory) except NULL:
     if memory == NULL:
         raise MemoryError
     return memory
+
+
+cdef void* with_room(void* items, size_t* capacity, size_t wanted, size_t item_bytes) except NULL:
+    if not items or wanted > capacity[0]:
+        items = checked(realloc(items, (2 * wanted + 256) * item_bytes))
+        capacity[0] = 2 * wanted + 256
+    return items
 
 
 include "search.pxi"

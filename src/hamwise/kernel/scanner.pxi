@@ -5,6 +5,7 @@ cdef enum:
     SPACE, MARK, JOINER, LETTER
 
 cdef enum:
+    QUEUE = 128
     GRAM_LENGTH = 4
     LONGEST_LINK = 200
     LONGEST_MARKS = 3  # a longer run of one mark counts as this many
@@ -42,6 +43,9 @@ cdef struct Scan:
     size_t count
     size_t most
     uint32_t field
+    uint64_t[QUEUE] queue
+    Span[QUEUE] queued_spans
+    size_t waiting
 
 
 cdef inline uint64_t hash_bytes(uint64_t state, const uint8_t* text, size_t length) noexcept nogil:
@@ -51,20 +55,40 @@ cdef inline uint64_t hash_bytes(uint64_t state, const uint8_t* text, size_t leng
     return state
 
 
+cdef void sift(Scan* scan) noexcept nogil:
+    """Keep those of the waiting tokens that are new. Apart from the cutting, several are looked up at once."""
+    cdef uint64_t* seen = scan.seen
+    cdef uint8_t* tokens = scan.tokens
+    cdef Span* spans = scan.spans
+    cdef size_t at, slot, count = scan.count, most = scan.most, capacity = scan.capacity, waiting = scan.waiting
+    cdef size_t[QUEUE] slots
+    cdef uint64_t token
+    cdef bint is_new
+    for at in range(waiting):
+        slots[at] = place(scan.queue[at], capacity)
+        prefetch(seen + slots[at])
+    for at in range(waiting):
+        token, slot = scan.queue[at], slots[at]
+        # Whether a token is new is a toss-up, so that is no branch; a collision is rare.
+        while min(seen[slot], seen[slot] ^ token):
+            slot = slot + 1 if slot + 1 < capacity else 0
+        if count == most:
+            break
+        is_new, seen[slot] = seen[slot] == 0, token
+        write_token(tokens + count * TOKEN_BYTES, token)
+        if spans:
+            spans[count] = scan.queued_spans[at]
+        count += is_new
+    scan.count, scan.waiting = count, 0
+
+
 cdef inline void emit(Scan* scan, uint64_t state, int kind, size_t start, size_t end) noexcept nogil:
-    cdef uint64_t token = (mix(state) >> 28 << 4 | kind) or 1 << 4  # zero marks an empty slot
-    cdef size_t slot = place(token, scan.capacity)
-    # Whether a token is new is a toss-up, so that is no branch; a collision is rare.
-    while (scan.seen[slot] != 0) & (scan.seen[slot] != token):
-        slot = slot + 1 if slot + 1 < scan.capacity else 0
-    cdef size_t count = scan.count
-    if count == scan.most:
-        return
-    scan.count += scan.seen[slot] == 0
-    scan.seen[slot] = token
-    write_token(scan.tokens + count * TOKEN_BYTES, token)
+    scan.queue[scan.waiting] = (mix(state) >> 28 << 4 | kind) or 1 << 4  # zero marks an empty slot
     if scan.spans:
-        scan.spans[count] = Span(scan.field, start, end)
+        scan.queued_spans[scan.waiting] = Span(scan.field, start, end)
+    scan.waiting += 1
+    if scan.waiting == QUEUE:
+        sift(scan)
 
 
 cdef inline bint is_unspaced(const uint8_t* text, size_t at, size_t length) noexcept nogil:
@@ -211,7 +235,8 @@ cdef void scan_links(Scan* scan, const Field* field) noexcept nogil:
 
 
 cdef bytes run_scan(list fields, list spans):
-    cdef Scan scan = Scan(NULL, 0, NULL, NULL, 0, 0, 0)
+    cdef Scan scan
+    memset(&scan, 0, sizeof(scan))
     cdef size_t number, count = len(fields)
     cdef Field* parsed = <Field*>checked(malloc((count + 1) * sizeof(Field)))
     cdef bytes name, text
@@ -242,6 +267,7 @@ cdef bytes run_scan(list fields, list spans):
                     scan_links(&scan, &parsed[number])
                 elif parsed[number].cut:
                     scan_words(&scan, &parsed[number])
+            sift(&scan)
         if spans is not None:
             for number in range(scan.count):
                 spans.append((scan.spans[number].field, scan.spans[number].start, scan.spans[number].end))

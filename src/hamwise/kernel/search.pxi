@@ -4,6 +4,11 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 
 cdef enum:
     STRIDE = 64
+    LONGEST_BOUNDARY = 200
+
+cdef uint8_t[256] IS_KEPT
+for _code in range(256):
+    IS_KEPT[_code] = chr(_code) not in "\r\n\t >"
 
 
 cdef Py_ssize_t search(const uint8_t* text, size_t length, const uint8_t* wanted, size_t size) noexcept nogil:
@@ -16,7 +21,7 @@ cdef Py_ssize_t search(const uint8_t* text, size_t length, const uint8_t* wanted
     while first < places:
         likely = first + STRIDE > places
         if not likely:
-            for at in range(STRIDE):  # without branches, so that the compiler compares many at once
+            for at in range(<size_t>STRIDE):  # without branches, so that the compiler compares many at once
                 likely |= (text[first + at] == start) & (middles[first + at] == middle) & (ends[first + at] == end)
         if likely:
             for at in range(first, min(first + STRIDE, places)):
@@ -58,6 +63,44 @@ def with_line_feeds(bytes text not None):
         free(kept)
 
 
+def beyond_ascii(str text not None):
+    cdef Py_UCS4 letter
+    cdef uint32_t[256] recent  # spares most repeats an object
+    cdef set found = set()
+    memset(recent, 0, sizeof(recent))
+    for letter in text:
+        if letter > 127 and recent[<uint8_t>letter] != <uint32_t>letter and not 0xD800 <= letter < 0xE000:
+            recent[<uint8_t>letter] = letter
+            found.add(letter)
+    return found
+
+
+cdef inline bint is_space(uint8_t byte) noexcept nogil:
+    return byte == ord(" ") or ord("\t") <= byte <= ord("\r")
+
+
+def bare_body(bytes text not None):
+    cdef const uint8_t* source = text
+    cdef size_t at = 0, count = 0, stop, end, length = len(text)
+    cdef Py_ssize_t found
+    cdef uint8_t* kept = <uint8_t*>checked(malloc(length + 1))
+    while at < length:
+        found = search(source + at, length - at, b"\n--", 3)
+        stop = at + found if found >= 0 else length
+        for at in range(at, stop):
+            kept[count] = source[at]
+            count += IS_KEPT[source[at]]
+        at = end = stop + 1
+        while end < length and not is_space(source[end]):
+            end += 1
+        if 1 + 4 <= end - at <= LONGEST_BOUNDARY + 4 and source[end - 2] == source[end - 1] == ord("-"):
+            at = end
+    try:
+        return kept[:count]
+    finally:
+        free(kept)
+
+
 def first_words(bytes text not None, size_t words, size_t most):
     cdef const uint8_t* source = text
     cdef bytearray found = bytearray(most)
@@ -67,7 +110,7 @@ def first_words(bytes text not None, size_t words, size_t most):
     for at in range(<size_t>len(text)):
         if count == most:
             break
-        if source[at] == ord(" ") or ord("\t") <= source[at] <= ord("\r"):
+        if is_space(source[at]):
             in_word = False
             continue
         if not in_word:

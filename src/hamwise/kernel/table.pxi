@@ -15,7 +15,6 @@ cdef extern from *:
     """
     void* map_zeroed(size_t size) nogil
     int munmap(void* memory, size_t size) nogil
-    void prefetch "__builtin_prefetch"(const void* address) nogil
 
 cdef enum:
     COUNTS = 4  # messages in ham and spam, then their weights in ham and spam
@@ -97,7 +96,7 @@ cdef inline bint unpack_entry(const uint8_t* source, size_t* at, size_t end, uin
         if seen and not read_number(source, at, end, &slot.counts[2 + spam]):
             return False
     slot.token = page << shift | lead >> 4
-    return slot.token != 0
+    return slot.token != 0 and not (lead >> 4 >> shift or slot.token >> 8 * TOKEN_BYTES)
 
 
 cdef int page_shift(int page_bits) except -1:
@@ -112,6 +111,7 @@ def pages_of(bytes tokens not None, int page_bits):
     return {read_token(source + at * TOKEN_BYTES) >> shift for at in range(len(tokens) // TOKEN_BYTES)}
 
 
+@cython.final
 cdef class Table:
     cdef Slot* slots
     cdef size_t capacity

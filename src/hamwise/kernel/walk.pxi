@@ -21,14 +21,8 @@ cdef struct Open:
 cdef Slice NOTHING = Slice("", 0), GAP = Slice(" ", 1)
 
 
-cdef void* with_room(void* items, size_t* capacity, size_t wanted, size_t item_bytes) except NULL:
-    if not items or wanted > capacity[0]:
-        items = checked(realloc(items, (2 * wanted + 256) * item_bytes))
-        capacity[0] = 2 * wanted + 256
-    return items
-
-
 @cython.final
+@cython.internal
 cdef class Pieces:
     """A text that grows at its end, and remembers where each piece began."""
 

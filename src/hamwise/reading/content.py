@@ -152,7 +152,8 @@ class Content:
                 self.signs.add("hidden text")
             if page.cut_short:
                 self._notes.add(
-                    f"the HTML is over the limit of {limits.HTML_TAGS} tags: its beginning and end were read"
+                    f"the HTML is over the limit of {limits.HTML_TAGS} tags, or far too costly to follow: "
+                    "its beginning and end were read"
                 )
         for text, address in limits.both_ends(list(dict.fromkeys(named)), limits.LINKS):
             if sign := misleading(text, address):

@@ -21,36 +21,29 @@ _MAIL_FIELDS = frozenset(
 )
 
 
-class Entity:
+class Entity(native.Header):
     """A message or a MIME part with LF line endings, split into its header's fields and its body."""
 
-    __slots__ = ("body", "coded", "first", "header_bytes", "names", "raw", "strays", "values", "wrapper")
+    __slots__ = ("body", "header_bytes", "raw", "strays", "wrapper")
 
     def __init__(self, raw: bytes) -> None:
         has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
         start = re.match(_PRELUDE, raw).end() if has_prelude else 0  # type: ignore[union-attr]
-        names, values, first, strays, self.coded, end = native.split_header(raw, start)
+        strays, end = self.split(raw, start, len(raw), limits.FIELD_BYTES)
         # A note with no header may still have a colon in its first lines.
-        if (strays or end >= len(raw)) and not any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in names):
-            names, values, first, strays, end = [], [], {}, [], start
-        elif strays and (glued := raw.find(b"\n--", start, end)) >= 0 and b"content-type" in names:
+        if (strays or end >= len(raw)) and self.is_bare_text:
+            strays, end = self.split(raw, start, start, limits.FIELD_BYTES)
+        elif strays and (glued := raw.find(b"\n--", start, end)) >= 0 and self.has(b"content-type"):
             # The blank line before the first boundary is missing.
-            names, values, first, strays, self.coded, _ = native.split_header(raw[:glued], start)
-            end = glued + 1
-        self.names, self.values, self.header_bytes = names, values, end
-        self.first = first  # the value of the first field of each name
+            strays, end = self.split(raw, start, glued, limits.FIELD_BYTES)[0], glued + 1
         self.strays = b"\n".join(strays)  # lines of the header that are no field
-        self.raw, self.body = raw, raw[end:]
+        self.raw, self.body, self.header_bytes = raw, raw[end:], end
         self.wrapper: Entity | None = None  # the report that it came in, whose header is the one that servers checked
 
     @property
     def is_bare_text(self) -> bool:
         """Whether whatever looked like a header is only the start of a note, such as "URGENT: call me"."""
-        return _MAIL_FIELDS.isdisjoint(self.names) and not any(name[:2] == b"x-" for name in self.names)
-
-    def field(self, name: bytes) -> bytes:
-        """The raw value of the first field with this lower-case name."""
-        return self.first.get(name, b"")[: limits.FIELD_BYTES]
+        return not (self.has(b"from") or any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in self.names))
 
     def text_of(self, value: bytes) -> str:
         """A field's text, as a client shows it. Raw bytes are UTF-8 (RFC 6532), or else in the body's charset."""

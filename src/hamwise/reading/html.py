@@ -9,6 +9,7 @@ from hamwise.reading.styles import Look, is_speck, restyle
 
 # Parsing is quadratic in nesting depth, so a long page is parsed this many tags at a time.
 _TAGS_AT_ONCE = 1000
+_TAGS_FOR_NOTHING, _BYTES_A_CHARACTER = 32, 16  # the memory of an empty document, and of text as its buffers grow
 _ANCESTORS_CARRIED = 48
 _NO_SIZE = ("0", "1", "0px", "1px")
 _END = "hamwise-end"
@@ -56,8 +57,8 @@ class Page:
         self._elements_left = 2 * most_tags  # misnested tags make the parser clone elements
         self._texts: list[str] = []
         self._sheets = Sheets(limits.STYLE_STEPS * most_tags // limits.HTML_TAGS)
-        if source.count("<") <= min(_TAGS_AT_ONCE, most_tags):
-            self._read(Tree(source))
+        if (tags := source.count("<")) <= min(_TAGS_AT_ONCE, most_tags):
+            self._read(_parsed(source, tags))
         else:
             self._read_in_slices(source, most_tags)
         self.text = "".join(self._texts)
@@ -79,9 +80,9 @@ class Page:
             tags = tags[:end] + limits.both_ends(middle, end) + tags[-end:]
         for start in range(0, len(tags) or 1, _TAGS_AT_ONCE):
             if self._elements_left < 0:
-                self._texts += (f" {tag.partition('>')[2]}" for tag in tags[start:])
+                self._read_without_tags(tags[start:])
                 return
-            tree = Tree("<".join([before, *tags[start : start + _TAGS_AT_ONCE], f"{_END}>"]))
+            tree = _parsed("<".join([before, *tags[start : start + _TAGS_AT_ONCE], f"{_END}>"]), _TAGS_AT_ONCE)
             before = _open_tags(next(iter(tree.elements(_END.encode())), None))
             self._read(tree)
 
@@ -97,6 +98,16 @@ class Page:
         if walk.elements_left < 0:
             self.cut_short = True
             self._texts.append(" ".join(tree.texts()))
+        if tree.unparsed:
+            self.cut_short, self._elements_left = True, -1
+            self._read_without_tags(tree.unparsed.split("<"))
+
+    def _read_without_tags(self, tags: list[str]) -> None:
+        self._texts += (f" {tag.partition('>')[2]}" for tag in tags)
+
+
+def _parsed(source: str, tags: int) -> Tree:
+    return Tree(source, (tags + _TAGS_FOR_NOTHING) * limits.TAG_MEMORY + _BYTES_A_CHARACTER * len(source))
 
 
 def with_bounded_attributes(source: str) -> str:

@@ -1,8 +1,8 @@
 """What makes two messages the same lesson."""
 
-import re
 from itertools import chain, combinations
 
+from hamwise.kernel.native import bare_body
 from hamwise.reading import header, leaks
 from hamwise.reading.charsets import decode_text
 
@@ -35,7 +35,7 @@ def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple
 def _message_key(message: header.Entity, subject: str) -> bytes:
     written = [*map(message.field, _AUTHORS_FIELDS), subject.encode()]
     # Mailboxes change line endings and quote "From " lines; the email package trims blanks and closes boundaries.
-    body = re.sub(rb"\n--\S{1,200}--(?!\S)", b"", message.strays + message.body).translate(None, b"\r\n\t >")
+    body = bare_body(message.strays + message.body)
     return _digest(b"mail", b"\0".join(written).translate(None, b" \t\n"), body)
 
 
@@ -47,7 +47,3 @@ def _digest(*parts: bytes) -> bytes:
     from hashlib import sha256  # slow to import, and not needed for a verdict
 
     return sha256(b"\n".join(parts)).digest()[:KEY_BYTES]
-
-
-def message_key(message: header.Entity, subject_tags: tuple[str, ...]) -> bytes:
-    return keys_of(message, subject_tags)[0 if message.is_bare_text else -1]

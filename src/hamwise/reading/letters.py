@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 
 from hamwise.kernel import native
 
-_ASCII = bytes(range(128))
 _MOST_LOOK_ALIKE_WORDS = 2000  # each costs a few microseconds in Python
 # Invisible, though Unicode files them as letters or marks.
 _FILLERS = ("VARIATION SELECTOR", "FILLER", "GRAPHEME JOINER", "INHERENT A")
@@ -25,7 +24,7 @@ def plain(text: str, signs: set[str]) -> bytes:
         return text.encode()
     by_role: dict[int, list[str]] = {}
     changes = {}
-    for char in set(text.encode(errors="ignore").translate(None, _ASCII).decode()):
+    for char in native.beyond_ascii(text):
         role, replacement = _read(char)
         by_role.setdefault(role, []).append(char)
         if replacement != char:

@@ -16,6 +16,7 @@ HEADER_BYTES: Final = 64 << 10  # of field values, all told
 TEXT_LENGTH: Final = 100_000  # characters
 HTML_TAGS: Final = 40_000
 HTML_ATTRIBUTES: Final = 64  # in one tag
+TAG_MEMORY: Final = 32 << 10  # bytes that parsing may take for each tag; a usual one takes 500
 STYLE_LENGTH: Final = 4000  # characters, for one element
 STYLE_STEPS: Final = 100_000  # of matching selectors
 LINKS: Final = 500

@@ -44,7 +44,7 @@ def open_message(raw: bytes, notes: set[str]) -> Entity:
     if raw.find(b"\r") >= 0:
         raw = native.with_line_feeds(raw) if b"\n" in raw else raw.replace(b"\r", b"\n")
     message = Entity(raw)
-    return _unwrapped(message) if b"x-spam-flag" in message.first or b"x-spam-status" in message.first else message
+    return _unwrapped(message) if message.has(b"x-spam-flag") or message.has(b"x-spam-status") else message
 
 
 def _unwrapped(message: Entity) -> Entity:

@@ -11,11 +11,6 @@ FOLDER_FIELD = "X-Hamwise-Folder"
 _OURS = tuple(name.lower() for name in (VERDICT_FIELD, REASON_FIELD, FOLDER_FIELD))
 
 
-def is_our_field(name: str) -> bool:
-    """Delivery rules trust these, so one that arrives with a message is forged or stale."""
-    return name.strip().lower() in _OURS
-
-
 def verdict_value(verdict: str, probability: float) -> str:
     return f"{verdict}; probability={probability:.4f}"
 

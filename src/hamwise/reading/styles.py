@@ -16,6 +16,8 @@ _RELATIVE = {"em": 1.0, "ex": 0.5, "%": 0.01}
 _FAR = 500  # pixels off the page, which is taken to be 600 wide
 _SIDES = ("left", "top", "right", "bottom")
 _SIZES = ("height", "max-height", "width", "max-width")
+_OFFSETS, _SHAPES = ("text-indent", "margin-left", "margin-top"), ("transform", "clip", "clip-path")
+_MAY_REMOVE = frozenset(("display", "opacity", "position", "overflow", *_OFFSETS, *_SHAPES))
 _SAME_AS = {"background-color": "background", "overflow-x": "overflow", "overflow-y": "overflow"}
 # The usual names spare most messages the import of a CSS library.
 _NAMED = {"white": "fff", "black": "000", "blue": "00f", "red": "f00", "navy": "000080", "gray": "808080"}
@@ -45,7 +47,7 @@ class Look(NamedTuple):
 @lru_cache(maxsize=4096)
 def restyle(look: Look, style: str) -> tuple[Look, bool, str]:
     """For an element with these declarations inside one with `look`: its look, whether that hides text, its display."""
-    rules = _declarations(style)
+    rules, removes = _read(style)
     removed, invisible, font_size, colour, background = look
     if "visibility" in rules:
         invisible = rules["visibility"] in ("hidden", "collapse")
@@ -62,7 +64,7 @@ def restyle(look: Look, style: str) -> tuple[Look, bool, str]:
     elif paper not in ("none", "inherit"):
         painted = _colour(paper if "(" in paper else paper.split()[0], 0.9)
         background = background if painted == TRANSPARENT else painted
-    look = Look(removed or _removes(rules), invisible, font_size, colour, background)
+    look = Look(removed or removes, invisible, font_size, colour, background)
     return look, look.hides_text, rules.get("display", "")
 
 
@@ -74,6 +76,12 @@ def is_speck(style: str) -> bool:
 
 def without_comments(css: str) -> str:
     return re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css) if "/*" in css else css
+
+
+@lru_cache(maxsize=1024)
+def _read(style: str) -> tuple[dict[str, str], bool]:
+    rules = _declarations(style)
+    return rules, not _MAY_REMOVE.isdisjoint(rules) and _removes(rules)
 
 
 def _declarations(style: str) -> dict[str, str]:
@@ -91,7 +99,7 @@ def _declarations(style: str) -> dict[str, str]:
 def _removes(rules: dict[str, str]) -> bool:
     if rules.get("display") == "none" or _is_below(rules.get("opacity"), 0.05, 1):
         return True
-    if any(_is_below(rules[name], -_FAR, 600) for name in rules.keys() & ("text-indent", "margin-left", "margin-top")):
+    if any(_is_below(rules[name], -_FAR, 600) for name in rules.keys() & _OFFSETS):
         return True
     if rules.get("position", "static") != "static":
         offsets = {
@@ -99,8 +107,8 @@ def _removes(rules: dict[str, str]) -> bool:
         }
         if min(offsets["left"], offsets["top"]) < -_FAR or max(offsets["right"], offsets["bottom"]) > 4 * _FAR:
             return True
-    if rules.keys() & ("transform", "clip", "clip-path"):
-        shapes = " ".join(rules.get(name, "") for name in ("transform", "clip", "clip-path"))
+    if rules.keys() & _SHAPES:
+        shapes = " ".join(rules.get(name, "") for name in _SHAPES)
         if re.search(r"scale[xy]?\(0[,)]|rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:50|100)%\)", shapes):
             return True
     # A box of no height that is held open by padding is how responsive pages keep a picture's shape.

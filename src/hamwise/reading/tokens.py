@@ -9,7 +9,6 @@ from hamwise.reading.charsets import decode_text
 from hamwise.reading.content import Content
 from hamwise.reading.fields import is_evidence
 from hamwise.reading.header import Entity
-from hamwise.reading.identity import message_key, text_key
 from hamwise.reading.links import as_urls, unwrapped
 from hamwise.reading.message import Mail, as_plain_value, open_message
 
@@ -18,7 +17,7 @@ TOKENISER_VERSION = 1
 _GRAM_BYTES = 160  # the subject and opening words, or all of a text message; more did no better
 _GRAM_WORDS = 50
 _MOST_PLANS = 4096
-_SHORT_HEADER = 3 * limits.HEADER_FIELDS  # bytes: too few to pass any limit
+_PLANS: dict[bytes, tuple[int, int, bytes]] = {}  # by the names of fields
 _SENDER_FIELDS = (b"from", b"reply-to", b"sender")
 # Only their names count. Dates would tell an old archive from a young Junk folder; the rest is noise.
 _UNREAD_FIELDS = (b"date", b"time", b"signature", b"arc-", b"thread-index", b"autocrypt", b"face", b"expires")
@@ -51,12 +50,6 @@ class Reading:
             self.fields.append((kinds.SIGN, WHOLE, b"sign", sign.encode()))
         self.tokens: bytes = native.scan(self.fields)
 
-    @property
-    def key(self) -> bytes:
-        if isinstance(self.source, str):
-            return text_key(self.source)
-        return message_key(self.source, self._subject_tags)
-
     def spelled(self) -> list[str]:
         """Each of `tokens` as readable text."""
         found = []
@@ -69,35 +62,25 @@ class Reading:
 
     def _add_header(self, message: Entity) -> bytes:
         """Gives the subject."""
-        names, values = (
-            self._bounded(message) if message.header_bytes > _SHORT_HEADER else (message.names, message.values)
-        )
-        subject = b""
-        if b"subject" in names:
-            text = leaks.untagged(message.text_of(values[names.index(b"subject")]), self._subject_tags)
-            subject = letters.plain(text, self._signs)
-        if message.coded:
-            pairs = zip(names, values, strict=True)
-            values = [self._plain_value(message, value) if _PLANS[name][1] else b"" for name, value in pairs]
-        fields, shape = native.planned(names, values, _PLANS)
+        is_short = message.header_bytes <= limits.HEADER_BYTES and message.longest <= limits.FIELD_BYTES
+        header = message if is_short and message.size <= limits.HEADER_FIELDS else self._bounded(message)
+        signs, text_of = self._signs, message.text_of
+        subject = letters.plain(leaks.untagged(text_of(header.field(b"subject")), self._subject_tags), signs)
+        fields, shape = header.planned(_PLANS, _remembered_plan, lambda value: letters.plain(text_of(value), signs))
         self.fields += (kinds.SUBJECT, _PROSE, b"subject", subject), *fields
         self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", shape))
         return subject
 
-    def _bounded(self, message: Entity) -> tuple[list[bytes], list[bytes]]:
-        if len(message.names) > limits.HEADER_FIELDS:
+    def _bounded(self, message: Entity) -> native.Header:
+        if message.size > limits.HEADER_FIELDS:
             self.notes.add(f"of more than {limits.HEADER_FIELDS} header fields, the first and last were read")
-        fields = [field for field in zip(message.names, message.values, strict=True) if _PLANS[field[0]][2]]
-        fields = limits.both_ends(fields, limits.HEADER_FIELDS)
-        sizes = [len(value) for name, value in fields if _PLANS[name][1] or name == b"subject"]
+        plans, values = list(map(_remembered_plan, message.names)), message.values
+        places = limits.both_ends([place for place, (_, _, name) in enumerate(plans) if name], limits.HEADER_FIELDS)
+        sizes = [len(values[place]) for place in places if plans[place][1] or plans[place][0] == kinds.SUBJECT]
         most = min(limits.FIELD_BYTES, limits.fair_share(sizes, limits.HEADER_BYTES))
         if any(size > most for size in sizes):
             self.notes.add("of header fields over the length limit, the beginning was read")
-        return [name for name, _ in fields], [value[:most] for _, value in fields]
-
-    def _plain_value(self, message: Entity, value: bytes) -> bytes:
-        is_plain = value.isascii() and value.find(b"=?") < 0
-        return value if is_plain else letters.plain(message.text_of(value), self._signs)
+        return message.narrowed(places, most)
 
     def _add_content(self, content: Content, subject: bytes) -> None:
         fields, opening = self.fields, subject
@@ -140,16 +123,10 @@ def _without_padding(text: str) -> str:
     return re.sub(r"\W{16,}", " ", "\n".join(dict.fromkeys(text.split("\n"))))
 
 
-class _Plans(dict[bytes, tuple[int, int, bytes]]):
-    """By the fields' names, remembered. A header has two dozen, and `lru_cache` takes twice as long to answer."""
-
-    def __missing__(self, name: bytes) -> tuple[int, int, bytes]:
-        if len(self) > _MOST_PLANS:
-            self.clear()
-        return self.setdefault(name, _plan(name))
-
-
-_PLANS = _Plans()
+def _remembered_plan(name: bytes) -> tuple[int, int, bytes]:
+    if len(_PLANS) > _MOST_PLANS:
+        _PLANS.clear()
+    return _PLANS.get(name) or _PLANS.setdefault(name, _plan(name))
 
 
 def _plan(name: bytes) -> tuple[int, int, bytes]:

@@ -1,23 +1,18 @@
-"""Coverage-guided fuzzing of the parsers that are our own. Run it with `make fuzz`."""
+"""Our own parsers of mail, given any bytes."""
 
 import contextlib
 import io
 import math
 import re
-import sys
 
-import atheris
-
-with atheris.instrument_imports(include=["hamwise"]):
-    from hamwise.filter import Filter
-    from hamwise.kernel import native
-    from hamwise.mailboxes import split_mbox
-    from hamwise.reading import html, sites, wrappers  # noqa: F401  (imported late otherwise, and so not instrumented)
-    from hamwise.reading.attached import attached_messages
-    from hamwise.reading.charsets import decode_text
-    from hamwise.reading.documents import calendar, pdf, rtf, tnef
-    from hamwise.reading.links import misleading, unwrapped
-    from hamwise.reading.stamp import stamp
+from hamwise.filter import Filter
+from hamwise.mailboxes import split_mbox
+from hamwise.reading import sites, wrappers  # noqa: F401  (imported late otherwise, and so not instrumented)
+from hamwise.reading.attached import attached_messages
+from hamwise.reading.charsets import decode_text
+from hamwise.reading.documents import calendar, pdf, rtf, tnef
+from hamwise.reading.links import misleading, unwrapped
+from hamwise.reading.stamp import stamp
 
 FILTER = Filter(":memory:")
 FILTER.learn_many([(b"Subject: win\n\ncash prize", "spam"), (b"Subject: lunch\n\nat noon", "ham")])
@@ -35,23 +30,6 @@ def stamping(data: bytes) -> None:
         assert re.sub(rb"X-Hamwise: \0mine\r?\n", b"", stamped, count=1) == data
     header = re.split(rb"(?:\A|\n)\r?\n", stamped.removeprefix(b"\xef\xbb\xbf"))[0]
     assert len(re.findall(rb"(?im)^x-hamwise[ \t]*:", header)) == 1
-
-
-def kernel(data: bytes) -> None:
-    cut, text = data[0] if data else 0, data[1:]
-    tokens, spans = native.scan_with_spans([(0, cut, b"", text)])
-    assert len(tokens) == 5 * len(spans)
-    assert all(0 <= start <= end <= len(text) for _, start, end in spans)
-    assert all(3 <= start <= end <= len(text) for start, end in native.find_links(text, (b"a",)))
-    assert native.split_header(text, cut)[-1] <= len(text)
-    table = native.Table()
-    table.add(tokens, True, 1, cut)
-    with contextlib.suppress(ValueError):
-        table.load(text)
-    copy = native.Table()
-    for page in table.dump(cut % 5):
-        copy.load(page)
-    assert copy.counts(tokens) == table.counts(tokens)
 
 
 def message(data: bytes) -> None:
@@ -80,9 +58,4 @@ def documents(data: bytes) -> None:
             list(reader(start + data, ""))
 
 
-TARGETS = {one.__name__: one for one in (mbox, stamping, kernel, message, links, charsets, documents)}
-
-
-if __name__ == "__main__":
-    atheris.Setup(sys.argv[:1] + sys.argv[2:], TARGETS[sys.argv[1]])
-    atheris.Fuzz()
+TARGETS = (mbox, stamping, message, links, charsets, documents)
