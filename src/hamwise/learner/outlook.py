@@ -55,16 +55,18 @@ def _on_labels(calibration: Calibration) -> list[str]:
 
 
 def _on_numbers(ham: int, spam: int) -> list[str]:
-    """The class that is further short of ample comes first."""
+    """The class that is further short of ample comes first. If they are lopsided, only the smaller is wanted."""
     wants = (
         (ham / _AMPLE_HAM, "ham", ham, "keep more good mail safe, above all receipts and newsletters"),
         (spam / _AMPLE_SPAM, "spam", spam, "catch more"),
     )
     advice = []
     for share, label, count, gain in sorted(wants):
+        sentence = f"Teaching more {label} would {gain}: {_cure(label)}."
+        if share < 1 and count * _LOPSIDED < max(ham, spam):
+            return [f"The classes are lopsided. {sentence}"]
         if share < 1:
-            opening = "The classes are lopsided. " if count * _LOPSIDED < max(ham, spam) else ""
-            advice.append(f"{opening}Teaching more {label} would {gain}: {_cure(label)}.")
+            advice.append(sentence)
     return advice
 
 
