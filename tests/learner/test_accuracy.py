@@ -25,6 +25,11 @@ def examined(spam_filter):
     return measure([Scored("", label, spam_filter.classify(message)) for message, label in EXAM])
 
 
+def routed(message):
+    hops = random.Random(message).sample(range(250), 10)
+    return "".join(f"Received: from mx.host{hop}.example ([9.{hop}.1.1])\n" for hop in hops).encode() + message
+
+
 def holds_the_floor():
     measures = examined(taught(lessons(600, 600, wrong=0.06)))
     return measures.roc_error < 1 and measures.ham_lost < 1 and measures.spam_missed < 80
@@ -75,6 +80,11 @@ def test_an_explanation_says_when_a_message_was_doubted():
 def test_a_word_or_two_is_not_spam_for_want_of_ham_clues():
     spam_filter = taught(lessons(1000, 15))
     assert "spam" not in {spam_filter.classify(f"w{number}").verdict for number in range(20)}
+
+
+def test_a_text_is_not_spam_for_want_of_the_header_that_the_lessons_had():
+    spam_filter = taught((routed(message), label) for message, label in lessons(1000, 15))
+    assert examined(spam_filter).ham_lost < 1
 
 
 @pytest.mark.parametrize(("ham", "spam"), [(1000, 15), (100, 500), (3, 3)])

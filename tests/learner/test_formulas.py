@@ -61,7 +61,9 @@ def test_the_score_is_the_formula_in_the_manual(message):
     raw = raw_of(content, model, constants.USUAL_CONTENT)
     raw += constants.ENVELOPE_SHARE * raw_of(envelope, model, constants.USUAL_ENVELOPE)
     fitted = model.calibration
-    face = fitted.slope * raw + fitted.intercept
+    of_content, of_envelope = (min(sum(say for say, _ in group) / constants.ROOMY_SAY, 1) for group in groups)
+    room = min((of_content + constants.ENVELOPE_SHARE * of_envelope) / fitted.room, 1)
+    face = fitted.slope * raw + fitted.intercept * (room if fitted.intercept > 0 else 1)
     spam = face > 0
     likeness = sum(say for say, counts in content + envelope if counts[spam]) / sum(
         say for say, _ in content + envelope
@@ -83,6 +85,12 @@ def test_the_order_of_a_lessons_tokens_changes_nothing_and_the_summary_holds_the
 
 def test_regression_recovers_a_known_curve_and_the_share_of_wrong_labels():
     dice = random.Random(0)
-    raw = [dice.gauss(0, 3) for _ in range(20_000)]
+    raw = [dice.gauss(0.5, 3) for _ in range(20_000)]
     labels = [(dice.random() < regression.logistic(2 * score - 1)) != (dice.random() < 0.03) for score in raw]
     assert regression.fit(raw, labels, expected_slope=3) == pytest.approx((2, -1, 0.03), rel=0.15)
+
+
+def test_regression_takes_no_account_of_the_classes_sizes():
+    ham, spam = [-3, -2, -1, 0.5] * 25, [-0.5, 1, 2, 3] * 25
+    even, lopsided = (regression.fit(ham * n + spam, [False] * 100 * n + [True] * 100, 1) for n in (1, 30))
+    assert lopsided.intercept == pytest.approx(even.intercept, abs=0.1)

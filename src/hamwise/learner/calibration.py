@@ -16,22 +16,23 @@ class Evidence(NamedTuple):
     plain: float
     weighted: float
     raw: float  # the two together
-    say: float  # of all its tokens
-    like_ham: float  # the share of that say in tokens that some ham lesson has
+    room: float  # for clues: 1 for a text of some length, and more if it has a header too
+    like_ham: float  # the share of its say in tokens that some ham lesson has
     like_spam: float
 
 
 class Calibration(NamedTuple):
     slope: float = 1.0
     intercept: float = 0.0
-    like_ham: float = 1.0  # the likeness to its class that all but the oddest ham has
+    room: float = 1.0  # this and the likenesses are what all but the oddest lessons have
+    like_ham: float = 1.0
     like_spam: float = 1.0
     noise: float = 0.0  # the share of lessons that seem to have the wrong label
     caught: float = 0.0  # the share of the spam lessons that would have been, had each not been taught
 
     def baseline(self, evidence: Evidence) -> float:
-        """A positive intercept counts the lack of ham clues against a message. A few words have no room for any."""
-        return min(self.intercept, self.intercept * min(evidence.say / constants.SHORT_SAY, 1))
+        """A positive intercept counts the lack of ham clues against a message, as far as it has room for them."""
+        return min(self.intercept, self.intercept * min(evidence.room / self.room, 1))
 
     def at_face_value(self, evidence: Evidence) -> float:
         return self.slope * evidence.raw + self.baseline(evidence)
@@ -65,21 +66,21 @@ def calibrate(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> Calibration:
     # Where the classes lie far apart, unseen kinds of ham fall in the gap, so the cut-off moves to the spam's edge.
     faint_spam = _quantile((one.raw for one in spam), constants.FAINT_SPAM)
     intercept = min(intercept, constants.FAINT_SPAM_SCORE - slope * faint_spam)
-    like_ham, like_spam = _usual(one.like_ham for one in ham), _usual(one.like_spam for one in spam)
-    fitted = Calibration(slope, intercept, like_ham, like_spam, noise)
+    room = _usual((one.room for one in ham), least=1)
+    like_ham = _usual((one.like_ham for one in ham), least=constants.LEAST_LIKENESS)
+    like_spam = _usual((one.like_spam for one in spam), least=constants.LEAST_LIKENESS)
+    fitted = Calibration(slope, intercept, room, like_ham, like_spam, noise)
     return fitted._replace(caught=sum(is_right(fitted.log_odds(one), spam=True) for one in spam) / len(spam))
 
 
 def _fit_as_equals(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> regression.Curve:
-    """Folders' sizes say what was kept, not what will come. So each class counts as many lessons as the smaller has."""
-    boundary, smaller = expected_boundary(len(ham), len(spam)), min(len(ham), len(spam))
+    boundary = expected_boundary(len(ham), len(spam))
     curve = regression.fit(
         [one.raw - boundary for one in (*ham, *spam)],
         [False] * len(ham) + [True] * len(spam),
         _expected_slope(len(ham), len(spam)),
         slope_firmness=constants.SLOPE_FIRMNESS,
         intercept_firmness=constants.BOUNDARY_FIRMNESS,
-        class_weights=(smaller / len(ham), smaller / len(spam)),
     )
     return curve._replace(intercept=curve.intercept - curve.slope * boundary)
 
@@ -89,8 +90,8 @@ def _expected_slope(ham: int, spam: int) -> float:
     return by_all * ham / (ham + constants.HANDFUL_OF_HAM)
 
 
-def _usual(likenesses: Iterable[float]) -> float:
-    return max(_quantile(likenesses, constants.ODD_SHARE), constants.LEAST_LIKENESS)
+def _usual(values: Iterable[float], least: float) -> float:
+    return max(_quantile(values, constants.ODD_SHARE), least)
 
 
 def _quantile(values: Iterable[float], share: float) -> float:

@@ -5,7 +5,7 @@ Figures are from the ablation, over six corpora. Changing any value makes stored
 
 from hamwise.kernel import kinds
 
-REVISION = 2  # raise it when scores or the summary change in a way that no value here shows
+REVISION = 3  # raise it when scores or the summary change in a way that no value here shows
 
 SPAM_CUTOFF = 0.99  # losing good mail is taken to be a hundred times worse than leaving spam
 HAM_CUTOFF = 0.2
@@ -34,7 +34,7 @@ SAY = {
 PLAIN_SMOOTHING = 0.05  # lessons added to each class
 WEIGHTED_SMOOTHING = 0.8  # more, as one surprising lesson may be a wrong label
 SHARP = True  # a token keeps its ratio only as far as it is one-sided
-HAM_FACTOR = 1.5  # on plain ratios that point to ham: spam shares little with one's own mail by chance
+HAM_FACTOR = 1.3  # on ratios that point to ham: spam shares little with one's own mail by chance
 
 # One message. Its header is summed apart, or a mailing list's many fields would outvote a short spam sent through it.
 ENVELOPE_SHARE = 0.6
@@ -61,13 +61,13 @@ HANDFUL_OF_HAM = 2  # halves the slope; without it, 1 ham beside 500 spam lost a
 SLOPE_FIRMNESS = 100.0  # a prior within a tenth: near copies among the lessons make a free slope erratic
 BOUNDARY_BY_IMBALANCE = 0.7  # raw scores drift towards the larger class: by 0.7 to 0.9 for each e-fold
 BOUNDARY_FIRMNESS = 0.2  # a prior within about 2 in log-odds
-SPAM_ODDS = 0.5  # of new mail, whatever the folders' sizes; the corpora have 0.2 to 0.45
+SPAM_ODDS = 0.45  # of new mail, whatever the folders hold; the corpora have 0.17 to 0.46
 FAINT_SPAM, FAINT_SPAM_SCORE = 0.1, 6.4  # this share of the spam scores at most this, a little above the cut-off
-SHORT_SAY = 30.0  # a guess, with no effect on the corpora: below it, a positive intercept fades
+ROOMY_SAY = 30.0  # about ten words, or the least header that a server leaves; with less, a positive intercept fades
 
 # Mail unlike the lessons.
 ODD_SHARE = 0.15  # of a class's own lessons, which are doubted too: the price in spam caught
-LEAST_LIKENESS = 0.2  # expected even of a class whose few lessons share nothing
+LEAST_LIKENESS = 0.25  # expected even of a class whose few lessons share nothing
 UNLIKE_POWER = 2.0  # at 1, a model of enron2 still junks over 1% of sa's ham
 UNSURE_SCORE = 1.3  # doubt stops here, just inside the ham cut-off; going on to 0 spoils the ranking
 

@@ -28,15 +28,16 @@ def fit(
     *,
     slope_firmness: float = 4,
     intercept_firmness: float = 1,
-    class_weights: Sequence[float] = (1, 1),
 ) -> Curve:
     """The most probable curve, given normal priors: the slope's about `expected_slope`, the intercept's about 0.
 
+    Folders' sizes say what was kept, not what will come, so each class counts as many labels as the smaller has.
     A firmness is one over a prior's variance, the slope's in units of the expected one. The default priors are weak:
     they only keep the fit finite where the scores part the classes cleanly.
     """
     slope, intercept, noise = expected_slope, 0.0, _FIRST_NOISE
     points = _binned(scores, labels)
+    sizes = max(labels.count(False), 1), max(labels.count(True), 1)
     stiffness = slope_firmness / expected_slope**2
     for _ in range(_ROUNDS):
         slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept_firmness * intercept
@@ -46,7 +47,7 @@ def fit(
             as_spam, as_ham = (1 - noise, noise) if spam else (noise, 1 - noise)
             truly_spam = predicted * as_spam / (predicted * as_spam + (1 - predicted) * as_ham)
             wrong += count * (1 - truly_spam if spam else truly_spam)
-            weight = count * class_weights[spam]
+            weight = count * min(sizes) / sizes[spam]
             error, curvature = weight * (truly_spam - predicted), weight * predicted * (1 - predicted)
             slope_gradient += error * score
             intercept_gradient += error

@@ -140,7 +140,9 @@ def _evidence(groups: list[native.Sums], plain_share: float) -> Evidence:
     say = content.say + envelope.say
     like_ham = (content.say_in_ham + envelope.say_in_ham) / (say or 1)
     like_spam = (content.say_in_spam + envelope.say_in_spam) / (say or 1)
-    return Evidence(plain, weighted, weighted + plain_share * plain, say, like_ham, like_spam)
+    full = constants.ROOMY_SAY
+    room = (min(content.say, full) + constants.ENVELOPE_SHARE * min(envelope.say, full)) / full
+    return Evidence(plain, weighted, weighted + plain_share * plain, room, like_ham, like_spam)
 
 
 def _scales(content: native.Sums, envelope: native.Sums, passed_over: native.Sums) -> tuple[_Scale, _Scale, _Scale]:
