@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
-from hamwise.errors import InputError
+from hamwise.errors import HamwiseError, InputError
 from hamwise.filter.digest import Digest, Taken, digest_of
 from hamwise.learner.corrections import HAM_CUTOFF, SPAM_CUTOFF
 from hamwise.lessons import open_store
@@ -156,5 +156,7 @@ class Base:
     def _try_to_read(self, message: Mail) -> Reading | None:
         try:
             return self._read(message)
+        except HamwiseError:  # the installation is at fault, not the message
+            raise
         except Exception:  # one bad message never stops a batch
             return None
