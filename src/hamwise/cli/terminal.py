@@ -6,14 +6,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from hamwise.legible import printable as printable
+
 Item = TypeVar("Item")
-
-
-def printable(text: str) -> str:
-    """Text from mail or files, on one line and with nothing that a terminal would obey."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
 
 
 def warn(text: str) -> None:

@@ -11,6 +11,8 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
+from hamwise.legible import printable
+
 SPAM_COLOUR, HAM_COLOUR = "#d55e00", "#0072b2"  # as in style.css; told apart with any common colour blindness
 
 _SHADES = 6
@@ -97,9 +99,5 @@ def _shade(value: float, strongest: float) -> str:
 
 
 def _visible(value: object) -> object:
-    """Without the controls that turn the rest of a line around, or that a terminal would obey."""
-    if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
-        return value
-    return "".join(
-        char if char.isprintable() or char == "\n" else " " if char.isspace() else "\ufffd" for char in value
-    )
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return "\n".join(map(printable, str(value).split("\n"))) if is_text else value
