@@ -56,6 +56,26 @@ def test_a_digest_begins_where_the_last_ended(db, week):
     assert b"is not a date" in hamwise("digest", "--db", db, "--since", "lately", expect=2).stderr
 
 
+def test_a_verdict_of_a_pass_that_began_before_a_digest_is_in_the_next(trained, db, week):
+    began = time.time()
+    hamwise("digest", "--db", db)
+    trained.journal.record([judged(mail("Late"))], now=began)
+    assert [one["subject"] for one in json.loads(hamwise("digest", "--db", db, "--json").stdout)["entries"]] == ["Late"]
+
+
+def test_a_digest_says_when_there_is_no_journal_or_no_recipient(trained, db):
+    done = hamwise("digest", "--db", db)
+    assert b"No new mail was judged" in done.stdout and b"--journal" in done.stderr
+    assert b"one bare address" in hamwise("digest", "--db", db, "--mail", "Ann <ann@example.org>", expect=2).stderr
+
+
+def test_joined_letters_and_emoji_are_shown_as_they_were_written(trained, db):
+    subject = "می\u200cخواهم 👩\u200d🚀 \U0001fae9"
+    trained.journal.record([judged(mail(f"{subject} Rech\xadnung evil\u200b.example"))])
+    assert f"{subject} Rechnung evil[.]example" in hamwise("digest", "--db", db).stdout.decode()
+    assert subject in hamwise("explain", 1, "--db", db).stdout.decode()
+
+
 def test_a_digest_as_mail_has_no_live_links_and_is_never_judged(trained, db, week):
     raw = hamwise("digest", "--db", db, "--mail", "ann@example.org").stdout
     message = message_from_bytes(raw, policy=policy.default)

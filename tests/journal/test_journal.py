@@ -35,8 +35,20 @@ def test_an_entry_says_what_was_judged_and_why(trained):
     entry = trained.journal.entry(number)
     assert (entry.name, entry.address, entry.subject) == ("Prize Desk", "win@lucky.example", "Grüße")
     assert (entry.verdict, entry.kind, entry.label, entry.place.account) == ("spam", "junked", None, "filter")
-    assert "you have never had mail from this site" in entry.reasons
+    assert "you have never had mail from this site" in entry.reasons and entry.why == "; ".join(entry.reasons[:2])
     assert any("“casino”" in reason or "“jackpot”" in reason for reason in entry.reasons)
+
+
+def test_words_of_spam_are_quoted_however_thin_the_junk_folder_is(db):
+    ham = [letter("ham", n, body=f"agenda w{n}" + " cheap offer" * (n < 6)) for n in range(300)]
+    spam = [letter("spam", n, body=f"cheap offer https://w{n}.example") for n in range(10)]
+    with Filter(db) as thin:
+        thin.learn_many([*((one, "ham") for one in ham), *((one, "spam") for one in spam)])
+        thin.journal.record(
+            [judged(mail("Hi", "bo@unheard.invalid", body="cheap, and an offer at https://new.example"))]
+        )
+        why = thin.journal.entry(1).why
+    assert "“cheap”" in why and "“offer”" in why and "https" not in why
 
 
 def test_a_name_cannot_pass_for_the_address(trained):
@@ -74,6 +86,13 @@ def test_lessons_mark_entries_and_undoing_them_unmarks(trained):
     assert this_week(journal) == (2, 0, 0, 1)
 
 
+def test_a_lesson_marks_the_entry_of_its_message_before_it_was_tagged(trained, db):
+    with Filter(db, subject_tags=["[SPAM]"]) as tagging:
+        tagging.journal.record([judged(mail("Lunch"))])
+        tagging.learn(mail("[SPAM] Lunch"), "ham")
+    assert trained.journal.entry(1).label == "ham"
+
+
 def test_a_message_judged_again_keeps_its_entry(trained):
     journal, message = trained.journal, mail("Twice")
     assert journal.record([judged(message, "unsure")]) == journal.record([judged(message, "spam")])
@@ -85,7 +104,7 @@ def test_moves_and_renamed_folders_are_followed(trained):
     journal.record([judged(mail("Bill"), "ham", place=Place("ann", "Junk", b"m"), kind="perhaps_good")])
     journal.moved([Place("ann", "Bills", b"m", "7")], "filed")
     journal.renamed("ann", "Bills", "Money")
-    entry = journal.find("ann", b"m")
+    entry = journal.entry(1)
     assert (entry.kind, entry.filed, entry.place) == ("filed", "Money", Place("ann", "Money", b"m", "7"))
     assert subjects(journal.waiting("filed", 5)) == ["Bill"] and not journal.waiting("perhaps_good", 5).entries
 
@@ -130,22 +149,30 @@ def test_search_takes_any_text(trained):
 
 def test_old_entries_go_and_leave_only_their_counts(trained):
     journal = trained.journal
-    journal.record([judged(mail("Confidential"))], now=time.time() - 29 * DAY)
+    journal.record([judged(mail("Confidential 秘密だ"))], now=time.time() - 29 * DAY)
     with Filter(trained.location, journal_days=7) as stricter:
         (number,) = stricter.journal.record([judged(mail("New"))])
     assert number == 2 and subjects(journal.latest(9)) == ["New"] and journal.counts()["junked"] == 1
     assert sum(week.caught for week in journal.weeks()) == 2
-    assert b"Confidential" not in Path(journal.path).read_bytes()
+    left = Path(journal.path).read_bytes()
+    assert b"Confidential" not in left and "密だ".encode() not in left  # the index holds three letters at a time
 
 
-def test_the_oldest_go_when_it_is_full(db):
+def test_an_account_that_was_given_up_is_dropped_in_the_end(trained):
+    for name, days in [("given up", 40), ("stopped", 10)]:
+        trained.journal.passed(name, now=time.time() - days * DAY)
+    assert [account.name for account in trained.journal.accounts()] == ["stopped"]
+
+
+@pytest.mark.parametrize("at_once", [1, 40])
+def test_the_oldest_go_when_it_is_full(db, at_once):
+    verdicts = [judged(mail(number, body=random.Random(number).randbytes(50_000).hex())) for number in range(40)]
     with Filter(db, journal_megabytes=1) as spam_filter:
-        for number in range(40):
-            body = random.Random(number).randbytes(50_000).hex()
-            spam_filter.journal.record([judged(mail(number, body=body))])
+        for start in range(0, 40, at_once):
+            spam_filter.journal.record(verdicts[start : start + at_once])
         kept = subjects(spam_filter.journal.latest(99))
         assert kept[0] == "39" and 5 < len(kept) < 25
-        assert os.path.getsize(spam_filter.journal.path) < 1.2e6
+        assert os.path.getsize(spam_filter.journal.path) <= 1e6
 
 
 def test_senseless_bounds_are_reported_and_drop_nothing(trained, db, caplog):

@@ -5,9 +5,10 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 
-from hamwise.cli import options
+from hamwise.cli import UsageError, options
 from hamwise.cli.moments import moment
-from hamwise.pages.digest import digest_json, digest_mail, digest_text
+from hamwise.cli.terminal import warn
+from hamwise.pages.digest import digest_json, digest_mail, digest_text, is_address
 
 _COMMAND = ""  # as a reader of digests, beside the accounts
 _SHOWN = 25
@@ -19,13 +20,19 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help=f"list every message, not only {_SHOWN} of each kind")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="as one JSON object, with every message")
-    add("--mail", nargs="?", const="", metavar="TO", help="as a mail message, for sendmail")
+    add("--mail", nargs="?", const="", metavar="TO", help="as a mail message, for sendmail -t")
     options.add_store(parser)
 
 
 def run(given: Namespace) -> int:
+    if given.mail and not is_address(given.mail):
+        raise UsageError(f"--mail takes one bare address, like ann@example.org, and not {given.mail!r}")
     with options.open_filter(given, create=False) as spam_filter:
         journal, now = spam_filter.journal, time.time()
+        if not journal.exists:
+            warn(
+                "no verdict has been recorded: 'hamwise imap' records them, and 'filter' and 'serve' do with --journal"
+            )
         journal.expire()
         oldest = now - min(max(journal.days, 0), 3650) * 86400
         since = given.since.timestamp() if given.since else journal.last_digest(_COMMAND) or oldest

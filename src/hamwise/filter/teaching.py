@@ -145,7 +145,7 @@ class Teaching(Base):
         shared = self._ledgers.shared.current(offers[0].source()) if alone and self._user != SHARED else None
         taught = self._ledger.teach(offers, self._cap, alone=alone, shared=shared)
         if self._has_journal:
-            self.journal.taught((offer.keys[0], "spam" if offer.spam else "ham") for offer in offers)
+            self.journal.taught((key, "spam" if offer.spam else "ham") for offer in offers for key in offer.keys)
         return taught
 
     def _find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:

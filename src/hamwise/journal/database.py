@@ -62,9 +62,11 @@ def transaction(path: str | None, *, write: bool, create: bool, timeout: float) 
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        on_disk = path and os.path.exists(path) and (write or os.path.getsize(path))
-        target = path if path and on_disk else MEMORY
+        size = os.path.getsize(path) if path and os.path.exists(path) else None
+        target = path if path and (size or (write and size == 0)) else MEMORY
         with closing(sqlite3.connect(target, timeout=timeout, isolation_level=None)) as db:
+            if write and not size:
+                db.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks with its contents
             if write:
                 db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")

@@ -27,6 +27,7 @@ COPY_BYTES = 256 << 10  # the text comes before the attachments
 
 _OUR_DIGEST = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
 _TALLY_DAYS = 371
+_ACCOUNT_DAYS = 30  # of silence, after which an account is taken to have been given up
 _SHOWN_CHARACTERS = 200
 _PATIENCE = 1  # seconds that mail may wait for a locked journal
 
@@ -175,7 +176,7 @@ class Journal(Queries):
         }
 
     def _write(self, change: Callable[[sqlite3.Connection], object], *, create: bool = True) -> bool:
-        if not (self.path and (create or os.path.exists(self.path))):
+        if not (self.exists or (self.path and create)):
             return False
         try:
             if not (self.days > 0 and self._cap >= 1e6):
@@ -189,11 +190,18 @@ class Journal(Queries):
         return True
 
     def _keep_in_bounds(self, db: sqlite3.Connection) -> None:
-        db.execute("DELETE FROM entries WHERE time < ?", (time.time() - self.days * 86400,))
+        now, first_day = time.time(), "SELECT day FROM entries ORDER BY time LIMIT 1"
+        began = db.execute(first_day).fetchone()
+        db.execute("DELETE FROM entries WHERE time < ?", (now - self.days * 86400,))
         db.execute("DELETE FROM tallies WHERE day < ? AND NOT held", (date.today().toordinal() - _TALLY_DAYS,))
+        heard = "max(coalesce(last_pass, 0), coalesce(last_error_time, 0))"
+        db.execute(f"DELETE FROM accounts WHERE {heard} < ?", (now - max(self.days, _ACCOUNT_DAYS) * 86400,))
         oldest = "DELETE FROM entries WHERE number IN (SELECT number FROM entries ORDER BY time LIMIT 8)"
         while bytes_used(db) > self._cap and db.execute(oldest).rowcount:
             pass
+        # The index keeps pieces of deleted subjects until it is rewritten, which is too slow for every message.
+        if db.execute(first_day).fetchone() != began:
+            db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
 def heading(message: bytes) -> tuple[str, str, str]:
@@ -210,6 +218,10 @@ def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:
         changes = ", ".join(f"{name} = :{name}" for name in names)
         db.execute(f"UPDATE entries SET {changes} WHERE number = :number", row | {"number": number})
     else:
+        # A verdict is dated by the start of its pass, and a digest that was made since then did not have it.
+        digested = db.execute("SELECT time FROM digests WHERE reader = '' AND time <= ?", (time.time(),)).fetchone()
+        if digested and row["time"] <= digested[0]:
+            row["time"] = math.nextafter(digested[0], math.inf)
         values = ", ".join(f":{name}" for name in row)
         number = db.execute(f"INSERT INTO entries ({', '.join(row)}) VALUES ({values})", row).lastrowid
     db.execute("REPLACE INTO contents VALUES (?, ?, ?)", (number, *contents))

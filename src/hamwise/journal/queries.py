@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import fields
 from datetime import date, timedelta
@@ -28,11 +28,16 @@ class Queries:
     def __init__(self, path: str | None) -> None:
         self.path = path
 
+    @property
+    def exists(self) -> bool:
+        return bool(self.path and os.path.exists(self.path))
+
     def entry(self, number: int) -> Entry | None:
         return next(iter(self._entries("WHERE number = ?", number)), None) if 0 < number < 1 << 63 else None
 
-    def find(self, account: str, mark: bytes) -> Entry | None:
-        return next(iter(self._entries("WHERE account = ? AND mark = ?", account, mark)), None)
+    def with_keys(self, keys: Collection[bytes]) -> list[Entry]:
+        """The entries of the messages with these identities; a page of them at most."""
+        return self._entries(f"WHERE key IN ({', '.join('?' * len(keys))})", *keys)
 
     def since(self, start: float, account: str | None = None) -> list[Entry]:
         """Oldest first."""

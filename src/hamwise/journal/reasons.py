@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from hamwise.results import Clue, Explanation
 
 _KEPT = 3
 _WORDS_QUOTED = 3
-_TELLING = 0.75  # a clue is quoted only if this share of the lessons that had it were on its side
+_NOT_WORDS = {"http", "https", "www", "html", "mailto"}  # pieces of a link that is spelled out
+_TELLING = 0.8  # a clue is quoted only if its side had this share of it, were the classes of one size
 _SIGNS = {
     "over a limit": "it is too long to be read whole",
     "damaged MIME": "it is badly put together",
@@ -43,6 +43,11 @@ class Reason(NamedTuple):
     weight: float  # above 0 for spam, below for good mail
 
 
+class _Sizes(NamedTuple):
+    spam: int
+    ham: int
+
+
 def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
     """One reason for each topic that has a say. Those that a person can check come first, then the strongest."""
     topics: dict[str, list[Clue]] = defaultdict(list)
@@ -50,7 +55,10 @@ def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
         found = re.match(r"([a-z][a-z0-9-]*):(?=[^ ])", clue.token)
         name = found[1] if found else ""
         topics[_TOPICS.get(name, "form")].append(clue._replace(token=clue.token[found.end() if found else 0 :]))
-    particular = list(_signs(topics.pop("signs", [])))
+    # The commonest clues are in nearly every lesson, so their counts tell how large the classes are.
+    sizes = _Sizes(*(max([1, *(getattr(clue, side) for clue in explanation.clues)]) for side in ("spam", "ham")))
+    signs = [clue for clue in topics.pop("signs", []) if _tells(clue, 1, sizes)]
+    particular = [Reason(_SIGNS.get(one.token, f"it has {one.token}"), one.contribution) for one in signs]
     general = []
     topics.pop("rule", None)  # the result gives its reason
     if address and topics and (history := _history(address, topics["sender"])):
@@ -58,7 +66,7 @@ def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
         del topics["sender"]
     for topic, clues in topics.items():
         weight = sum(clue.contribution for clue in clues)
-        if text := _quoted(topic, [clue for clue in clues if _tells(clue, weight)], weight):
+        if text := _quoted(topic, [clue for clue in clues if _tells(clue, weight, sizes)], weight):
             particular.append(Reason(text, weight))
         elif abs(weight) > 0.1:
             general.append(Reason(_LIKENESS[topic].format("spam" if weight > 0 else "your good mail"), weight))
@@ -69,13 +77,9 @@ def reasons_for(explanation: Explanation, address: str) -> list[str]:
     """The few that account for the verdict; for an unsure one, the best on each side."""
     result, reasons = explanation.result, weighed_reasons(explanation, address)
     spam, ham = ([one.text for one in reasons if one.weight * side > 0] for side in (1, -1))
-    both = [", but ".join(spam[:1] + ham[:1])]
+    both = [f"{spam[0]}, but {ham[0]}"] if spam and ham else spam or ham
     chosen = {"spam": spam, "ham": ham, "unsure": both}[result.verdict]
     return [text for text in (result.reason, *chosen) if text][:_KEPT] or ["nothing in it tells either way"]
-
-
-def _signs(clues: list[Clue]) -> Iterator[Reason]:
-    return (Reason(_SIGNS.get(one.token, f"it has {one.token}"), one.contribution) for one in clues if _tells(one, 1))
 
 
 def _history(address: str, clues: list[Clue]) -> Reason | None:
@@ -95,16 +99,16 @@ def _history(address: str, clues: list[Clue]) -> Reason | None:
     return None
 
 
-def _tells(clue: Clue, side: float) -> bool:
-    ours = clue.spam if side > 0 else clue.ham
-    return clue.contribution * side > 0 and ours >= max(_TELLING * (clue.spam + clue.ham), 1)
+def _tells(clue: Clue, side: float, sizes: _Sizes) -> bool:
+    spam, ham = clue.spam / sizes.spam, clue.ham / sizes.ham
+    return clue.contribution * side > 0 and (spam if side > 0 else ham) > _TELLING * (spam + ham)
 
 
 def _quoted(topic: str, telling: list[Clue], weight: float) -> str:
     if topic == "words":
         words: list[str] = []
         for clue in telling:
-            is_new = not any(word in " ".join(words) for word in clue.token.split())
+            is_new = not any(word in " ".join(words) or word in _NOT_WORDS for word in clue.token.split())
             if is_new and re.fullmatch(r"[^\W\d_]{4,20}( [^\W\d_]{2,20})?", clue.token):
                 words.append(clue.token)
         quoted = [f"“{word}”" for word in words[:_WORDS_QUOTED]]

@@ -16,6 +16,8 @@ DOUBTFUL = KINDS[:3]
 KIND_OF: dict[Verdict, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
 DIGEST_FIELD = "X-Hamwise-Digest"
 
+_LINE = 110  # characters
+
 
 class GoneError(HamwiseError):
     """A message is no longer on its account."""
@@ -65,9 +67,15 @@ class Entry:
             return self.sender
         return re.sub(rf"(?i)<{re.escape(self.address)}>|^{re.escape(self.address)}", "", self.sender).strip(' "()')
 
+    @property
+    def why(self) -> str:
+        """Its reasons, as far as they fit on one line."""
+        both = "; ".join(self.reasons[:2])
+        return both if len(both) <= _LINE else self.reasons[0]
+
     def as_json(self) -> dict[str, Any]:
         names = "number time sender address subject verdict probability reasons kind label".split()
-        where = {"account": self.place.account, "folder": self.place.folder or None}
+        where = {"account": self.place.account, "folder": self.place.folder or None, "filed": self.filed or None}
         return {name: getattr(self, name) for name in names} | where
 
 

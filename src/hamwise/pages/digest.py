@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from hamwise.journal import AccountHealth, Entry, Journal, Kind, Summary
 from hamwise.journal.records import DIGEST_FIELD
-from hamwise.pages.rendering import counted, render, sentence, when
+from hamwise.legible import printable
+from hamwise.pages.rendering import counted, folder_name, render, sentence, when
 
 PERIODS = {"daily": 1, "weekly": 7}  # days
 TITLES: dict[Kind, str] = {
@@ -33,7 +34,8 @@ _MORNING = 7  # o'clock, so that the digest is near the top of the inbox when th
 
 class _Row(NamedTuple):
     number: int
-    sender: str
+    name: str
+    address: str
     subject: str
     note: str
 
@@ -65,7 +67,7 @@ def digest_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
     contents = _contents(summary)
     message = EmailMessage(SMTP)
     message["From"] = "hamwise <digest@hamwise.invalid>"
-    if re.fullmatch(r"[\w.+'-]+@[\w.-]+", to, re.ASCII):  # a login need not be an address
+    if is_address(to):  # a login need not be an address
         message["To"] = to
     message["Subject"] = f"hamwise digest: {contents['headline']}"
     message["Date"] = format_datetime(datetime.fromtimestamp(summary.until).astimezone())
@@ -76,6 +78,10 @@ def digest_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
     message.add_alternative(render("digest.html", **contents), subtype="html", cte="quoted-printable")
     journal.issued(raw := message.as_bytes())
     return raw
+
+
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w.+=%'-]+@[\w-]+(\.[\w-]+)*", text, re.ASCII))
 
 
 def due_digest(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
@@ -109,6 +115,10 @@ def _round(moment: float, days: int) -> int:
 def _contents(summary: Summary) -> dict[str, Any]:
     figures, counts = summary.figures, summary.counts
     news = ", ".join(f"{count:,} {TITLES[kind].lower()}" for kind, count in counts.items() if count)
+    totals = (
+        f"Of {counted(figures.judged, 'message')}: {figures.caught:,} spam caught, {figures.missed:,} missed, "
+        f"{figures.wrongly_junked:,} wrongly junked and {figures.unsure:,} unsure."
+    )
     return {
         "summary": summary,
         "headline": news or "Nothing needs a look",
@@ -118,24 +128,22 @@ def _contents(summary: Summary) -> dict[str, Any]:
             for kind, entries in summary.entries.items()
             if entries
         ],
-        "totals": f"Of {counted(figures.judged, 'message')}: {figures.caught:,} spam caught, {figures.missed:,} "
-        f"missed, {figures.wrongly_junked:,} wrongly junked and {figures.unsure:,} unsure.",
+        "totals": totals if figures.judged else "No new mail was judged.",
     }
 
 
 def _row(entry: Entry) -> _Row:
-    name, address = entry.name, entry.address
-    sender = f"{name} ({address})" if name and address else name or address or "(no sender)"
-    note = f"In {entry.place.folder}" if entry.kind == "filed" else sentence(entry.reasons[0])
-    return _Row(entry.number, *map(_unlinked, (sender, entry.subject or "(no subject)", note)))
+    name, address = (entry.name, entry.address) if entry.name else (entry.address or "(no sender)", "")
+    note = f"In {folder_name(entry.place.folder)}" if entry.kind == "filed" else sentence(entry.why)
+    return _Row(entry.number, *map(_unlinked, (name, address, entry.subject or "(no subject)", note)))
 
 
 def _unlinked(text: str) -> str:
     """A phone makes a link of whatever looks like a site, and these are spammers' sites. An address may stay."""
 
     def disarm(word: re.Match[str]) -> str:
-        if re.fullmatch(r"\(?[\w.+=-]+@[\w.-]+\)?", word[0]):
+        if re.fullmatch(r"[\w.+=-]+@[\w.-]+", word[0]):
             return word[0]
         return re.sub(r"(?<=\w)\.(?=[^\W\d_]{2})", "[.]", word[0]).replace("://", "[:]//")
 
-    return re.sub(r"\S+", disarm, text)
+    return re.sub(r"\S+", disarm, printable(text))
