@@ -100,12 +100,23 @@ def test_senders_lessons_and_health(trained, three, visit):
     assert trained.label_of(three[0]) is None and trained.totals()[:2] == (40, 40)
 
 
+def test_lessons_name_their_message_or_their_folders(trained, three, visit):
+    trained.learn_many((mail(name), "ham", f"imap:ann@example.org/{name}") for name in ["INBOX", *"ABCDEF"])
+    trained.learn(three[0], "ham", origin="review")
+    page = visit("--db", trained.location)
+    page.get_by_role("link", name="Lessons").click()
+    expect(page.get_by_role("listitem").nth(1)).to_contain_text("Inbox, A, B, C, D and 2 more")
+    press(row(page, "Club news"), "Undo")
+    expect(notice(page)).to_contain_text("Forgot 1 lesson")
+    assert trained.label_of(three[0]) is None
+
+
 def test_twenty_answers_make_a_filter_and_leave_the_mailbox_alone(tmp_path, visit):
     labels = ["spam" if number % 5 == 4 else "ham" for number in range(150)]
     marked = (letter(label, n).replace(b"Subject:", b"Subject: %d" % n) for n, label in enumerate(labels))
     inbox, db = write_mbox(tmp_path / "inbox.mbox", marked), tmp_path / "new.db"
     before, page = (inbox.read_bytes(), inbox.stat().st_mtime_ns), visit(inbox, "--db", db, **PHONE)
-    page.get_by_role("link", name="Teach", exact=True).click()
+    page.get_by_role("link", name="Start teaching").click()
     for answered in range(20):
         expect(page.get_by_role("progressbar", name=f"{answered} of 20 answers", exact=True)).to_be_visible()
         label = labels[int(page.locator("#about").inner_text().split()[0])]
@@ -113,8 +124,17 @@ def test_twenty_answers_make_a_filter_and_leave_the_mailbox_alone(tmp_path, visi
     expect(page.get_by_role("heading", name="That is 20 answers. One step is left")).to_be_visible()
     page.get_by_role("checkbox").first.uncheck()
     still_ticked = page.get_by_role("checkbox").count() - 1
+    unticked = page.get_by_role("checkbox").first.get_attribute("value")
     press(page, "Learn the clear cases")
     expect(page.get_by_role("link", name="See how it sorts your mail")).to_be_visible()
+    page.goto(f"{page.site}/messages/{unticked}")
+    expect(page.get_by_text("Taught as good")).to_be_visible()
+    page.goto(f"{page.site}/teach")
+    page.get_by_role("link", name="Answer more").click()
+    press(page, "Skip")
+    expect(notice(page)).to_contain_text("Skipped")
+    expect(page.get_by_role("progressbar", name="20 of")).to_be_visible()
+    expect(page.get_by_role("button", name="Skip")).to_be_visible()
     with Filter(db) as taught:
         assert taught.outlook().ready and taught.batches()[0].spam == still_ticked
         spam, ham = ([taught.classify(letter(label, 900 + n)) for n in range(20)] for label in ("spam", "ham"))
@@ -145,6 +165,17 @@ def test_hostile_mail_stays_text_and_every_page_fits_a_phone(trained, visit, sch
         assert unnamed == [], path
     paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert (int(re.search(r"\d+", paper)[0]) < 128) == (scheme == "dark")
+
+
+def test_a_long_name_does_not_hide_the_address_on_a_phone(trained, visit):
+    trained.journal.record([judged(mail("Alert", f"{'Your Own Bank ' * 9}<thief@bad.example>"))])
+    expect(visit("--db", trained.location, **PHONE).get_by_text("thief@bad.example")).to_be_in_viewport(ratio=0.99)
+
+
+def test_an_account_whose_mail_is_waiting_is_told_why(tmp_path, visit):
+    with Filter(tmp_path / "new.db") as untaught:
+        untaught.journal.passed("ann")
+    expect(visit("--db", tmp_path / "new.db").get_by_text("Move spam to Junk as it comes")).to_be_visible()
 
 
 def test_a_new_user_is_told_what_to_do_on_every_page(tmp_path, visit):

@@ -1,5 +1,7 @@
 """What a model holds, and what to expect of it."""
 
+from collections.abc import Collection
+
 from hamwise.filter.base import Base
 from hamwise.learner.outlook import Outlook, outlook
 from hamwise.lessons.archive import Archive
@@ -27,6 +29,10 @@ class Overview(Base):
     def batches(self) -> list[Batch]:
         """What was taught together, latest first."""
         return status.batches_of(self._ledger.transact(Archive.lessons))
+
+    def last_keys(self, batches: Collection[int]) -> dict[int, bytes]:
+        """The identity of the last message in each of these batches."""
+        return {one.batch: one.key for one in self._ledger.transact(Archive.lessons) if one.batch in batches}
 
     def users(self) -> list[str]:
         """Those who have something of their own in the store."""

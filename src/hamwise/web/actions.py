@@ -38,8 +38,9 @@ def answer(desk: Desk, asked: Asked) -> Notice:
 
 def learn_clear_cases(desk: Desk, asked: Asked) -> Notice:
     pool = desk.pile.digests if desk.pile else {}
-    labels: tuple[Label, ...] = ("ham", "spam")
-    lessons = [(pool[number], label) for label in labels for number in asked.numbers(label) if number in pool]
+    labels: dict[int, Label] = dict.fromkeys(asked.numbers("offered"), "ham")  # a tick makes it spam
+    labels |= dict.fromkeys(asked.numbers("spam"), "spam")
+    lessons = [(pool[number], label) for number, label in labels.items() if number in pool]
     if not (batch := desk.filter.learn_batch(lessons, origin=CLEAR_CASES).batch):
         return Notice("There was nothing new to learn.")
     return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=[partial(desk.filter.undo_batch, batch)])

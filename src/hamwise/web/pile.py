@@ -2,12 +2,13 @@
 
 import zlib
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from threading import Lock
 
+from hamwise.errors import HamwiseError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import KINDS, Entry, Kind, Page, Place
 from hamwise.journal.journal import COPY_BYTES, heading
@@ -26,8 +27,11 @@ class Pile:
         self.name, self.read = name, 0
         self._filter, self._lock = spam_filter, Lock()
         kept: deque[tuple[str, bytes, Digest | None]] = deque(maxlen=MOST_MESSAGES)
+        journal = spam_filter.journal
         for source, raw in mail:
             self.read += 1
+            if journal.is_digest(raw):
+                continue
             # Only those that are cut must be digested before it is known whether they stay.
             kept.append((source, zlib.compress(raw[:COPY_BYTES], 1), self._digest(raw) if raw[COPY_BYTES:] else None))
         distinct: dict[bytes, tuple[str, bytes, Digest]] = {}
@@ -44,6 +48,9 @@ class Pile:
     def entry(self, number: int) -> Entry | None:
         entry = self._current().get(number)
         return entry and self._reasoned(entry)
+
+    def with_keys(self, keys: Collection[bytes]) -> list[Entry]:
+        return [entry for entry in self._current().values() if entry.key in keys]
 
     def contents(self, number: int) -> tuple[bytes, bytes | None] | None:
         return (self.digests[number].pack(), zlib.decompress(self._copies[number])) if number in self.digests else None
@@ -116,6 +123,8 @@ class Pile:
     def _digest(self, raw: bytes) -> Digest | None:
         try:
             return self._filter.digest(raw)
+        except HamwiseError:  # the installation is at fault
+            raise
         except Exception:  # one bad message never stops a mailbox
             return None
 

@@ -12,13 +12,16 @@ from hamwise.errors import HamwiseError
 from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
 from hamwise.pages.digest import trouble_with
 from hamwise.pages.explanation import Evidence
+from hamwise.pages.rendering import folder_name
 from hamwise.web.desk import Desk
-from hamwise.web.teaching import GOAL
+from hamwise.web.teaching import CLEAR_CASES, GOAL
 
 View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
 
 _PAGE = 50
 _GLANCE = 15  # of each kind on the first page, so that a flood of junk does not bury the unsure
+_ORIGINS_SHOWN = 5
+_OWN_ORIGINS = {"review": "A choice on this page", "teach": "An answer in Teach", CLEAR_CASES: "Clear cases in Teach"}
 
 
 class Asked(NamedTuple):
@@ -56,7 +59,7 @@ def listing(desk: Desk, asked: Asked) -> View:
     else:
         show, lists = "", {kind: desk.mail.waiting(kind, _GLANCE) for kind in DOUBTFUL}
         lists["filed"] = desk.mail.latest(_GLANCE // 3, kind="filed")
-    held, waiting = desk.mail.counts(), desk.mail.counts(waiting=True)
+    held, waiting, accounts = desk.mail.counts(), desk.mail.counts(waiting=True), desk.journal.accounts()
     return "list.html", {
         "show": show,
         "search": search,
@@ -64,7 +67,8 @@ def listing(desk: Desk, asked: Asked) -> View:
         "counts": held | {kind: waiting[kind] for kind in DOUBTFUL},
         "doubtful": sum(waiting[kind] for kind in DOUBTFUL),
         "total": sum(held.values()),
-        "troubles": [said for one in desk.journal.accounts() if (said := trouble_with(one, time.time()))],
+        "troubles": [said for one in accounts if (said := trouble_with(one, time.time()))],
+        "watched": any(account.last_pass for account in accounts),
         "outlook": desk.filter.outlook(),
         "folders": desk.folders() if held["filed"] else [],
     }
@@ -85,7 +89,7 @@ def teach(desk: Desk, asked: Asked) -> View:
     with desk.lock:
         questions, labels, results = standing = teaching.standing()
         answered = teaching.answered()
-        resting = answered > 0 and not answered % GOAL and not asked.text("more")
+        resting = answered > 0 and not answered % GOAL and asked.number("beyond") != answered
         entry = None if resting else desk.mail.entry(questions.next(labels, results, teaching.skipped) or 0)
         clear_spam, clear_ham = teaching.clear_cases(standing) if resting else ([], [])
     return "teach.html", {
@@ -109,8 +113,12 @@ def senders(desk: Desk, _: Asked) -> View:
 
 def lessons(desk: Desk, asked: Asked) -> View:
     batches, start = desk.filter.batches(), asked.number("from")
+    shown = batches[start : start + _PAGE]
+    # A lesson holds no words, but the journal may still know its message.
+    keys = desk.filter.last_keys({batch.id for batch in shown if batch.spam + batch.ham == 1})
+    entries = {entry.key: entry for entry in desk.mail.with_keys(set(keys.values()))}
     return "lessons.html", {
-        "batches": batches[start : start + _PAGE],
+        "batches": [(batch, entries.get(keys.get(batch.id, b"")), *_origin_in_words(batch.origin)) for batch in shown],
         "newer": max(start - _PAGE, 0) if start else None,
         "older": start + _PAGE if start + _PAGE < len(batches) else None,
         "totals": desk.filter.totals(),
@@ -124,6 +132,19 @@ def health(desk: Desk, _: Asked) -> View:
         "now": time.time(),
         "outlook": desk.filter.outlook(),
     }
+
+
+def _origin_in_words(origin: str) -> tuple[str, str]:
+    """What was taught, and the account or folder that it was in."""
+    if origin in _OWN_ORIGINS:
+        return _OWN_ORIGINS[origin], ""
+    origins = origin.split(", ")
+    within = origins[0].rpartition("/")[0]
+    while within and not all(one.startswith(f"{within}/") for one in origins):
+        within = within.rpartition("/")[0]
+    names = [folder_name(one.removeprefix(within and f"{within}/")) for one in origins]
+    more = f" and {len(names) - _ORIGINS_SHOWN:,} more" if names[_ORIGINS_SHOWN:] else ""
+    return ", ".join(names[:_ORIGINS_SHOWN]) + more, within.removeprefix("imap:")
 
 
 def _opened(desk: Desk, entry: Entry) -> dict[str, Any]:
