@@ -111,7 +111,19 @@ def test_a_dry_run_shows_each_folder_and_warns_of_narrow_ham(new_home, senders, 
     assert ("too narrow to trust" in said) == narrow
 
 
-def test_sent_gives_correspondents_at_first_and_from_then_on(new_home):
+def test_a_folder_whose_name_speaks_of_spam_gives_no_ham_unless_it_is_named_in(new_home):
+    home = new_home().fill()
+    for folder in ("Old spam", "Phishing", "Not spam"):
+        home.client.create_folder(folder)
+        home.deliver(ham(), to=folder, days_ago=100)
+    heard = home.run_pass()
+    assert heard.lessons.keys() == {"INBOX", "Junk", "Not spam"}
+    assert any("Old spam" in note and "--learn-folders" in note for note in heard.notes)
+    assert home.run_pass(learn_folders=["Phishing"]).lessons == {"Phishing": 1}
+
+
+@pytest.mark.parametrize("thorough", [True, False])
+def test_sent_gives_correspondents_at_first_and_from_then_on(new_home, thorough):
     home = new_home().fill()
     home.client.create_folder("Sent")
     home.deliver(sent("bob@example.com"), to="Sent", days_ago=300)
@@ -119,7 +131,7 @@ def test_sent_gives_correspondents_at_first_and_from_then_on(new_home):
     home.run_pass()
     home.deliver(sent("cy@example.com"), to="Sent")
     home.deliver(later := spam(sender="cy@example.com"), stranger := spam())
-    home.run_pass(keep_days=0)
+    home.run_pass(keep_days=0, thorough=thorough)
     assert [home.places(raw) for raw in (first, later, stranger)] == [["INBOX"], ["INBOX"], ["Junk"]]
     assert home.lessons() == (22, 22)
 

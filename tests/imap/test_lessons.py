@@ -150,6 +150,15 @@ def test_old_mail_that_was_never_listed_is_known_by_its_age(new_home):
     assert home.label_of(old) == "spam"
 
 
+def test_old_mail_that_is_archived_does_not_make_old_mail_in_junk_look_dragged(new_home):
+    home = new_home().fill()
+    home.deliver(old := ham(), days_ago=400)
+    home.run_pass()
+    home.drag(old, "INBOX", "Archive")
+    home.deliver(ham(), to="Junk", days_ago=40)
+    assert home.run_pass().corrections == []
+
+
 def test_mail_that_a_rule_filed_elsewhere_can_be_dragged_to_junk(home):
     home.client.create_folder("Lists")
     home.deliver(raw := spam(), to="Lists")

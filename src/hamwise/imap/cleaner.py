@@ -57,10 +57,7 @@ class Cleaner:
             teaching.teach_batches(round_)
             teaching.teach_corrections(round_)
             junk.review(round_)
-            unsorted = sorting.unsorted(round_, self.inbox)
-            self.waiting = 0
-            if (unsorted or first) and self._is_ready(round_, len(unsorted), first=first):
-                self.verdicts += sorting.sort(round_, unsorted)
+            self._sort(round_, self.inbox, first=first)
             mailbox.raise_if_starved()
             self._diary.passed(round_.now)
             if self.account.digest and self._diary.writing:
@@ -109,20 +106,30 @@ class Cleaner:
             filing.follow(round_, survey.renames, survey.followed)
         return survey
 
-    def _is_ready(self, round_: Round, waiting: int, *, first: bool) -> bool:
-        outlook = self._filter.outlook()
-        if outlook.ready:
-            return True
-        totals, self.waiting = self._filter.totals(), waiting
+    def _sort(self, round_: Round, inbox: Cursor, *, first: bool) -> None:
+        unsorted, awaited = sorting.unsorted(round_, inbox), teaching.are_awaited(round_)
+        self.waiting = 0
+        if not (unsorted or first):
+            return
+        if why := self._reason_to_wait(round_, awaited=awaited, first=first):
+            self.waiting = len(unsorted)
+            text = f"{self.waiting} {'message is' if self.waiting == 1 else 'messages are'} waiting to be sorted: {why}"
+            self._say_once("waiting", text.rstrip(), self._reporter.note)
+        else:
+            self.verdicts += sorting.sort(round_, unsorted)
+
+    def _reason_to_wait(self, round_: Round, *, awaited: bool, first: bool) -> str:
+        if awaited:
+            return "the server has put off some of the lessons, without which good mail could be junked."
+        if (outlook := self._filter.outlook()).ready:
+            return ""
+        totals = self._filter.totals()
         cure = f"Move spam into {round_.layout.junk}, and read or file your good mail. {' '.join(outlook.advice[:1])}"
         if not (totals.spam or totals.ham or first):
             cure = f"Delete {self._state.path} to repeat the first pass, or run 'hamwise train'."
-        text = (
-            f"{waiting} {'message is' if waiting == 1 else 'messages are'} waiting to be sorted: with {totals.spam} "
-            f"spam and {totals.ham} ham learned, hamwise cannot yet vouch for its verdicts. {cure}"
+        return (
+            f"with {totals.spam} spam and {totals.ham} ham learned, hamwise cannot yet vouch for its verdicts. {cure}"
         )
-        self._say_once("waiting", text.rstrip(), self._reporter.note)
-        return False
 
     def _deliver_digest(self, round_: Round, period: str) -> None:
         from hamwise.pages.digest import due_digest  # it brings the templates with it

@@ -21,7 +21,6 @@ class Fetcher:
     def __init__(self, line: Line) -> None:
         self._line = line
         self._fruitless = 0
-        self.failure: TemporaryError | None = None  # set when more than damaged messages was left out
 
     def fetch(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
         assert self._line.opened
@@ -29,20 +28,23 @@ class Fetcher:
         patience = self._line.patience
         wanted = [uid for uid in uids if not patience.is_resting((folder, validity, uid))]
         found: dict[int, Items] = {}
+        failure: TemporaryError
         groups, suspects, retries = [wanted] if wanted else [], set(), RETRIES
         while groups:
             group = groups.pop()
             try:
                 command = partial(Client.fetch, messages=group, data=list(items))
-                found |= self._line.ask(f"read mail in {folder}", command, retries=retries)
-                self._fruitless = 0
-                continue
+                given = self._line.ask(f"read mail in {folder}", command, retries=retries)
+                found |= given
+                if not (group := self._still_there([uid for uid in group if uid not in given])):
+                    self._fruitless = 0
+                    continue
+                failure = RefusedError(f"the server left mail in {folder} out of its answer")
             except LaterError as error:
                 # Yahoo says "later" of a single message for ever, while it serves the rest.
                 if error.seconds or (retries and not self._serves_another(group, items)):
                     raise
-                failure: TemporaryError = error
-                retries = 0
+                failure, retries = error, 0
             except (RefusedError, HangUpError) as error:
                 failure = error
             answered = self._line.client.fetched_before_failure()
@@ -53,7 +55,7 @@ class Fetcher:
             if self._fruitless > 2 * _MOST_FRUITLESS:
                 raise TemporaryError(str(failure)) from failure
             if self._fruitless > _MOST_FRUITLESS:
-                self.failure = failure
+                self._line.withheld = failure
                 break
             if len(missing) > 1:
                 # A server stops at the culprit, if it gives anything. Newer mail goes first, as old culprits linger.
@@ -63,10 +65,17 @@ class Fetcher:
                 suspects.add(missing[0])
                 groups.append(missing)
             elif missing:
-                self.failure = failure if isinstance(failure, LaterError) else self.failure
+                if isinstance(failure, LaterError):
+                    self._line.withheld = failure
                 warning = f"message {missing[0]} in {folder} is passed over for now, because {failure}"
                 patience.rest((folder, validity, missing[0]), warning)
         return found
+
+    def _still_there(self, uids: list[int]) -> list[int]:
+        """A server says OK to the fetch of a message that has gone, and some do when they are throttling."""
+        criteria = ["UID", ",".join(map(str, uids))]
+        there = self._line.ask("search", lambda client: client.search(criteria)) if uids else ()
+        return sorted(set(there).intersection(uids))
 
     def _serves_another(self, group: Sequence[int], items: Sequence[str]) -> bool:
         def probe(client: Client) -> bool:

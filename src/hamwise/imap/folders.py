@@ -23,6 +23,8 @@ _SPECIAL_USES: dict[str, Role] = {
 }
 _NOT_FOLDERS = {"\\noselect", "\\nonexistent"}
 _VIEWS = {"\\flagged", "\\important"}  # these only show mail that lies elsewhere
+_SPAM_WORD = re.compile(r"spam|junk|phish|quarant|scams?\b|infected|black.?hole|screened.out", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(not?|non|kein)\W?(spam|junk)|\bham\b|false.?pos", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -137,7 +139,14 @@ def _role(folder: Listed, uses: dict[str, Role]) -> Role:
     if inherited != "junk" and named == "junk":
         # "Bulk" or "Werbung" beside the real Junk may hold wanted newsletters, so like Trash it teaches nothing.
         return "junk" if re.search("junk|spam", folder.name, re.IGNORECASE) else "trash"
-    return inherited or named or "other"
+    role = inherited or named or "other"
+    return "trash" if role in FILING and may_hold_spam(folder.name) else role
+
+
+def may_hold_spam(name: str) -> bool:
+    """Folders like "Old spam" and "Phishing" are no Junk folders, but neither is their mail ham."""
+    words = name.replace("_", " ")
+    return bool(_SPAM_WORD.search(words)) and not _DENIAL.search(words)
 
 
 def _beside(junk: Listed, name: str) -> str:

@@ -13,7 +13,7 @@
     settled    taught, or put here by hamwise; only a correction teaches more
     held       its twin is still on the other side, as in the middle of a client's copy-and-delete
     gone       found missing from Junk by an earlier pass
-    unlisted   only its UID is known, because the server would not describe it
+    unlisted   only its UID is known, because the server would not describe it, or where it was before
 
 The names are part of the state file's format.
 """

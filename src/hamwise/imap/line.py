@@ -10,7 +10,7 @@ from typing import TypeVar
 from imapclient import exceptions
 
 from hamwise.imap.client import Client
-from hamwise.imap.errors import HangUpError, LaterError, RefusedError, says_later, server_words
+from hamwise.imap.errors import HangUpError, LaterError, RefusedError, TemporaryError, says_later, server_words
 
 Answer = TypeVar("Answer")
 
@@ -44,6 +44,7 @@ class Line:
         self.patience = patience
         self.client = dial()
         self.opened: tuple[str, bool, int] | None = None  # the folder, whether for writing, and its UIDVALIDITY
+        self.withheld: TemporaryError | None = None  # why more than a damaged message has been left for later
         self._dial = dial
         self._broken = False
         self._waiting: tuple[LaterError, float] | None = None

@@ -1,16 +1,17 @@
 """Everything that hamwise asks of a server. It has no way to edit, to mark as read, or to expunge wholesale."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from imapclient import DELETED, SEEN
 
 from hamwise.imap.client import Client
+from hamwise.imap.errors import LaterError, RefusedError, TemporaryError
 from hamwise.imap.fetching import Fetcher, Items, section
-from hamwise.imap.line import Line
-from hamwise.imap.records import DAY, MARK_FIELDS, Cursor, Listed, Sighting, mark_of
+from hamwise.imap.line import Answer, Line
+from hamwise.imap.records import DAY, INBOX, MARK_FIELDS, Cursor, Listed, Sighting, mark_of
 from hamwise.mail import limits
 
 WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
@@ -46,11 +47,11 @@ class Mailbox:
         self._line.ask(f"subscribe to {folder}", lambda client: client.subscribe_folder(folder))
 
     def peek(self, folder: str) -> Cursor:
-        return self._line.read(f"describe {folder}", lambda client: client.cursor(folder))
+        return self._about(folder, "describe", Client.cursor)
 
     def open(self, folder: str, *, write: bool = False) -> Cursor:
         self._line.opened = None
-        status = self._line.read(f"open {folder}", lambda client: client.select_folder(folder, readonly=not write))
+        status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
         self._folder, self._messages, validity = folder, status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
         self._line.opened = folder, write, validity
         next_uid = status.get(b"UIDNEXT") or max(self.search(["UID", "*"]), default=0) + 1
@@ -94,9 +95,17 @@ class Mailbox:
                 if raw := section(items, b"BODY[HEADER]") + section(items, b"BODY[TEXT]"):
                     yield uid, raw
 
+    @property
+    def starved(self) -> bool:
+        """Whether the server has withheld more than a damaged message here and there."""
+        return self._line.withheld is not None
+
+    def fail_later(self, error: TemporaryError) -> None:
+        self._line.withheld = error
+
     def raise_if_starved(self) -> None:
-        """Fail, once all else is done, if the server has withheld more than a damaged message here and there."""
-        failure, self._fetcher = self._fetcher.failure, Fetcher(self._line)
+        """Fail, now that all else is done."""
+        failure, self._line.withheld, self._fetcher = self._line.withheld, None, Fetcher(self._line)
         if failure:
             raise failure
 
@@ -133,6 +142,20 @@ class Mailbox:
             self._line.ask("wait for news", idle, retries=0)
         else:
             time.sleep(seconds)
+
+    def _about(self, folder: str, verb: str, command: Callable[[Client, str], Answer]) -> Answer:
+        """A folder that is put off again and again, while the inbox is served, counts as refused."""
+        try:
+            return self._line.read(f"{verb} {folder}", lambda client: command(client, folder))
+        except LaterError as error:
+            if error.seconds or folder == INBOX:
+                raise
+            try:
+                self._line.ask(f"{verb} {INBOX}", lambda client: command(client, INBOX), retries=0)
+            except TemporaryError:
+                raise error from None
+            self.fail_later(error)
+            raise RefusedError(str(error)) from error
 
     def _found(self, searches: Iterable[Criteria]) -> set[int]:
         def search(criteria: Criteria) -> Any:

@@ -66,6 +66,10 @@ class Copy:
     kept_since: float | None = None  # when it was first seen read or filed
     id: int | None = None
 
+    @classmethod
+    def unlisted(cls, folder: str, uid: int, now: float) -> "Copy":
+        return cls(folder, uid, b"", 0, 0, now, "kept", "unlisted")
+
     @property
     def label(self) -> Label:
         return "spam" if self.side == "junk" else "ham"

@@ -78,7 +78,7 @@ class Round:
         """Open each folder in turn and give its copies by UID, unless its UIDs now mean other messages."""
         folders: dict[str, dict[int, Copy]] = defaultdict(dict)
         for copy in wanted:
-            if copy.uid and copy.folder in self.layout.roles:
+            if copy.uid and copy.folder in self.layout.roles and not self.mailbox.patience.is_resting(copy.folder):
                 folders[copy.folder][copy.uid] = copy
         visits = self.state.visits() if folders else {}
         for folder, copies in folders.items():

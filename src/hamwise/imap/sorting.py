@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hamwise.imap.errors import RefusedError
 from hamwise.imap.mailbox import since
 from hamwise.imap.moves import UNTOUCHED
 from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Move, MoveKind, Side
 from hamwise.imap.round import Round, heading
 from hamwise.imap.tracing import Look, first_seen
-from hamwise.journal import Judged
+from hamwise.journal import Judged, Kind
 from hamwise.results import Filing, Result, Verdict
 from hamwise.senders import rule_of
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two rounds of moves
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
+_ENTERED_AS: dict[MoveKind, Kind] = {"junked": "junked", "rescued": "rescued", "filed": "filed"}
 
 
 class Decision(NamedTuple):
@@ -95,9 +97,17 @@ def act_on(round_: Round, decisions: Iterable[Decision]) -> None:
             move.kind, move.number, move.entry = kind, number, entry
             moves.append(move)
     round_.state.save(decision.copy.meet("judged") for decision in ordered if not decision.kind)
-    made = {move.uid for move in carry_out(round_, moves)}
-    # The owner has touched these meanwhile. A move that was refused has raised an error, and will be tried again.
-    round_.diary.stayed([move for move in moves if move.uid not in made and move.kind == "junked"], "kept")
+    made: set[int] = set()
+    try:
+        for target in dict.fromkeys(move.target for move in moves):
+            try:
+                made.update(move.uid for move in carry_out(round_, [one for one in moves if one.target == target]))
+            except RefusedError as error:  # these will be tried again, and the other folders may take theirs
+                round_.mailbox.fail_later(error)
+                ordered = [one for one in ordered if one.target != target]
+    finally:
+        round_.diary.stayed([move for move in moves if move.uid not in made and move.kind == "junked"], "kept")
+    # The owner has touched these meanwhile.
     round_.state.save(one.copy.meet("judged") for one in ordered if one.kind == "rescued" and one.copy.uid not in made)
 
 
@@ -110,9 +120,8 @@ def carry_out(round_: Round, moves: Sequence[Move]) -> list[Move]:
 def announce(round_: Round, done: Sequence[Move]) -> None:
     for move in done:
         round_.reporter.moved(move)
-    round_.diary.moved([move for move in done if move.kind == "rescued"], "rescued")
-    round_.diary.moved([move for move in done if move.kind == "filed"], "filed")
-    round_.diary.moved([move for move in done if move.kind not in ("rescued", "filed")])
+    for kind in {move.kind for move in done}:
+        round_.diary.moved([move for move in done if move.kind == kind], _ENTERED_AS.get(kind))
 
 
 def in_handfuls(copies: Iterable[Copy]) -> Iterator[list[Copy]]:

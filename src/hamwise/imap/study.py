@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hamwise.imap.account import Account
 from hamwise.imap.errors import RefusedError
-from hamwise.imap.folders import FILING
+from hamwise.imap.folders import FILING, may_hold_spam
 from hamwise.imap.mailbox import Criteria, since
 from hamwise.imap.records import DAY, INBOX, Copy, Cursor
 from hamwise.imap.round import Round
@@ -67,6 +67,8 @@ class Study:
         else:
             text = f"Catching up on {', '.join(folders[:5])}{' and more' * (len(folders) > 5)}: {self._limit} lessons"
         self._round.reporter.note(f"{text} at most.")
+        if doubtful := list(filter(may_hold_spam, self._layout.having("trash"))):
+            self._round.reporter.note(f"{', '.join(doubtful)} may hold spam; give --learn-folders to take it for ham.")
 
     def _read_sent(self, folder: str) -> None:
         try:
@@ -74,13 +76,13 @@ class Study:
         except RefusedError:
             self._refused.add(folder)
             return
-        headers = [header for _, header in self._mailbox.headers(uids, SENT_FIELDS)]
-        if new := self._round.filter.senders.wrote(headers):
+        headers = {one.uid: header for one, header in self._mailbox.headers(uids, SENT_FIELDS)}
+        if new := self._round.filter.senders.wrote(headers.values()):
             self._round.reporter.note(
                 f"{folder} names {new} {'person' if new == 1 else 'people'} whose mail is trusted."
             )
-        if 2 * len(headers) < len(uids):
-            self._refused.add(folder)
+        withheld = set(uids) - headers.keys() - self._state.uids(folder, "sent", "unlisted")
+        self._state.save(Copy.unlisted(folder, uid, self._round.now) for uid in withheld)
 
     def _choose(self, folders: Sequence[str]) -> tuple[list[Glance], list[Glance]]:
         roles, junk = self._layout.roles, self._layout.junk

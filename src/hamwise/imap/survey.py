@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from hamwise.imap.errors import RefusedError
 from hamwise.imap.folders import Role
 from hamwise.imap.mailbox import around, since
 from hamwise.imap.records import DAY, INBOX, Copy, Cursor, Sighting
@@ -33,13 +32,15 @@ class Survey:
         self._changed: list[Copy] = []
 
     def run(self, *, thorough: bool) -> None:
-        """Unless `thorough`, folders other than the inbox and Junk are looked at only if Junk has changed."""
+        """Unless `thorough`, folders other than the inbox and Junk are looked at only if that may change a verdict."""
         main = (INBOX, self._layout.junk)
         looks = [self._look(folder) for folder in main]
         if looks[1].gaps and share_a_counter(*map(self._state.uids, main)):
             looks[1].gaps = 0
         junk = self._visits.get(self._layout.junk)
         self.thorough = thorough or junk is None or junk.cursor != self.cursors[self._layout.junk]
+        # An answer can come within seconds of the owner's first letter to someone.
+        self.thorough = self.thorough or (bool(looks[0].sightings) and self._has_sent())
         if self.thorough:
             looks += self._other_looks([folder for folder in self._layout.roles if folder not in main])
             self._find_renames(looks)
@@ -49,7 +50,9 @@ class Survey:
         known = [copy for mark in marks for copy in self._state.copies(mark=mark)]
         known = [copy for copy in known if (copy.folder, copy.uid) not in held]
         all_mail, classes = self._layout.having("all"), [*self._round.classes, *self._renamed_classes()]
-        added, replaced = trace(looks, known, self._present(known), self._now, all_mail=all_mail, classes=classes)
+        present, refused = self._present(known)
+        self._put_off(looks, {copy.mark for copy in known if copy.folder in refused})
+        added, replaced = trace(looks, known, present, self._now, all_mail=all_mail, classes=classes)
         for copy in added:
             if before := held.get((copy.folder, copy.uid)):
                 copy.meet("judged").noticed = before.noticed
@@ -75,6 +78,14 @@ class Survey:
                     self._state.drop_folder(folder)
                 spared = [*self._layout.having("junk", "unsure"), *self._round.classes]
                 self._state.prune(self._now - _MEMORY, spared)
+
+    def _has_sent(self) -> bool:
+        for folder in self._visits.keys() & set(self._layout.having("sent")):
+            if not self._mailbox.patience.is_resting(folder):
+                with self._round.sparing(folder):
+                    if self._mailbox.peek(folder) != self._visits[folder].cursor:
+                        return True
+        return False
 
     def _other_looks(self, folders: list[str]) -> Iterator[Look]:
         for folder in self._visits.keys() - self._layout.roles.keys():
@@ -129,7 +140,15 @@ class Survey:
     def _list(self, look: Look, uids: Collection[int]) -> None:
         look.sightings = self._mailbox.sightings(uids)
         withheld = set(uids) - {sighting.uid for sighting in look.sightings}
-        self._added += (Copy(look.folder, uid, b"", 0, 0, self._now, "kept", "unlisted") for uid in withheld)
+        self._added += (Copy.unlisted(look.folder, uid, self._now) for uid in withheld)
+
+    def _put_off(self, looks: list[Look], marks: Collection[bytes]) -> None:
+        """Leave these messages to a later pass, which can tell whether they were moved or copied."""
+        for look in looks if marks else ():
+            self._added += (
+                Copy.unlisted(look.folder, one.uid, self._now) for one in look.sightings if one.mark in marks
+            )
+            look.sightings = [one for one in look.sightings if one.mark not in marks]
 
     def _find_renames(self, looks: list[Look]) -> None:
         """A new folder is an old one if it has the UIDVALIDITY that was that one's alone, or most of its mail."""
@@ -189,7 +208,7 @@ class Survey:
         """Trace the held copies again, as if they had just been seen."""
         held: dict[tuple[str, int | None], Copy] = {}
         waiting = [one for one in self._state.copies("held", placed=True) if one.noticed > self._now - _HOLD_SECONDS]
-        present = self._present(waiting)
+        present, _ = self._present(waiting)
         for copy in waiting:
             if copy.uid and copy.id in present:
                 sighting = Sighting(copy.uid, copy.mark, copy.arrived, copy.size, read=copy.kept_since is not None)
@@ -197,17 +216,19 @@ class Survey:
                 held[copy.folder, copy.uid] = copy
         return held
 
-    def _present(self, copies: Iterable[Copy]) -> set[int | None]:
-        """The ids of those that are still in their place, and not flagged as deleted."""
+    def _present(self, copies: Iterable[Copy]) -> tuple[set[int | None], set[str]]:
+        """The ids of those that are still in their place and not flagged as deleted, and the folders that hide it."""
         folders: dict[str, dict[int, int | None]] = defaultdict(dict)
         for copy in copies:
             if copy.uid and copy.stage != "gone" and copy.folder in self._layout.roles and copy.folder in self._visits:
                 folders[copy.folder][copy.uid] = copy.id
         present: set[int | None] = set()
+        refused = set(folders)
         for folder, ids in folders.items():
-            try:
+            if self._mailbox.patience.is_resting(folder):
+                continue
+            with self._round.sparing(folder):
                 if self._mailbox.open(folder).validity == self._visits[folder].cursor.validity:
                     present.update(ids[uid] for uid in self._mailbox.among(ids, "UNDELETED"))
-            except RefusedError:
-                present.update(ids.values())  # nothing shows that they left
-        return present
+                refused.remove(folder)
+        return present, refused

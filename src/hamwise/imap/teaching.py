@@ -16,6 +16,8 @@ SENT_FIELDS = """FROM TO CC BCC RESENT-FROM RESENT-TO RESENT-CC RESENT-BCC DELIV
 
 # With more corrections than this, a batch teaches them first, and each then only has to prevail.
 _MANY_CORRECTIONS = 10
+_FEW_OWED = 5  # lessons; an account may have some messages that can never be fetched
+_LONGEST_WAIT = 3600  # seconds, for the rest
 
 
 def note_correspondents(round_: Round) -> None:
@@ -67,12 +69,28 @@ def teach_batches(round_: Round) -> None:
     if learned:
         round_.reporter.learned(learned, first=bool(first))
     if first:
-        round_.state.note("first lessons", None)
+        round_.state.note("first lessons", {"narrow": ""} if _are_owed(round_) else None)
         if first["narrow"]:
             round_.reporter.warn(
                 f"warning: the ham is too narrow to trust, as {first['narrow']}. Good mail of other kinds may be "
                 "junked, so look through Junk at first, or teach more with 'hamwise train --ham PATH'"
             )
+
+
+def are_awaited(round_: Round) -> bool:
+    """Whether the server has lately put off lessons. A model that lacks the Receipts folder would junk receipts."""
+    since = round_.state.fact("awaited since", round_.now if round_.mailbox.starved else None)
+    since = since if since and _are_owed(round_) else None
+    round_.state.note("awaited since", since)
+    return since is not None and round_.now < since + _LONGEST_WAIT
+
+
+def _are_owed(round_: Round) -> bool:
+    """Ham, or the correspondents who would protect it."""
+    state, teaching = round_.state, round_.layout.having("inbox", "sent", *FILING)
+    owed = len(state.copies("due", placed=True, side="kept"))
+    owed += sum(len(state.uids(folder, "sent", "unlisted")) for folder in round_.layout.having("sent"))
+    return owed > _FEW_OWED or not set(teaching).isdisjoint(state.fact("unstudied"))
 
 
 def teach(round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[str, Learned]) -> None:

@@ -163,6 +163,8 @@ def _infer_junking(looks: Sequence[Look], strangers: dict[str, list[Copy]], trac
     junk = [look for look in looks if look.role == "junk"]
     old = [one for look in junk for one in strangers[look.folder] if 0 < one.arrived < min(look.previous, now - LISTED)]
     lost = sum(look.lost for look in looks if look.role != "junk") - sum(copy.side != "junk" for copy in traced)
+    elsewhere = ((look, one) for look in looks if look.role != "junk" for one in strangers[look.folder])
+    lost -= sum(one.arrived < min(look.previous, now - LISTED) for look, one in elsewhere)  # was filed or deleted
     if len(old) <= lost:
         for copy in old:
             copy.meet("corrected")
