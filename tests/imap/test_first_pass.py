@@ -182,7 +182,7 @@ def test_an_interrupted_first_pass_goes_on_from_its_last_batch(new_home, monkeyp
     home.relay.before = lambda command: None
     home.run_pass()
     assert home.lessons() == (22, 22)
-    assert len(home.relay.sent("BODY.PEEK[]")) == 10
+    assert len(home.relay.sent("BODY.PEEK[]")) == 11  # two a batch, and the first run's suspects again
 
 
 def test_a_large_folder_is_searched_in_spans(new_home, monkeypatch):

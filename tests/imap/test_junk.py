@@ -1,9 +1,13 @@
 """Mail that the provider delivers to Junk."""
 
 import json
+import sys
 
 import pytest
 from imap.letters import ham, sent, spam
+from overlapping_mail import text
+
+from hamwise import Filter
 
 
 def test_spam_that_is_left_for_a_week_is_learned_but_not_our_own_moves(home):
@@ -60,6 +64,39 @@ def test_the_first_pass_does_not_learn_the_providers_plain_mistake(new_home):
     home.deliver(*[ham() for _ in range(80)], read=True)
     home.deliver(raw := ham("Mistake"), to="Junk", days_ago=10)
     assert (home.run_pass().doubts, home.label_of(raw)) == (["Mistake"], None)
+
+
+def novel(number):
+    """Good mail with enough words of its own for a model to learn it by heart."""
+    return ham() + " ".join(f"news{number}x{word}" for word in range(60)).encode()
+
+
+@pytest.mark.parametrize("when", ["at first", "to a waiting model", "before a kill"])
+def test_mistakes_in_a_thin_junk_folder_are_judged_by_the_other_lessons(new_home, monkeypatch, when):
+    home = new_home()
+    home.deliver(*map(novel, range(60)), to="Archive", days_ago=30)
+    if when == "to a waiting model":
+        home.run_pass()
+    good, junk = [novel(number) for number in range(60, 64)], [spam() for _ in range(15)]
+    home.deliver(*good, *junk, to="Junk", days_ago=8)
+    if when == "before a kill":
+        forget = Filter.forget_keys
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setattr(Filter, "forget_keys", lambda *given: sys.exit(forget(*given)))
+            home.run_pass()
+    assert (len(home.run_pass().doubts), home.lessons()) == (4, (15, 60))
+    assert [home.label_of(raw) for raw in good] == [None] * 4
+
+
+def test_spam_that_trickles_in_ends_the_wait(new_home):
+    home = new_home()
+    home.deliver(*(text("ham", number) for number in range(200)), to="Archive", days_ago=30)
+    home.run_pass()
+    for number in range(15):
+        home.deliver(text("spam", number), to="Junk", days_ago=8)
+        home.run_pass()
+    with Filter(home.db) as model:
+        assert model.outlook().ready
 
 
 def test_a_rescue_is_logged_teaches_nothing_and_can_be_undone_for_good(home):

@@ -54,6 +54,7 @@ class Cleaner:
             if survey.thorough:
                 Study(round_, survey.cursors).run(self._state.fact("unstudied"))
                 teaching.ripen(round_)
+            junk.feed_a_waiting_model(round_)
             teaching.teach_batches(round_)
             teaching.teach_corrections(round_)
             junk.review(round_)

@@ -13,22 +13,33 @@ from hamwise.senders import rule_of
 WEEK = 7 * DAY  # in which the owner can take a message out
 
 
+def feed_a_waiting_model(round_: Round) -> None:
+    """It cannot judge what has lain in Junk for a week, so that is learned as in a first pass."""
+    if (ripe := [copy for copy in _waiting(round_) if _is_ripe(round_, copy)]) and not round_.filter.outlook().ready:
+        round_.state.save([copy.meet("chosen") for copy in ripe])
+
+
 def review(round_: Round) -> None:
     """Judge each delivery when it comes, so that good mail is found soon, and again when its week is over."""
     if round_.account.rescue and not round_.state.fact("rescuing"):  # it has just been turned on
         round_.state.save([copy.meet("questioned") for copy in round_.state.copies("left", "spared")])
     round_.state.note("rescuing", round_.account.rescue or None)
+    learned: dict[str, Learned] = defaultdict(Learned)
+    for some in in_handfuls(_waiting(round_)):
+        doubts = _learn_the_plain(round_, list(round_.downloaded(some)), learned)
+        act_on(round_, [_decide(round_, *doubt) for doubt in doubts])
+    if any(counts.spam for counts in learned.values()):
+        round_.reporter.learned(learned, first=False)
+
+
+def _waiting(round_: Round) -> list[Copy]:
+    """The provider's deliveries that are to be judged now. Whatever else waited as one is let go."""
     waiting = round_.state.copies("delivered", placed=True)
     waiting += [copy for copy in round_.state.copies("left", placed=True) if _is_ripe(round_, copy)]
     chosen = at_most(round_, [copy for copy in waiting if _is_the_providers(round_, copy)])
     ids = {copy.id for copy in chosen}
     round_.state.save([copy.meet("doubted") for copy in waiting if copy.id not in ids])
-    learned: dict[str, Learned] = defaultdict(Learned)
-    for some in in_handfuls(chosen):
-        doubts = _learn_the_plain(round_, list(round_.downloaded(some)), learned)
-        act_on(round_, [_decide(round_, *doubt) for doubt in doubts])
-    if any(counts.spam for counts in learned.values()):
-        round_.reporter.learned(learned, first=False)
+    return chosen
 
 
 def _is_ripe(round_: Round, copy: Copy) -> bool:

@@ -7,6 +7,7 @@
     left       the same, judged; becomes spam after a week
     spared     the same, its week over, and perhaps good
     due        to be learned in a batch, as what its side says
+    suspect    learned from Junk, and to be judged by the other lessons once they are all there
     corrected  to be learned at once, on the owner's word
     sent       in Sent; its recipients are to be noted
     idle       teaches nothing where it is, but would if it were filed
@@ -21,12 +22,12 @@ The names are part of the state file's format.
 from typing import Literal, TypeAlias, get_args
 
 Stage: TypeAlias = Literal[
-    "new", "unread", "kept", "delivered", "left", "spared", "due", "corrected", "sent",
+    "new", "unread", "kept", "delivered", "left", "spared", "due", "suspect", "corrected", "sent",
     "idle", "settled", "held", "gone", "unlisted",
 ]  # fmt: skip
 Event: TypeAlias = Literal[
     "judged", "read", "moved", "filed", "trashed", "corrected", "missed",
-    "chosen", "ripened", "questioned", "spared", "doubted", "taught",
+    "chosen", "ripened", "suspected", "questioned", "spared", "doubted", "taught",
 ]  # fmt: skip
 
 _WAITING: tuple[Stage, ...] = ("new", "unread", "kept", "delivered", "left", "spared")
@@ -41,13 +42,14 @@ _TABLE: dict[Event, dict[Stage, Stage]] = {
     "filed": dict.fromkeys(("new", "unread", "idle", *_DISPLACED), "kept"),
     "trashed": dict.fromkeys((*_WAITING, *_DISPLACED), "idle"),
     "corrected": dict.fromkeys(get_args(Stage), "corrected"),
-    "missed": dict.fromkeys(("delivered", "left", "spared", "idle", "settled", "held"), "gone"),
-    "chosen": dict.fromkeys((*_WAITING, "idle", "settled"), "due"),  # as one of a folder's first lessons
+    "missed": dict.fromkeys(("delivered", "left", "spared", "suspect", "idle", "settled", "held"), "gone"),
+    "chosen": dict.fromkeys((*_WAITING, "idle", "settled"), "due"),  # as a lesson that no model has judged
     "ripened": {"kept": "due"},
-    "questioned": dict.fromkeys(("due", "left", "spared"), "delivered"),  # mail in Junk is to be judged (again)
+    "suspected": {"due": "suspect"},
+    "questioned": dict.fromkeys(("due", "suspect", "left", "spared"), "delivered"),  # to be judged (again)
     "spared": dict.fromkeys(("delivered", "left"), "spared"),
     "doubted": dict.fromkeys(("kept", "delivered", "left", "due"), "idle"),
-    "taught": dict.fromkeys((*_WAITING, "due", "corrected", "sent"), "settled"),
+    "taught": dict.fromkeys((*_WAITING, "due", "suspect", "corrected", "sent"), "settled"),
 }
 
 

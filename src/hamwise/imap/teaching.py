@@ -8,6 +8,7 @@ from hamwise.imap.account import Account
 from hamwise.imap.folders import FILING
 from hamwise.imap.records import DAY, INBOX, Copy
 from hamwise.imap.round import Learned, Round, heading
+from hamwise.imap.suspects import least_convincing, reconsider
 from hamwise.results import Label
 
 BATCH = 500  # lessons between two records of progress, which is the most that an interruption wastes
@@ -62,10 +63,12 @@ def teach_batches(round_: Round) -> None:
     due, first = round_.state.copies("due", placed=True), round_.state.fact("first lessons")
     learned: dict[str, Learned] = defaultdict(Learned)
     ticks = round_.reporter.progress(due, "Learning", len(due)) if due else iter(())
+    suspects: dict[int | None, Digest] = {}
     for batch in _in_batches(due):
         mail = ((copy, raw) for (copy, raw), _ in zip(round_.downloaded(batch), ticks, strict=False))
-        teach(round_, mail, learned)
+        suspects |= teach(round_, mail, learned)
     deque(ticks, maxlen=0)  # ends the progress bar, even if some messages had vanished
+    reconsider(round_, suspects, learned)
     if learned:
         round_.reporter.learned(learned, first=bool(first))
     if first:
@@ -93,8 +96,10 @@ def _are_owed(round_: Round) -> bool:
     return owed > _FEW_OWED or not set(teaching).isdisjoint(state.fact("unstudied"))
 
 
-def teach(round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[str, Learned]) -> None:
-    """Teach one batch of what nobody asked for, and count it. Mail in Junk that may be good is questioned instead."""
+def teach(
+    round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[str, Learned]
+) -> dict[int | None, Digest]:
+    """Teach one batch of what nobody asked for, and count it. Gives the suspects among its spam."""
     model, senders = round_.filter, round_.filter.senders.snapshot()
     copies: list[Copy] = []
     new: dict[bytes, tuple[Copy, Digest]] = {}
@@ -111,14 +116,14 @@ def teach(round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[st
             new[digest.key] = copy, digest
     if new:
         model.learn_batch((digest, *_said(round_, copy)) for copy, digest in new.values())
-    # The learner damps a lesson that the others speak against. If it is ham even so, the provider may have erred.
-    good = {key for key, (copy, one) in new.items() if copy.side == "junk" and model.classify(one).verdict == "ham"}
-    model.forget_keys(good)
-    for key, (copy, _) in new.items():
-        copy.meet("questioned" if key in good else "taught")
-        learned[copy.folder].spam += copy.label == "spam" and key not in good
+    unjudged = [(copy, digest) for copy, digest in new.values() if (copy.side, copy.stage) == ("junk", "due")]
+    suspects = least_convincing(model, unjudged)
+    for copy, _ in new.values():
+        copy.meet("suspected" if copy.id in suspects else "taught")
+        learned[copy.folder].spam += copy.label == "spam"
         learned[copy.folder].ham += copy.label == "ham"
     round_.state.save(copies)
+    return suspects
 
 
 def _said(round_: Round, copy: Copy) -> tuple[Label, str, str | None]:
