@@ -37,8 +37,6 @@ Type=exec
 ExecStart={command}
 {environment}Restart=on-failure
 RestartSec=60
-# A wrong password, certificate or setting needs you; repeating a wrong password could lock the account.
-RestartPreventExitStatus=1 2
 UMask=0077
 
 [Install]
