@@ -21,7 +21,12 @@ for module in pkgutil.walk_packages(hamwise.__path__, "hamwise."):
     if module.name != "hamwise.__main__":
         importlib.import_module(module.name)
 
+command = Path(sys.executable).with_name("hamwise")
+# The kernel looks for Lexbor inside selectolax only when it first meets HTML.
+page = "Content-Type: text/html\n\n<p>jack<b>pot</b>"
+assert "jackpot" in subprocess.check_output([command, "tokens", "-"], input=page, text=True).splitlines()
+
 demo = "classify --spam spam.mbox --ham ham.mbox -- inbox.mbox".split()
-lines = subprocess.check_output([Path(sys.executable).with_name("hamwise"), *demo], cwd=ROOT / "examples", text=True)
+lines = subprocess.check_output([command, *demo], cwd=ROOT / "examples", text=True)
 assert {"spam", "ham"} <= {line.split()[0] for line in lines.splitlines() if line}, lines
-print(f"{len(wanted)} files are there, every module imports, and the example inbox is sorted")
+print(f"{len(wanted)} files are there, every module imports, HTML is read, and the example inbox is sorted")
