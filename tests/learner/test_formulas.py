@@ -34,15 +34,15 @@ def each_token(tokens):
 def ratio(ham, spam, mass, unit, smoothing):
     ham_rate, spam_rate = ham / (mass[0] + unit), spam / (mass[1] + unit)
     q, c = spam_rate / (ham_rate + spam_rate) if ham + spam else 0.5, (ham + spam) / unit
-    return (2 * q - 1) ** 2 * math.log((smoothing + c * q) / (smoothing + c * (1 - q)))
+    r = (2 * q - 1) ** 2 * math.log((smoothing + c * q) / (smoothing + c * (1 - q)))
+    return r * constants.HAM_FACTOR if r < 0 else r
 
 
 def raw_of(rows, model, usual):
     k, plain, weighted = constants.LEAST_SAY, [], []
     for say, (ham, spam, *weights) in rows:
         k += say
-        r = ratio(ham, spam, model.mass, 1, constants.PLAIN_SMOOTHING)
-        plain.append(say * r * (constants.HAM_FACTOR if r < 0 else 1))
+        plain.append(say * ratio(ham, spam, model.mass, 1, constants.PLAIN_SMOOTHING))
         weighted.append(say * ratio(*weights, model.weighted_mass, UNIT, constants.WEIGHTED_SMOOTHING))
     length = usual * (k / usual) ** constants.PLAIN_LENGTH_POWER
     by_plain = sum(plain) / length / (1 + constants.CONTRADICTION * sum(map(abs, plain)) / k)

@@ -107,9 +107,10 @@ cdef class Weigher:
                     ratio = log_ratio(
                         counts[HAM][at], counts[SPAM][at], plain_balance, recipe.plain_smoothing, recipe.bluntness)
                     plain[at] = say[at] * min(ratio, ratio * recipe.ham_factor)
-                    weighted[at] = say[at] * log_ratio(
+                    ratio = log_ratio(
                         counts[HAM_WEIGHT][at], counts[SPAM_WEIGHT][at], weighted_balance, recipe.weighted_smoothing,
                         recipe.bluntness)
+                    weighted[at] = say[at] * min(ratio, ratio * recipe.ham_factor)
                     in_ham[at] = say[at] * (counts[HAM][at] > zero)
                     in_spam[at] = say[at] * (counts[SPAM][at] > zero)
                 for at in range(size):
