@@ -57,6 +57,7 @@ def table(data: bytes) -> None:
     page_bits, text = sum(data[:1]) % 6, data[1:]
     tokens = native.scan([(0, kinds.GRAMS, b"", text)])
     counted, copy = native.Table(), native.Table()
+    counted.reserve(native.about_how_many([tokens, text]))
     counted.add(tokens, True, 1, len(text) ** 2 % 2**32)
     with contextlib.suppress(ValueError):
         counted.load({sum(text[:1]) % 40: text[1:]}, page_bits)

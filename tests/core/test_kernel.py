@@ -77,6 +77,11 @@ def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
         native.unpack_lesson(bundle[:-1], 0)
 
 
+def test_distinct_tokens_are_counted_roughly():
+    tokens = native.scan([(kinds.WORD, kinds.WORDS, b"", b" ".join(b"w%d" % number for number in range(500_000)))])
+    assert native.about_how_many([tokens, b"", tokens[5000:]]) == pytest.approx(500_000, rel=0.2)
+
+
 @pytest.mark.parametrize(("page", "lead"), [(1, b"\x11\0\0\0\0\0"), (0, b"\x11\0\0\0\0\xf0")])
 def test_a_page_cannot_hold_a_token_that_no_page_would(page, lead):
     with pytest.raises(ValueError, match="damaged"):

@@ -150,6 +150,9 @@ class Walk:
         """Below zero if the walk stopped for want of them."""
 
 def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
+def about_how_many(lessons: Iterable[bytes]) -> int:
+    """Distinct tokens, from a random sample: within a few percent of a million."""
+
 def pack_bundle(lessons: list[bytes]) -> bytes:
     """Each lesson's distinct tokens. Their order within a lesson is not kept."""
 

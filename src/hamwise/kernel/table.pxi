@@ -21,6 +21,7 @@ cdef enum:
     LOOK_AHEAD = 16  # tokens whose slots are on their way from memory
     LONGEST_NUMBER = 5
     LONGEST_ENTRY = TOKEN_BYTES + 1 + LONGEST_NUMBER * COUNTS
+    SAMPLED = 256  # one token in so many is counted
     ONCE = 1
     COUNTED = 2
 
@@ -109,6 +110,19 @@ def pages_of(bytes tokens not None, int page_bits):
     cdef const uint8_t* source = tokens
     cdef int shift = page_shift(page_bits)
     return {read_token(source + at * TOKEN_BYTES) >> shift for at in range(len(tokens) // TOKEN_BYTES)}
+
+
+def about_how_many(lessons):
+    cdef bytes tokens
+    cdef const uint8_t* source
+    cdef size_t at
+    cdef set sample = set()
+    for tokens in lessons:
+        source = tokens
+        for at in range(<size_t>len(tokens) // TOKEN_BYTES):
+            if place(read_token(source + at * TOKEN_BYTES), SAMPLED) == 0:
+                sample.add(read_token(source + at * TOKEN_BYTES))
+    return len(sample) * SAMPLED
 
 
 @cython.final
