@@ -50,6 +50,10 @@ class Accounts:
         self._stack = ExitStack()
         self._latest: tuple[str, Mailbox, float] | None = None
 
+    def locate(self, place: Place) -> Place:
+        with self._reaching(place) as (mailbox, state, layout):
+            return Place(place.account, _find(mailbox, state, layout, place).folder, place.mark, place.hint)
+
     def fetch(self, place: Place) -> bytes:
         with self._reaching(place) as (mailbox, state, layout):
             sighting = _find(mailbox, state, layout, place).sighting
