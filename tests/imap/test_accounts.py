@@ -1,5 +1,7 @@
 """One process and several accounts."""
 
+from pathlib import Path
+
 import pytest
 from imap.dovecot import PASSWORD
 from imap.letters import spam
@@ -43,6 +45,22 @@ def test_one_pass_covers_all_unless_one_is_named(family):
     assert hamwise(*command, "--once", expect=1).stdout.count(b"1 moved") == 2
     assert [line.split()[-1] for line in hamwise(*command, "--log").stdout.splitlines()] == [b"One", b"Two"]
     assert b"--account" in hamwise(*command, "--undo", expect=1).stderr
+
+
+def test_a_wrong_setting_is_named_and_stops_only_its_account(family):
+    _, first, _, command = family
+    settings = Path(command[2])
+    settings.write_text(settings.read_text().replace("[imap.second]", "[imap.second]\nsort_days = -1"))
+    assert b"[imap.second]: --sort-days is -1" in hamwise(*command, "--once", expect=1).stderr
+    assert first.lessons() == (22, 22)
+
+
+def test_a_service_outlasts_a_model_that_is_not_there_at_its_start(new_home):
+    home = new_home().fill()
+    with watching(
+        home, [*home.arguments(), "--stay", "--db", f"redis://127.0.0.1:{free_port()}"], until="again in 2 s"
+    ):
+        assert len(home.relay.sent("LOGIN")) > 1
 
 
 def test_a_service_stays_without_repeating_a_wrong_password(family):

@@ -42,9 +42,9 @@ def test_another_login_takes_the_server_from_the_settings_but_not_the_password(t
 
 
 def test_all_accounts_are_chosen_unless_one_is_pointed_to():
-    assert [one.keep_days for one in choose_accounts(ACCOUNTS, None, {"keep_days": 1})] == [1, 1]
-    assert choose_accounts(ACCOUNTS, "work", {}) == [accounts(ACCOUNTS)["work"]]
-    assert choose_accounts(ACCOUNTS, None, {"host": "home.invalid"}) == [accounts(ACCOUNTS)["home"]]
+    assert [one.keep_days for one in choose_accounts(ACCOUNTS, None, {"keep_days": 1})[0]] == [1, 1]
+    assert choose_accounts(ACCOUNTS, "work", {}) == ([accounts(ACCOUNTS)["work"]], [])
+    assert choose_accounts(ACCOUNTS, None, {"host": "home.invalid"}) == ([accounts(ACCOUNTS)["home"]], [])
     assert accounts({"sort_days": 3}) == {}
     with pytest.raises(InputError, match="give its --host"):
         choose_accounts(ACCOUNTS, None, {"login": "bob"})

@@ -32,10 +32,10 @@ def configure(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("in place of plain watching")
     add = group.add_mutually_exclusive_group().add_argument
     add("--once", action="store_true", help="do one pass and exit")
-    add("--stay", action="store_true", help="for a service manager: keep trying, and never exit until told to")
     add("--log", action="store_true", help="list the moves that hamwise has made")
     add("--undo", nargs="*", type=_numbers, metavar="N", help="undo moves: 7, 3-9 or all (default: the latest pass's)")
     add = group.add_argument
+    add("--stay", action="store_true", help="for a service manager: keep trying, and never exit until told to")
     add("--dry-run", action="store_true", help="show what one pass or an undo would do; change nothing")
     add("--since", type=moment, metavar="WHEN", help="with --log: from a date like 2026-03-31, or an age like 7d")
     add("--json", action="store_true", help="with --log: a JSON object on each line")
@@ -48,7 +48,9 @@ def run(given: Namespace) -> int:
         raise UsageError("--since and --json go with --log")
     flags, settings = account_flags(given), read_settings(given.config)
     choice = settings.get("imap", {}), given.account, flags
-    accounts = choose_accounts(*choice) if given.undo is None else [choose_account(*choice)]
+    accounts, mistakes = choose_accounts(*choice) if given.undo is None else ([choose_account(*choice)], [])
+    for mistake in mistakes:
+        warn(mistake)
     with ExitStack() as stack:
         stored = stack.enter_context(options.open_filter(given, create=False))
         if given.log:
@@ -62,7 +64,8 @@ def run(given: Namespace) -> int:
         command = _Command(given, accounts, stored, writable, journalled=settings.get("journal", True))
         if given.undo is not None:
             return command.undo()
-        return command.run_passes() if given.once or given.dry_run else command.watch()
+        status = command.run_passes() if given.once or given.dry_run else command.watch()
+        return 1 if mistakes else status
 
 
 class _Command:

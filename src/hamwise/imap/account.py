@@ -118,12 +118,22 @@ def accounts(table: Mapping[str, Any]) -> dict[str, Account]:
     return {name: _account(stored, {}) for name, stored in (named or {"": common}).items()}
 
 
-def choose_accounts(table: Mapping[str, Any], name: str | None, flags: Mapping[str, Any]) -> list[Account]:
-    """All the accounts, unless the name or the flags point to one."""
+def choose_accounts(
+    table: Mapping[str, Any], name: str | None, flags: Mapping[str, Any]
+) -> tuple[list[Account], list[str]]:
+    """All the accounts, unless the name or the flags point to one; and what is wrong with any that is left out."""
     named = _tables(table)[1]
     if name is not None or len(named) < 2 or flags.keys() & {"login", *SERVER_SETTINGS, *SECRET_SETTINGS}:
-        return [choose_account(table, name, flags)]
-    return [_account(stored, flags) for stored in named.values()]
+        return [choose_account(table, name, flags)], []
+    usable, mistakes = [], []
+    for key, stored in named.items():
+        try:
+            usable.append(_account(stored, flags))
+        except InputError as error:
+            mistakes.append(f"[imap.{key}]: {error}")
+    if not usable:
+        raise InputError(mistakes[0])
+    return usable, mistakes
 
 
 def choose_account(table: Mapping[str, Any], name: str | None, flags: Mapping[str, Any]) -> Account:

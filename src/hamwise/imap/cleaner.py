@@ -114,8 +114,8 @@ class Cleaner:
             return
         if why := self._reason_to_wait(round_, awaited=awaited, first=first):
             self.waiting = len(unsorted)
-            text = f"{self.waiting} {'message is' if self.waiting == 1 else 'messages are'} waiting to be sorted: {why}"
-            self._say_once("waiting", text.rstrip(), self._reporter.note)
+            who = {0: "New mail will be", 1: "1 message is"}.get(self.waiting, f"{self.waiting} messages are")
+            self._say_once("waiting", f"{who} waiting to be sorted: {why}".rstrip(), self._reporter.note)
         else:
             self.verdicts += sorting.sort(round_, unsorted)
 

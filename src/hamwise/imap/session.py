@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from typing import NoReturn, TypeVar
 
-from hamwise.errors import HamwiseError
+from hamwise.errors import HamwiseError, StoreError
 from hamwise.filter import Filter
 from hamwise.imap.account import Account
 from hamwise.imap.cleaner import Cleaner
 from hamwise.imap.diary import Diary
+from hamwise.imap.errors import TemporaryError
 from hamwise.imap.line import Patience
 from hamwise.imap.mailbox import Mailbox
 from hamwise.imap.presence import present
@@ -73,11 +74,17 @@ class Session:
                 Diary(self._stored.journal, self._account, writing=self._journalled).failed(error)
 
         def logged_in(mailbox: Mailbox) -> Answer:
-            if not cleaners:
-                cleaners.append(self._cleaner(stack))
-                if watching and not proven:
-                    stack.enter_context(present(self._path))
-            return job(cleaners[0], mailbox)
+            try:
+                if not cleaners:
+                    cleaners.append(self._cleaner(stack))
+                    if watching and not proven:
+                        stack.enter_context(present(self._path))
+                return job(cleaners[0], mailbox)
+            except StoreError as error:
+                # A model that has worked may only be restarting, or full; after a reboot, Redis may start after us.
+                if proven or (cleaners and cleaners[0].passes):
+                    raise TemporaryError(str(error)) from error
+                raise
 
         patience = Patience(LONGEST_PAUSE if watching else Patience.seconds, self._reporter.warn)
         with ExitStack() as stack:

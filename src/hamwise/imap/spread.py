@@ -77,7 +77,7 @@ def narrowness(ham: Sequence[Glance]) -> str:
     """Why other good mail may look like spam beside this ham, if it may."""
     sources = Counter(one.source for one in ham if one.source)
     if len(ham) < _FEW_MESSAGES:
-        return f"there are only {len(ham)} messages"
+        return f"there are only {len(ham)} messages" if len(ham) > 1 else "there is next to none"
     source, most = sources.most_common(1)[0] if sources else ("", 0)
     if most > _MOST_FROM_ONE * len(ham):
         return f"{most} of the {len(ham)} messages are from {source}"

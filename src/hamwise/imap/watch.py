@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from hamwise.errors import StoreError
 from hamwise.imap.account import Account
 from hamwise.imap.cleaner import Cleaner
 from hamwise.imap.connection import connect
@@ -61,7 +60,7 @@ def with_retries(
 
 def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoReturn:
     """`ready` is called once the connection's first pass is done."""
-    _run_pass(cleaner, mailbox, thorough=True)
+    cleaner.run_pass(mailbox)
     ready()
     surveyed = time.monotonic()
     while True:
@@ -70,13 +69,4 @@ def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoRe
             mailbox.wait(cleaner.account.poll_seconds)
         if thorough := time.monotonic() - surveyed > min(_THOROUGH_SECONDS, 10 * cleaner.account.poll_seconds):
             surveyed = time.monotonic()
-        _run_pass(cleaner, mailbox, thorough=thorough)
-
-
-def _run_pass(cleaner: Cleaner, mailbox: Mailbox, *, thorough: bool) -> None:
-    try:
         cleaner.run_pass(mailbox, thorough=thorough)
-    except StoreError as error:
-        if not cleaner.passes:
-            raise
-        raise TemporaryError(str(error)) from error  # a model that has worked may only be restarting, or full
