@@ -27,11 +27,16 @@ def test_it_says_whether_to_rely_on_verdicts_and_which_class_would_help_most(ham
     assert first_advice in outlook.advice[0]
 
 
+def test_lopsided_lessons_ask_only_for_the_scarce_class():
+    assert len(outlook_of(2, 30).advice) == 1
+
+
 def test_ample_lessons_need_no_advice_and_promise_more_than_few_do():
     few, ample = outlook_of(20, 20), outlook_of(600, 600)
     assert ample.advice == []
-    assert "little spam" in few.expected
-    assert "little spam" not in ample.expected
+    assert "a small part of the spam to be caught, as a rough guess" in few.expected
+    assert "small part" not in ample.expected
+    assert "guess" not in ample.expected
 
 
 def test_wrong_labels_are_pointed_out():

@@ -13,13 +13,9 @@ _NOISY = 0.02  # of the labels seeming wrong; correctly labelled corpora show un
 _ENOUGH_TO_DOUBT = 100  # of each class; with fewer, a rare kind of mail passes for a wrong label
 _MUDDLED = 0.15
 
-_SHARES = (
-    (0.9, "nearly all spam"),
-    (0.65, "most spam"),
-    (0.4, "about half of the spam"),
-    (0.2, "about a third of the spam"),
-    (0.0, "little spam"),
-)
+# By the share of held-out spam that was caught. Near copies flatter it, so "nearly all" is never promised.
+_SHARES = (0.65, "most spam"), (0.4, "about half of the spam"), (0.0, "only a small part of the spam")
+_ENOUGH_TO_FORETELL = 50  # of each class; with 20, that share was off by a quarter of the spam
 
 
 class Outlook(NamedTuple):
@@ -42,7 +38,8 @@ def outlook(scorer: Scorer) -> Outlook:
         return Outlook(False, "The spam and the ham that were taught look alike: do not rely on the verdicts.", advice)
     caught = next(words for least, words in _SHARES if calibration.caught >= least)
     risk = "rarely" if ham >= _AMPLE_HAM else "now and then, if it is of a kind that was not taught"
-    return Outlook(True, f"Expect {caught} to be caught. Good mail will be called spam {risk}.", advice)
+    hedge = "" if min(ham, spam) >= _ENOUGH_TO_FORETELL else ", as a rough guess from so few lessons"
+    return Outlook(True, f"Expect {caught} to be caught{hedge}. Good mail will be called spam {risk}.", advice)
 
 
 def _on_labels(calibration: Calibration) -> list[str]:
