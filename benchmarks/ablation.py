@@ -4,7 +4,7 @@ from typing import Any
 from unittest import mock
 
 from accuracy import Corpora, geometric_mean, junked, lost_by_strangers
-from corpus import CONDITIONS, error_of, trial
+from corpus import CONDITIONS, error_of, halves, trial
 from learners import BareLearner
 
 from hamwise.kernel import kinds
@@ -42,17 +42,19 @@ CHANGES: dict[str, dict[str, Any]] = {
 
 def ablate(corpora: Corpora) -> None:
     print("Geometric mean error, % of ham lost, % of spam caught; last, the most ham lost by another corpus's model")
+    print("To save time, online is the first half of each corpus, and other models judge every fifth ham")
     print(f"{'without':27}", *(f"{condition:>17}" for condition in CONDITIONS))
     for name, change in CHANGES.items():
         with mock.patch.dict(vars(constants), change):
             scoring.weigher.cache_clear()
             cells = [_summary(corpora, condition) for condition in CONDITIONS]
-            lost = [one for row in lost_by_strangers(corpora, "half").values() for one in row.values()]
+            lost = [one for row in lost_by_strangers(corpora, "half", every=5).values() for one in row.values()]
         print(f"{name:27}", *cells, f"{max(lost, default=0):6.1f}", flush=True)
     scoring.weigher.cache_clear()
 
 
 def _summary(corpora: Corpora, condition: str) -> str:
-    runs = [trial(BareLearner, mail, condition) for mail in corpora.values()]
+    shortened = [halves(mail)[0] if condition == "online" else mail for mail in corpora.values()]
+    runs = [trial(BareLearner, mail, condition) for mail in shortened]
     error, pooled = geometric_mean([error_of(run) + _NEGLIGIBLE for run in runs]), [one for run in runs for one in run]
     return f"{error:7.3f} {junked(pooled, 'ham'):4.2f} {junked(pooled, 'spam'):4.1f}"

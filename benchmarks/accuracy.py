@@ -45,14 +45,14 @@ def strangers(corpora: Corpora) -> None:
             print(f"{name + ', ' + condition:29}", *row, flush=True)
 
 
-def lost_by_strangers(corpora: Corpora, condition: str) -> dict[str, dict[str, float]]:
+def lost_by_strangers(corpora: Corpora, condition: str, every: int = 1) -> dict[str, dict[str, float]]:
     """For a model of each corpus, the percentage of each other one's ham that it calls spam."""
     table = {}
     for name, mail in corpora.items():
         first, _ = halves(mail)
         learner = BareLearner()
         learner.learn({"all": mail, "half": first, "thin15": newest(first, 1000, 15)}[condition])
-        others = {other: of_class(theirs, "ham") for other, theirs in corpora.items() if other != name}
+        others = {other: of_class(theirs, "ham")[::every] for other, theirs in corpora.items() if other != name}
         table[name] = {other: junked(examine(learner, ham), "ham") for other, ham in others.items()}
     return table
 
