@@ -1,8 +1,10 @@
-"""Spreading work on a stream of messages over several cores, in order."""
+"""Spreading work over several cores."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
+from threading import Thread
 from typing import TypeVar
 
 Tag = TypeVar("Tag")
@@ -30,6 +32,27 @@ def spread(
         from hamwise.workers import answered  # one message is spared its imports
 
         yield from answered(work, chain((first, second), chunks), cores)
+
+
+@contextmanager
+def alongside(work: Callable[[], None]) -> Iterator[None]:
+    """Do `work` in a thread during the block. It gains only as far as the two are in the kernel, without the GIL."""
+    failures: list[BaseException] = []
+
+    def guarded() -> None:
+        try:
+            work()
+        except BaseException as error:
+            failures.append(error)
+
+    thread = Thread(target=guarded)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
+    if failures:
+        raise failures.pop()
 
 
 def _chunks(items: Iterable[tuple[Tag, Payload]]) -> Iterator[list[tuple[Tag, Payload]]]:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from threading import Lock
 from typing import Any, NoReturn
 
 from hamwise.kernel import native
@@ -29,6 +30,7 @@ class Archive:
     def __init__(self, shelves: Shelves, user: str, location: str) -> None:
         self.shelves, self.user, self.location = shelves, user, location
         self._bundles: dict[int, bytes] = {}
+        self._fetching = Lock()  # a large batch is fitted and packed at the same time
         try:
             self.head = Head.unpack(user, shelves.head)
         except _UNSEALABLE:
@@ -64,8 +66,9 @@ class Archive:
         return native.unpack_lesson(self.bundle(number // BUNDLE_LESSONS), number % BUNDLE_LESSONS)
 
     def bundle(self, name: int) -> bytes:
-        if name not in self._bundles:
-            self._bundles |= self.need(BUNDLES, self.loose() if name >= LOOSE else [name])
+        with self._fetching:
+            if name not in self._bundles:
+                self._bundles |= self.need(BUNDLES, self.loose() if name >= LOOSE else [name])
         return self._bundles[name]
 
     def loose(self) -> range:

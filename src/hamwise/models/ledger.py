@@ -18,6 +18,8 @@ from hamwise.models.replay import Replayed, replay, steps_for
 from hamwise.models.replica import TAIL_LESSONS, Replica
 from hamwise.results import Outcome
 
+_WORTH_A_THREAD = 500  # new lessons, whose tokens are then packed while the model is fitted
+
 
 class Taught(NamedTuple):
     outcomes: list[Outcome]
@@ -40,10 +42,15 @@ class Ledger(Replica):
             if alone and outcomes == ["known"] and self._overrules(archive, offers[0], known, shared):
                 outcomes = ["corrected"]
             batch, now = random_id(), time.time()
-            taken = (offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known")
+            taken = [offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known"]
+            first = archive.head.last + 1
+
+            def source(number: int) -> bytes:
+                return taken[number - first].source()
+
             lessons = [
-                offer.as_lesson(number, known, batch=batch, alone=alone, now=now)
-                for number, offer in enumerate(taken, archive.head.last + 1)
+                offer.as_lesson(number, source, known, batch=batch, alone=alone, now=now)
+                for number, offer in enumerate(taken, first)
             ]
             if not lessons:
                 if draft.head.cap != archive.head.cap and archive.head.lessons:
@@ -139,8 +146,14 @@ class Ledger(Replica):
         return left_out, aged_out
 
     def _rewrite(self, draft: Draft, stored: list[Lesson], wanted: list[Lesson]) -> Replayed:
-        replayed = replay(wanted)
-        draft.rewrite(stored, wanted)
+        if len(wanted) - len(stored) < _WORTH_A_THREAD:
+            replayed = replay(wanted)
+            draft.rewrite(stored, wanted)
+        else:
+            from hamwise.parallel import alongside
+
+            with alongside(lambda: draft.rewrite(stored, wanted)):
+                replayed = replay(wanted)
         cache.write_snapshot(draft, replayed, self.learner)
         if any(lesson.folder for lesson in (*stored, *wanted)):
             self.sorter.rewrite(draft, stored, wanted)

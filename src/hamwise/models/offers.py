@@ -25,12 +25,21 @@ class Offer(NamedTuple):
             return "new"
         return "known" if old.spam == self.spam and self.folder in (None, old.folder) else "relabelled"
 
-    def as_lesson(self, number: int, known: Mapping[bytes, Lesson], *, batch: int, alone: bool, now: float) -> Lesson:
+    def as_lesson(
+        self,
+        number: int,
+        source: Callable[[int], bytes],
+        known: Mapping[bytes, Lesson],
+        *,
+        batch: int,
+        alone: bool,
+        now: float,
+    ) -> Lesson:
         """A lesson takes the key of the one that it replaces, and no identity of any other."""
         old = self.known_as(known)
         key = old.key if old else self.keys[0]
         aliases = tuple(one for one in self.keys if one != key and (one not in known or known[one].key == key))
         folder = "" if self.spam else self.folder if self.folder is not None else old.folder if old else ""
         arrived = min(self.arrived or now, now)
-        first = number, lambda _: self.source(), key, self.spam, alone, batch, now, arrived, self.origin, self.length
+        first = number, source, key, self.spam, alone, batch, now, arrived, self.origin, self.length
         return Lesson(*first, folder=folder, sender=self.sender, aliases=aliases)
