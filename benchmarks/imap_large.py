@@ -3,10 +3,12 @@
     .venv/bin/python benchmarks/imap_large.py CORPUS...
 
 The corpora's mail is repeated under new Message-IDs: a tenth of the account is spam in Junk, and the rest is ham of the
-last three years, in folders whose sizes fall off as 1/n.
+last three years, in folders whose sizes fall off as 1/n. Corpus mail is small; `--attached` makes it as heavy as some
+accounts are.
 """
 
 import argparse
+import base64
 import os
 import random
 import re
@@ -34,7 +36,14 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_maxrss * (1 if sys.platform == "darwin" else 1024), used.ru_utime + used.ru_stime)"""
 
 
-def furnish(home: Home, corpora: list[Path], messages: int, folders: int) -> int:
+def with_attachment(raw: bytes, content: bytes) -> bytes:
+    header = re.sub(rb"(?im)^content-", b"X-Old-Content-", raw.partition(b"\r\n\r\n")[0])
+    part = b"Content-Type: image/jpeg\nContent-Transfer-Encoding: base64\n\n" + base64.encodebytes(content)
+    parts = b"".join(b"\r\n--=-=\r\n" + one for one in (raw, part.replace(b"\n", b"\r\n")))
+    return header + b'\r\nContent-Type: multipart/mixed; boundary="=-="\r\n' + parts + b"\r\n--=-=--\r\n"
+
+
+def furnish(home: Home, corpora: list[Path], messages: int, folders: int, attached: int) -> int:
     """Write straight into the server's Maildir, and give the number of bytes."""
     index = [entry for corpus in corpora for entry in read_index(str(corpus / "index"))]
     dice = random.Random(0)
@@ -50,6 +59,8 @@ def furnish(home: Home, corpora: list[Path], messages: int, folders: int) -> int
     for number, place in enumerate(places):
         label, place, days = ("ham", place, 1100) if number % 10 else ("spam", "Junk", 30)
         raw = re.sub(rb"(?im)^message-id:", b"X-Old-Id:", as_sent(next(paths[label])), count=1)
+        if attached and label == "ham" and dice.random() < 0.2:
+            raw = with_attachment(raw, dice.randbytes(int(dice.expovariate(1 / (5 * 750 * attached)))))
         file = maildir / ("" if place == "INBOX" else f".{place}") / "cur" / f"{number}.large:2,S"
         total += file.write_bytes(b"Message-ID: <%d@large.example>\r\n%s" % (number, raw))
         os.chown(file, maildir.stat().st_uid, maildir.stat().st_gid)
@@ -62,9 +73,10 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--messages", type=int, default=50_000)
     parser.add_argument("--folders", type=int, default=200)
+    parser.add_argument("--attached", type=int, default=0, metavar="KB", help="mean a ham; one in five carries it")
     given = parser.parse_args()
     with Dovecot() as server, tempfile.TemporaryDirectory() as folder, closing(Home(server, Path(folder))) as home:
-        size = furnish(home, given.corpora, given.messages, given.folders)
+        size = furnish(home, given.corpora, given.messages, given.folders, given.attached)
         print(f"account: {given.messages} messages in {given.folders} folders, {size / 1e6:.0f} MB")
 
         def command() -> list[str]:
