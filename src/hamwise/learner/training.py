@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from hamwise.interleaving import interleaved
-from hamwise.kernel.kinds import TOKEN_BYTES
+from hamwise.kernel.native import about_how_many
 from hamwise.learner import constants, regression
 from hamwise.learner.calibration import Evidence, calibrate, is_right
 from hamwise.learner.corrections import enough_weight
@@ -52,8 +52,7 @@ def weigh_batch(model: Model, batch: Sequence[Example]) -> list[int]:
 def _count(examples: Sequence[Example]) -> Model:
     """A model with every lesson's plain counts, and no weights yet."""
     model = Model()
-    # Mail's vocabulary grows about as the 0.8th power of its tokens; making room once saves most of the rehashing.
-    model.table.reserve(int(3 * (sum(example.length for example in examples) / TOKEN_BYTES) ** 0.8))
+    model.table.reserve(about_how_many(example.tokens for example in examples))  # growing would double the memory
     for example in examples:
         model.add(example.tokens, example.spam, 1, 0)
     model.fitted = model.lessons.copy()
@@ -76,7 +75,8 @@ def _weigh(model: Model, example: Example, opinion: Curve) -> tuple[int, Evidenc
     evidence = Scorer(model).evidence(tokens, _LEFT_OUT[spam])
     trust = 1 if example.alone else _trust(evidence, spam, opinion)
     weight = max(round(UNIT * _surprise(evidence, spam) * trust), example.least_weight)
-    model.add(tokens, spam, 0, weight)
+    if weight:
+        model.add(tokens, spam, 0, weight)
     return weight, evidence
 
 
