@@ -54,6 +54,22 @@ def test_but_not_for_ever(shopper):
         assert shopper.places(junk) == [place]
 
 
+def test_one_refusal_to_open_a_folder_costs_no_lesson(shopper):
+    shopper.relay.refuse("EXAMINE.*Receipts", REFUSAL, times=1)
+    assert shopper.run_pass().lessons["Receipts"] == 40
+
+
+@pytest.mark.parametrize(("count", "culprit"), [(1, 1), (3, 1), (3, 3)])
+def test_a_message_that_is_always_put_off_stops_nothing_wherever_it_lies(new_home, count, culprit):
+    home = new_home().fill()
+    home.deliver(*[ham() for _ in range(count)], to="Archive", days_ago=40)
+    home.deliver(junk := spam())
+    refuse_in(home, "Archive", rf"FETCH (\d+,)*{culprit}\b.*{BODY}", LATER)
+    with pytest.raises(LaterError):
+        home.run_pass()
+    assert (home.places(junk), home.lessons()) == (["Junk"], (22, 21 + count))
+
+
 def test_a_folder_that_is_put_off_stops_no_other(home):
     home.deliver(junk := spam())
     home.relay.refuse("Archive", LATER)

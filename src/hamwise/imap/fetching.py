@@ -3,7 +3,8 @@
 What is not fetched is simply left out, and nothing may be concluded from that: the caller asks again in a later pass.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -42,7 +43,7 @@ class Fetcher:
                 failure = RefusedError(f"the server left mail in {folder} out of its answer")
             except LaterError as error:
                 # Yahoo says "later" of a single message for ever, while it serves the rest.
-                if error.seconds or (retries and not self._serves_another(group, items)):
+                if error.seconds or (retries and not self._may_be_one_message(items)):
                     raise
                 failure, retries = error, 0
             except (RefusedError, HangUpError) as error:
@@ -77,16 +78,17 @@ class Fetcher:
         there = self._line.ask("search", lambda client: client.search(criteria)) if uids else ()
         return sorted(set(there).intersection(uids))
 
-    def _serves_another(self, group: Sequence[int], items: Sequence[str]) -> bool:
-        def probe(client: Client) -> bool:
-            client.fetched_before_failure()
-            ends = client.search("1,*")
-            return bool(client.fetch([uid for uid in ends if uid not in group][:1] or ends[-1:], list(items)))
+    def _may_be_one_message(self, items: Sequence[str]) -> bool:
+        """Whether the folder's first or last message is served, or it has only one."""
 
-        try:
-            return self._line.ask("read mail", probe, retries=0)
-        except TemporaryError:
-            return False
+        def tried(command: Callable[[Client], Any]) -> Any:
+            self._line.client.fetched_before_failure()
+            with suppress(TemporaryError):
+                return self._line.ask("read mail", command, retries=0)
+            return ()
+
+        ends = tried(lambda client: client.search("1,*"))
+        return len(ends) == 1 or any(tried(partial(Client.fetch, messages=[uid], data=list(items))) for uid in ends)
 
 
 def section(items: Mapping[bytes, Any], name: bytes) -> bytes:

@@ -64,8 +64,8 @@ class Line:
         raise AssertionError
 
     def read(self, what: str, command: Callable[[Client], Answer]) -> Answer:
-        """As `ask`, for a command about one folder. If that breaks the connection twice, it counts as refused."""
-        with suppress(HangUpError):
+        """As `ask`, for a command about one folder. It is refused if it fails twice, even by a hang-up."""
+        with suppress(HangUpError, RefusedError):
             return self.ask(what, command)
         try:
             return self.ask(what, command)
