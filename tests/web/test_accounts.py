@@ -43,6 +43,16 @@ def test_a_choice_moves_the_message_and_no_pass_takes_that_or_its_undo_for_a_dra
     assert (home.places(home.junked), home.label_of(home.junked)) == (["Junk"], None)
 
 
+def test_undo_leaves_a_message_where_its_owner_had_put_it(home, visit):
+    home.drag(home.junked, "Junk", "Archive")  # and no pass has seen that
+    page = visit("--db", home.db)
+    press(row(page, "Jackpot"), "Not spam")
+    expect(notice(page).get_by_role("status")).to_have_text("Learned “Jackpot” as good mail.")
+    press(page, "Undo")
+    expect(notice(page)).to_contain_text("Undone")
+    assert (home.places(home.junked), home.label_of(home.junked)) == (["Archive"], None)
+
+
 def test_good_mail_is_fetched_unread_and_can_be_junked(home, visit):
     page = visit("--db", home.db)
     page.get_by_role("link", name="All 2").click()

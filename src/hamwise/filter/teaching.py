@@ -110,9 +110,9 @@ class Teaching(Base):
             lambda lessons: [one for one in lessons if start <= one.time < end and f"{one.origin}/".startswith(folder)]
         )
 
-    def undo_batch(self, batch: int) -> int:
-        """Forget one of `batches()`."""
-        return self._remove(lambda lessons: [one for one in lessons if one.batch == batch])
+    def undo_batch(self, *batches: int) -> int:
+        """Forget one of `batches()`, or several, which takes no longer."""
+        return self._remove(lambda lessons: [one for one in lessons if one.batch in batches])
 
     def undo_last(self) -> int:
         """Forget the latest batch, or the latest lesson if that was taught alone."""

@@ -158,6 +158,9 @@ class Remote(Protocol):
     Each call raises GoneError if the message is not there, and another HamwiseError if the account cannot be reached.
     """
 
+    def locate(self, place: Place) -> Place:
+        """Where it is now. The owner may have moved it since the last pass."""
+
     def fetch(self, place: Place) -> bytes: ...
 
     def sort(self, place: Place, label: Label) -> Place:

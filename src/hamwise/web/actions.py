@@ -30,7 +30,7 @@ def answer(desk: Desk, asked: Asked) -> Notice:
     number = asked.number("number")
     if asked.text("choice") == "skip":
         desk.teaching.skipped.add(number)
-        return Notice("Skipped.", undo=[partial(desk.teaching.skipped.discard, number)])
+        return Notice("Skipped.", undo=partial(desk.teaching.skipped.discard, number))
     if entry := desk.mail.entry(number):
         desk.teaching.asked.add(entry.key)
     return choose(desk, asked, "teach")
@@ -43,7 +43,7 @@ def learn_clear_cases(desk: Desk, asked: Asked) -> Notice:
     lessons = [(pool[number], label) for number, label in labels.items() if number in pool]
     if not (batch := desk.filter.learn_batch(lessons, origin=CLEAR_CASES).batch):
         return Notice("There was nothing new to learn.")
-    return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=[partial(desk.filter.undo_batch, batch)])
+    return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=partial(desk.filter.undo_batch, batch))
 
 
 def undo(desk: Desk, asked: Asked) -> Notice:
@@ -68,7 +68,7 @@ def change_senders(desk: Desk, asked: Asked) -> Notice:
     if not (entries := change(typed)):
         return Notice("That is on neither list.")
     what = counted(len(entries), "sender") if entries[1:] else entries[0]
-    return Notice(said.format(what), undo=[partial(restore, entries)])
+    return Notice(said.format(what), undo=partial(restore, entries))
 
 
 def undo_batch(desk: Desk, asked: Asked) -> Notice:

@@ -1,7 +1,8 @@
 """What a choice does to one message: a lesson, perhaps trust, perhaps a move. All of it happens, or none."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from hamwise.errors import HamwiseError, InputError
@@ -20,21 +21,56 @@ class UnmovedError(HamwiseError):
 class Step(NamedTuple):
     apply: Callable[[], object]
     revert: Callable[[], object]
+    batches: list[int] | None = None  # those that it has taught, if it is a lesson
+
+
+class HalfDoneError(HamwiseError):
+    """A step failed, and the store then refused to take back the ones that are `standing`."""
+
+    def __init__(self, cause: str, standing: Sequence[Step]) -> None:
+        super().__init__(cause)
+        self.standing = standing
 
 
 def all_or_none(steps: Sequence[Step]) -> None:
     """Steps on this machine come first, so that those which may have to be taken back are the ones that can be."""
-    for done, step in enumerate(steps):
-        try:
+    done: list[Step] = []
+    try:
+        for step in steps:
             step.apply()
-        except HamwiseError:
-            for earlier in reversed(steps[:done]):
-                earlier.revert()
-            raise
+            done.append(step)
+    except Exception as error:
+        with suppress(HamwiseError):
+            while done:
+                done[-1].revert()
+                done.pop()
+        if done:
+            raise HalfDoneError(str(error), done) from error
+        raise
 
 
-def undo(steps: Sequence[Step]) -> None:
-    all_or_none([Step(step.revert, step.apply) for step in steps])
+def undo(spam_filter: Filter, made: list[Sequence[Step]]) -> None:
+    """Take back the steps of each message, and drop them from `made`. What is left there after a failure stands."""
+
+    def forget() -> None:  # all at once, since forgetting trains the model afresh
+        spam_filter.undo_batch(*(batch for steps in made for step in steps for batch in step.batches or ()))
+
+    def teach_again() -> None:
+        for step in (step for steps in made for step in steps if step.batches is not None):
+            step.apply()
+
+    def take_back_the_rest() -> None:
+        while made:
+            all_or_none([Step(step.revert, step.apply) for step in made[-1] if step.batches is None])
+            made.pop()
+
+    all_or_none([Step(forget, teach_again), Step(take_back_the_rest, lambda: None)])
+
+
+def located(entry: Entry, remote: Remote) -> Entry:
+    """Before anything is changed, this finds a message that has gone, and the folder that undo must return it to."""
+    with _reaching():
+        return replace(entry, place=remote.locate(entry.place))
 
 
 def steps_of(
@@ -45,7 +81,7 @@ def steps_of(
     steps = [_lesson(spam_filter, digest, label, origin, folder)]
     if choice == "trust":
         steps.insert(0, _trust(spam_filter, entry.address))
-    if remote and entry.place.folder:
+    if remote:
         steps.append(_move(spam_filter, remote, entry.place, label, folder))
     return steps
 
@@ -62,23 +98,29 @@ def relisting(senders: Senders) -> Callable[[list[str]], None]:
     return restore
 
 
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except HamwiseError as error:
+        raise UnmovedError(str(error)) from error
+
+
 def _lesson(spam_filter: Filter, digest: Digest, label: Label, origin: str, folder: str) -> Step:
-    batches = []
+    batches: list[int] = []  # 0, which is no batch, if the lesson was known already
 
     def apply() -> None:
         lesson = (digest, label, origin, folder or None)
         batches.append(spam_filter.learn_batch([lesson], correct=True).batch)
 
-    def revert() -> None:
-        if batches[-1]:  # there is none if the lesson was known already
-            spam_filter.undo_batch(batches[-1])
-
-    return Step(apply, revert)
+    return Step(apply, lambda: spam_filter.undo_batch(*batches), batches)
 
 
 def _trust(spam_filter: Filter, address: str) -> Step:
     if not address:
         raise InputError("it has no single sender to trust; choose Not spam instead")
+    if spam_filter.senders.is_own(address):
+        raise InputError(f"{address} is your own address, which spammers forge; choose Not spam instead")
     restore = relisting(spam_filter.senders)
     return Step(lambda: spam_filter.senders.trust([address]), lambda: restore([address]))
 
@@ -91,10 +133,8 @@ def _move(spam_filter: Filter, remote: Remote, start: Place, label: Label, folde
         spam_filter.journal.moved([place])
 
     def apply() -> None:
-        try:
+        with _reaching():
             arrive(remote.move(places[-1], folder) if folder else remote.sort(places[-1], label))
-        except HamwiseError as error:
-            raise UnmovedError(str(error)) from error
 
     def revert() -> None:
         if places[-1].folder != start.folder:

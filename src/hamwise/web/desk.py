@@ -1,28 +1,29 @@
 """One sitting at the review page: what it works on, the choices made, and how to take them back."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from threading import RLock
 
-from hamwise.errors import HamwiseError, InputError
+from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import Entry, GoneError, Journal, Remote
 from hamwise.pages.rendering import counted, folder_name
 from hamwise.results import INBOX
 from hamwise.web import choices
-from hamwise.web.choices import Choice
+from hamwise.web.choices import Choice, Step
 from hamwise.web.pile import Pile
 from hamwise.web.teaching import Teaching
 
 
 @dataclass
 class Notice:
-    """What came of a form. `undo` holds what is still to be taken back, one call for each message."""
+    """What came of a form."""
 
     text: str
     failed: bool = False
-    undo: list[Callable[[], object]] = field(default_factory=list)
+    undo: Callable[[], object] | None = None  # can be called again if it fails
     # A choice can be made again without the move that failed.
     choice: Choice | None = None
     unmoved: list[int] = field(default_factory=list)
@@ -56,17 +57,18 @@ class Desk:
     def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
         notice = Notice("", choice=choice)
         done: list[Entry] = []
-        trouble = ""
+        made: list[Sequence[Step]] = []
+        undo, trouble = partial(choices.undo, self.filter, made), ""
         for place, number in enumerate(numbers):
-            entry, contents = self.mail.entry(number), self.mail.contents(number)
             try:
-                if not (entry and contents):
-                    raise InputError("it is no longer in the journal")
-                remote = self._remote if move else None
-                steps = choices.steps_of(choice, entry, Digest.unpack(contents[0]), self.filter, remote, origin, folder)
+                entry, steps = self._plan(choice, number, origin, folder, move=move)
                 choices.all_or_none(steps)
             except InputError as error:
                 trouble = str(error)
+            except choices.HalfDoneError as error:
+                made.append(error.standing)
+                said = f"This stopped halfway, with its last lesson or trust still standing: {error}."
+                return Notice(said, failed=True, undo=undo)
             except HamwiseError as error:
                 # Unless only this message has gone, the rest would wait for the same server or store.
                 trouble, gone = str(error), isinstance(error.__cause__, GoneError)
@@ -76,8 +78,9 @@ class Desk:
                     break
             else:
                 done.append(entry)
-                notice.undo.append(partial(choices.undo, steps))
-        notice.text = self._said(choice, done, folder) if done else ""
+                made.append(steps)
+        if done:
+            notice.text, notice.undo = self._said(choice, done, folder), undo
         if left := len(numbers) - len(done):
             what = f" {counted(left, 'message was', 'messages were')} left alone" if done else "Nothing was changed"
             notice.text, notice.failed = f"{notice.text}{what}: {trouble}.", True
@@ -87,20 +90,32 @@ class Desk:
         if not notice.undo:
             return Notice("That has been undone already.")
         try:
-            while notice.undo:
-                notice.undo[-1]()
-                notice.undo.pop()
+            notice.undo()
         except HamwiseError as error:
             return Notice(f"That could not be undone: {error}.", failed=True, undo=notice.undo)
+        notice.undo = None
         return Notice("Undone.")
+
+    def _plan(self, choice: Choice, number: int, origin: str, folder: str, *, move: bool) -> tuple[Entry, list[Step]]:
+        entry, contents = self.mail.entry(number), self.mail.contents(number)
+        if not (entry and contents):
+            raise InputError("it is no longer in the journal")
+        if remote := self._remote if move and entry.place.folder else None:
+            entry = choices.located(entry, remote)
+        return entry, choices.steps_of(choice, entry, Digest.unpack(contents[0]), self.filter, remote, origin, folder)
 
     def _said(self, choice: Choice, done: list[Entry], folder: str) -> str:
         first = done[0]
         what = counted(len(done), "message") if done[1:] else f"“{_clipped(first.subject)}”" if first.subject else "it"
         if choice == "file":
             return f"Filed {what} in {folder_name(folder)}."
-        now = [self.mail.entry(entry.number) or entry for entry in done]
-        targets = {new.place.folder for old, new in zip(done, now, strict=True) if new.place.folder != old.place.folder}
+        targets = set()
+        with suppress(StoreError):  # it is done, and must be said to be, even if the journal is now locked
+            targets = {
+                new.place.folder
+                for old in done
+                if (new := self.mail.entry(old.number)) and new.place.folder != old.place.folder
+            }
         said = f"Learned {what} as {'spam' if choice == 'spam' else 'good mail'}"
         said += f". Moved to {', '.join(map(folder_name, sorted(targets)))}." if targets else "."
         if choice == "trust":
