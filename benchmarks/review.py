@@ -1,4 +1,7 @@
-"""Time the review page with a short journal and a long one, in turns. docs/review.md has the current figures."""
+"""Time the review page with a short journal and a long one, in turns, and what the journal costs `filter`.
+
+docs/review.md has the current figures.
+"""
 
 import argparse
 import subprocess
@@ -7,6 +10,7 @@ import time
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
 from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
@@ -56,8 +60,20 @@ def pages(db: Path, size: int) -> dict[str, str]:
         "Search, two letters, absent": "/?q=%C3%B1%C3%B8",
         "A message": "/messages/500",
         "Teach": "/teach",
+        "Lessons": "/lessons",
         "Health": "/health",
     }
+
+
+def time_filter(db: Path, raw: bytes) -> None:
+    taken: dict[str, list[float]] = {"off": [], "on": []}
+    for _ in range(ROUNDS):
+        for name, flags in (("off", []), ("on", ["--journal"])):
+            began = sum(getrusage(RUSAGE_CHILDREN)[:2])
+            subprocess.run([HAMWISE, "filter", "--db", db, *flags], input=raw, capture_output=True, check=True)
+            taken[name].append(1000 * (sum(getrusage(RUSAGE_CHILDREN)[:2]) - began))
+    off, on = map(median, taken.values())
+    print(f"\nCPU time of one `filter`: {off:.0f} ms, and {on:.0f} ms with --journal ({on / off:.1f} times)")
 
 
 def main() -> None:
@@ -85,6 +101,7 @@ def main() -> None:
                     taken.append(1000 * (time.perf_counter() - began))
             short, long = map(median, times)
             print(f"| {name} | {short:.1f} ms | {long:.1f} ms | {long / short:.2f} |")
+        time_filter(folder / f"{SIZES[0]}.db", mail[-1].raw)
 
 
 if __name__ == "__main__":
