@@ -34,7 +34,6 @@ class Hamwise:
 
 class _Lesson(NamedTuple):
     tokens: bytes
-    length: int
     spam: bool
     alone: bool = False
     least_weight: int = 0
@@ -51,7 +50,7 @@ class BareLearner:
         batch = []
         for letter in letters:
             if (digest := _digest(letter.raw)).key not in self._lessons:
-                batch.append(_Lesson(digest.tokens, len(digest.tokens), letter.label == "spam"))
+                batch.append(_Lesson(digest.tokens, letter.label == "spam"))
                 self._lessons[digest.key] = batch[-1]
         self._schedule = self._schedule.after([lesson.spam for lesson in batch])
         if self._schedule.is_due:

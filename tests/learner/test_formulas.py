@@ -16,15 +16,13 @@ from hamwise.reading.tokens import Reading
 
 class Lesson(NamedTuple):
     tokens: bytes
-    length: int
     spam: bool
     alone: bool = False
     least_weight: int = 0
 
 
 def examples(mail):
-    readings = [(Reading(message).tokens, label) for message, label in mail]
-    return [Lesson(tokens, len(tokens), label == "spam") for tokens, label in readings]
+    return [Lesson(Reading(message).tokens, label == "spam") for message, label in mail]
 
 
 def each_token(tokens):
@@ -76,7 +74,8 @@ def test_the_score_is_the_formula_in_the_manual(message):
 def test_the_order_of_a_lessons_tokens_changes_nothing_and_the_summary_holds_the_rest():
     dice, taught = random.Random(0), examples(lessons(30))
     shuffled = [
-        one._replace(tokens=b"".join(dice.sample(each_token(one.tokens), one.length // TOKEN_BYTES))) for one in taught
+        one._replace(tokens=b"".join(dice.sample(each_token(one.tokens), len(one.tokens) // TOKEN_BYTES)))
+        for one in taught
     ]
     (model, weights), (other, other_weights) = training.fit(taught), training.fit(shuffled)
     assert (weights, model.summary()) == (other_weights, other.summary())
