@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -12,7 +11,7 @@ from hamwise.filter.digest import Digest, Taken, digest_of
 from hamwise.lessons.archive import Archive
 from hamwise.lessons.records import Lesson
 from hamwise.lessons.shelves import SHARED
-from hamwise.lessons.spool import Spool
+from hamwise.lessons.spool import Tape
 from hamwise.models.ledger import Taught
 from hamwise.models.offers import Offer
 from hamwise.reading.message import as_plain_value
@@ -49,14 +48,13 @@ class Teaching(Base):
             return Receipt(Tally(**{taught.outcomes[0]: 1}), *taught[1:])
         offers: dict[bytes, Offer] = {}
         barest: dict[bytes, bytes] = {}  # by identity, the key that it shares with the message's other forms
-        tokens, conflicting = Spool(), set[bytes]()
+        tokens, conflicting = Tape(), set[bytes]()
         unreadable = repeated = 0
         for said, digest in self._digests(chain(first, rest), cores):
             if digest is None:
                 unreadable += 1
             elif (earlier := offers.get(key := barest.setdefault(digest.key, digest.keys[-1]))) is None:
-                tokens[len(offers)] = digest.tokens
-                offers[key] = _offer(digest, partial(tokens.__getitem__, len(offers)), said)
+                offers[key] = _offer(digest, tokens.keep(digest.tokens), said)
             elif earlier.spam != said[0]:
                 conflicting.add(key)
             else:
