@@ -20,16 +20,19 @@ Mail = list[tuple[Digest, Label]]
 
 WINDOW = 500  # messages in the unsorted mailbox; as many later ones are the exam
 WINDOWS = 5
+DRAWS = 5  # of random answers in each
 THIN = 0.05  # spam for each ham, as behind a provider's filter
 WAYS = ("random", "Teach", "Teach and clear cases")
 
 
-def taught(mailbox: Mail, dice: random.Random) -> Iterator[Filter]:
-    """A filter for each of WAYS in turn. Nobody unticks a wrong clear case."""
-    by_chance, asking = Filter(MEMORY), Filter(MEMORY)
-    for digest, label in dice.sample(mailbox, GOAL):
-        by_chance.learn(digest, label)
-    yield by_chance
+def taught(mailbox: Mail, dice: random.Random) -> Iterator[tuple[str, Filter]]:
+    """Filters for each of WAYS in turn. Nobody unticks a wrong clear case."""
+    for _ in range(DRAWS):
+        by_chance = Filter(MEMORY)
+        for digest, label in dice.sample(mailbox, GOAL):
+            by_chance.learn(digest, label)
+        yield WAYS[0], by_chance
+    asking = Filter(MEMORY)
     questions, labels = Questions(dict(enumerate(digest for digest, _ in mailbox))), {}
     for answers in range(GOAL + 1):
         results = {number: asking.classify(digest) for number, digest in questions.pool.items()}
@@ -37,10 +40,10 @@ def taught(mailbox: Mail, dice: random.Random) -> Iterator[Filter]:
             number = questions.next(labels, results)
             labels[number] = mailbox[number][1]
             asking.learn(*mailbox[number])
-    yield asking
+    yield WAYS[1], asking
     spam, ham = clear_cases(labels, results)
     asking.learn_many([(mailbox[n][0], "ham") for n in ham] + [(mailbox[n][0], "spam") for n in spam])
-    yield asking
+    yield WAYS[2], asking
 
 
 def examine(spam_filter: Filter, exam: Mail) -> tuple[float, float, float]:
@@ -58,7 +61,7 @@ def trials(mail: Mail, *, thin: bool) -> Iterator[tuple[str, tuple[float, float,
             continue
         dropped = set(dice.sample(spam, max(len(spam) - int(THIN * (WINDOW - len(spam))), 0) if thin else 0))
         mailbox = [one for place, one in enumerate(mailbox) if place not in dropped]
-        for way, spam_filter in zip(WAYS, taught(mailbox, dice), strict=True):
+        for way, spam_filter in taught(mailbox, dice):
             yield way, examine(spam_filter, exam)
 
 
