@@ -9,7 +9,7 @@ import subprocess
 from contextlib import contextmanager
 
 from imap.dovecot import PASSWORD
-from support import HAMWISE, eventually, program
+from support import HAMWISE, ROOT, eventually, program
 
 from hamwise.setup.services import Launchd, Systemd
 
@@ -118,6 +118,12 @@ def test_systemd_reads_awkward_paths_as_they_were_meant(tmp_path):
     assert subprocess.run(verify, capture_output=True, check=True).stderr == b""
     dump = subprocess.run(verify, capture_output=True, text=True, env=os.environ | {"SYSTEMD_LOG_LEVEL": "debug"})
     assert f"Environment: ODD={awkward}\n" in dump.stdout
+
+
+def test_the_unit_in_contrib_is_the_one_that_setup_writes(tmp_path):
+    written = Systemd(tmp_path).describe(["COMMAND", "imap", "--stay"], {}).decode().partition("[Unit]")[2]
+    example = (ROOT / "contrib/systemd/hamwise-imap.service").read_text()
+    assert example.endswith(written.replace("COMMAND", "%h/.local/bin/hamwise"))
 
 
 def test_a_launchd_agent_is_written_loaded_and_removed(machine, monkeypatch):
