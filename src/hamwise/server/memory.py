@@ -3,7 +3,6 @@
 import ctypes
 import fcntl
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -32,7 +31,7 @@ class Turns:
 
     def __init__(self) -> None:
         self._among_threads = Lock()
-        if sys.platform == "linux":  # where a container may have no folder to write to
+        if hasattr(os, "memfd_create"):  # a container may have no folder to write to
             self._among_workers = os.memfd_create("turns")
         else:
             self._among_workers, path = tempfile.mkstemp()
