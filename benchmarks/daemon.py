@@ -51,13 +51,14 @@ include /usr/share/spamassassin/60_bayes_stopwords.cf
 class Server(NamedTuple):
     port: int
     pid: int
+    store: "Server | None" = None  # a server of its own that it needs
 
 
 class Load(NamedTuple):
     seconds: float
     latencies: list[float]
     spam: int
-    cpu_seconds: float  # of the server's processes
+    cpu_seconds: float  # of the server's processes, and its store's
 
     @property
     def rate(self) -> float:
@@ -158,7 +159,7 @@ def running(command: Sequence[str], log: Path, port: int, ping: bytes) -> Iterat
 def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Load:
     """Keep CONNECTIONS requests under way, each on a new connection as from spamc or rspamc, for at most `seconds`."""
     waiting, latencies, spam = iter(requests), list[float](), 0
-    began, cpu_before = time.perf_counter(), cpu_seconds(server.pid)
+    began, cpu_before = time.perf_counter(), cpu_seconds(server)
     with selectors.DefaultSelector() as selector:
         while True:
             room = CONNECTIONS - len(selector.get_map()) if time.perf_counter() - began < seconds else 0
@@ -170,7 +171,7 @@ def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Loa
                     client.shutdown(socket.SHUT_WR)
                 selector.register(client, selectors.EVENT_READ, (client, sent, bytearray()))
             if not selector.get_map():
-                return Load(time.perf_counter() - began, latencies, spam, cpu_seconds(server.pid) - cpu_before)
+                return Load(time.perf_counter() - began, latencies, spam, cpu_seconds(server) - cpu_before)
             for key, _ in selector.select(60) or sys.exit("the server has stopped answering"):
                 client, sent, reply = key.data
                 if data := client.recv(4096):
@@ -271,9 +272,10 @@ def family(parent: int) -> list[int]:
     return [parent, *map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split())]
 
 
-def cpu_seconds(parent: int) -> float:
-    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in family(parent))
-    return sum(int(ticks) for one in fields for ticks in one[11:15]) / os.sysconf("SC_CLK_TCK")
+def cpu_seconds(server: Server) -> float:
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in family(server.pid))
+    own = sum(int(ticks) for one in fields for ticks in one[11:15]) / os.sysconf("SC_CLK_TCK")
+    return own + (cpu_seconds(server.store) if server.store else 0)
 
 
 def megabytes(parent: int) -> float:

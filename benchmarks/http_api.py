@@ -91,19 +91,18 @@ def compare(rivals: dict[str, tuple[Server, list[bytes]]], seconds: float) -> No
 
 @contextmanager
 def rspamd(folder: Path, lessons: Sequence[Letter], workers: int) -> Iterator[Server]:
-    """Its processor time leaves out that of its Redis server."""
     port = free_port()
     command = [program("rspamd"), "--no-fork", "--insecure", "--config", f"{folder}/rspamd.conf"]
     with ExitStack() as stack:
         redis = stack.enter_context(redis_server())
-        settings = RSPAMD.format(folder=folder, redis=redis, port=port, unused=free_port(), workers=workers)
+        settings = RSPAMD.format(folder=folder, redis=redis.port, port=port, unused=free_port(), workers=workers)
         (folder / "rspamd.conf").write_text(settings)
         server = stack.enter_context(running(command, folder / "rspamd.log", port, b"GET /ping HTTP/1.0\r\n\r\n"))
         for letter in lessons:
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as link:
                 link.request("POST", f"/learn{letter.label}", letter.raw)
                 link.getresponse().read()
-        yield server
+        yield server._replace(store=redis)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import Any
 
 import redis
 from corpus import Letter, program
-from daemon import free_port, running
+from daemon import Server, free_port, running
 
 from hamwise import Filter
 
@@ -18,20 +18,20 @@ USERS = 10
 
 
 @contextmanager
-def redis_server(*options: str) -> Iterator[int]:
+def redis_server(*options: str) -> Iterator[Server]:
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
-        with running([*command, *options], Path(folder, "log"), port, b"PING\r\n"):
-            yield port
+        with running([*command, *options], Path(folder, "log"), port, b"PING\r\n") as server:
+            yield server
 
 
 def sizing(mail: Sequence[Letter]) -> None:
     with (
-        redis_server("--appendonly", "yes", "--appendfsync", "always") as port,
-        Filter(f"redis://127.0.0.1:{port}/0") as site,
+        redis_server("--appendonly", "yes", "--appendfsync", "always") as server,
+        Filter(f"redis://127.0.0.1:{server.port}/0") as site,
     ):
-        client: Any = redis.Redis("127.0.0.1", port)
+        client: Any = redis.Redis("127.0.0.1", server.port)
         start = time.perf_counter()
         site.learn_many([(letter.raw, letter.label) for letter in mail[:-1000]], cores=2)
         print(f"one batch: {(len(mail) - 1000) / (time.perf_counter() - start):,.0f} lessons a second")
