@@ -8,12 +8,10 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
 from starlette.responses import Response
 
 from hamwise.errors import InputError
-from hamwise.server.config import Config
-from hamwise.server.http.wire import check_size
+from hamwise.server.http.wire import WireRequest, check_size
 from hamwise.server.records import Record
 from hamwise.server.service import Service
 from hamwise.server.tokens import Token, find_token
@@ -29,14 +27,16 @@ _ALWAYS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
 class Call:
-    def __init__(self, request: Request, body: bytes) -> None:
-        # Starlette would read these as Latin-1, where mail servers send UTF-8, and search them at each use.
-        self.fields = [(name.decode(), value.decode(errors="surrogateescape")) for name, value in request.headers.raw]
-        self.headers, self._body = dict(self.fields), body
-        self.query = _query(request.scope["query_string"])
-        self.service: Service = request.scope["service"]
-        self.record: Record = request.scope["record"]
-        self.config: Config = self.service.config
+    def __init__(self, request: WireRequest, service: Service, record: Record) -> None:
+        # Starlette would read these as Latin-1, where mail servers send UTF-8.
+        self.fields = [(name.decode(), value.decode(errors="surrogateescape")) for name, value in request.fields]
+        self.headers, self._body = dict(self.fields), request.body
+        self.method, self.path, self.query = (
+            request.method,
+            request.path,
+            _query(request.query) if request.query else [],
+        )
+        self.service, self.config, self.record = service, service.config, record
 
     def body(self) -> bytes:
         # rspamc names the coding in a field of its own.

@@ -1,17 +1,15 @@
 """One HTTP connection, served by the same workers and under the same limits as the other protocols.
 
 uvicorn would need an event loop beside the workers, sets no limit on a slow request or a long header, and refuses a
-malformed one in plain text. So its parser is used alone, and the Starlette app is called once a request is whole.
+malformed one in plain text. So its parser is used alone, and Starlette's router is called once a request is whole.
 """
 
 import time
-from contextlib import suppress
 
 from starlette.exceptions import HTTPException
-from starlette.types import Message
 
-from hamwise.server.http.app import APP, ROUTES
-from hamwise.server.http.calls import error_response
+from hamwise.server.http.app import ROUTES, respond
+from hamwise.server.http.calls import Call, error_response
 from hamwise.server.http.wire import RequestReader, WireRequest, response_head
 from hamwise.server.records import Record
 from hamwise.server.service import Parting, Service
@@ -83,7 +81,7 @@ class HttpConversation:
         if request.path in ROUTES:  # any other path could be anything, a secret included
             record.protocol, record.action = ROUTES[request.path].protocol, f"{request.method} {request.path}"
         try:
-            start, body = self._call_app(request)
+            response = respond(Call(request, self._service, record))
         except Exception as error:  # only the log has paths and causes
             record.failed(error)
             return self._refuse(HTTPException(500, "the request failed; see the server's log"))
@@ -91,28 +89,5 @@ class HttpConversation:
         self._record, self._served = Record("http", self._peer), True
         if not request.keep_alive:
             self._finish()
-        head = response_head(start["status"], start["headers"], keep_alive=request.keep_alive)
-        return head if request.method == "HEAD" else head + bytes(body["body"])
-
-    def _call_app(self, request: WireRequest) -> list[Message]:
-        """With the body at hand and no endpoint that awaits anything else, the app runs to its end in one step."""
-        sent: list[Message] = []
-
-        async def receive() -> Message:
-            return {"type": "http.request", "body": request.body}
-
-        async def send(message: Message) -> None:
-            sent.append(message)
-
-        scope = {
-            "type": "http",
-            "method": request.method,
-            "path": request.path,
-            "query_string": request.query,
-            "headers": request.fields,
-            "service": self._service,
-            "record": self._record,
-        }
-        with suppress(StopIteration):
-            APP(scope, receive, send).send(None)
-        return sent
+        head = response_head(response.status_code, response.raw_headers, keep_alive=request.keep_alive)
+        return head if request.method == "HEAD" else head + response.body
