@@ -59,6 +59,8 @@ def table(data: bytes) -> None:
     counted, copy = native.Table(), native.Table()
     counted.reserve(native.about_how_many([tokens, text]))
     counted.add(tokens, True, 1, len(text) ** 2 % 2**32)
+    counted.closed = len(text) % 3 == 0
+    counted.add(text, False, 1, 1)
     with contextlib.suppress(ValueError):
         counted.load({sum(text[:1]) % 40: text[1:]}, page_bits)
     counted.subtract(tokens[: len(tokens) // 2], False, 1, 1)

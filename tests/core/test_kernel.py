@@ -77,6 +77,16 @@ def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
         native.unpack_lesson(bundle[:-1], 0)
 
 
+def test_a_closed_table_keeps_to_its_tokens():
+    table, other = native.Table(), native.Table()
+    table.add(packed([1]), False, 1, 5)
+    other.add(packed([1, 3]), True, 1, 7)
+    table.closed = True
+    table.add(packed(range(1, 1000)), False, 1, 5)
+    table.load(dict(enumerate(other.dump(0))), 0)
+    assert (len(table), table.counts(packed([1, 3]))) == (1, [(2, 1, 10, 7), (0, 0, 0, 0)])
+
+
 def test_distinct_tokens_are_counted_roughly():
     tokens = native.scan([(kinds.WORD, kinds.WORDS, b"", b" ".join(b"w%d" % number for number in range(500_000)))])
     assert native.about_how_many([tokens, b"", tokens[5000:]]) == pytest.approx(500_000, rel=0.2)

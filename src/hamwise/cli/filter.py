@@ -6,6 +6,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
+from hamwise.cli import recipes
 from hamwise.cli.delivery import PATIENCE, pieces_of
 from hamwise.cli.opening import open_filter
 from hamwise.cli.terminal import warn
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
 _TEMPFAIL = "--tempfail"
-_PLAIN_OPTIONS = ("--db", "--config", "--user")
 _RESERVE_BYTES = 2 << 20  # given up when memory runs out, so that there is enough to pass the message on
 
 
@@ -33,16 +33,7 @@ def configure(parser: "ArgumentParser") -> None:
 
 
 def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
-    """A usual recipe's options, or None. This spares it argparse, which is a tenth of the time for one message."""
-    given = SimpleNamespace(tempfail=False, journal=None, db=None, config=None, user=None)
-    for argument in (rest := iter(arguments)):
-        if argument == _TEMPFAIL:
-            given.tempfail = True
-        elif argument in _PLAIN_OPTIONS and not (value := next(rest, "-")).startswith("-"):
-            setattr(given, argument.removeprefix("--"), value)
-        else:
-            return None
-    return given
+    return recipes.read(arguments, {"tempfail": False, **recipes.STORE}, journal=None)
 
 
 def run(given: "Namespace") -> int:

@@ -2,15 +2,17 @@
 
 import os
 import sys
-from argparse import Action, ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hamwise.cli import UsageError
 from hamwise.cli.terminal import warn
 from hamwise.mail import attached_messages, shown
 from hamwise.results import Label
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 _LABELS: tuple[Label, ...] = ("spam", "ham")
 _REPORTS_FROM_ONE_SENDER = 3
@@ -19,17 +21,20 @@ _GLANCE_BYTES = 256 << 10
 _OF_A_REPORT = (b"/rfc822", b"/RFC822", b".eml")
 
 
-class _PathsOrLabel(Action):
-    def __call__(self, parser: ArgumentParser, given: Namespace, values: Any, option: str | None = None) -> None:
-        setattr(given, self.dest, [*getattr(given, self.dest), *values])
-        if not values:
-            given.text_labels = {*given.text_labels, self.dest}
+def add_labelled(parser: "ArgumentParser") -> None:
+    from argparse import Action
 
+    class PathsOrLabel(Action):
+        def __call__(
+            self, parser: "ArgumentParser", given: "Namespace", values: Any, option: str | None = None
+        ) -> None:
+            setattr(given, self.dest, [*getattr(given, self.dest), *values])
+            if not values:
+                given.text_labels = {*given.text_labels, self.dest}
 
-def add_labelled(parser: ArgumentParser) -> None:
     for label in _LABELS:
         meaning = f"{label} to learn; with no PATH, the label of --text"
-        parser.add_argument(f"--{label}", nargs="*", action=_PathsOrLabel, default=[], metavar="PATH", help=meaning)
+        parser.add_argument(f"--{label}", nargs="*", action=PathsOrLabel, default=[], metavar="PATH", help=meaning)
     parser.add_argument("--text", nargs="*", action="extend", help="short texts to learn: --spam --text 'You won'")
     parser.add_argument(
         "--attached", action="store_true", help="learn the messages attached to those of --spam and --ham instead"
@@ -37,7 +42,7 @@ def add_labelled(parser: ArgumentParser) -> None:
     parser.set_defaults(text_labels=set())
 
 
-def take_texts(given: Namespace) -> list[tuple[str, Label]]:
+def take_texts(given: "Namespace") -> list[tuple[str, Label]]:
     """The labelled texts. After a bare --text, they are what --spam and --ham name, which are then left empty."""
     if given.text is None:
         if given.text_labels:

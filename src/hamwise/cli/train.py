@@ -1,21 +1,26 @@
 """Learn from spam and ham. A PATH is a message, an mbox, a Maildir, a folder of messages, or - for standard input."""
 
 import sys
-from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-from hamwise.cli import UsageError, options
+from hamwise.cli import UsageError, recipes
 from hamwise.cli.folders import advice
 from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.lessons import Reports, add_labelled, take_texts
+from hamwise.cli.opening import open_filter
 from hamwise.cli.sent import Junk, read_sent, record
 from hamwise.cli.terminal import printable, progress, remark
 from hamwise.mailboxes import Found, Stored, discover, folder_role
 from hamwise.mailboxes.filed import discover_filed
 from hamwise.parallel import usable_cores
 from hamwise.results import Label, Tally
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 _Lesson = tuple[Stored, Label, str, str | None]  # with its origin and its folder
 
@@ -26,7 +31,9 @@ _CAP_REACHED = (
 )
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: "ArgumentParser") -> None:
+    from hamwise.cli import options
+
     add_labelled(parser)
     parser.add_argument(
         "--auto",
@@ -60,7 +67,14 @@ def configure(parser: ArgumentParser) -> None:
     options.add_table(parser, "labelled texts to learn", labelled=True)
 
 
-def run(given: Namespace) -> int:
+def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
+    plain: dict[str, object] = {"spam": [], "ham": [], "origin": None, "attached": False, **recipes.STORE}
+    return recipes.read(
+        arguments, plain, auto=[], sent=[], folders=[], folder=[], table=[], text=None, text_labels=set()
+    )
+
+
+def run(given: "Namespace") -> int:
     typed = [(text, label, given.origin or "text", None) for text, label in take_texts(given)]
     paths = [*given.spam, *given.ham, *given.auto, *given.folders, *(one for _, *rest in given.folder for one in rest)]
     if not (typed or paths or given.folder or given.table or given.sent):
@@ -82,7 +96,7 @@ def run(given: Namespace) -> int:
         for raw in reports.messages(one.raw, label)
     )
     texts = [*typed, *_texts(given)]
-    with options.open_filter(given) as spam_filter:
+    with open_filter(given) as spam_filter:
         junk = Junk(spam_filter, sent)
         found = chain(opened, junk.sparing(chain(*discovered), reports) if discovered else ())
         lessons = ((message.raw, label, given.origin or origin, folder) for message, label, origin, folder in found)
@@ -118,7 +132,7 @@ def describe(tally: Tally) -> str:
     return report
 
 
-def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str, str | None]]:
+def _texts(given: "Namespace") -> Iterator[tuple[bytes | str, Label, str, str | None]]:
     for path in given.table:
         from hamwise.cli.texts import labelled_texts
 
@@ -126,7 +140,7 @@ def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str, str | No
         yield from ((text, label, origin, None) for _, label, text in labelled_texts(path, given))
 
 
-def _named(given: Namespace, inputs: Inputs) -> Iterator[_Lesson]:
+def _named(given: "Namespace", inputs: Inputs) -> Iterator[_Lesson]:
     """The mail of --spam, --ham and --folder."""
     for name, *paths in given.folder:
         if not name.strip() or not paths:

@@ -163,6 +163,8 @@ def unpack_bundle(bundle: bytes) -> list[bytes]: ...
 class Table:
     """Not safe to change while another thread reads it."""
 
+    closed: bool  # whether it keeps to the tokens that it has, and passes over any others
+
     @property
     def changes(self) -> int:
         """How often `add` and `subtract` have been called."""
@@ -180,8 +182,8 @@ class Table:
     def dump(self, page_bits: int) -> list[bytes]:
         """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""
 
-    def load(self, pages: dict[int, bytes], page_bits: int, new_tokens: bool = True) -> None:
-        """Add the counts of these pages, or only those of the tokens that the table already has."""
+    def load(self, pages: dict[int, bytes], page_bits: int) -> None:
+        """Add the counts of these pages."""
 
 @final
 class Sums:

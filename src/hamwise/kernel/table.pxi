@@ -131,6 +131,7 @@ cdef class Table:
     cdef size_t capacity
     cdef size_t size
     cdef readonly size_t changes
+    cdef public bint closed
 
     def __cinit__(self):
         self.reserve(1)
@@ -182,13 +183,16 @@ cdef class Table:
         cdef const uint8_t* source = tokens
         cdef size_t at, count = len(tokens) // TOKEN_BYTES
         cdef Slot* slot
-        self.reserve(self.size + count)
+        cdef bint closed = self.closed
+        self.reserve(self.size + count * (not closed))
         self.changes += 1
         with nogil:
             for at in range(count):
-                slot = self.claim(self.find_in(source, at, count), read_token(source + at * TOKEN_BYTES))
-                add_to(&slot.counts[spam], messages)
-                add_to(&slot.counts[2 + spam], weight)
+                slot = self.find_in(source, at, count)
+                if not closed or slot.token:
+                    self.claim(slot, read_token(source + at * TOKEN_BYTES))
+                    add_to(&slot.counts[spam], messages)
+                    add_to(&slot.counts[2 + spam], weight)
 
     def subtract(self, bytes tokens not None, bint spam, uint32_t messages, uint32_t weight):
         cdef const uint8_t* source = tokens
@@ -245,7 +249,7 @@ cdef class Table:
         finally:
             free(ends)
 
-    def load(self, dict pages not None, int page_bits, bint new_tokens=True):
+    def load(self, dict pages not None, int page_bits):
         cdef int which, shift = page_shift(page_bits)
         cdef bytes packed
         cdef const uint8_t* source
@@ -265,7 +269,7 @@ cdef class Table:
                     count += 1
                 for number in range(count):
                     slot = self.find(entries[number].token)
-                    if new_tokens or slot.token:
+                    if not self.closed or slot.token:
                         self.claim(slot, entries[number].token)
                         for which in range(COUNTS):
                             add_to(&slot.counts[which], entries[number].counts[which])

@@ -1,7 +1,7 @@
 """Shelves as SQLite tables, each shared by all users."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -35,9 +35,9 @@ class SqliteShelves:
 
     def get(self, shelf: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         if isinstance(names, range):
-            return self._select(shelf, "name >= ? AND name < ?", self._full(names.start), self._full(names.stop))
+            return self._select(shelf, "name >= ? AND name < ?", *self._full(shelf, (names.start, names.stop)))
         found: dict[Name, bytes] = {}
-        rest = map(self._full, sorted(names))
+        rest = self._full(shelf, sorted(names))
         while some := list(islice(rest, _NAMES_A_QUERY)):
             found |= self._select(shelf, f"name IN ({','.join('?' * len(some))})", *some)
         return found
@@ -67,9 +67,10 @@ class SqliteShelves:
                 if shelf in edits.cleared:
                     run(f"DELETE FROM {shelf} WHERE name >= ? AND name < ?", self._bounds(shelf))
                 if names := edits.deleted[shelf]:
-                    run_many(f"DELETE FROM {shelf} WHERE name = ?", zip(map(self._full, names)))
+                    run_many(f"DELETE FROM {shelf} WHERE name = ?", zip(self._full(shelf, names)))
                 if values := edits.put[shelf]:
-                    rows = ((self._full(name), values[name]) for name in sorted(values))
+                    names = sorted(values)
+                    rows = zip(self._full(shelf, names), map(values.__getitem__, names), strict=True)
                     run_many(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?)", rows)
 
     def _select(self, shelf: str, condition: str, *arguments: int | bytes) -> dict[Any, bytes]:
@@ -77,8 +78,8 @@ class SqliteShelves:
         with self._using(shelf):
             return dict(self._connection.execute(f"SELECT {own_name}, value FROM {shelf} WHERE {condition}", arguments))
 
-    def _full(self, name: int | bytes) -> int | bytes:
-        return self._model * NUMBERS + name if isinstance(name, int) else self._model.to_bytes(_ID_BYTES) + name
+    def _full(self, shelf: str, names: Iterable[Any]) -> Iterator[Any]:
+        return map(self._bounds(shelf)[0].__add__, names)
 
     def _bounds(self, shelf: str) -> list[int | bytes]:
         models = self._model, self._model + 1

@@ -48,7 +48,8 @@ def load(archive: Archive, tokens: bytes | None) -> tuple[Model, Schedule, bool]
     elif tokens is not None and 2 * len(pages := native.pages_of(tokens, page_bits)) <= 1 << page_bits:
         model.table.reserve(len(tokens))  # sparse, so that the pages' other tokens are turned away quickly
         model.table.add(tokens, False, 0, 0)
-        model.table.load(archive.need(CACHE, pages, head.cache), page_bits, whole := False)
+        model.table.closed, whole = True, False
+        model.table.load(archive.need(CACHE, pages, head.cache), page_bits)
     else:
         model.table.reserve(size)
         for first in range(0, 1 << page_bits, 4096):  # a part at a time, to hold little beside the table

@@ -21,7 +21,7 @@ _MAY_REMOVE = frozenset(("display", "opacity", "position", "overflow", *_OFFSETS
 _SAME_AS = {"background-color": "background", "overflow-x": "overflow", "overflow-y": "overflow"}
 # The usual names spare most messages the import of a CSS library.
 _NAMED = {"white": "fff", "black": "000", "blue": "00f", "red": "f00", "navy": "000080", "gray": "808080"}
-_LENGTH = re.compile(r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)")
+_LENGTH = r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)"
 
 
 class Look(NamedTuple):
@@ -126,11 +126,12 @@ def _is_below(length: str | None, limit: float, whole: float) -> bool:
 
 def _size_in_shorthand(font: str) -> str:
     sizes = (word.partition("/")[0] for word in font.split())
-    return next((size for size in sizes if size == "0" or (_LENGTH.fullmatch(size) and not size.isdigit())), "")
+    return next((size for size in sizes if size == "0" or (re.fullmatch(_LENGTH, size) and not size.isdigit())), "")
 
 
+@lru_cache(maxsize=512)
 def _pixels(length: str, inherited: float) -> float | None:
-    found = _LENGTH.fullmatch(length)
+    found = re.fullmatch(_LENGTH, length)
     if not found:
         return None
     if found[2] in _RELATIVE:
