@@ -10,8 +10,9 @@ import speed
 import store
 from corpus import read_corpus
 
-ON_THE_FIRST = {"speed": speed.against_peers, "store": store.costs, "redis": redis_store.sizing}
+ON_THE_FIRST = {"stages": speed.stages, "store": store.costs, "redis": redis_store.sizing}
 ON_ALL = {
+    "speed": speed.against_peers,
     "accuracy": accuracy.against_peers,
     "first-day": accuracy.first_day,
     "histories": accuracy.histories,
@@ -23,7 +24,7 @@ ON_ALL = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", type=Path, help="folders with an index; speed is taken on the first")
+    parser.add_argument("corpora", nargs="+", type=Path, help="folders with an index; some parts use only the first")
     parser.add_argument("--only", nargs="+", choices=[*ON_THE_FIRST, *ON_ALL], default=["speed", "accuracy"])
     options = parser.parse_args()
     corpora = {folder.name: read_corpus(folder.resolve()) for folder in options.corpora}

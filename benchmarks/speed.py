@@ -1,29 +1,39 @@
-"""Whole-process times beside bogofilter's, taken in turns so that both meet the same machine. Needs GNU time."""
+"""Whole-process times beside bogofilter's, taken in turns so that both meet the same machine. Needs GNU time.
 
+    python benchmarks/speed.py CORPUS [CORPUS ...]
+
+Each corpus is trained on and classified. The first also gives the single messages and the tenfold mail.
+"""
+
+import compileall
+import os
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import fast_mail_parser
-from corpus import Letter, of_class, program, write_mbox
+from corpus import Letter, of_class, program, read_corpus, write_mbox
 from learners import ScikitLearn
 
+import hamwise
 from hamwise import Filter
+from hamwise.filter.digest import digest_of
 from hamwise.kernel import native
 from hamwise.mailboxes import read_mail
 from hamwise.reading.content import Content
 from hamwise.reading.message import open_message
 from hamwise.reading.tokens import Reading
 
-ROUNDS = 7
+ROUNDS = 5
 ONE_MESSAGE_ROUNDS = 60
 
 
@@ -36,44 +46,47 @@ class Cost(NamedTuple):
         return f"{self.clock:.3f} s, {self.cpu:.2f} s CPU, {self.megabytes:.0f} MB"
 
 
-def against_peers(mail: Sequence[Letter]) -> None:
+def against_peers(corpora: Mapping[str, Sequence[Letter]]) -> None:
+    compileall.compile_dir(hamwise.__path__[0], quiet=1)
+    first = next(iter(corpora.values()))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        train, classify = _bulk(folder, mail, 1, ROUNDS)
-        print(f"model: {(folder / 'model').stat().st_size / 1e6:.1f} MB", end=", ")
-        print(f"bogofilter's {(folder / 'words' / 'wordlist.db').stat().st_size / 1e6:.1f} MB")
-        _one_message(folder, mail)
-        _stages(folder, mail)
-        peer = ScikitLearn()
-        print(f"scikit-learn, without start-up: train {_cpu(lambda: peer.learn(mail)):.2f} s CPU", end=", ")
-        print(f"classify {_cpu(lambda: peer.score(mail)):.2f} s CPU")
-        print("At ten times the mail:")
-        big_train, big_classify = _bulk(folder, mail, 10, 1)
-        print(
-            f"train grew {big_train.clock / train.clock:.1f} times, classify {big_classify.clock / classify.clock:.1f}"
-        )
-        print(f"model: {(folder / 'model').stat().st_size / 1e6:.1f} MB")
-        _one_message(folder, mail)
+        os.environ["XDG_CONFIG_HOME"] = name  # no settings
+        for corpus, mail in corpora.items():
+            print(f"{corpus}, {len(mail)} messages:")
+            _bulk(folder, mail)
+            if mail is first:
+                _one_message(folder, mail)
+        _write_classes(folder, first, 10)
+        print(f"train, ten times the first corpus: {_run(folder, _train())}; model {_size(folder / 'model')}")
 
 
-def _bulk(folder: Path, mail: Sequence[Letter], copies: int, rounds: int) -> tuple[Cost, Cost]:
+def _train() -> str:
+    return f"rm -f model; {shlex.quote(program('hamwise'))} train --db model --ham ham --spam spam"
+
+
+def _write_classes(folder: Path, mail: Sequence[Letter], copies: int) -> None:
     for label in ("ham", "spam"):
         write_mbox(folder / label, multiplied(of_class(mail, label), copies))
-    write_mbox(folder / "all", multiplied(mail, copies))
+
+
+def _bulk(folder: Path, mail: Sequence[Letter]) -> None:
+    _write_classes(folder, mail, 1)
+    write_mbox(folder / "all", (letter.raw for letter in mail))
+    os.sync()  # or the first commit waits for these files
     ours, theirs = shlex.quote(program("hamwise")), f"{program('bogofilter')} -C -d words -M"
     jobs = {
-        "train": (
-            f"rm -f model; {ours} train --db model --ham ham --spam spam",
-            f"rm -rf words; mkdir words; {theirs} -n <ham; {theirs} -s <spam",
-        ),
+        "train": (_train(), f"rm -rf words; mkdir words; {theirs} -n <ham; {theirs} -s <spam"),
         "classify": (f"{ours} classify --db model all", f"{theirs} -T <all || [ $? -lt 3 ]"),
     }
-    costs = []
     for job, commands in jobs.items():
-        us, them = _medians([[_run(folder, command) for command in commands] for _ in range(rounds)])
-        print(f"{job}: {us}; bogofilter {them}; {them.clock / us.clock:.2f}x, {them.cpu / us.cpu:.2f}x by CPU")
-        costs.append(us)
-    return costs[0], costs[1]
+        us, them = _medians([[_run(folder, command) for command in commands] for _ in range(ROUNDS)])
+        print(f"  {job}: {us}; bogofilter {them}; {them.clock / us.clock:.2f}x, {them.cpu / us.cpu:.2f}x by CPU")
+    print(f"  model {_size(folder / 'model')}; bogofilter's {_size(folder / 'words/wordlist.db')}")
+
+
+def _size(path: Path) -> str:
+    return f"{path.stat().st_size / 1e6:.0f} MB"
 
 
 def multiplied(mail: Sequence[Letter], copies: int) -> Iterator[bytes]:
@@ -85,11 +98,12 @@ def multiplied(mail: Sequence[Letter], copies: int) -> Iterator[bytes]:
 
 
 def _one_message(folder: Path, mail: Sequence[Letter]) -> None:
-    hamwise = program("hamwise")
+    """Lessons go to a copy of the model, so that every verdict meets the same one."""
+    shutil.copy(folder / "model", folder / "taught")
     jobs = {
         "python -c pass": [sys.executable, "-c", "pass"],
-        "filter": [hamwise, "filter", "--db", "model"],
-        "one lesson": [hamwise, "train", "--db", "model", "--ham", "-"],
+        "filter": [program("hamwise"), "filter", "--db", "model"],
+        "one lesson": [program("hamwise"), "train", "--db", "taught", "--ham", "-"],
         "bogofilter -p": [program("bogofilter"), "-C", "-d", "words", "-p", "-e"],
     }
     html = [letter for letter in mail if b"text/html" in letter.raw.lower()]
@@ -102,26 +116,34 @@ def _one_message(folder: Path, mail: Sequence[Letter]) -> None:
                 subprocess.run(command, input=raw, cwd=folder, stdout=subprocess.DEVNULL, check=True)
                 times[job].append(time.perf_counter() - start)
         medians = {job: statistics.median(each) for job, each in times.items() if each}
-        ratios = (f"{job} {1000 * one:.0f} ms ({one / medians['python -c pass']:.1f})" for job, one in medians.items())
-        print(f"{kind}:", ", ".join(ratios))
+        ratios = (f"{job} {1000 * one:.0f} ms ({one / medians['python -c pass']:.2f})" for job, one in medians.items())
+        print(f"  {kind}:", ", ".join(ratios))
 
 
-def _stages(folder: Path, mail: Sequence[Letter]) -> None:
-    raws = [letter.raw for letter in mail]
-    readings, scorer = list(map(Reading, raws)), Filter(folder / "model")._bench(None).judge
+def stages(mail: Sequence[Letter]) -> None:
+    """Where the time goes on one core, beside the MIME library alone and scikit-learn."""
+    raws, spam_filter = [letter.raw for letter in mail], Filter(":memory:")
+    spam_filter.learn_many((letter.raw, letter.label) for letter in mail)
+    readings, scorer = list(map(Reading, raws)), spam_filter._bench(None).judge
     opened = [open_message(raw, set()) for raw in raws]
-    stages: dict[str, tuple[Callable[[Any], object], Sequence[Any]]] = {
-        "splitting the mbox": (lambda path: sum(1 for _ in read_mail(path)), [str(folder / "all")]),
-        "reading in all": (Reading, raws),
-        "  the header's fields": (lambda raw: open_message(raw, set()), raws),
-        "  MIME, charsets and HTML": (lambda message: Content(message, set()), opened),
-        "  scanning and hashing": (lambda reading: native.scan(reading.fields), readings),
-        "look-up and sum": (lambda reading: scorer.score(reading.tokens), readings),
-        "the floor: the MIME library alone": (_parse_only, raws),
-    }
-    for stage, (work, items) in stages.items():
-        seconds = min(_cpu(lambda w=work, i=items: sum(w(item) is None for item in i)) for _ in range(3))
-        print(f"{stage:36}{1e6 * seconds / len(mail):6.0f} microseconds a message")
+    with tempfile.NamedTemporaryFile() as mbox:
+        write_mbox(Path(mbox.name), raws)
+        each: dict[str, tuple[Callable[[Any], object], Sequence[Any]]] = {
+            "splitting the mbox": (lambda path: sum(1 for _ in read_mail(path)), [mbox.name]),
+            "reading in all": (Reading, raws),
+            "  the header's fields": (lambda raw: open_message(raw, set()), raws),
+            "  MIME, charsets and HTML": (lambda message: Content(message, set()), opened),
+            "  scanning and hashing": (lambda reading: native.scan(reading.fields), readings),
+            "look-up and sum": (lambda reading: scorer.score(reading.tokens), readings),
+            "a lesson's identity, date and sender": (lambda reading: digest_of(reading, ()), readings),
+            "the floor: the MIME library alone": (_parse_only, raws),
+        }
+        for stage, (work, items) in each.items():
+            seconds = min(_cpu(lambda w=work, i=items: sum(w(item) is None for item in i)) for _ in range(3))
+            print(f"{stage:38}{1e6 * seconds / len(mail):6.0f} microseconds a message")
+    peer = ScikitLearn()
+    print(f"scikit-learn, without start-up: train {_cpu(lambda: peer.learn(mail)):.2f} s CPU", end=", ")
+    print(f"classify {_cpu(lambda: peer.score(mail)):.2f} s CPU")
 
 
 def _parse_only(raw: bytes) -> None:
@@ -139,11 +161,17 @@ def _cpu(work: Callable[[], object]) -> float:
 def _run(folder: Path, command: str) -> Cost:
     start = time.perf_counter()
     timed = [program("time"), "-o", "cost", "-f", "%U %S %M", "sh", "-c", command]
-    subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     clock = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{command}: {done.stderr}")
     user, system, kilobytes = map(float, (folder / "cost").read_text().split())
     return Cost(clock, user + system, kilobytes / 1000)
 
 
 def _medians(rounds: list[list[Cost]]) -> list[Cost]:
     return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+
+
+if __name__ == "__main__":
+    against_peers({Path(name).name: read_corpus(Path(name).resolve()) for name in sys.argv[1:]} or sys.exit(__doc__))
