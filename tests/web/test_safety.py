@@ -75,6 +75,12 @@ def test_a_locked_store_gets_a_notice_and_nothing_is_half_done(review, trained):
     assert trained.senders.trusted() == [] and trained.journal.entry(1).label is None
 
 
+def test_a_damaged_journal_is_named_and_leaves_the_pages_that_do_not_need_it(review, trained):
+    Path(trained.journal.path).write_bytes(b"rubbish" * 100)
+    assert [review.ask("GET", path).status for path in ("/", "/senders", "/lessons")] == [503, 200, 200]
+    assert "is not a hamwise journal" in review.ask("GET", "/health").text
+
+
 def test_the_secret_is_not_on_the_browsers_command_line(trained, tmp_path):
     browser, told = tmp_path / "browser", tmp_path / "told"
     browser.write_text(f'#!/bin/sh\necho "$@" > {told}\n')

@@ -3,12 +3,13 @@
 import re
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
-from hamwise.errors import HamwiseError
+from hamwise.errors import HamwiseError, StoreError
 from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
 from hamwise.pages.digest import trouble_with
 from hamwise.pages.explanation import Evidence
@@ -116,7 +117,9 @@ def lessons(desk: Desk, asked: Asked) -> View:
     shown = batches[start : start + _PAGE]
     # A lesson holds no words, but the journal may still know its message.
     keys = desk.filter.last_keys({batch.id for batch in shown if batch.spam + batch.ham == 1})
-    entries = {entry.key: entry for entry in desk.mail.with_keys(set(keys.values()))}
+    entries = {}
+    with suppress(StoreError):
+        entries = {entry.key: entry for entry in desk.mail.with_keys(set(keys.values()))}
     return "lessons.html", {
         "batches": [(batch, entries.get(keys.get(batch.id, b"")), *_origin_in_words(batch.origin)) for batch in shown],
         "newer": max(start - _PAGE, 0) if start else None,
