@@ -59,16 +59,16 @@ FIRST_SLOPE = 1.15
 SLOPE_PER_DECADE = 0.5  # of either class's lessons; the best slopes were 2 to 4 with 20 a class, and 4 to 7 with 1,000
 HANDFUL_OF_HAM = 2  # halves the slope; without it, 1 ham beside 500 spam lost a third of the ham
 SLOPE_FIRMNESS = 100.0  # a prior within a tenth: near copies among the lessons make a free slope erratic
-BOUNDARY_BY_IMBALANCE = 0.7  # raw scores drift towards the larger class: by 0.7 to 0.9 for each e-fold
+BOUNDARY_BY_IMBALANCE = 0.65  # for each e-fold: raw scores drift towards the larger class. At 0.7, thin50 lost more ham
 BOUNDARY_FIRMNESS = 0.2  # a prior within about 2 in log-odds
-SPAM_ODDS = 0.45  # of new mail, whatever the folders hold; the corpora have 0.17 to 0.46
+SPAM_ODDS = 0.43  # of new mail, whatever the folders hold; the corpora have 0.17 to 0.46
 FAINT_SPAM, FAINT_SPAM_SCORE = 0.1, 6.4  # this share of the spam scores at most this, a little above the cut-off
 ROOMY_SAY = 30.0  # about ten words, or the least header that a server leaves; with less, a positive intercept fades
 
 # Mail unlike the lessons.
 ODD_SHARE = 0.15  # of a class's own lessons, which are doubted too: the price in spam caught
 LEAST_LIKENESS = 0.25  # expected even of a class whose few lessons share nothing
-UNLIKE_POWER = 2.0  # at 1, a model of enron2 still junks over 1% of sa's ham
+UNLIKE_POWER = 2.0  # at 1, one corpus's model still junks over 1% of another's ham
 UNSURE_SCORE = 1.3  # doubt stops here, just inside the ham cut-off; going on to 0 spoils the ranking
 
 # Corrections.
