@@ -17,7 +17,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import cycle, islice
+from itertools import cycle, islice, product
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ PARTS = ("call", "throughput", "memory", "relabel", "users")
 CONNECTIONS = 32
 CALLS = 500
 SPAM_SIGNS = (b"Spam: True", b'"verdict": "spam"', b"HAMWISE_SPAM", b"BAYES_SPAM")
-RELABELLINGS = 20
+AT_ONCE = {"relabellings": ("Set", 20), "forgettings": ("Remove", 5)}
 LESSONS_A_USER = 20
 SETTINGS = '[serve]\nallow_tell = true\nshared_user = "everyone"\n'
 # The Bayes plug-in alone, in one database for all users, and one rule that consults it.
@@ -80,7 +81,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--db", help="an empty store to use, such as a redis:// URL; it is left filled")
     parser.add_argument("--workers", type=int, help="default: the daemon's own")
-    parser.add_argument("--seconds", type=float, default=5, help="the length of each of three turns")
+    parser.add_argument("--seconds", type=int, default=20, help="of throughput, for each rival")
     parser.add_argument("--beside", metavar="COMMAND", help="another installation's hamwise, to take turns with")
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
     parser.add_argument("--users", type=int, default=1000)
@@ -185,17 +186,16 @@ def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Loa
                 client.close()
 
 
-def take_turns(rivals: dict[str, tuple[Server, list[bytes]]], seconds: float) -> dict[str, float]:
-    """Each rival is given by its middle run of three, and so is its rate."""
-    runs: dict[str, list[Load]] = {name: [] for name in rivals}
+def take_turns(rivals: dict[str, tuple[Server, list[bytes]]], seconds: int) -> dict[str, float]:
+    """Gives their rates. Turns last a second, since a shared machine's speed changes from one second to the next."""
+    totals = {name: Load(0, [], 0, 0) for name in rivals}
+    endless = {name: cycle(requests) for name, (_, requests) in rivals.items()}
     for server, requests in rivals.values():
         load(server, requests[:200])
-    for _ in range(3):
-        for name, (server, requests) in rivals.items():
-            runs[name].append(load(server, cycle(requests), seconds))
-    middle = {name: sorted(its, key=lambda run: run.rate)[1] for name, its in runs.items()}
-    print(*(f"{name}: {run}" for name, run in middle.items()), sep="\n", flush=True)
-    return {name: run.rate for name, run in middle.items()}
+    for _, (name, (server, _requests)) in product(range(seconds), rivals.items()):
+        totals[name] = Load(*map(add, totals[name], load(server, endless[name], 1)))
+    print(*(f"{name}: {total}" for name, total in totals.items()), sep="\n", flush=True)
+    return {name: total.rate for name, total in totals.items()}
 
 
 def compare_calls(server: Server, folder: Path, lessons: Sequence[Letter], new: Sequence[Letter]) -> None:
@@ -237,10 +237,10 @@ def watch_relabelling(server: Server, lessons: Sequence[Letter], checks: Sequenc
                 sys.exit(f"the server answered {reply!r}")
 
     idle = megabytes(server.pid)
-    for what, action in (("relabellings", "Set"), ("forgettings", "Remove")):
+    for what, (action, count) in AT_ONCE.items():
         began, peak = time.perf_counter(), idle
-        with ThreadPoolExecutor(RELABELLINGS) as clients:
-            told = [clients.submit(tell, letter, action) for letter in lessons[:RELABELLINGS]]
+        with ThreadPoolExecutor(count) as clients:
+            told = [clients.submit(tell, letter, action) for letter in lessons[:count]]
             while wait(told, 0.01).not_done:
                 peak = max(peak, megabytes(server.pid))
         seconds = time.perf_counter() - began
@@ -249,7 +249,7 @@ def watch_relabelling(server: Server, lessons: Sequence[Letter], checks: Sequenc
         load(server, checks[:500])
         after = megabytes(server.pid)
         print(
-            f"{RELABELLINGS} {what} at once, in {seconds:.1f} s: {idle:.0f} MB idle, {max(peak, after):.0f} at most, "
+            f"{count} {what} at once, in {seconds:.1f} s: {idle:.0f} MB idle, {max(peak, after):.0f} at most, "
             f"{after:.0f} afterwards ({after / idle:.2f} times idle)",
             flush=True,
         )

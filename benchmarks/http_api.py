@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--workers", type=int, default=2, help="of hamwise, and of rspamd")
-    parser.add_argument("--seconds", type=float, default=5, help="the length of each of three turns")
+    parser.add_argument("--seconds", type=int, default=20, help="of throughput, for each rival")
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
     parser.add_argument("--no-rspamd", action="store_true")
     given = parser.parse_args()
@@ -82,7 +82,7 @@ def post(route: str, raw: bytes) -> bytes:
     return f"POST {route} HTTP/1.1\r\n{fields}\r\n\r\n".encode() + raw
 
 
-def compare(rivals: dict[str, tuple[Server, list[bytes]]], seconds: float) -> None:
+def compare(rivals: dict[str, tuple[Server, list[bytes]]], seconds: int) -> None:
     rates = take_turns(rivals, seconds)
     for name in ("/v1/classify", "/checkv2"):
         beside_rspamd = f", {rates[name] / rates['rspamd']:.1f} times rspamd" if "rspamd" in rates else ""
