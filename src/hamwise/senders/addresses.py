@@ -38,10 +38,8 @@ def header_of(message: Headed) -> Entity | None:
 
 def sender_of(header: Entity) -> bytes:
     """The address in From. Empty unless there is exactly one, since mail clients differ on which of several to show."""
-    if header.names.count(b"from") != 1:
-        return b""
-    value = header.values[header.names.index(b"from")]
-    return _only_address(value) if len(value) <= limits.FIELD_BYTES else b""
+    values = header.every(b"from")
+    return _only_address(values[0]) if len(values) == 1 and len(values[0]) <= limits.FIELD_BYTES else b""
 
 
 @lru_cache(maxsize=2048)  # most mail is from senders who have written before
@@ -52,7 +50,7 @@ def _only_address(value: bytes) -> bytes:
 
 def addresses_of(header: Entity, *names: bytes) -> set[bytes]:
     """The well-formed addresses in all fields of these names."""
-    values = (value for name, value in zip(header.names, header.values, strict=True) if name in names)
+    values = (value for name in names for value in header.every(name))
     return {address for value in values for address in addresses_in(value) if address}
 
 

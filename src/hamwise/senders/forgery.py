@@ -29,9 +29,8 @@ _FINDINGS = (
 
 
 def is_forged(header: Entity, address: bytes) -> bool:
-    if _FIELD not in header.names:
+    if not (fields := header.every(_FIELD)):
         return False
-    fields = [value for name, value in zip(header.names, header.values, strict=True) if name == _FIELD]
     fields = [value[: limits.FIELD_BYTES].lower() for value in fields[:_MOST_FIELDS]]
     if b"fail" not in b"".join(fields):
         return False

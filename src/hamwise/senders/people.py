@@ -180,7 +180,7 @@ def _doubt(ruling: Ruling, header: Entity, address: bytes, is_own: bool) -> str:
     if ruling.rule == "blocked":
         return _OWN_ADDRESS if is_own and by_domain else ""
     # People also write to themselves with everyone else in Bcc, so To is a last resort, and only for a whole domain.
-    for name in [name for name in _DELIVERY_FIELDS if name in header.names] or [b"to"] * by_domain:
+    for name in [name for name in _DELIVERY_FIELDS if header.has(name)] or [b"to"] * by_domain:
         is_own = is_own or (address in (value := header.field(name)).lower() and addresses_in(value) == [address])
     return _OWN_ADDRESS if is_own else _FORGED if is_forged(header, address) else ""
 

@@ -27,7 +27,7 @@ class SentMail:
 
 def _parties(header: Entity) -> tuple[set[bytes], set[bytes]]:
     """The user's own addresses, and those that they chose to write to."""
-    if b"resent-from" in header.names:  # passed on as it came: From and To are other people's
+    if header.has(b"resent-from"):  # passed on as it came: From and To are other people's
         return addresses_of(header, b"resent-from"), addresses_of(header, b"resent-to", b"resent-cc", b"resent-bcc")
     authors, recipients = addresses_of(header, b"from"), addresses_of(header, b"to", b"cc", b"bcc")
     if (addresses_of(header, b"delivered-to") - authors) & recipients and not authors & recipients:
