@@ -52,7 +52,8 @@ def run(given: Namespace) -> int:
     print(f"Size:     {status.size / 1e6:.1f} MB, capped at {status.cap / 1e6:g} MB")
     print(f"Cut-offs: spam above {spam_filter.spam_cutoff}, ham up to {spam_filter.ham_cutoff}")
     if correspondents:
-        print(f"Known:    {correspondents} people you have written to, whose mail is never spam")
+        people = "person" if correspondents == 1 else "people"
+        print(f"Known:    {correspondents} {people} you have written to, whose mail is never spam")
     if status.users:
         on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
         print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")
