@@ -42,6 +42,7 @@ def load(archive: Archive, tokens: bytes | None) -> tuple[Model, Schedule, bool]
     page_bits, size, *counts = _HEADER.unpack_from(header)
     model, whole = Model.from_summary(header[_HEADER.size :]), True
     if page_bits == _NO_PAGES:
+        model.table.reserve(size)
         weights = _snapshot_weights(archive)
         for number, lesson in archive.numbered(weights).items():
             model.table.add(lesson.tokens, lesson.spam, 1, weights[number])
