@@ -214,3 +214,11 @@ def test_odd_folder_names_and_keywords_survive(new_home):
     assert home.everything()[junk][-1][1:] == ({b"$Forwarded", 2024, b"a+b:c"}, new)
     home.drag(new, junk, "2024")
     assert home.run_pass(junk_folder=junk).corrections == ["ham"]
+
+
+@pytest.mark.parametrize("days_ago", [0, 300])
+def test_the_first_pass_says_what_sent_gave(new_home, days_ago):
+    home = new_home().fill()
+    home.client.create_folder("Sent")
+    home.deliver(sent("bob@example.com"), sent("cy@example.com"), to="Sent", days_ago=days_ago)
+    assert any("written to 2 people" in note for note in home.run_pass().notes)

@@ -77,10 +77,11 @@ class Study:
             self._refused.add(folder)
             return
         headers = {one.uid: header for one, header in self._mailbox.headers(uids, SENT_FIELDS)}
-        if new := self._round.filter.senders.wrote(headers.values()):
-            self._round.reporter.note(
-                f"{folder} names {new} {'person' if new == 1 else 'people'} whose mail is trusted."
-            )
+        senders = self._round.filter.senders
+        senders.wrote(headers.values())
+        if headers and (known := senders.correspondents()):  # the pass has already noted the latest of them
+            people = "1 person" if known == 1 else f"{known} people"
+            self._round.reporter.note(f"Read {folder}: you have written to {people}, whose mail is never junked.")
         withheld = set(uids) - headers.keys() - self._state.uids(folder, "sent", "unlisted")
         self._state.save(Copy.unlisted(folder, uid, self._round.now) for uid in withheld)
 

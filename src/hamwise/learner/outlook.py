@@ -68,4 +68,5 @@ def _on_numbers(ham: int, spam: int) -> list[str]:
 
 
 def _cure(label: str) -> str:
-    return f"run 'hamwise train --{label} PATH'"
+    on_imap = "move it to Junk" if label == "spam" else "read or file it"
+    return f"run 'hamwise train --{label} PATH' or, in an account that hamwise watches, {on_imap}"
