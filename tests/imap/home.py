@@ -81,6 +81,18 @@ class Home(Owner):
             cleaner.run_pass(mailbox, thorough=thorough)
         return heard
 
+    def junked(self, **details):
+        self.deliver(raw := spam(**details))
+        self.run_pass()
+        assert self.places(raw) == ["Junk"]
+        return raw
+
+    def kept(self, **details):
+        self.deliver(raw := ham(**details))
+        self.run_pass()
+        assert self.places(raw) == ["INBOX"]
+        return raw
+
     def entries(self):
         """The journal, by subject."""
         with Filter(self.db) as model:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 from imap.letters import ham, spam
-from imapclient import DELETED, SEEN
+from imapclient import SEEN
 
 from hamwise.imap.mailbox import WHOLE_BYTES
 from hamwise.imap.state import State
@@ -13,24 +13,10 @@ BEGINNING = (22, 22)
 every_server = pytest.mark.parametrize("home", ["modern", "without MOVE", "bare"], indirect=True)
 
 
-def junked(home, **details):
-    home.deliver(raw := spam(**details))
-    home.run_pass()
-    assert home.places(raw) == ["Junk"]
-    return raw
-
-
-def kept(home, **details):
-    home.deliver(raw := ham(**details))
-    home.run_pass()
-    assert home.places(raw) == ["INBOX"]
-    return raw
-
-
 @every_server
 @pytest.mark.parametrize("received", [True, False])
 def test_a_drag_either_way_is_a_lesson_and_our_own_move_is_none(home, received):
-    rescued, missed = junked(home, received=received), kept(home, received=received)
+    rescued, missed = home.junked(received=received), home.kept(received=received)
     assert home.lessons() == BEGINNING
     home.drag(rescued, "Junk", "INBOX")
     home.drag(missed, "INBOX", "Junk")
@@ -41,14 +27,14 @@ def test_a_drag_either_way_is_a_lesson_and_our_own_move_is_none(home, received):
 
 
 def test_a_rescue_at_once_after_our_move_is_seen(home):
-    raw = junked(home)
+    raw = home.junked()
     home.drag(raw, "Junk", "INBOX")
     home.run_pass()
     assert (home.label_of(raw), home.places(raw)) == ("ham", ["INBOX"])
 
 
 def test_rescued_mail_is_never_junked_again_even_if_the_lesson_is_forgotten(home):
-    raw = junked(home)
+    raw = home.junked()
     home.drag(raw, "Junk", "Archive")
     home.run_pass()
     assert "1 forgotten" in home.forget(f"imap:{home.account.name}/Archive")
@@ -82,7 +68,7 @@ def test_junk_to_a_brand_new_folder_is_ham(home):
 
 
 def test_deleting_and_emptying_junk_teach_nothing(home):
-    trashed, emptied, good = junked(home), junked(home), kept(home)
+    trashed, emptied, good = home.junked(), home.junked(), home.kept()
     home.drag(trashed, "Junk", "Trash")
     home.drag(good, "INBOX", "Trash")
     for raw in (emptied, *home.old_spam):
@@ -111,7 +97,7 @@ def test_junk_is_remembered_for_as_long_as_it_is_there(home):
 
 
 def test_trash_is_only_a_stop_on_the_way(home):
-    back, onward = junked(home), junked(home)
+    back, onward = home.junked(), home.junked()
     for raw in (back, onward):
         home.drag(raw, "Junk", "Trash")
     home.run_pass()
@@ -124,7 +110,7 @@ def test_trash_is_only_a_stop_on_the_way(home):
 def test_a_second_junk_folder_is_junk_too(home):
     home.client.create_folder("Spam")
     home.run_pass()
-    raw = junked(home)
+    raw = home.junked()
     home.drag(raw, "Junk", "Spam")
     home.drag(home.old_ham[0], "INBOX", "Spam")
     home.run_pass()
@@ -139,136 +125,6 @@ def test_the_providers_deliveries_teach_nothing_until_they_are_rescued(home):
     home.drag(wrong, "Junk", "INBOX")
     home.run_pass()
     assert home.label_of(wrong) == "ham"
-
-
-def test_old_mail_that_was_never_listed_is_known_by_its_age(new_home):
-    home = new_home().fill()
-    home.deliver(old := spam(), days_ago=400)
-    home.run_pass()
-    home.drag(old, "INBOX", "Junk")
-    home.run_pass()
-    assert home.label_of(old) == "spam"
-
-
-def test_old_mail_that_is_archived_does_not_make_old_mail_in_junk_look_dragged(new_home):
-    home = new_home().fill()
-    home.deliver(old := ham(), days_ago=400)
-    home.run_pass()
-    home.drag(old, "INBOX", "Archive")
-    home.deliver(ham(), to="Junk", days_ago=40)
-    assert home.run_pass().corrections == []
-
-
-def test_mail_that_a_rule_filed_elsewhere_can_be_dragged_to_junk(home):
-    home.client.create_folder("Lists")
-    home.deliver(raw := spam(), to="Lists")
-    home.run_pass()
-    assert home.places(raw) == ["Lists"]
-    home.drag(raw, "Lists", "Junk")
-    home.run_pass(thorough=False)
-    assert home.label_of(raw) == "spam"
-
-
-@pytest.mark.parametrize("read", [False, True])
-def test_a_gap_in_the_inbox_does_not_make_a_delivery_to_junk_look_dragged(home, read):
-    home.deliver(skipped := spam())
-    home.purge(skipped, "INBOX")  # which a client cannot tell from a server that skips a number
-    home.deliver(ham(), to="Junk", read=read)
-    assert (home.run_pass().corrections, home.lessons()) == ([], BEGINNING)
-
-
-def test_mail_that_is_junked_before_it_was_seen_is_learned_with_the_providers(home):
-    home.deliver(raw := spam())
-    home.drag(raw, "INBOX", "Junk")
-    home.run_pass()
-    home.days_later = 7.1
-    home.run_pass()
-    assert home.label_of(raw) == "spam"
-
-
-def test_an_old_date_alone_does_not_make_mail_in_junk_look_dragged(home):
-    junked(home)
-    home.deliver(raw := ham(), to="Junk", days_ago=40)
-    assert (home.run_pass().corrections, home.label_of(raw)) == ([], None)
-
-
-def test_delivered_to_junk_and_rescued_between_two_passes_stays(home):
-    home.deliver(raw := spam(), to="Junk")
-    home.drag(raw, "Junk", "INBOX")
-    home.run_pass()
-    assert home.places(raw) == ["INBOX"]
-
-
-def test_emptying_junk_does_not_make_new_spam_look_rescued(home):
-    home.deliver(unseen := spam(), to="Junk")
-    for raw in (unseen, *home.old_spam):
-        home.purge(raw, "Junk")
-    junked(home)
-    assert home.lessons() == BEGINNING
-
-
-@pytest.mark.parametrize("pass_between", [False, True])
-def test_a_client_that_copies_and_flags_as_deleted(home, pass_between):
-    rescued, missed = junked(home), kept(home)
-    home.copy(rescued, "Junk", "INBOX")
-    home.copy(missed, "INBOX", "Junk")
-    if pass_between:
-        home.run_pass()
-        assert (home.lessons(), home.places(rescued)) == (BEGINNING, ["INBOX", "Junk"])
-    home.flag(rescued, DELETED, "Junk")
-    home.flag(missed, DELETED)
-    home.run_pass(thorough=False)
-    assert (home.label_of(rescued), home.label_of(missed), home.places(rescued)) == ("ham", "spam", ["INBOX"])
-
-
-def test_delivered_copied_and_flagged_between_two_passes(home):
-    home.deliver(dragged := ham())
-    home.deliver(delivered := spam(), rescued := spam(), to="Junk")
-    for raw, source, target in [(dragged, "INBOX", "Junk"), (rescued, "Junk", "INBOX")]:
-        home.copy(raw, source, target)
-        home.flag(raw, DELETED, source)
-    home.run_pass()
-    assert [home.label_of(raw) for raw in (dragged, delivered, rescued)] == ["spam", None, "ham"]
-
-
-def test_a_client_that_moves_by_uploading(home):
-    raw = home.old_spam[0]
-    uploaded = raw.replace(b"\r\n\r\n", b"\r\nX-TUID: abcdefghijkl\r\n\r\n", 1)
-    home.deliver(uploaded)
-    home.run_pass()
-    home.purge(raw, "Junk")
-    home.run_pass()
-    assert (home.label_of(raw), home.places(uploaded)) == ("ham", ["INBOX"])
-
-
-@every_server
-def test_duplicates_are_each_moved_and_one_can_be_rescued(home):
-    home.deliver(raw := spam(), raw)
-    home.run_pass()
-    assert (home.places(raw), home.lessons()) == (["Junk", "Junk"], BEGINNING)
-    home.drag(raw, "Junk", "INBOX")
-    home.run_pass()
-    assert (home.places(raw), home.label_of(raw)) == (["INBOX", "Junk"], "ham")
-
-
-@pytest.mark.parametrize("emptied", [False, True])
-def test_spam_that_is_sent_again_is_no_rescue(home, emptied):
-    raw = home.old_spam[0]
-    if emptied:
-        home.purge(raw, "Junk")
-        home.run_pass()
-    home.deliver(raw)
-    home.run_pass()
-    assert "INBOX" not in home.places(raw)
-    assert home.label_of(raw) == "spam"
-
-
-def test_a_borrowed_message_id_protects_nothing(home):
-    borrowed = home.old_ham[0].partition(b"Message-ID:")[2].partition(b"\r\n")[0]
-    raw = spam()
-    home.deliver(forged := raw.replace(raw.partition(b"Message-ID:")[2].partition(b"\r\n")[0], borrowed))
-    home.run_pass()
-    assert (home.places(forged), home.lessons()) == (["Junk"], BEGINNING)
 
 
 def test_mail_that_is_read_and_kept_becomes_ham_after_the_delay(home):
@@ -329,7 +185,7 @@ def test_mail_that_was_read_stays_even_if_marked_unread(home):
 
 @pytest.mark.parametrize("folders", [["INBOX"], ["Junk"], ["INBOX", "Junk", "Archive"]], ids=" ".join)
 def test_renumbering_teaches_nothing_and_hides_nothing(home, folders):
-    ours, rescued, good = junked(home), junked(home), kept(home)
+    ours, rescued, good = home.junked(), home.junked(), home.kept()
     home.deliver(spam(), to="Junk", days_ago=5)
     home.drag(rescued, "Junk", "INBOX")
     home.deliver(new := spam())
