@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from imap import letters as copies
 from overlapping_mail import lessons, text
 
 from hamwise import Filter
@@ -94,3 +95,13 @@ def test_a_correction_takes_effect_however_lopsided_the_lessons_and_however_odd_
     for message in (text("ham" if label == "spam" else "spam", 10**6), "quite unheard of", "hello"):
         spam_filter.learn(message, label)
         assert spam_filter.classify(message).verdict == label
+
+
+@pytest.mark.parametrize(("ham", "spam"), [(22, 22), (200, 15), (300, 300)])
+def test_a_junk_folder_of_near_copies_catches_that_spam_under_another_name(ham, spam):
+    spam_filter = taught(
+        [*((copies.spam(), "spam") for _ in range(spam)), *((copies.ham(), "ham") for _ in range(ham))]
+    )
+    for changed in ({"sender": "Bob <bob@elsewhere.example>"}, {"subject": "Reminder about your account"}):
+        assert {spam_filter.classify(copies.spam(**changed)).verdict for _ in range(20)} == {"spam"}
+    assert "spam" not in {spam_filter.classify(copies.receipt()).verdict for _ in range(20)}

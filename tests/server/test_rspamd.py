@@ -102,7 +102,7 @@ def test_haraka_stamps_and_rejects(start, tmp_path):
         smtp.sendmail("sender@example.net", ["ann@example.org"], message.replace(b"\n", b"\r\n"))
         return (tmp_path / "haraka/delivered").read_bytes().replace(b"\r\n", b"\n")
 
-    daemon = start("--spam-cutoff", "0.9", "--reject-above", "0.9")  # no lesson has the fields that Haraka adds
+    daemon = start("--reject-above", "0.99")
     with haraka(tmp_path / "haraka", daemon) as smtp:
         delivered = send(FORGED + b"X-Spam-Flag: YES\n" + HAM)
         assert delivered.lower().count(b"x-hamwise:") == 1 and b"X-Hamwise: ham" in delivered

@@ -65,10 +65,11 @@ def calibrate(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> Calibration:
     intercept += math.log(constants.SPAM_ODDS)
     # Where the classes lie far apart, unseen kinds of ham fall in the gap, so the cut-off moves to the spam's edge.
     faint_spam = _quantile((one.raw for one in spam), constants.FAINT_SPAM)
-    intercept = min(intercept, constants.FAINT_SPAM_SCORE - slope * faint_spam)
+    excess = slope * faint_spam + intercept - constants.FAINT_SPAM_SCORE
+    intercept -= min(max(excess, 0), constants.FARTHEST_MOVE)
     room = _usual((one.room for one in ham), least=1)
     like_ham = _usual((one.like_ham for one in ham), least=constants.LEAST_LIKENESS)
-    like_spam = _usual((one.like_spam for one in spam), least=constants.LEAST_LIKENESS)
+    like_spam = min(_usual((one.like_spam for one in spam), least=constants.LEAST_LIKENESS), constants.MOST_LIKENESS)
     fitted = Calibration(slope, intercept, room, like_ham, like_spam, noise)
     return fitted._replace(caught=sum(is_right(fitted.log_odds(one), spam=True) for one in spam) / len(spam))
 

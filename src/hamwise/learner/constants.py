@@ -63,11 +63,13 @@ BOUNDARY_BY_IMBALANCE = 0.65  # for each e-fold: raw scores drift towards the la
 BOUNDARY_FIRMNESS = 0.2  # a prior within about 2 in log-odds
 SPAM_ODDS = 0.43  # of new mail, whatever the folders hold; the corpora have 0.17 to 0.46
 FAINT_SPAM, FAINT_SPAM_SCORE = 0.1, 6.4  # this share of the spam scores at most this, a little above the cut-off
+FARTHEST_MOVE = 4.5  # of the cut-off to that edge. The corpora need 4.3; near copies would take it past their own kind
 ROOMY_SAY = 30.0  # about ten words, or the least header that a server leaves; with less, a positive intercept fades
 
 # Mail unlike the lessons.
 ODD_SHARE = 0.15  # of a class's own lessons, which are doubted too: the price in spam caught
 LEAST_LIKENESS = 0.25  # expected even of a class whose few lessons share nothing
+MOST_LIKENESS = 0.85  # expected of spam. The corpora reach 0.81; near copies reach 1, and a new sender then escapes
 UNLIKE_POWER = 2.0  # at 1, one corpus's model still junks over 1% of another's ham
 UNSURE_SCORE = 1.3  # doubt stops here, just inside the ham cut-off; going on to 0 spoils the ranking
 
