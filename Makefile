@@ -21,7 +21,7 @@ test-programs: .venv/installed
 # The core on the newest Python, where anything deprecated is an error.
 test-newest:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-newest --channel conda-forge python pip
-	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[redis]' hypothesis pytest
+	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[milter,redis]' hypothesis pytest
 	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning \
 		tests/core tests/stores tests/mailboxes tests/senders
 

@@ -45,7 +45,7 @@ def test_a_lost_reply_does_not_teach_or_undo_twice(shared_redis, redis_url):
             client.shutdown(socket.SHUT_RDWR)
 
     def accept(listener):
-        for _ in range(4):
+        while True:  # a writer connects afresh after any pause
             threading.Thread(target=relay, args=listener.accept()[:1], daemon=True).start()
 
     listener = socket.create_server(("127.0.0.1", 0))
