@@ -44,7 +44,8 @@ def row(page, subject):
 
 
 def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
+    (button := within.get_by_role("button", name=name, exact=True)).click()
+    button.page.wait_for_load_state()
 
 
 def notice(page):

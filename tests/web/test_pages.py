@@ -45,8 +45,9 @@ def test_trust_is_undone_to_what_it_replaced(trained, three, visit):
     assert (trained.senders.trusted(), trained.senders.blocked()) == ([], ["bob@example.net"])
 
 
-def test_keys_work_through_the_list(trained, three, visit):
+def test_keys_work_through_the_list_from_the_moment_that_it_shows(trained, three, visit):
     page = visit("--db", trained.location)
+    page.route("**/review.js", lambda route: (page.wait_for_timeout(300), route.continue_()))
     page.keyboard.type("jjs")
     expect(page.get_by_role("link", name="Maybe")).to_be_focused()  # it took the answered one's place
     page.keyboard.type("xkxn")
