@@ -150,7 +150,7 @@ class Teaching(Base):
         return self._ledger.transact(lambda archive: archive.find(keys))
 
     def _remove(self, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
-        if count := self._ledger.remove(choose):
+        if (count := self._ledger.remove(choose)) and self._has_journal:
             self.journal.forgotten()
         return count
 

@@ -9,6 +9,7 @@ import struct
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 from hamwise.errors import StoreError
@@ -30,10 +31,11 @@ _PREFIX = "hamwise"
 _VERSIONS = struct.Struct("<4sHH")
 _MAGIC = b"HamW"
 _KEYS = ("head", "turn", "probe", *NUMBERED, *NAMED, *format1.REDIS_KEYS)
-_FIELDS_A_CALL = 2000
+_ARGUMENTS_A_CALL = 2000  # even, for HSET's pairs; Lua can unpack 8,000
 _TURN_SECONDS = 15  # after which a writer that died no longer holds the others up
 
-# ARGV: the expected head, the new head, the writer's turn, then triples of an operation on a key, a field and a value.
+# ARGV: the expected head, the new head, the writer's turn, then for each command its name, the place of its key, the
+# number of its further arguments, and those.
 # A script that fails is not rolled back. So every command is first tried on a key that holds nothing, and every shelf
 # with a command that changes nothing: a full or read-only server, or an ACL that is too small, then refuses it whole.
 # The reading commands are tried too, or an account could write a model that it can never load.
@@ -50,11 +52,11 @@ redis.call('HSET', KEYS[3], 'none', '')
 redis.call('UNLINK', KEYS[3])
 for key = 4, #KEYS do redis.call('HDEL', KEYS[key], 'none') end
 if ARGV[2] == '' then redis.call('UNLINK', KEYS[1]) else redis.call('SET', KEYS[1], ARGV[2]) end
-for at = 4, #ARGV, 3 do
-  local operation, key = ARGV[at]:sub(1, 1), KEYS[tonumber(ARGV[at]:sub(2))]
-  if operation == '+' then redis.call('HSET', key, ARGV[at + 1], ARGV[at + 2])
-  elseif operation == '-' then redis.call('HDEL', key, ARGV[at + 1])
-  else redis.call('UNLINK', key) end
+local at = 4
+while ARGV[at] do
+  local last = at + 2 + ARGV[at + 2]
+  redis.call(ARGV[at], KEYS[tonumber(ARGV[at + 1])], unpack(ARGV, at + 3, last))
+  at = last + 1
 end
 return 1
 """
@@ -152,9 +154,8 @@ class RedisShelves:
         return self._stored[_VERSIONS.size :]
 
     def get(self, shelf: str, names: Collection[Name]) -> Mapping[Name, bytes]:
-        fields: Sequence[Name] = list(names)
-        calls = (fields[at : at + _FIELDS_A_CALL] for at in range(0, len(fields), _FIELDS_A_CALL))
-        values = [value for some in calls for value in self._client.hmget(self._keys[shelf], some)]
+        fields = list(names)
+        values = [value for some in _by_call(fields) for value in self._client.hmget(self._keys[shelf], some)]
         return {name: value for name, value in zip(fields, values, strict=True) if value is not None}
 
     def all(self, shelf: str) -> Mapping[Any, bytes]:
@@ -174,10 +175,16 @@ class RedisShelves:
         names = [*_KEYS[:3], *sorted(touched)]
         steps: list[str | bytes | int] = []
         for place, shelf in enumerate(names[3:], 4):
-            steps += (f"!{place}", b"", b"") * (shelf in edits.cleared)
-            steps += (part for name in edits.deleted.get(shelf, ()) for part in (f"-{place}", name, b""))
-            steps += (part for item in edits.put.get(shelf, {}).items() for part in (f"+{place}", *item))
+            steps += ("UNLINK", place, 0) * (shelf in edits.cleared)
+            for some in _by_call(edits.deleted.get(shelf, [])):
+                steps += ("HDEL", place, len(some), *some)
+            for some in _by_call([*chain(*edits.put.get(shelf, {}).items())]):
+                steps += ("HSET", place, len(some), *some)
         keys = [self._keys[name] for name in names]
         if not self._client.eval(_COMMIT, len(keys), *keys, self._stored, stored, self._turn, *steps):
             raise ConflictError(self._location)
         self._stored = stored
+
+
+def _by_call(arguments: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    return (arguments[at : at + _ARGUMENTS_A_CALL] for at in range(0, len(arguments), _ARGUMENTS_A_CALL))
