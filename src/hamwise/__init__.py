@@ -23,6 +23,7 @@ from hamwise.results import (
 
 if TYPE_CHECKING:
     from hamwise.filter import Digest, Filter
+    from hamwise.senders import SentMail
     from hamwise.textbook.naive_bayes import NaiveBayes
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "NaiveBayes",
     "Receipt",
     "Result",
+    "SentMail",
     "Status",
     "StoreError",
     "Tally",
@@ -47,7 +49,12 @@ __all__ = [
 ]
 
 # Imported on first use: `hamwise filter` must pass mail on even if a dependency is broken.
-_MODULES = {"Digest": "hamwise.filter", "Filter": "hamwise.filter", "NaiveBayes": "hamwise.textbook.naive_bayes"}
+_MODULES = {
+    "Digest": "hamwise.filter",
+    "Filter": "hamwise.filter",
+    "NaiveBayes": "hamwise.textbook.naive_bayes",
+    "SentMail": "hamwise.senders",
+}
 
 
 def __getattr__(name: str) -> object:

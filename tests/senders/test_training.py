@@ -4,7 +4,7 @@ import pytest
 from letters import letter, write_mbox
 from support import hamwise
 
-from hamwise import Filter
+from hamwise import Filter, SentMail
 
 
 def to(name):
@@ -48,6 +48,18 @@ def test_forget_last_undoes_each_train_in_turn(tmp_path):
         said = hamwise("forget", "--last").stdout
         assert state() == before.pop()
     assert said == b"0 forgotten\nPeople taken off those you have written to: 1.\n"
+
+
+def test_the_library_undoes_sent_mail_as_the_command_does():
+    sent = SentMail()
+    sent.add(to("ann"))
+    with Filter() as mine:
+        mine.learn(letter("ham", 1), "ham")
+        batch = mine.learn_batch([(letter("ham", 2), "ham"), (letter("spam", 1), "spam")]).batch
+        assert mine.learn_sent(sent, batch=batch) == 1
+        hamwise("train", "--sent", "-", stdin=to("bob"))
+        assert (mine.undo_last(), state()) == (0, ((1, 2), ["ann"]))
+        assert (mine.undo_last(), state()) == (2, ((0, 1), []))
 
 
 @pytest.mark.parametrize("takeout", [False, True])

@@ -7,7 +7,6 @@ from datetime import datetime
 from hamwise.cli import UsageError, options
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.lessons import Reports, forms_of, text_of
-from hamwise.cli.sent import undo_last
 from hamwise.errors import InputError
 
 
@@ -53,7 +52,7 @@ def run(given: Namespace) -> int:
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
         elif given.last:
-            count, people = undo_last(spam_filter)
+            count, people = spam_filter.undo_last_step()
         else:
             count = erased + spam_filter.erase()
     done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
@@ -12,9 +12,10 @@ from hamwise.cli.folders import advice
 from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.lessons import Reports, add_labelled, take_texts
 from hamwise.cli.opening import open_filter
-from hamwise.cli.sent import Junk, read_sent, record
-from hamwise.cli.terminal import printable, progress, remark
-from hamwise.mailboxes import Found, Stored, discover, folder_role
+from hamwise.cli.sent import read_sent
+from hamwise.cli.terminal import printable, progress, remark, warn
+from hamwise.filter.correspondence import Filed
+from hamwise.mailboxes import Found, discover, folder_role
 from hamwise.mailboxes.filed import discover_filed
 from hamwise.parallel import usable_cores
 from hamwise.results import Label, Tally
@@ -22,12 +23,14 @@ from hamwise.results import Label, Tally
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-_Lesson = tuple[Stored, Label, str, str | None]  # with its origin and its folder
-
 _CAP_REACHED = (
     "The model reached its size cap, so the oldest mail gave way: {left_out} of these messages were left out, and "
     "{aged_out} earlier lessons aged out. To keep them, run 'hamwise forget --last', raise max_megabytes in the "
     "settings, and train again."
+)
+_SPARED = (
+    "passed over {} in Junk from people you know: move them out if they are good, or give them with --spam to stop "
+    "trusting their senders"
 )
 
 
@@ -83,6 +86,7 @@ def run(given: "Namespace") -> int:
         )
     inputs, reports = Inputs(), Reports(opening=given.attached)
     folders: Counter[tuple[str, Label | None]] = Counter()
+    kept: Counter[Label] = Counter()
     read_once([*paths, *given.sent])
     sent = read_sent(given.sent, inputs)
     discovered = [
@@ -91,27 +95,28 @@ def run(given: "Namespace") -> int:
         for path in trees
     ]
     opened = (
-        (one._replace(raw=raw), label, origin, folder)
-        for one, label, origin, folder in _named(given, inputs)
-        for raw in reports.messages(one.raw, label)
+        (raw, label, origin, folder)
+        for whole, label, origin, folder in _named(given, inputs)
+        for raw in reports.messages(whole, label)
     )
     texts = [*typed, *_texts(given)]
     with open_filter(given) as spam_filter:
-        junk = Junk(spam_filter, sent)
-        found = chain(opened, junk.sparing(chain(*discovered), reports) if discovered else ())
-        lessons = ((message.raw, label, given.origin or origin, folder) for message, label, origin, folder in found)
+        unspared = spam_filter.without_misfiled(chain(*discovered), sent) if discovered else ()
+        found = chain(opened, _watched(unspared, reports, kept))
+        lessons = ((raw, label, given.origin or origin, folder) for raw, label, origin, folder in found)
         everything = progress(chain(texts, lessons), "Learning")
         receipt = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not discovered)
         tally, batch, left_out, aged_out = receipt
-        known = record(sent, spam_filter.senders, batch)
+        people = spam_filter.learn_sent(sent, batch=batch) if sent.messages else 0
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
         on_folders = advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
     for (folder, label), count in folders.items():
         print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder or "(in no folder)"))
-    if known:
-        print(known)
+    if sent.messages:
+        print(f"Sent messages read: {sent.messages}. People added, whose mail is never spam: {people}.")
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
-    junk.warn()
+    if spared := sum(count for (_, label), count in folders.items() if label == "spam") - kept["spam"]:
+        warn(_SPARED.format(spared))
     reports.warn()
     if left_out or aged_out:
         print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
@@ -140,7 +145,7 @@ def _texts(given: "Namespace") -> Iterator[tuple[bytes | str, Label, str, str | 
         yield from ((text, label, origin, None) for _, label, text in labelled_texts(path, given))
 
 
-def _named(given: "Namespace", inputs: Inputs) -> Iterator[_Lesson]:
+def _named(given: "Namespace", inputs: Inputs) -> Iterator[Filed]:
     """The mail of --spam, --ham and --folder."""
     for name, *paths in given.folder:
         if not name.strip() or not paths:
@@ -149,16 +154,24 @@ def _named(given: "Namespace", inputs: Inputs) -> Iterator[_Lesson]:
             raise UsageError(f"{name} is a folder for spam, and --folder learns ham; use --spam")
     streams = [(inputs.labelled(given.spam, given.ham), None)]
     streams += [(inputs.labelled([], paths), name) for name, *paths in given.folder]
-    return ((*lesson, name) for stream, name in streams for lesson in stream)
+    return ((one.raw, label, origin, name) for stream, name in streams for one, label, origin in stream)
 
 
 def _taken(
     found: Iterator[Found], origin: str, inputs: Inputs, folders: Counter[tuple[str, Label | None]], sort: bool
-) -> Iterator[_Lesson]:
+) -> Iterator[Filed]:
     for folder, label, item in found:
         if label is None or item is None:
             folders[folder, label] += 0
             continue
         for message in inputs.readable([item]):
             folders[folder, label] += 1
-            yield message, label, origin, folder if sort and folder and label == "ham" else None
+            yield message.raw, label, origin, folder if sort and folder and label == "ham" else None
+
+
+def _watched(lessons: Iterable[Filed], reports: Reports, counts: Counter[Label]) -> Iterator[Filed]:
+    for lesson in lessons:
+        counts[lesson[1]] += 1
+        if lesson[1] == "spam":
+            reports.watch(lesson[0])
+        yield lesson

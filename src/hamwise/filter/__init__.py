@@ -4,8 +4,8 @@ import os
 from contextlib import closing
 
 from hamwise.errors import InputError
+from hamwise.filter.correspondence import Correspondence
 from hamwise.filter.digest import Digest
-from hamwise.filter.overview import Overview
 from hamwise.filter.sorting import Sorting
 from hamwise.filter.teaching import likelier_folder
 from hamwise.lessons import open_store
@@ -28,7 +28,7 @@ __all__ = [
 DEFAULT_MAX_MEGABYTES = DEFAULT_CAP // 1_000_000
 
 
-class Filter(Sorting, Overview):
+class Filter(Sorting, Correspondence):
     """Learns spam and ham, and judges new mail. One Filter can be shared between threads.
 
     A message is bytes or an `email.message.Message`; a str is a plain text, such as a comment.

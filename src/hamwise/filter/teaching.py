@@ -112,10 +112,6 @@ class Teaching(Base):
         """Forget one of `batches()`, or several, which takes no longer."""
         return self._remove(lambda lessons: [one for one in lessons if one.batch in batches])
 
-    def undo_last(self) -> int:
-        """Forget the latest batch, or the latest lesson if that was taught alone."""
-        return self._remove(lambda lessons: [one for one in lessons if one.batch == lessons[-1].batch])
-
     def erase(self) -> int:
         """Delete everything that is stored for this user, or for the shared model if there is no user."""
         count = self._ledger.erase()
