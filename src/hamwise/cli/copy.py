@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from hamwise.filter import copy_store
+from hamwise.legible import counted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,5 +14,5 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     models, lessons = copy_store(given.source, given.target, overwrite=given.force)
-    print(f"{lessons} lessons copied, in {models} {'model' if models == 1 else 'models'}")
+    print(f"{lessons} lessons copied, in {counted(models, 'model')}")
     return 0

@@ -19,6 +19,10 @@ class Health:
         except StoreError as error:  # the model can still be described
             warn(str(error))
 
+    def failures(self) -> dict[str, str]:
+        """The last error of each account that has not worked since."""
+        return {one.name: one.last_error or "" for one in self._accounts if one.failing}
+
     def as_json(self) -> dict[str, Any]:
         return {"weeks": [one.as_json() for one in self._weeks], "accounts": [one.as_json() for one in self._accounts]}
 

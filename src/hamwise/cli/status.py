@@ -9,6 +9,7 @@ from hamwise.cli.folders import advice
 from hamwise.cli.health import Health
 from hamwise.cli.terminal import printable
 from hamwise.cli.users import print_users
+from hamwise.legible import counted
 from hamwise.setup.checkup import check_accounts
 
 _SOURCES_SHOWN = 10
@@ -31,8 +32,7 @@ def run(given: Namespace) -> int:
         health = Health(spam_filter.journal)
         folders = spam_filter.folders()
     status.advice.extend(advice(folders))
-    failures = {one["name"]: one["last_error"] for one in health.as_json()["accounts"] if one["failing"]}
-    checkups = check_accounts(given.config, status.location, given.user, failures)
+    checkups = check_accounts(given.config, status.location, given.user, health.failures())
     if given.json:
         more = {
             "sources": [source._asdict() for source in status.sources],
@@ -52,8 +52,7 @@ def run(given: Namespace) -> int:
     print(f"Size:     {status.size / 1e6:.1f} MB, capped at {status.cap / 1e6:g} MB")
     print(f"Cut-offs: spam above {spam_filter.spam_cutoff}, ham up to {spam_filter.ham_cutoff}")
     if correspondents:
-        people = "person" if correspondents == 1 else "people"
-        print(f"Known:    {correspondents} {people} you have written to, whose mail is never spam")
+        print(f"Known:    {counted(correspondents, 'person', 'people')} you have written to, whose mail is never spam")
     if status.users:
         on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
         print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")

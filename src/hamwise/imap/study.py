@@ -12,6 +12,7 @@ from hamwise.imap.round import Round
 from hamwise.imap.spread import GLANCE_FIELDS, Glance, fair_share, glance, narrowness, newest_first, spread, within
 from hamwise.imap.teaching import SENT_FIELDS
 from hamwise.imap.tracing import Look, first_seen
+from hamwise.legible import counted
 
 _WIDENING_DAYS = (30, 120, 400, 1500, 1_000_000)  # so that a large archive is not listed for its newest few
 _CANDIDATES = 20_000  # the newest ham, from which the lessons are chosen; eight times the usual limit
@@ -80,7 +81,7 @@ class Study:
         senders = self._round.filter.senders
         senders.wrote(headers.values())
         if headers and (known := senders.correspondents()):  # the pass has already noted the latest of them
-            people = "1 person" if known == 1 else f"{known} people"
+            people = counted(known, "person", "people")
             self._round.reporter.note(f"Read {folder}: you have written to {people}, whose mail is never junked.")
         withheld = set(uids) - headers.keys() - self._state.uids(folder, "sent", "unlisted")
         self._state.save(Copy.unlisted(folder, uid, self._round.now) for uid in withheld)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from hamwise.journal import AccountHealth, Entry, Journal, Kind, Summary
 from hamwise.journal.records import DIGEST_FIELD
-from hamwise.legible import printable
-from hamwise.pages.rendering import counted, folder_name, render, sentence, when
+from hamwise.legible import counted, printable
+from hamwise.pages.rendering import folder_name, render, sentence, when
 
 PERIODS = {"daily": 1, "weekly": 7}  # days
 TITLES: dict[Kind, str] = {

@@ -11,7 +11,7 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
-from hamwise.legible import printable
+from hamwise.legible import counted, printable
 
 SPAM_COLOUR, HAM_COLOUR = "#d55e00", "#0072b2"  # as in style.css; told apart with any common colour blindness
 
@@ -62,10 +62,6 @@ def environment(*packages: str) -> Environment:
         base64=lambda data: b64encode(data).decode(),
     )
     return made
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def folder_name(name: str) -> str:

@@ -6,7 +6,7 @@ from typing import cast, get_args
 from starlette.exceptions import HTTPException
 
 from hamwise.errors import InputError
-from hamwise.pages.rendering import counted
+from hamwise.legible import counted
 from hamwise.results import Label
 from hamwise.web.choices import Choice, relisting
 from hamwise.web.desk import Desk, Notice

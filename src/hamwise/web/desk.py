@@ -9,7 +9,8 @@ from threading import RLock
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import Entry, GoneError, Journal, Remote
-from hamwise.pages.rendering import counted, folder_name
+from hamwise.legible import counted
+from hamwise.pages.rendering import folder_name
 from hamwise.results import INBOX
 from hamwise.web import choices
 from hamwise.web.choices import Choice, Step
