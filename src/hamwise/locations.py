@@ -15,6 +15,17 @@ def is_url(location: str) -> bool:
     return "://" in location or location.startswith(("redis:", "rediss:"))
 
 
+def is_writable(store: str) -> bool:
+    """Whether a model's file can be changed, or made along with its folders. A server has to be asked."""
+    if store == MEMORY or is_url(store):
+        return True
+    folder = os.path.dirname(os.path.abspath(store))
+    while not os.path.lexists(folder):
+        folder = os.path.dirname(folder)
+    in_the_way = os.path.exists(store) and not os.access(store, os.W_OK)
+    return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK) and not in_the_way
+
+
 def journal_path(store: str, user: str) -> str | None:
     """Beside a model's file; for a model on a server, on this machine. A model in memory has no journal."""
     if store == MEMORY:

@@ -62,7 +62,8 @@ def test_any_password_and_login_are_kept_as_they_are(machine, outside):
         (("--login", ""), KNOWING, 1, "--login is empty"),
         (("--junk-folder", "Nowhere"), KNOWING, 1, "Nowhere"),
         (("--spam-cutoff", 7), KNOWING, 1, "cut"),
-        (("--secrets", "keyring"), KNOWING, 75, "--secrets file"),
+        (("--secrets", "keyring", "--port", free_port()), KNOWING, 75, "--secrets file"),  # before it connects
+        (("--db", f"{os.devnull}/model.db"), KNOWING, 1, "cannot be written"),
         (("--password", "wrong-horse"), {}, 2, "other users"),
     ],
 )

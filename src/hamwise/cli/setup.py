@@ -13,6 +13,7 @@ from hamwise.errors import InputError
 from hamwise.imap.account import Account
 from hamwise.imap.errors import TemporaryError
 from hamwise.imap.session import dry_run
+from hamwise.locations import is_writable
 from hamwise.settings import FILTER_SETTINGS
 from hamwise.setup.finishing import remove_accounts, say_what_is_left
 from hamwise.setup.interview import Request, existing, set_up
@@ -51,6 +52,8 @@ def run(given: Namespace) -> int:
     if "db" in chosen and "://" not in chosen["db"]:
         chosen["db"] = os.path.abspath(os.path.expanduser(chosen["db"]))
     with options.open_filter(given, create=False) as spam_filter:
+        if not is_writable(spam_filter.location):
+            raise InputError(f"the model {spam_filter.location} cannot be written; fix that, or give another --db")
 
         def rehearse(account: Account, secret: Callable[[], str]) -> None:
             printer = Printer(dry=True)

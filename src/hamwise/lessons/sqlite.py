@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from hamwise.errors import StoreError
 from hamwise.lessons.shelves import DERIVED, FORMAT_VERSION, Shelves, check_versions, damaged
 from hamwise.lessons.sqlite_shelves import HEADS, TABLES, SqliteShelves, TornError
-from hamwise.locations import MEMORY
+from hamwise.locations import MEMORY, is_writable
 
 if TYPE_CHECKING:
     from hamwise.lessons.format1 import Converted
@@ -97,7 +97,7 @@ class SqliteStore:
         with self._transaction() as connection:
             if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 return ["The file's structure is damaged, but its lessons are whole: 'hamwise copy' it to a new file."]
-        if self.private or all(os.access(path, os.W_OK) for path in (self.location, os.path.dirname(self.location))):
+        if self.private or is_writable(self.location):
             return []
         return ["The model is not writable, so it cannot learn: fix the permissions of the file and its folder."]
 

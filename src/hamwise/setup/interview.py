@@ -10,7 +10,7 @@ from hamwise.errors import InputError
 from hamwise.imap.account import SECRET_SETTINGS, SERVER_SETTINGS, Account
 from hamwise.imap.credentials import PASSWORD_VARIABLE
 from hamwise.imap.errors import TemporaryError
-from hamwise.imap.vaults import vault_of
+from hamwise.imap.vaults import open_vault, vault_of
 from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.finishing import announce, discard_secret, remove_accounts, start_service
 from hamwise.setup.keeping import keep
@@ -56,7 +56,10 @@ def set_up(
         account = _account(request, known, choice, settings.common(), dialogue)
     name = (request.name or request.address) if name is None else name
     earlier = settings.accounts().get(name)
-    copy(settings).put(name, account)  # a file that cannot be edited is found out before anyone signs in
+    # A file that cannot be edited, or a keyring that does not open, is found out before anyone signs in.
+    copy(settings).put(name, account)
+    if request.secrets:
+        open_vault(request.secrets, account.name).load()
     for key, value in request.filter_settings.items():
         settings.set(key, value)
 
