@@ -71,6 +71,15 @@ def test_mail_waits_until_the_learner_can_vouch_and_fifteen_spam_are_enough(new_
     assert home.places(waiting) == ["Junk"]
 
 
+def test_blocked_senders_mail_does_not_wait_for_the_learner(new_home):
+    home = new_home()
+    with Filter(home.db) as model:
+        model.senders.block(["@pest.example"])
+    home.deliver(pest := ham(sender="Pest <news@pest.example>"), waiting := spam())
+    assert any(note.startswith("1 message is waiting") for note in home.run_pass().notes)
+    assert (home.places(pest), home.places(waiting), home.lessons()) == (["Junk"], ["INBOX"], (0, 0))
+
+
 def test_every_folder_gives_ham_read_or_not_and_each_message_once(new_home):
     home = new_home().fill()
     for folder in ("Receipts", "Lists/Garden", "Drafts", "Sent"):

@@ -113,10 +113,11 @@ class Cleaner:
         if not (unsorted or first):
             return
         if why := self._reason_to_wait(round_, awaited=awaited, first=first):
-            self.waiting = len(unsorted)
+            blocked = sorting.blocked(round_, unsorted)
+            self.waiting, unsorted = len(unsorted) - len(blocked), blocked
             who = {0: "New mail will be", 1: "1 message is"}.get(self.waiting, f"{self.waiting} messages are")
             self._say_once("waiting", f"{who} waiting to be sorted: {why}".rstrip(), self._reporter.note)
-        else:
+        if unsorted:
             self.verdicts += sorting.sort(round_, unsorted)
 
     def _reason_to_wait(self, round_: Round, *, awaited: bool, first: bool) -> str:

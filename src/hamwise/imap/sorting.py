@@ -43,6 +43,15 @@ def unsorted(round_: Round, surveyed: Cursor) -> list[Copy]:
     return [copy for copy in state.copies("new", folder=INBOX) if copy.uid in untouched and copy.arrived >= oldest]
 
 
+def blocked(round_: Round, copies: Sequence[Copy]) -> list[Copy]:
+    """Those whose senders are blocked, and so need no model. They are in the open folder."""
+    if not copies or not any(one.senders.blocked() for one in (round_.filter, round_.filter.for_user(None))):
+        return []
+    senders, by_uid = round_.filter.senders.snapshot(), {copy.uid: copy for copy in copies if copy.uid}
+    rulings = ((one.uid, senders.ruling(header)) for one, header in round_.mailbox.headers(by_uid, ["FROM"]))
+    return [by_uid[uid] for uid, ruling in rulings if ruling and ruling.rule == "blocked"]
+
+
 def sort(round_: Round, copies: Sequence[Copy]) -> Counter[str]:
     """Gives how many had each verdict."""
     verdicts: Counter[str] = Counter()
