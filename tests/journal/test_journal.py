@@ -204,6 +204,18 @@ def test_nothing_is_written_until_something_is_recorded(trained, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model.db"]
 
 
+def test_a_journal_that_is_still_being_made_reads_as_empty_and_is_left_to_its_writer(trained):
+    journal = trained.journal
+    with closing(sqlite3.connect(journal.path, isolation_level=None)) as writer:
+        writer.execute("PRAGMA auto_vacuum = FULL")  # writes the first page, and no tables
+        writer.execute("BEGIN IMMEDIATE")
+        assert journal.since(0) == []
+    begun = Path(journal.path).read_bytes()
+    assert (journal.since(0), Path(journal.path).read_bytes()) == ([], begun)
+    journal.record([judged(mail("First"))])
+    assert subjects(journal.latest(9)) == ["First"]
+
+
 @pytest.mark.parametrize("fault", ["damaged", "folder", "locked", "newer"])
 def test_a_broken_journal_stops_neither_verdicts_nor_lessons(trained, fault, caplog):
     journal = trained.journal

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from hamwise.errors import StoreError
 from hamwise.locations import MEMORY
@@ -64,13 +64,20 @@ def transaction(path: str | None, *, write: bool, create: bool, timeout: float) 
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         size = os.path.getsize(path) if path and os.path.exists(path) else None
         target = path if path and (size or (write and size == 0)) else MEMORY
-        with closing(sqlite3.connect(target, timeout=timeout, isolation_level=None)) as db:
+        with ExitStack() as opened:
+            db = opened.enter_context(closing(sqlite3.connect(target, timeout=timeout, isolation_level=None)))
             if write and not size:
                 db.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks with its contents
             if write:
                 db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            _check_format(db, path)
+            if _is_blank(db, path):
+                if not write:  # the file's tables are a writer's to make: SQLite would refuse a reader, not wait
+                    db.close()
+                    db = opened.enter_context(closing(sqlite3.connect(MEMORY, isolation_level=None)))
+                    db.execute("BEGIN")
+                for statement in _SCHEMA:
+                    db.execute(statement)
             yield db
             db.execute("COMMIT")
     except sqlite3.Error as error:
@@ -85,12 +92,12 @@ def bytes_used(db: sqlite3.Connection) -> int:
     return int((pages - free) * size)
 
 
-def _check_format(db: sqlite3.Connection, path: str | None) -> None:
+def _is_blank(db: sqlite3.Connection, path: str | None) -> bool:
+    """Raises if it is neither blank nor a journal in this format."""
     if db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID:
         if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT_VERSION:
             raise StoreError(f"the journal {path} was written by a newer hamwise; upgrade this one")
-    elif db.execute("SELECT 1 FROM sqlite_schema").fetchone():
+        return False
+    if db.execute("SELECT 1 FROM sqlite_schema").fetchone():
         raise StoreError(f"the journal {path} {_FOREIGN}")
-    else:
-        for statement in _SCHEMA:
-            db.execute(statement)
+    return True
