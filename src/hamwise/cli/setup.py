@@ -13,7 +13,7 @@ from hamwise.errors import InputError
 from hamwise.imap.account import Account
 from hamwise.imap.errors import TemporaryError
 from hamwise.imap.session import dry_run
-from hamwise.locations import is_writable
+from hamwise.locations import is_url, is_writable
 from hamwise.settings import FILTER_SETTINGS
 from hamwise.setup.finishing import remove_accounts, say_what_is_left
 from hamwise.setup.interview import Request, existing, set_up
@@ -49,7 +49,7 @@ def run(given: Namespace) -> int:
     if (any(oauth) or given.secrets) and flags.keys() & {"password_command", "token_command"}:
         raise UsageError("a command gives the secret by itself; leave out --secrets and the OAuth flags")
     chosen = {name: value for name in FILTER_SETTINGS if (value := getattr(given, name, None)) is not None}
-    if "db" in chosen and "://" not in chosen["db"]:
+    if "db" in chosen and not is_url(chosen["db"]):
         chosen["db"] = os.path.abspath(os.path.expanduser(chosen["db"]))
     with options.open_filter(given, create=False) as spam_filter:
         if not is_writable(spam_filter.location):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from hamwise.legible import counted
 from hamwise.results import Clue, Explanation
 
 _KEPT = 3
@@ -121,4 +122,4 @@ def _quoted(topic: str, telling: list[Clue], weight: float) -> str:
 
 
 def _lessons(clue: Clue, side: float) -> str:
-    return f"{clue.spam:,} spam" if side > 0 else f"{clue.ham:,} good message{'s' * (clue.ham != 1)}"
+    return f"{clue.spam:,} spam" if side > 0 else counted(clue.ham, "good message")

@@ -19,6 +19,7 @@ from xml.parsers.expat import ExpatError
 
 from hamwise.errors import HamwiseError
 from hamwise.imap.files import replace_file
+from hamwise.locations import is_url
 
 Condition = Literal["not installed", "running", "stopped", "not enabled", "command missing", "unknown"]
 
@@ -64,7 +65,7 @@ class Service(ABC):
         if self.path.is_file() and _SIGNATURE.encode() not in self.path.read_bytes():
             kept = self.path.replace(f"{self.path}.before-setup")
         environment = {name: value for name in _CARRIED if (value := os.environ.get(name))}
-        if "://" not in (model := environment.get("HAMWISE_DB", "://")):
+        if (model := environment.get("HAMWISE_DB")) and not is_url(model):
             environment["HAMWISE_DB"] = os.path.abspath(os.path.expanduser(model))
         # With --stay a network that is late or shows a hotel's certificate is waited for, and a wrong password is
         # not repeated, which could lock the account.
