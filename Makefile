@@ -23,7 +23,7 @@ test-newest:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-newest --channel conda-forge python pip
 	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[milter,redis]' hypothesis pytest
 	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning \
-		tests/core tests/stores tests/mailboxes tests/senders
+		tests/cli tests/engine tests/kernel tests/store tests/mailboxes tests/senders
 
 lint: .venv/installed
 	.venv/bin/ruff check .

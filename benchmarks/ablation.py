@@ -7,8 +7,8 @@ from accuracy import Corpora, geometric_mean, junked, lost_by_strangers
 from corpus import CONDITIONS, error_of, halves, trial
 from learners import BareLearner
 
+from hamwise.classifiers.spam import constants, scoring
 from hamwise.kernel import kinds
-from hamwise.learner import constants, scoring
 
 _NEGLIGIBLE = 0.01  # added to each error, or a pair of messages in an almost faultless corpus would sway the mean
 

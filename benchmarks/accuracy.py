@@ -8,9 +8,9 @@ from corpus import CONDITIONS, FEW, Learner, Letter, Scores, error_of, examine, 
 from learners import BareLearner, Bogofilter, Hamwise, ScikitLearn
 
 from hamwise import Result
+from hamwise.classifiers.spam.calibration import is_right, logistic
 from hamwise.evaluation.measures import measure
 from hamwise.evaluation.replay import Scored
-from hamwise.learner.calibration import is_right, logistic
 from hamwise.results import Label
 
 Corpora = Mapping[str, Sequence[Letter]]

@@ -29,7 +29,7 @@ from imap_pass import as_sent
 from imapclient import DELETED, SEEN
 
 from hamwise.evaluation.corpus import read_index
-from hamwise.imap.mailbox import since
+from hamwise.imap.client.commands import since
 from hamwise.mail import shown
 
 SHAPES = {"gmail": "Gmail-shaped", "folders": "Many folders", "thin": "15 in Junk"}

@@ -13,9 +13,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from hamwise import Filter
-from hamwise.learner import training
-from hamwise.learner.model import Model
-from hamwise.learner.scoring import Scorer
+from hamwise.classifiers.spam import training
+from hamwise.classifiers.spam.model import Model
+from hamwise.classifiers.spam.scoring import Scorer
 from hamwise.models.replay import Schedule
 
 _digest = cache(Filter(":memory:").digest)  # the trials meet the same messages over and over

@@ -26,12 +26,12 @@ from learners import ScikitLearn
 
 import hamwise
 from hamwise import Filter
-from hamwise.filter.digest import digest_of
+from hamwise.engine.sample import digest_of
 from hamwise.kernel import native
 from hamwise.mailboxes import read_mail
-from hamwise.reading.content import Content
-from hamwise.reading.message import open_message
-from hamwise.reading.tokens import Reading
+from hamwise.message.content import Content
+from hamwise.message.source import open_message
+from hamwise.message.tokens import Reading
 
 ROUNDS = 5
 ONE_MESSAGE_ROUNDS = 60

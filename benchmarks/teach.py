@@ -12,9 +12,9 @@ from corpus import read_corpus
 from hamwise import Filter
 from hamwise.evaluation.measures import roc_error
 from hamwise.filter import MEMORY, Digest
-from hamwise.filter.questions import Questions, clear_cases
 from hamwise.results import Label
-from hamwise.web.teaching import GOAL
+from hamwise.review.active_learning import Questions, clear_cases
+from hamwise.review.teach import GOAL
 
 Mail = list[tuple[Digest, Label]]
 

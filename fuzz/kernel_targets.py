@@ -5,7 +5,7 @@ import math
 import re
 
 from hamwise.kernel import kinds, native
-from hamwise.reading.html import Page
+from hamwise.message.html.page import Page
 
 
 def scanner(data: bytes) -> None:

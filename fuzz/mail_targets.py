@@ -7,12 +7,12 @@ import re
 
 from hamwise.filter import Filter
 from hamwise.mailboxes import split_mbox
-from hamwise.reading import sites, wrappers  # noqa: F401  (imported late otherwise, and so not instrumented)
-from hamwise.reading.attached import attached_messages
-from hamwise.reading.charsets import decode_text
-from hamwise.reading.documents import calendar, pdf, rtf, tnef
-from hamwise.reading.links import misleading, unwrapped
-from hamwise.reading.stamp import stamp
+from hamwise.message.attached import attached_messages
+from hamwise.message.documents import calendar, pdf, rtf, tnef
+from hamwise.message.mime.charsets import decode_text
+from hamwise.message.stamp import stamp
+from hamwise.message.text import domains, redirects  # noqa: F401  (so that they are instrumented)
+from hamwise.message.text.links import misleading, unwrapped
 
 FILTER = Filter(":memory:")
 FILTER.learn_many([(b"Subject: win\n\ncash prize", "spam"), (b"Subject: lunch\n\nat noon", "ham")])

@@ -1,6 +1,6 @@
 """Building MIME messages, and checking their tokens."""
 
-from hamwise.reading.tokens import Reading
+from hamwise.message.tokens import Reading
 
 
 def tokens(raw):

@@ -2,9 +2,9 @@
 
 from binascii import b2a_base64
 
-from hamwise.reading import limits
-from hamwise.reading.header import header_end, sender_and_subject, shown
-from hamwise.reading.stamp import FOLDER_FIELD, VERDICT_FIELD, stamp, verdict_value
+from hamwise.message import limits
+from hamwise.message.mime.header import header_end, sender_and_subject, shown
+from hamwise.message.stamp import FOLDER_FIELD, VERDICT_FIELD, stamp, verdict_value
 from hamwise.results import Filing, Result
 
 __all__ = [
@@ -37,13 +37,13 @@ def folder_fields(result: Result, filing: Filing | None) -> dict[str, str]:
 
 def attached_messages(message: bytes) -> list[bytes]:
     """The messages that this one forwards as attachments, each the same lesson as its original."""
-    from hamwise.reading import attached
+    from hamwise.message import attached
 
     return attached.attached_messages(message)
 
 
 def tokens_of(message: bytes | str, subject_tags: tuple[str, ...] = ()) -> list[str]:
     """Every token of a message, as readable text."""
-    from hamwise.reading.tokens import Reading  # stamping must work even if a parser is broken
+    from hamwise.message.tokens import Reading  # stamping must work even if a parser is broken
 
     return Reading(message, subject_tags).spelled()

@@ -10,12 +10,12 @@ from imap.relay import Relay
 from support import hamwise
 
 from hamwise import Filter
-from hamwise.imap.account import Account
-from hamwise.imap.cleaner import Cleaner
-from hamwise.imap.connection import connect
+from hamwise.accounts.account import Account
+from hamwise.imap.client.connection import Patience
+from hamwise.imap.client.login import connect
 from hamwise.imap.diary import Diary
-from hamwise.imap.line import Patience
-from hamwise.imap.state import State, state_path
+from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.sync.state import State, state_path
 
 
 class Heard:

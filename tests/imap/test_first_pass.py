@@ -9,8 +9,9 @@ from imap.letters import ham, receipt, sent, spam
 from imapclient import ANSWERED, DELETED, FLAGGED
 
 from hamwise import Filter, InputError
-from hamwise.imap import mailbox, study, teaching
-from hamwise.imap.errors import TemporaryError
+from hamwise.accounts.errors import TemporaryError
+from hamwise.imap.client import commands as mailbox
+from hamwise.imap.rules import first_pass, teaching
 
 TO_FORMAT_1 = """
     CREATE TABLE old AS SELECT id, folder, uid, mark, arrived, size, noticed, side, stage = 'new' AS sortable,
@@ -103,7 +104,7 @@ def test_a_small_folder_and_a_rare_sender_are_not_crowded_out(new_home):
 
 
 def test_downloads_are_bounded_by_giving_up_the_largest(new_home, monkeypatch):
-    monkeypatch.setattr(study, "_HAM_BYTES", 10)
+    monkeypatch.setattr(first_pass, "_HAM_BYTES", 10)
     home = new_home().fill()
     home.deliver(ham() + b"and so on\r\n" * 2000, read=True)
     home.run_pass()

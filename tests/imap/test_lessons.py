@@ -6,8 +6,8 @@ import pytest
 from imap.letters import ham, spam
 from imapclient import SEEN
 
-from hamwise.imap.mailbox import WHOLE_BYTES
-from hamwise.imap.state import State
+from hamwise.imap.client.commands import WHOLE_BYTES
+from hamwise.imap.sync.state import State
 
 BEGINNING = (22, 22)
 every_server = pytest.mark.parametrize("home", ["modern", "without MOVE", "bare"], indirect=True)

@@ -7,9 +7,9 @@ import pytest
 from imap.dovecot import PASSWORD
 from imap.letters import ham, spam
 
-from hamwise.imap import connection
-from hamwise.imap.errors import CertificateError, LaterError, TemporaryError
-from hamwise.imap.line import Patience
+from hamwise.accounts.errors import CertificateError, LaterError, TemporaryError
+from hamwise.imap.client import login as connection
+from hamwise.imap.client.connection import Patience
 from hamwise.imap.watch import with_retries
 
 YAHOO = "NO [UNAVAILABLE] UID FETCH Server error - Please try again later"

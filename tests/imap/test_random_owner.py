@@ -8,7 +8,7 @@ import pytest
 from imap.letters import ham, spam
 from imapclient import DELETED
 
-from hamwise.imap.errors import TemporaryError
+from hamwise.accounts.errors import TemporaryError
 
 FOLDERS = ("INBOX", "Junk", "Archive", "Trash")
 

@@ -10,7 +10,7 @@ from imap.letters import ham, spam
 from imapclient import DELETED, SEEN
 from support import HAMWISE
 
-from hamwise.imap.errors import TemporaryError
+from hamwise.accounts.errors import TemporaryError
 
 every_server = pytest.mark.parametrize("home", ["modern", "without MOVE", "bare"], indirect=True)
 copying_servers = pytest.mark.parametrize("home", ["without MOVE", "bare"], indirect=True)

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from hamwise import InputError, StoreError
-from hamwise.imap.account import Account, accounts, choose_account, choose_accounts
-from hamwise.imap.folders import lay_out
-from hamwise.imap.records import Listed, mark_of
-from hamwise.imap.state import State, state_path
-from hamwise.imap.tracing import share_a_counter
+from hamwise.accounts.account import Account, accounts, choose_account, choose_accounts
+from hamwise.imap.sync.detect_moves import share_a_counter
+from hamwise.imap.sync.folders import lay_out
+from hamwise.imap.sync.records import Listed, mark_of
+from hamwise.imap.sync.state import State, state_path
 
 ACCOUNTS = {
     "sort_days": 3,

@@ -9,8 +9,8 @@ from imap.letters import spam
 from imap.watcher import watching
 from support import eventually
 
-from hamwise.imap.errors import LoginError, TemporaryError
-from hamwise.imap.line import Patience
+from hamwise.accounts.errors import LoginError, TemporaryError
+from hamwise.imap.client.connection import Patience
 from hamwise.imap.watch import with_retries
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from imap.letters import ham, receipt, sent, spam
 
-from hamwise.imap.errors import LaterError, RefusedError, TemporaryError
+from hamwise.accounts.errors import LaterError, RefusedError, TemporaryError
 
 LATER, REFUSAL, SILENCE = "NO [UNAVAILABLE] Please try again later", "NO System Error (Failure)", "OK [THROTTLED]"
 BODY = r"BODY\.PEEK\[\]"

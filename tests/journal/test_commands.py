@@ -13,7 +13,7 @@ from support import hamwise
 from verdicts import judged, mail
 
 from hamwise.journal import Place
-from hamwise.pages.digest import due_digest
+from hamwise.reports.summary import due_digest
 
 HOSTILE = "\x1b[2J<b>Win</b> at http://evil.example/now \u202e"
 

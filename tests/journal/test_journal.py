@@ -15,7 +15,7 @@ from verdicts import judged, mail
 from hamwise import Filter, StoreError
 from hamwise.filter import Digest
 from hamwise.journal import Place
-from hamwise.locations import journal_path
+from hamwise.util.paths import journal_path
 
 DAY = 86400
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from hamwise.errors import InputError
 from hamwise.mailboxes import Stored, Unreadable, read_mail, read_message
-from hamwise.reading.limits import MESSAGE_BYTES
+from hamwise.message.limits import MESSAGE_BYTES
 
 ENVELOPE = b"From ann@example.org Thu Jan  4 09:30:00 2024\n"
 FIRST = b"Subject: lunch\n\nNoon?\n"

@@ -13,7 +13,7 @@ import pytest
 from support import hamwise
 
 from hamwise import Digest, Filter
-from hamwise.imap.state import State
+from hamwise.imap.sync.state import State
 
 FILES = Path(__file__).with_name("4da1b88")
 RESCUED = (FILES / "rescued.eml").read_bytes()

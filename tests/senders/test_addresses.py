@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hamwise import InputError
-from hamwise.reading.header import top_of
+from hamwise.message.addresses import addresses_in, parse_entry, sender_of
+from hamwise.message.mime.header import top_of
 from hamwise.senders import sender_hash
-from hamwise.senders.addresses import addresses_in, parse_entry, sender_of
-from hamwise.senders.forgery import is_forged
+from hamwise.senders.authentication import is_forged
 
 ANN = b"ann@example.org"
 

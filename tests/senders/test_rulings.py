@@ -7,9 +7,9 @@ import math
 import pytest
 
 from hamwise import Clue, Explanation, InputError, Result
-from hamwise.reading.tokens import Reading
+from hamwise.message.tokens import Reading
 from hamwise.senders import ACCUSED, GTUBE, Ruling, Senders, overrule, overrule_explanation, rule_of, sender_hash
-from hamwise.senders.book import MemoryBook
+from hamwise.senders.records import MemoryBook
 
 ME = "me@home.test"
 

@@ -6,7 +6,7 @@ from server.packets import GREETING, delivery, packet
 
 from hamwise import Filter, StoreError
 from hamwise.server.config import read_config
-from hamwise.server.milter import MilterConversation
+from hamwise.server.milter.conversation import MilterConversation
 from hamwise.server.service import Service
 
 

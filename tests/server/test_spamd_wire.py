@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from server.harness import request
 
 from hamwise import Result
-from hamwise.learner.calibration import logistic
-from hamwise.server.spamd_wire import RefusalError, Request, RequestReader, Status
+from hamwise.classifiers.spam.calibration import logistic
+from hamwise.server.spamd.wire import RefusalError, Request, RequestReader, Status
 from hamwise.server.verdicts import THRESHOLD, points
 
 MESSAGE = b"Subject: hello\r\n\r\nA \xff body.\n"

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from hamwise import InputError
-from hamwise.imap.errors import TemporaryError
-from hamwise.imap.https import fetch
+from hamwise.accounts.errors import TemporaryError
+from hamwise.accounts.https import fetch
 from hamwise.setup import discovery
 from hamwise.setup.providers import PROVIDERS, Server, provider_of_server
 from setup.confined import confine
@@ -119,7 +119,7 @@ def test_an_unusable_file_of_authorities_is_no_mere_silence(discover):
 def test_a_redirection_is_followed_unless_it_leaves_tls(outside, monkeypatch):
     outside.pages |= {"own/a": ("", 302, {"Location": "/own/b"}), "own/b": "here"}
     assert fetch(f"{outside.web}/own/a", ca_file=outside.ca_file) == (200, b"here")
-    monkeypatch.setattr("hamwise.imap.https.is_loopback", lambda _: False)  # as if the plain server were far away
+    monkeypatch.setattr("hamwise.accounts.https.is_loopback", lambda _: False)  # as if the plain server were far away
     outside.pages["own/a"] = ("", 302, {"Location": f"{outside.plain_web}/own/b"})
     with pytest.raises(TemporaryError, match="without TLS"):
         fetch(f"{outside.web}/own/a", ca_file=outside.ca_file)

@@ -7,8 +7,8 @@ import pytest
 from imap.dovecot import PASSWORD
 from support import eventually, program
 
-from hamwise.imap.errors import TemporaryError
-from hamwise.imap.vaults import KeyringVault
+from hamwise.accounts.errors import TemporaryError
+from hamwise.accounts.secrets import KeyringVault
 
 # It can start no service, and so no prompt.
 _BUS = """<busconfig><type>session</type><listen>unix:dir=/tmp</listen>

@@ -7,9 +7,9 @@ import pytest
 import requests
 from support import eventually
 
-from hamwise.imap.account import Account
-from hamwise.imap.connection import check_login
-from hamwise.imap.credentials import secret_source
+from hamwise.accounts.account import Account
+from hamwise.accounts.credentials import secret_source
+from hamwise.imap.client.login import check_login
 from setup.authority import CLIENT_SECRET, DESKTOP_CLIENT, PUBLIC_CLIENT
 
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamwise import InputError
-from hamwise.imap.account import Account, accounts
-from hamwise.imap.files import replace_file
-from hamwise.settings import read_settings
+from hamwise.accounts.account import Account, accounts
 from hamwise.setup.settings_file import SettingsFile
+from hamwise.util.files import replace_file
+from hamwise.util.settings import read_settings
 
 NEW = Account("new.invalid", "bo@new.invalid", password_in="file")
 NEW_LINES = '[imap."bo@new.invalid"]\nhost = "new.invalid"\nlogin = "bo@new.invalid"\npassword_in = "file"\n'

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from hamwise.cli.terminal import warn
+from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
 
 # Only the chosen command's module is imported: start-up is most of the cost of filtering one message.
@@ -95,7 +95,7 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         raise UsageError(f"{name!r} is not a command; begin with one of {', '.join(COMMANDS)}")
-    command = importlib.import_module(f"hamwise.cli.{name}")
+    command = importlib.import_module(f"hamwise.cli.commands.{name}")
     if hasattr(command, "read_plainly") and (given := command.read_plainly(arguments[1:])):
         return int(command.run(given))
     from hamwise.cli.parsing import parse

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hamwise.cli.terminal import printable
+from hamwise.cli.output import printable
 from hamwise.results import INBOX, FolderExplanation
 
 _RIVALS_SHOWN = 3

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from hamwise.cli.terminal import printable
+from hamwise.cli.output import printable
 from hamwise.evaluation.grids import Grid
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from hamwise.cli.terminal import warn
+from hamwise.cli.output import warn
 from hamwise.errors import InputError
 from hamwise.mailboxes import Stored, Unreadable, read_mail
 from hamwise.results import Label

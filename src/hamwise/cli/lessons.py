@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hamwise.cli import UsageError
-from hamwise.cli.terminal import warn
+from hamwise.cli.output import warn
 from hamwise.mail import attached_messages, shown
 from hamwise.results import Label
 

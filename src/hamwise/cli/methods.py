@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from hamwise.cli import UsageError
-from hamwise.cli.options import METHOD_OPTIONS
+from hamwise.cli.args import METHOD_OPTIONS
 from hamwise.errors import InputError
 from hamwise.filter import Filter, classic_methods
 

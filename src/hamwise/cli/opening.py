@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from hamwise.settings import FILTER_SETTINGS, read_settings
+from hamwise.util.settings import FILTER_SETTINGS, read_settings
 
 if TYPE_CHECKING:
     from argparse import Namespace

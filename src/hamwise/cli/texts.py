@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from hamwise.cli.inputs import is_table
-from hamwise.cli.terminal import warn
+from hamwise.cli.output import warn
 from hamwise.errors import InputError
 from hamwise.evaluation.corpus import Labelled
 from hamwise.results import Result

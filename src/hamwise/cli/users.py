@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from hamwise.cli.terminal import printable, warn
+from hamwise.cli.output import printable, warn
 from hamwise.errors import StoreError
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hamwise.errors import InputError
-from hamwise.interleaving import interleaved
 from hamwise.mail import shown
 from hamwise.results import Label
+from hamwise.util.sampling import interleaved
 
 _BURSTINESS = 20  # real spam comes in bursts, which leave fewer runs than chance would, but not this many times fewer
 

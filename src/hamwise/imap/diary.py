@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from hamwise.imap.account import Account
-from hamwise.imap.records import Copy, Move
+from hamwise.accounts.account import Account
+from hamwise.imap.sync.records import Copy, Move
 from hamwise.journal import Journal, Judged, Kind, Place
 from hamwise.results import Result
 

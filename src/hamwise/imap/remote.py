@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 
 from imapclient import SocketTimeout
 
+from hamwise.accounts.account import ACCOUNT_SETTINGS, Account, accounts
+from hamwise.accounts.credentials import PASSWORD_VARIABLE, secret_source
+from hamwise.accounts.errors import RefusedError, TemporaryError
 from hamwise.errors import InputError
 from hamwise.filter import Filter
-from hamwise.imap.account import ACCOUNT_SETTINGS, Account, accounts
-from hamwise.imap.connection import connect
-from hamwise.imap.credentials import PASSWORD_VARIABLE, secret_source
-from hamwise.imap.errors import RefusedError, TemporaryError
-from hamwise.imap.folders import FILING, Layout, lay_out
-from hamwise.imap.line import Patience
-from hamwise.imap.mailbox import Mailbox, around
-from hamwise.imap.moves import Mover
-from hamwise.imap.records import INBOX, Move, Side, Sighting
-from hamwise.imap.state import State, state_path
+from hamwise.imap.client.commands import Mailbox, around
+from hamwise.imap.client.connection import Patience
+from hamwise.imap.client.login import connect
+from hamwise.imap.sync.folders import FILING, Layout, lay_out
+from hamwise.imap.sync.mover import Mover
+from hamwise.imap.sync.records import INBOX, Move, Side, Sighting
+from hamwise.imap.sync.state import State, state_path
 from hamwise.journal import GoneError, Place
 from hamwise.results import Label
 

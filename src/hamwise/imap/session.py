@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from typing import NoReturn, TypeVar
 
+from hamwise.accounts.account import Account
+from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import HamwiseError, StoreError
 from hamwise.filter import Filter
-from hamwise.imap.account import Account
-from hamwise.imap.cleaner import Cleaner
+from hamwise.imap.client.commands import Mailbox
+from hamwise.imap.client.connection import Patience
+from hamwise.imap.context import Reporter
 from hamwise.imap.diary import Diary
-from hamwise.imap.errors import TemporaryError
-from hamwise.imap.line import Patience
-from hamwise.imap.mailbox import Mailbox
 from hamwise.imap.presence import present
-from hamwise.imap.records import Move
-from hamwise.imap.round import Reporter
-from hamwise.imap.state import State, state_path
+from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.sync.records import Move
+from hamwise.imap.sync.state import State, state_path
 from hamwise.imap.watch import LONGEST_PAUSE, watch, with_retries
 
 Answer = TypeVar("Answer")

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from hamwise.imap.account import Account
-from hamwise.imap.cleaner import Cleaner
-from hamwise.imap.connection import connect
-from hamwise.imap.errors import CertificateError, LaterError, LoginError, RefusedError, TemporaryError
-from hamwise.imap.line import RETRIES, Patience
-from hamwise.imap.mailbox import Mailbox
-from hamwise.imap.records import INBOX
+from hamwise.accounts.account import Account
+from hamwise.accounts.errors import CertificateError, LaterError, LoginError, RefusedError, TemporaryError
+from hamwise.imap.client.commands import Mailbox
+from hamwise.imap.client.connection import RETRIES, Patience
+from hamwise.imap.client.login import connect
+from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.sync.records import INBOX
 
 Answer = TypeVar("Answer")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from hamwise.errors import StoreError
-from hamwise.locations import MEMORY
+from hamwise.util.paths import MEMORY
 
 FORMAT_VERSION = 1
 

@@ -11,15 +11,15 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, Protocol
 
+from hamwise.engine.reasons import reasons_for
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import bytes_used, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
-from hamwise.journal.reasons import reasons_for
 from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Place
-from hamwise.locations import journal_path
-from hamwise.reading.header import shown, top_of
+from hamwise.message.addresses import sender_of
+from hamwise.message.mime.header import shown, top_of
 from hamwise.results import Explanation, Label, Result
-from hamwise.senders.addresses import sender_of
+from hamwise.util.paths import journal_path
 
 DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256

@@ -12,7 +12,7 @@ from hamwise.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separato
 from hamwise.mailboxes.marks import is_deleted, is_folder_data
 from hamwise.mailboxes.mbox import BLOCK_BYTES, Splitter
 from hamwise.mailboxes.records import Stored, Unreadable
-from hamwise.reading.limits import MESSAGE_BYTES
+from hamwise.message.limits import MESSAGE_BYTES
 
 STANDARD_INPUT = "-"
 MESSAGE_SUFFIXES = (".eml", ".emlx", ".txt")

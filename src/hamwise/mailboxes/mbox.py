@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from hamwise.kernel.native import find
 from hamwise.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern
-from hamwise.reading.limits import MESSAGE_BYTES
+from hamwise.message.limits import MESSAGE_BYTES
 
 BLOCK_BYTES = 1 << 18
 _HEADER_BYTES = 1 << 16  # how far into a message Content-Length is looked for

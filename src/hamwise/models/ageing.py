@@ -8,8 +8,8 @@ aside until the next ageing, so that undoing the batch that pushed it out brings
 from collections import deque
 from collections.abc import Collection, Sequence
 
-from hamwise.lessons.draft import row_bytes
-from hamwise.lessons.records import Head, Lesson
+from hamwise.store.records import Head, Lesson
+from hamwise.store.writer import row_bytes
 
 DEFAULT_CAP = 256_000_000
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.lessons.archive import Archive
-from hamwise.lessons.draft import Draft
-from hamwise.lessons.records import Head, random_id
-from hamwise.lessons.shelves import BUNDLES, CACHE, LESSONS, NAMED, NUMBERED, SENDERS, SORTING, Edits, StaleError, Store
-from hamwise.models.replica import Replica
+from hamwise.models.cached import Replica
 from hamwise.models.status import verify_users
+from hamwise.store.backend import BUNDLES, CACHE, LESSONS, NAMED, NUMBERED, SENDERS, SORTING, Edits, StaleError, Store
+from hamwise.store.reader import Archive
+from hamwise.store.records import Head, random_id
+from hamwise.store.writer import Draft
 
 
 def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, int]:

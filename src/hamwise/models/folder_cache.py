@@ -9,14 +9,14 @@ from binascii import crc32
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hamwise.classifiers.folder import constants
+from hamwise.classifiers.folder.model import FolderModel
+from hamwise.classifiers.folder.replay import Step
 from hamwise.kernel import native
-from hamwise.lessons.archive import Archive
-from hamwise.lessons.draft import Draft
-from hamwise.lessons.records import random_id
-from hamwise.lessons.shelves import SORTING
-from hamwise.sorting import constants
-from hamwise.sorting.model import FolderModel
-from hamwise.sorting.replay import Step
+from hamwise.store.backend import SORTING
+from hamwise.store.reader import Archive
+from hamwise.store.records import random_id
+from hamwise.store.writer import Draft
 
 _LAYOUT = 1  # raised with any change to this file's records, or to the pages
 _STEPS, _SUMMARY, _STATE = 1 << 30, (1 << 30) - 1, (1 << 30) - 2  # the pages are numbered from 0

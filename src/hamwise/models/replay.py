@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from hamwise.learner import constants
-from hamwise.learner.model import Model
-from hamwise.learner.training import fit, weigh_batch
-from hamwise.lessons.records import Lesson, in_force
+from hamwise.classifiers.spam import constants
+from hamwise.classifiers.spam.model import Model
+from hamwise.classifiers.spam.training import fit, weigh_batch
+from hamwise.store.records import Lesson, in_force
 
 
 class Schedule(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.lessons.archive import Archive
-from hamwise.lessons.draft import Draft
-from hamwise.lessons.shelves import ACCUSED, SENDERS
-from hamwise.models.replica import Replica
+from hamwise.models.cached import Replica
+from hamwise.store.backend import ACCUSED, SENDERS
+from hamwise.store.reader import Archive
+from hamwise.store.writer import Draft
 
 
 class StoredBook:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from itertools import groupby
 
 from hamwise.errors import StoreError
-from hamwise.lessons.archive import Archive
-from hamwise.lessons.records import Lesson, in_force, standing
-from hamwise.lessons.shelves import CACHE, SHARED, Store
-from hamwise.models import ageing, cache
-from hamwise.models.ledger import Ledger
-from hamwise.models.replica import Replica
+from hamwise.models import ageing, snapshot
+from hamwise.models.cached import Replica
+from hamwise.models.user_model import Ledger
 from hamwise.results import Batch, Source, Status
+from hamwise.store.backend import CACHE, SHARED, Store
+from hamwise.store.reader import Archive
+from hamwise.store.records import Lesson, in_force, standing
 
 
 def describe(ledger: Ledger, cap: int | None, advice: list[str]) -> Status:
@@ -22,8 +22,8 @@ def describe(ledger: Ledger, cap: int | None, advice: list[str]) -> Status:
         if archive.head.lessons:
             if archive.head.learner != ledger.learner:
                 archive.fail(CACHE)
-            cache.load(archive, None)
-            cache.weights_of(archive)
+            snapshot.load(archive, None)
+            snapshot.weights_of(archive)
 
     lessons, users = ledger.transact(Archive.verified), list(filter(None, ledger.store.users()))
     if ledger.user == SHARED:

@@ -3,8 +3,8 @@
 from threading import Lock
 
 from hamwise.errors import InputError
-from hamwise.lessons.shelves import SHARED, Store
-from hamwise.models.ledger import Ledger
+from hamwise.models.user_model import Ledger
+from hamwise.store.backend import SHARED, Store
 
 _MOST_USERS = 2048
 _MOST_TOKENS = 4_000_000  # in all users' models together: about 200 MB

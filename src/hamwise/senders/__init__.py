@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from hamwise.reading.stamp import REASON_FIELD
+from hamwise.message.stamp import REASON_FIELD
 from hamwise.senders.gtube import GTUBE, GTUBE_TOKENS, is_gtube
-from hamwise.senders.rulings import Rule, Ruling, overrule, overrule_explanation, reason_fields, rule_of
+from hamwise.senders.rules import Rule, Ruling, overrule, overrule_explanation, reason_fields, rule_of
 
 if TYPE_CHECKING:
-    from hamwise.senders.addresses import parse_entry
-    from hamwise.senders.book import ACCUSED, Book
-    from hamwise.senders.people import Senders, sender_hash
+    from hamwise.message.addresses import parse_entry
+    from hamwise.senders.lists import Senders, sender_hash
+    from hamwise.senders.records import ACCUSED, Book
     from hamwise.senders.sent import SentMail
 
 __all__ = [
@@ -36,6 +36,6 @@ def __getattr__(name: str) -> object:
     """The rest is imported on first use: a verdict for someone who knows no senders needs none of it."""
     if name not in __all__:
         raise AttributeError(f"module 'hamwise.senders' has no attribute {name!r}")
-    from hamwise.senders import people
+    from hamwise.senders import lists
 
-    return globals().setdefault(name, getattr(people, name))
+    return globals().setdefault(name, getattr(lists, name))

@@ -1,7 +1,7 @@
 """What a message in Sent says about who the user is and whom they know."""
 
-from hamwise.reading.header import Entity
-from hamwise.senders.addresses import Headed, addresses_of, header_of
+from hamwise.message.addresses import Headed, addresses_of, header_of
+from hamwise.message.mime.header import Entity
 
 
 class SentMail:

@@ -7,10 +7,10 @@ from typing import Any
 
 from hamwise.errors import InputError
 from hamwise.mail import limits
-from hamwise.parallel import usable_cores
-from hamwise.server.tokens import Token, read_tokens
+from hamwise.server.http.auth import Token, read_tokens
 from hamwise.server.users import USER_SETTINGS, UserMap, read_users
-from hamwise.settings import check
+from hamwise.util.parallel import usable_cores
+from hamwise.util.settings import check
 
 DEFAULT_SPAMD = "localhost:783"  # where spamc and Exim look
 SERVE_SETTINGS: dict[str, type] = {

@@ -11,13 +11,13 @@ from hamwise.errors import StoreError
 from hamwise.filter import Filter
 from hamwise.journal import Judged, Place
 from hamwise.results import Label
-from hamwise.server.chores import Chores
+from hamwise.server.background import Chores
 from hamwise.server.config import Config
 from hamwise.server.envelope import Envelope, is_personal
 from hamwise.server.health import Doctor
 from hamwise.server.log import cause, log
 from hamwise.server.memory import Turns
-from hamwise.server.records import Meters, Record
+from hamwise.server.metrics import Meters, Record
 from hamwise.server.verdicts import FAILED, Judgement
 
 STORE_PATIENCE = 20  # seconds to wait for a locked store; long enough for another process to learn a large batch

@@ -6,7 +6,7 @@ from typing import Any
 
 from hamwise.errors import InputError
 from hamwise.filter import user_key
-from hamwise.settings import check
+from hamwise.util.settings import check
 
 USER_SETTINGS: dict[str, type] = {"shared_user": str, "users": dict}
 _LOCAL_PART = "*"

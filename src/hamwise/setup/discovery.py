@@ -10,10 +10,10 @@ import dns.exception
 import dns.resolver
 from publicsuffixlist import PublicSuffixList
 
+from hamwise.accounts.account import Account
+from hamwise.accounts.errors import TemporaryError
+from hamwise.accounts.https import fetch
 from hamwise.errors import InputError
-from hamwise.imap.account import Account
-from hamwise.imap.errors import TemporaryError
-from hamwise.imap.https import fetch
 from hamwise.setup.providers import Server, provider_of_domain, provider_of_exchanger
 
 # The order is that of draft-ietf-mailmaint-autoconfig, less its step without TLS.

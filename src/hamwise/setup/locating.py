@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from hamwise.accounts.account import Account
 from hamwise.errors import InputError
-from hamwise.imap.account import Account
-from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.discovery import discover, domain_of
+from hamwise.setup.prompts import Dialogue
 from hamwise.setup.providers import Server
 
 

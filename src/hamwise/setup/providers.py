@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hamwise.imap.tokens import Authority
+from hamwise.accounts.oauth import Authority
 
 
 class Server(NamedTuple):

@@ -18,8 +18,8 @@ from typing import Literal
 from xml.parsers.expat import ExpatError
 
 from hamwise.errors import HamwiseError
-from hamwise.imap.files import replace_file
-from hamwise.locations import is_url
+from hamwise.util.files import replace_file
+from hamwise.util.paths import is_url
 
 Condition = Literal["not installed", "running", "stopped", "not enabled", "command missing", "unknown"]
 

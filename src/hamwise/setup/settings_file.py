@@ -12,10 +12,10 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Comment, Table, Trivia
 
+from hamwise.accounts.account import Account, accounts
 from hamwise.errors import InputError
-from hamwise.imap.account import Account, accounts
-from hamwise.imap.files import replace_file
-from hamwise.settings import read_settings, settings_path
+from hamwise.util.files import replace_file
+from hamwise.util.settings import read_settings, settings_path
 
 BARE = ""  # the name of an account that is the [imap] table itself
 

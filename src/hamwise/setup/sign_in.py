@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from hamwise.accounts.account import Account
+from hamwise.accounts.credentials import PASSWORD_VARIABLE, LostSecretError, secret_source
+from hamwise.accounts.errors import LoginError
+from hamwise.accounts.oauth import Authority, DeniedError, Grant, OwnClient
+from hamwise.accounts.secrets import vault_of
 from hamwise.errors import HamwiseError, InputError
-from hamwise.imap.account import Account
-from hamwise.imap.connection import check_login
-from hamwise.imap.credentials import PASSWORD_VARIABLE, LostSecretError, secret_source
-from hamwise.imap.errors import LoginError
-from hamwise.imap.tokens import Authority, DeniedError, Grant, OwnClient
-from hamwise.imap.vaults import vault_of
-from hamwise.setup.dialogue import Dialogue, numbered
-from hamwise.setup.oauth import authority_at, by_device_code, by_loopback
+from hamwise.imap.client.login import check_login
+from hamwise.setup.oauth_flows import authority_at, by_device_code, by_loopback
+from hamwise.setup.prompts import Dialogue, numbered
 from hamwise.setup.providers import AUTHORITIES, CLIENT_STEPS, Provider, provider_of_server
 
 CLIENT_SECRET_VARIABLE = "HAMWISE_OAUTH_CLIENT_SECRET"

@@ -7,7 +7,7 @@ import webencodings
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from hamwise.answers import explanation_json, verdict_json
+from hamwise.engine.json import explanation_json, verdict_json
 from hamwise.errors import InputError
 from hamwise.mailboxes import folder_role
 from hamwise.results import Label

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from hamwise.errors import InputError
+from hamwise.server.http.auth import Token, find_token
 from hamwise.server.http.wire import WireRequest, check_size
-from hamwise.server.records import Record
+from hamwise.server.metrics import Record
 from hamwise.server.service import Service
-from hamwise.server.tokens import Token, find_token
 
 try:
     from compression import zstd  # type: ignore[import-not-found, unused-ignore]

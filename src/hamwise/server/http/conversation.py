@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from hamwise.server.http.app import ROUTES, respond
 from hamwise.server.http.calls import Call, error_response
 from hamwise.server.http.wire import RequestReader, WireRequest, response_head
-from hamwise.server.records import Record
+from hamwise.server.metrics import Record
 from hamwise.server.service import Parting, Service
 
 _STALL_SECONDS = 5  # within a request; mail servers and web apps have all of it at hand before they begin

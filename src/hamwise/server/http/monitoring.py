@@ -11,7 +11,7 @@ from prometheus_client.utils import floatToGoString
 from starlette.responses import Response
 
 from hamwise.server.http.calls import Call, json_response, response
-from hamwise.server.records import COUNTED, LATENCY_BOUNDS, PROTOCOLS, Meters
+from hamwise.server.metrics import COUNTED, LATENCY_BOUNDS, PROTOCOLS, Meters
 from hamwise.server.service import Service
 
 _EXPOSITION = "text/plain; version=0.0.4"

@@ -1,0 +1,1 @@
+"""The mathematics: from lessons' tokens to scores. It knows nothing of mail or of stores."""

@@ -1,0 +1,1 @@
+"""The textbook methods, applied to the stored counts of words."""

@@ -1,0 +1,40 @@
+"""The default learner as a Filter uses it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hamwise.classifiers.method import Breakdown
+from hamwise.classifiers.spam.scoring import Scorer
+from hamwise.models.user_model import Ledger
+
+_UNLIKE = "the message is unlike the mail that has been learned, so its clues count for less"
+_WORTH_A_NOTE = 0.75  # of the score kept
+
+
+class DefaultJudge(NamedTuple):
+    scorer: Scorer
+
+    @property
+    def lessons(self) -> Sequence[int]:
+        return self.scorer.lessons
+
+    def counts(self, tokens: bytes) -> Sequence[tuple[int, int]]:
+        return self.scorer.counts(tokens)
+
+    def score(self, tokens: bytes) -> tuple[float, str]:
+        return self.scorer.log_odds(tokens), ""
+
+    def break_down(self, tokens: bytes) -> Breakdown:
+        baseline, clues, kept = self.scorer.break_down(tokens)
+        return Breakdown(baseline, clues, [_UNLIKE] if kept < _WORTH_A_NOTE else [])
+
+
+class Default:
+    needs_lessons = True
+
+    def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
+        return spam, ham
+
+    def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> DefaultJudge:
+        *shared, own = (ledger.current(tokens) for ledger in ledgers)
+        return DefaultJudge(Scorer.for_user(own, shared[0] if shared else None))

@@ -1,0 +1,70 @@
+"""Undo lessons, as if they had never been taught: by the mail itself, or by when and from where it was learned."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from datetime import datetime
+
+from hamwise.cli import UsageError, args
+from hamwise.cli.inputs import Inputs, origin_of
+from hamwise.cli.lessons import Reports, forms_of, text_of
+from hamwise.errors import InputError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="the messages to forget")
+    parser.add_argument("--text", nargs="+", action="extend", help="the short texts to forget")
+    parser.add_argument("--attached", action="store_true", help="forget the messages attached to those at PATH instead")
+    parser.add_argument("--since", type=_moment, metavar="DATE", help="lessons taught at or after this local time")
+    parser.add_argument("--before", type=_moment, metavar="DATE", help="lessons taught before this local time")
+    parser.add_argument("--origin", metavar="NAME", help="lessons from this path or name, as 'status' lists them")
+    parser.add_argument("--folder", metavar="NAME", help="sort into this folder no more; its mail stays learned as ham")
+    parser.add_argument("--last", action="store_true", help="the latest batch, or the latest reading of sent mail")
+    parser.add_argument("--all", action="store_true", help="everything of the --user, or else of the shared model")
+    args.add_store(parser)
+    parser.set_defaults(tending=True)
+
+
+def run(given: Namespace) -> int:
+    by_record = given.since or given.before or given.origin
+    if sum(map(bool, (given.paths, given.text, by_record, given.folder, given.last, given.all))) != 1:
+        raise UsageError(
+            "say what to forget in one way: PATH..., --text, --since/--before/--origin, --folder, --last or --all"
+        )
+    inputs = Inputs()
+    reports = Reports(opening=given.attached)
+    mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
+    unknown, erased, people = None, 0, 0
+    if given.all and given.user:  # first whatever was stored under the name before it was mapped
+        with args.open_filter(given, user=None) as shared:
+            erased = shared.for_user(given.user).erase()
+    with args.open_filter(given) as spam_filter:
+        if given.paths:
+            count = spam_filter.forget_many(mail)
+            unknown = max(reports.given - count, 0)  # two forms of one message may each have been a lesson
+        elif given.text:
+            forgotten = [spam_filter.forget_many(forms_of(text_of(text))) for text in given.text]
+            count, unknown = sum(forgotten), forgotten.count(0)
+        elif given.folder:
+            if not (count := spam_filter.forget_folder(given.folder)):
+                raise InputError(f"no lesson is in a folder {given.folder!r}; 'hamwise status' lists the folders")
+        elif by_record:
+            count = spam_filter.undo(since=given.since, before=given.before, origin=given.origin or None)
+            if not count and given.origin and not os.path.isabs(given.origin):
+                count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
+        elif given.last:
+            count, people = spam_filter.undo_last_step()
+        else:
+            count = erased + spam_filter.erase()
+    done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"
+    print(f"{count} {done}" + ("" if unknown is None else f", {unknown} not known"))
+    if people:
+        print(f"People taken off those you have written to: {people}.")
+    reports.warn()
+    return inputs.exit_code
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a date like 2026-03-31 or 2026-03-31T14:30") from None

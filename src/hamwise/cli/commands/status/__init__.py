@@ -1,0 +1,71 @@
+"""Say where the model is, what it has learned, and what is wrong with it, if anything."""
+
+import json
+import time
+from argparse import ArgumentParser, Namespace
+
+from hamwise.cli import args
+from hamwise.cli.commands.status.health import Health
+from hamwise.cli.folders import advice
+from hamwise.cli.output import printable
+from hamwise.cli.users import print_users
+from hamwise.setup.status import check_accounts
+from hamwise.util.text import counted
+
+_SOURCES_SHOWN = 10
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="as one JSON object, with every origin")
+    parser.add_argument("--users", action="store_true", help="list each user's lessons, size and last lesson")
+    args.add_store(parser)
+    parser.set_defaults(tending=True)
+
+
+def run(given: Namespace) -> int:
+    with args.open_filter(given) as spam_filter:
+        if given.users:
+            print_users(spam_filter, as_json=given.json)
+            return 0
+        status, expected = spam_filter.status(), spam_filter.outlook().expected
+        correspondents = spam_filter.senders.correspondents()
+        health = Health(spam_filter.journal)
+        folders = spam_filter.folders()
+    status.advice.extend(advice(folders))
+    checkups = check_accounts(given.config, status.location, given.user, health.failures())
+    if given.json:
+        more = {
+            "sources": [source._asdict() for source in status.sources],
+            "expected": expected,
+            "correspondents": correspondents,
+            "folders": folders,
+            "health": health.as_json(),
+            "services": [checkup._asdict() for checkup in checkups],
+        }
+        print(json.dumps(status._asdict() | more))
+        return 0
+    print(f"Model:    {printable(status.location)}")
+    print(
+        f"Lessons:  {status.spam} spam, {status.ham} ham"
+        + (f"; {status.aged_out} more aged out" if status.aged_out else "")
+    )
+    print(f"Size:     {status.size / 1e6:.1f} MB, capped at {status.cap / 1e6:g} MB")
+    print(f"Cut-offs: spam above {spam_filter.spam_cutoff}, ham up to {spam_filter.ham_cutoff}")
+    if correspondents:
+        print(f"Known:    {counted(correspondents, 'person', 'people')} you have written to, whose mail is never spam")
+    if status.users:
+        on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
+        print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")
+    if folders:
+        print("\nlessons  folder", *(f"{count:7}  {printable(name)}" for name, count in folders.items()), sep="\n")
+    if status.sources:
+        print(f"\n{'last taught':16} {'spam':>7} {'ham':>7}  origin")
+    for origin, spam, ham, latest in status.sources[:_SOURCES_SHOWN]:
+        print(f"{time.strftime('%Y-%m-%dT%H:%M', time.localtime(latest))} {spam:7} {ham:7}  {printable(origin)}")
+    if len(status.sources) > _SOURCES_SHOWN:
+        print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
+    health.show()
+    if checkups:
+        print("", *(printable(str(checkup)) for checkup in checkups), sep="\n")
+    print("", expected, *status.advice, sep="\n")
+    return 0

@@ -1,0 +1,177 @@
+"""Learn from spam and ham. A PATH is a message, an mbox, a Maildir, a folder of messages, or - for standard input."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
+
+from hamwise.cli import UsageError, quick_args
+from hamwise.cli.commands.train.sent import read_sent
+from hamwise.cli.folders import advice
+from hamwise.cli.inputs import Inputs, origin_of, read_once
+from hamwise.cli.lessons import Reports, add_labelled, take_texts
+from hamwise.cli.opening import open_filter
+from hamwise.cli.output import printable, progress, remark, warn
+from hamwise.engine.sent_mail import Filed
+from hamwise.mailboxes import Found, discover, folder_role
+from hamwise.mailboxes.filed import discover_filed
+from hamwise.results import Label, Tally
+from hamwise.util.parallel import usable_cores
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+_CAP_REACHED = (
+    "The model reached its size cap, so the oldest mail gave way: {left_out} of these messages were left out, and "
+    "{aged_out} earlier lessons aged out. To keep them, run 'hamwise forget --last', raise max_megabytes in the "
+    "settings, and train again."
+)
+_SPARED = (
+    "passed over {} in Junk from people you know: move them out if they are good, or give them with --spam to stop "
+    "trusting their senders"
+)
+
+
+def configure(parser: "ArgumentParser") -> None:
+    from hamwise.cli import args
+
+    add_labelled(parser)
+    parser.add_argument(
+        "--auto",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="a Maildir tree, Thunderbird profile or Google Takeout mbox, labelled by its own folders",
+    )
+    parser.add_argument(
+        "--sent", nargs="+", action="extend", default=[], metavar="PATH", help="mail you wrote, to trust its recipients"
+    )
+    parser.add_argument(
+        "--folders",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="DIR",
+        help="as --auto, and each subfolder is also learned as a folder to sort good mail into",
+    )
+    parser.add_argument(
+        "--folder",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME PATH", "PATH"),
+        help="ham that belongs in the folder NAME; INBOX is for what stays there",
+    )
+    parser.add_argument("--origin", metavar="NAME", help="a name to forget these lessons by (default: their PATH)")
+    args.add_store(parser)
+    args.add_table(parser, "labelled texts to learn", labelled=True)
+
+
+def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
+    plain: dict[str, object] = {"spam": [], "ham": [], "origin": None, "attached": False, **quick_args.STORE}
+    return quick_args.read(
+        arguments, plain, auto=[], sent=[], folders=[], folder=[], table=[], text=None, text_labels=set()
+    )
+
+
+def run(given: "Namespace") -> int:
+    typed = [(text, label, given.origin or "text", None) for text, label in take_texts(given)]
+    paths = [*given.spam, *given.ham, *given.auto, *given.folders, *(one for _, *rest in given.folder for one in rest)]
+    if not (typed or paths or given.folder or given.table or given.sent):
+        raise UsageError(
+            "nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --folders DIR, --sent PATH or --table FILE"
+        )
+    inputs, reports = Inputs(), Reports(opening=given.attached)
+    folders: Counter[tuple[str, Label | None]] = Counter()
+    kept: Counter[Label] = Counter()
+    read_once([*paths, *given.sent])
+    sent = read_sent(given.sent, inputs)
+    discovered = [
+        _taken(find(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders, sort)
+        for find, trees, sort in ((discover, given.auto, False), (discover_filed, given.folders, True))
+        for path in trees
+    ]
+    opened = (
+        (raw, label, origin, folder)
+        for whole, label, origin, folder in _named(given, inputs)
+        for raw in reports.messages(whole, label)
+    )
+    texts = [*typed, *_texts(given)]
+    with open_filter(given) as spam_filter:
+        unspared = spam_filter.without_misfiled(chain(*discovered), sent) if discovered else ()
+        found = chain(opened, _watched(unspared, reports, kept))
+        lessons = ((raw, label, given.origin or origin, folder) for raw, label, origin, folder in found)
+        everything = progress(chain(texts, lessons), "Learning")
+        receipt = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not discovered)
+        tally, batch, left_out, aged_out = receipt
+        people = spam_filter.learn_sent(sent, batch=batch) if sent.messages else 0
+        outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
+        on_folders = advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
+    for (folder, label), count in folders.items():
+        print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder or "(in no folder)"))
+    if sent.messages:
+        print(f"Sent messages read: {sent.messages}. People added, whose mail is never spam: {people}.")
+    print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
+    if spared := sum(count for (_, label), count in folders.items() if label == "spam") - kept["spam"]:
+        warn(_SPARED.format(spared))
+    reports.warn()
+    if left_out or aged_out:
+        print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
+    if outlook:
+        sys.stdout.flush()
+        remark(outlook.expected, *outlook.advice, *on_folders)
+    return 0 if texts else inputs.exit_code
+
+
+def describe(tally: Tally) -> str:
+    report = (
+        f"{tally.new} new, {tally.known} already known, {tally.relabelled} relabelled, {tally.unreadable} unreadable"
+    )
+    if tally.corrected:
+        report += f", {tally.corrected} corrected"
+    if tally.conflicting:
+        report += f", {tally.conflicting} skipped because given as both spam and ham"
+    return report
+
+
+def _texts(given: "Namespace") -> Iterator[tuple[bytes | str, Label, str, str | None]]:
+    for path in given.table:
+        from hamwise.cli.texts import labelled_texts
+
+        origin = given.origin or origin_of(path)
+        yield from ((text, label, origin, None) for _, label, text in labelled_texts(path, given))
+
+
+def _named(given: "Namespace", inputs: Inputs) -> Iterator[Filed]:
+    """The mail of --spam, --ham and --folder."""
+    for name, *paths in given.folder:
+        if not name.strip() or not paths:
+            raise UsageError("--folder takes a name and then the mail, as in --folder Receipts PATH")
+        if folder_role(name) == "junk":
+            raise UsageError(f"{name} is a folder for spam, and --folder learns ham; use --spam")
+    streams = [(inputs.labelled(given.spam, given.ham), None)]
+    streams += [(inputs.labelled([], paths), name) for name, *paths in given.folder]
+    return ((one.raw, label, origin, name) for stream, name in streams for one, label, origin in stream)
+
+
+def _taken(
+    found: Iterator[Found], origin: str, inputs: Inputs, folders: Counter[tuple[str, Label | None]], sort: bool
+) -> Iterator[Filed]:
+    for folder, label, item in found:
+        if label is None or item is None:
+            folders[folder, label] += 0
+            continue
+        for message in inputs.readable([item]):
+            folders[folder, label] += 1
+            yield message.raw, label, origin, folder if sort and folder and label == "ham" else None
+
+
+def _watched(lessons: Iterable[Filed], reports: Reports, counts: Counter[Label]) -> Iterator[Filed]:
+    for lesson in lessons:
+        counts[lesson[1]] += 1
+        if lesson[1] == "spam":
+            reports.watch(lesson[0])
+        yield lesson

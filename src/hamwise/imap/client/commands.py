@@ -1,0 +1,205 @@
+"""Everything that hamwise asks of a server. It has no way to edit, to mark as read, or to expunge wholesale."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from imapclient import DELETED, SEEN
+
+from hamwise.accounts.errors import LaterError, RefusedError, TemporaryError
+from hamwise.imap.client.connection import Answer, Line
+from hamwise.imap.client.fetch import Fetcher, Items, section
+from hamwise.imap.client.imapclient_fixes import Client
+from hamwise.imap.sync.records import DAY, INBOX, MARK_FIELDS, Cursor, Listed, Sighting, mark_of
+from hamwise.mail import limits
+
+WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
+UIDS_A_COMMAND = 500  # keeps a command within the 8,000 bytes that RFC 7162 asks of clients
+
+_BATCH_BYTES = 8 << 20
+_SEARCH_SPAN = 50_000  # imaplib refuses an answer that is longer than a megabyte
+# The body is cut by itself, so that a header added on the way does not shift the cut and change the lesson's identity.
+_BEGINNING = (f"BODY.PEEK[HEADER]<0.{limits.PART_BYTES}>", f"BODY.PEEK[TEXT]<0.{limits.PART_BYTES}>")
+
+Criteria = list[Any]
+
+
+class Mailbox:
+    """A logged-in connection. UIDs refer to the folder that was opened last."""
+
+    def __init__(self, line: Line) -> None:
+        self._line, self._fetcher = line, Fetcher(line)
+        self.patience = line.patience
+        self._folder, self._messages = "", 0
+
+    def can(self, capability: str) -> bool:
+        return bool(self._line.ask("list its capabilities", lambda client: client.has_capability(capability)))
+
+    def folders(self) -> list[Listed]:
+        """The owner's own: what other people do in shared folders is no lesson."""
+        spaces = self._line.ask("list the folders", Client.namespace)[1:] if self.can("NAMESPACE") else ()
+        foreign = tuple(prefix for space in spaces for prefix, _ in space or () if prefix)
+        return [one for one in self._line.ask("list the folders", Client.listing) if not one.name.startswith(foreign)]
+
+    def create(self, folder: str) -> None:
+        self._line.ask(f"make the folder {folder}", lambda client: client.create_folder(folder), retries=0)
+        self._line.ask(f"subscribe to {folder}", lambda client: client.subscribe_folder(folder))
+
+    def peek(self, folder: str) -> Cursor:
+        return self._about(folder, "describe", Client.cursor)
+
+    def open(self, folder: str, *, write: bool = False) -> Cursor:
+        self._line.opened = None
+        status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
+        self._folder, self._messages, validity = folder, status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
+        self._line.opened = folder, write, validity
+        next_uid = status.get(b"UIDNEXT") or max(self.search(["UID", "*"]), default=0) + 1
+        return Cursor(validity, next_uid, self._messages)
+
+    def search(self, criteria: Criteria) -> list[int]:
+        """In ascending order."""
+        starts = range(1, self._messages + 1, _SEARCH_SPAN)
+        spans = [[f"{start}:{'*' if start == starts[-1] else start + _SEARCH_SPAN - 1}"] for start in starts]
+        return sorted(self._found(span + criteria if len(spans) > 1 else criteria for span in spans))
+
+    def uids_from(self, first: int) -> list[int]:
+        # N:* always includes the last message, whatever its UID.
+        return [uid for uid in self.search(["UID", f"{first}:*"]) if uid >= first]
+
+    def among(self, uids: Collection[int], *criteria: str) -> set[int]:
+        return self._found(["UID", ",".join(map(str, some)), *criteria] for some in _chunks(uids)) & set(uids)
+
+    def headers(self, uids: Collection[int], fields: Sequence[str]) -> Iterator[tuple[Sighting, bytes]]:
+        """These fields of each message that the server gives, with a sighting whose mark is made of them."""
+        item = f"BODY.PEEK[HEADER.FIELDS ({' '.join(fields)})]<0.{limits.HEADER_BYTES}>"
+        for some in _chunks(uids):
+            for uid, items in sorted(self._fetcher.fetch(some, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", item]).items()):
+                if (size := items.get(b"RFC822.SIZE")) is not None:
+                    flags, arrived = set(_lower(items.get(b"FLAGS", ()))), _arrival(items)
+                    header = section(items, b"BODY[HEADER.FIELDS")
+                    read, deleted = (flag in flags for flag in _lower((SEEN, DELETED)))
+                    yield Sighting(uid, mark_of(header, arrived, size), arrived, size, read, deleted), header
+
+    def sightings(self, uids: Collection[int]) -> list[Sighting]:
+        return [sighting for sighting, _ in self.headers(uids, MARK_FIELDS)]
+
+    def download(self, sizes: Mapping[int, int]) -> Iterator[tuple[int, bytes]]:
+        """The messages with these UIDs and sizes, except any that have vanished or that the server withholds."""
+        for batch in _batches({uid: size for uid, size in sizes.items() if size <= WHOLE_BYTES}):
+            for uid, items in sorted(self._fetcher.fetch(batch, ["BODY.PEEK[]"]).items()):
+                if raw := section(items, b"BODY[]"):
+                    yield uid, raw
+        for huge in (uid for uid, size in sizes.items() if size > WHOLE_BYTES):
+            for uid, items in self._fetcher.fetch([huge], _BEGINNING).items():
+                if raw := section(items, b"BODY[HEADER]") + section(items, b"BODY[TEXT]"):
+                    yield uid, raw
+
+    @property
+    def starved(self) -> bool:
+        """Whether the server has withheld more than a damaged message here and there."""
+        return self._line.withheld is not None
+
+    def fail_later(self, error: TemporaryError) -> None:
+        self._line.withheld = error
+
+    def raise_if_starved(self) -> None:
+        """Fail, now that all else is done."""
+        failure, self._line.withheld, self._fetcher = self._line.withheld, None, Fetcher(self._line)
+        if failure:
+            raise failure
+
+    def transfer(self, uids: Collection[int], target: str, *, copy: bool = False) -> None:
+        """Move the messages or, on a server without MOVE, copy them."""
+        verb = Client.move if self.can("MOVE") and not copy else Client.copy
+        what = f"move mail from {self._folder} to {target}"
+        self._line.ask(what, lambda client: verb(client, sorted(uids), target), retries=0)
+
+    def remove(self, uids: Collection[int]) -> None:
+        """Remove messages whose copies have been seen. Without UIDPLUS they can only be flagged as deleted."""
+
+        def remove(client: Client) -> None:
+            for some in _chunks(uids):
+                client.add_flags(some, [DELETED], silent=True)
+                if client.has_capability("UIDPLUS"):
+                    client.uid_expunge(some)
+
+        self._line.ask(f"remove copied mail from {self._folder}", remove)
+
+    def add(self, folder: str, message: bytes) -> None:
+        self._line.ask(f"put a message in {folder}", lambda client: client.append(folder, message), retries=0)
+
+    def wait(self, seconds: float) -> None:
+        """Return when the open folder changes, if the server can tell, and after `seconds` at the latest."""
+
+        def idle(client: Client) -> None:
+            client.idle()
+            if not client.idle_check(0):
+                client.idle_check(seconds)
+            client.idle_done()
+
+        if self.can("IDLE"):
+            self._line.ask("wait for news", idle, retries=0)
+        else:
+            time.sleep(seconds)
+
+    def _about(self, folder: str, verb: str, command: Callable[[Client, str], Answer]) -> Answer:
+        """A folder that is put off again and again, while the inbox is served, counts as refused."""
+        try:
+            return self._line.read(f"{verb} {folder}", lambda client: command(client, folder))
+        except LaterError as error:
+            if error.seconds or folder == INBOX:
+                raise
+            try:
+                self._line.ask(f"{verb} {INBOX}", lambda client: command(client, INBOX), retries=0)
+            except TemporaryError:
+                raise error from None
+            self.fail_later(error)
+            raise RefusedError(str(error)) from error
+
+    def _found(self, searches: Iterable[Criteria]) -> set[int]:
+        def search(criteria: Criteria) -> Any:
+            return self._line.read(f"search {self._folder}", lambda client: client.search(criteria))
+
+        return set().union(*map(search, searches))
+
+
+def since(moment: float) -> Criteria:
+    """Matches at least what arrived since then: SINCE knows only dates, and in the server's time zone."""
+    return ["SINCE", datetime.fromtimestamp(moment - DAY, UTC).date()] if moment > 2 * DAY else ["ALL"]
+
+
+def around(moment: float) -> Criteria:
+    return [*since(moment), "BEFORE", datetime.fromtimestamp(moment + 2 * DAY, UTC).date()] if moment > 0 else ["ALL"]
+
+
+def download_size(size: int) -> int:
+    return size if size <= WHOLE_BYTES else limits.PART_BYTES
+
+
+def _chunks(uids: Collection[int]) -> list[list[int]]:
+    ordered = sorted(uids)
+    return [ordered[start : start + UIDS_A_COMMAND] for start in range(0, len(ordered), UIDS_A_COMMAND)]
+
+
+def _batches(sizes: Mapping[int, int]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    total = 0
+    for uid, size in sorted(sizes.items()):
+        batch.append(uid)
+        total += size
+        if total >= _BATCH_BYTES or len(batch) == UIDS_A_COMMAND:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _lower(flags: Iterable[object]) -> Iterator[str]:
+    # IMAPClient gives a keyword such as 2024 as a number.
+    return (flag.decode("latin-1").lower() for flag in flags if isinstance(flag, bytes))
+
+
+def _arrival(items: Items) -> int:
+    moment = items.get(b"INTERNALDATE")
+    return int(moment.timestamp()) if moment else 0

@@ -1,0 +1,96 @@
+"""Fetching many messages so that one which the server cannot give does not cost the others.
+
+What is not fetched is simply left out, and nothing may be concluded from that: the caller asks again in a later pass.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from hamwise.accounts.errors import HangUpError, LaterError, RefusedError, TemporaryError
+from hamwise.imap.client.connection import RETRIES, Line
+from hamwise.imap.client.imapclient_fixes import Client
+
+Items = dict[bytes, Any]
+
+# Failures in a row. Halving 500 UIDs down to one takes ten, so more means trouble with the server, not with a message.
+_MOST_FRUITLESS = 16
+
+
+class Fetcher:
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._fruitless = 0
+
+    def fetch(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
+        assert self._line.opened
+        folder, _, validity = self._line.opened
+        patience = self._line.patience
+        wanted = [uid for uid in uids if not patience.is_resting((folder, validity, uid))]
+        found: dict[int, Items] = {}
+        failure: TemporaryError
+        groups, suspects, retries = [wanted] if wanted else [], set(), RETRIES
+        while groups:
+            group = groups.pop()
+            try:
+                command = partial(Client.fetch, messages=group, data=list(items))
+                given = self._line.ask(f"read mail in {folder}", command, retries=retries)
+                found |= given
+                if not (group := self._still_there([uid for uid in group if uid not in given])):
+                    self._fruitless = 0
+                    continue
+                failure = RefusedError(f"the server left mail in {folder} out of its answer")
+            except LaterError as error:
+                # Yahoo says "later" of a single message for ever, while it serves the rest.
+                if error.seconds or (retries and not self._may_be_one_message(items)):
+                    raise
+                failure, retries = error, 0
+            except (RefusedError, HangUpError) as error:
+                failure = error
+            answered = self._line.client.fetched_before_failure()
+            given = {uid: answered[uid] for uid in group if section(answered.get(uid, {}), b"BODY[")}
+            found |= given
+            missing = [uid for uid in group if uid not in given]
+            self._fruitless = 0 if given else self._fruitless + 1
+            if self._fruitless > 2 * _MOST_FRUITLESS:
+                raise TemporaryError(str(failure)) from failure
+            if self._fruitless > _MOST_FRUITLESS:
+                self._line.withheld = failure
+                break
+            if len(missing) > 1:
+                # A server stops at the culprit, if it gives anything. Newer mail goes first, as old culprits linger.
+                cut = 1 if given else len(missing) // 2
+                groups += missing[:cut], missing[cut:]
+            elif missing and missing[0] not in suspects:
+                suspects.add(missing[0])
+                groups.append(missing)
+            elif missing:
+                if isinstance(failure, LaterError):
+                    self._line.withheld = failure
+                warning = f"message {missing[0]} in {folder} is passed over for now, because {failure}"
+                patience.rest((folder, validity, missing[0]), warning)
+        return found
+
+    def _still_there(self, uids: list[int]) -> list[int]:
+        """A server says OK to the fetch of a message that has gone, and some do when they are throttling."""
+        criteria = ["UID", ",".join(map(str, uids))]
+        there = self._line.ask("search", lambda client: client.search(criteria)) if uids else ()
+        return sorted(set(there).intersection(uids))
+
+    def _may_be_one_message(self, items: Sequence[str]) -> bool:
+        """Whether the folder's first or last message is served, or it has only one."""
+
+        def tried(command: Callable[[Client], Any]) -> Any:
+            self._line.client.fetched_before_failure()
+            with suppress(TemporaryError):
+                return self._line.ask("read mail", command, retries=0)
+            return ()
+
+        ends = tried(lambda client: client.search("1,*"))
+        return len(ends) == 1 or any(tried(partial(Client.fetch, messages=[uid], data=list(items))) for uid in ends)
+
+
+def section(items: Mapping[bytes, Any], name: bytes) -> bytes:
+    """Servers differ in how they repeat a section's name after its beginning."""
+    return next((value for key, value in items.items() if key.startswith(name) and isinstance(value, bytes)), b"")

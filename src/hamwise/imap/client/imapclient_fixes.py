@@ -1,0 +1,52 @@
+"""IMAPClient, mended where it stumbles on legal answers."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from imapclient import IMAPClient, exceptions, imap_utf7
+from imapclient.response_parser import parse_fetch_response
+
+from hamwise.imap.sync.records import Cursor, Listed
+
+_QUOTED = rb'"(?:[^"\\]|\\.)*"'
+_LIST_LINE = re.compile(rb"\(([^)]*)\) +(%s|NIL) +(%s|.+)" % (_QUOTED, _QUOTED), re.IGNORECASE)
+
+
+class Client(IMAPClient):  # type: ignore[misc]
+    """Its parser takes a bare folder name like `Projects[old` for an unclosed bracket, and `007` for 7."""
+
+    def listing(self) -> list[Listed]:
+        folders = []
+        for line in self._command_and_check("list", '""', '"*"'):
+            start, literal = line if isinstance(line, tuple) else (line, None)
+            if match := _LIST_LINE.match(start or b""):
+                with suppress(UnicodeError):  # or one badly encoded name would hide them all
+                    name = imap_utf7.decode(_unquoted(match[3]) if literal is None else literal)
+                    delimiter = "" if match[2].upper() == b"NIL" else _unquoted(match[2]).decode()
+                    folders.append(Listed(name, delimiter, frozenset(match[1].decode().lower().split())))
+        return folders
+
+    def cursor(self, folder: str) -> Cursor:
+        names = ("UIDVALIDITY", "UIDNEXT", "MESSAGES")
+        last = self._command_and_check("status", self._normalise_folder(folder), f"({' '.join(names)})")[-1]
+        figures = dict(re.findall(rb"([A-Z]+) (\d+)", (last or b"").rpartition(b"(")[2].upper()))
+        return Cursor(*(int(figures.get(name.encode(), 0)) for name in names))
+
+    def fetched_before_failure(self) -> Any:
+        """What a FETCH gave before it was refused or cut off."""
+        lines = self._imap.untagged_responses.pop("FETCH", [])
+        while lines and isinstance(lines[-1], tuple):  # a message that lacks its end
+            lines.pop()
+        try:
+            return parse_fetch_response(lines or [None], self.normalise_times)
+        except (exceptions.ProtocolError, ValueError):
+            return {}
+
+    def _poll_socket(self, sock: object, timeout: float | None = None) -> Any:
+        """Make `idle_check(0)` read: news in one packet with the start of IDLE lies in a buffer, unseen by poll."""
+        return timeout == 0 or super()._poll_socket(sock, timeout)
+
+
+def _unquoted(word: bytes) -> bytes:
+    return re.sub(rb"\\(.)", rb"\1", word[1:-1]) if word.startswith(b'"') else word

@@ -1,0 +1,137 @@
+"""Reaching a server and logging in."""
+
+import re
+import socket
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from imapclient import SocketTimeout, exceptions
+
+from hamwise.accounts.account import Account, is_loopback
+from hamwise.accounts.errors import CertificateError, LaterError, LoginError, TemporaryError, says_later, server_words
+from hamwise.accounts.tls import tls_context
+from hamwise.errors import HamwiseError, InputError
+from hamwise.imap.client.commands import Mailbox
+from hamwise.imap.client.connection import Line, Patience
+from hamwise.imap.client.imapclient_fixes import Client
+
+_TIMEOUT = SocketTimeout(connect=20, read=180)  # a search of a large folder can be silent for minutes
+_FITS_LOGIN = re.compile(r"[\w.@+/=#-]+\n[ -~]+", re.ASCII)  # imaplib quotes the password, but not the name
+_NO_PASSWORDS = re.compile(r"basic ?auth\w* ?(is )?(disabled|blocked)", re.IGNORECASE)
+_MICROSOFT = re.compile(r"(^|\.)(outlook|office365|office|hotmail)\.com$", re.IGNORECASE)
+_OAUTH = "it takes only OAuth; sign in with 'hamwise setup {}', or give --token-command"
+
+
+@contextmanager
+def connect(
+    account: Account, secret: Callable[[], str], patience: Patience | None = None, timeout: SocketTimeout = _TIMEOUT
+) -> Iterator[Mailbox]:
+    """`secret` is called again if the connection has to be made again."""
+    line = Line(lambda: _dial(account, secret(), timeout), patience or Patience())
+    try:
+        yield Mailbox(line)
+        line.close(politely=True)
+    finally:
+        line.close()
+
+
+def check_login(account: Account, secret: str) -> None:
+    """Log in and out, or raise the error that says why not."""
+    with connect(account, lambda: secret):
+        pass
+
+
+def _dial(account: Account, secret: str, timeout: SocketTimeout) -> Client:
+    context = None if account.no_tls else tls_context(account.ca_file)
+    tls_at_once = not (account.starttls or account.no_tls)
+    port = account.actual_port
+    with ExitStack() as on_failure, _reaching(account, port):
+        client = Client(account.host, port, ssl=tls_at_once, ssl_context=context, timeout=timeout)
+        on_failure.enter_context(_shutting(client))
+        # IMAPClient sends a search in pieces, each of which would wait for the last to be acknowledged.
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if account.starttls:
+            client.starttls(context)
+        _log_in(client, account, secret)
+        if client.has_capability("ID"):  # NetEase opens no folder without it
+            _introduce(client)
+        on_failure.pop_all()
+    client.normalise_times = False
+    return client
+
+
+@contextmanager
+def _shutting(client: Client) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, KeyboardInterrupt):
+        with suppress(OSError):
+            client.shutdown()
+        raise
+
+
+def _introduce(client: Client) -> None:
+    try:
+        client.id_({"name": "hamwise"})
+    except exceptions.IMAPClientError as error:
+        if isinstance(error, exceptions.IMAPClientAbortError) or says_later(server_words(error)):
+            raise
+
+
+@contextmanager
+def _reaching(account: Account, port: int) -> Iterator[None]:
+    server = f"{account.host} port {port}"
+    try:
+        yield
+    except ssl.SSLCertVerificationError as error:
+        cure = "that --ca-file holds its authority" if account.ca_file else "name a private authority with --ca-file"
+        raise CertificateError(
+            f"the certificate of {server} cannot be trusted ({error.verify_message.rstrip('.')}); "
+            f"check --host, {'and' if account.ca_file else 'or'} {cure}"
+        ) from error
+    except exceptions.CapabilityError as error:
+        raise InputError(f"{server} does not offer STARTTLS; leave out --starttls and use its TLS port") from error
+    except (OSError, exceptions.IMAPClientError) as error:
+        words = server_words(error)
+        if isinstance(error, ssl.SSLError) and error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+            raise TemporaryError(f"{server} does not begin with TLS; try --starttls or another --port") from error
+        if says_later(words) and not isinstance(error, OSError):
+            raise LaterError(f"{server} takes no connection just now ({words})") from error
+        raise TemporaryError(f"{server} cannot be reached ({words}); check --host, --port and the network") from error
+
+
+def _log_in(client: Client, account: Account, secret: str) -> None:
+    try:
+        if account.uses_token:
+            client.oauth2_login(account.login, secret)
+        elif _FITS_LOGIN.fullmatch(f"{account.login}\n{secret}") and not client.has_capability("LOGINDISABLED"):
+            client.login(account.login, secret)
+        elif client.has_capability("AUTH=PLAIN"):
+            client.plain_login(account.login, secret)  # this carries any character
+        elif client.has_capability("LOGINDISABLED") and client.has_capability("AUTH=XOAUTH2"):
+            raise LoginError(f"{account.host} takes no password: {_OAUTH.format(account.login)}")
+        else:
+            raise LoginError(f"{account.host} cannot take this password; use an app password, or --token-command")
+    except UnicodeError:
+        raise LoginError("the login or password is not UTF-8; check where it comes from") from None
+    except exceptions.LoginError as error:
+        cut_off = isinstance(error.__context__, exceptions.IMAPClientAbortError)
+        raise _refusal(account, server_words(error).replace(secret, "***"), cut_off=cut_off) from None
+
+
+def _refusal(account: Account, words: str, *, cut_off: bool) -> HamwiseError:
+    loading = is_loopback(account.host) and "no such user" in words.lower()  # Proton's bridge, as it starts
+    later = "[AUTHENTICATIONFAILED]" not in words and (says_later(words) or "[SERVERBUG]" in words)
+    if later or loading or cut_off:
+        kind = LaterError if later or loading else TemporaryError
+        return kind(f"{account.host} takes no login just now ({words}); try again later")
+    if not account.uses_token and (_NO_PASSWORDS.search(words) or _MICROSOFT.search(account.host)):
+        cure = _OAUTH.format(account.login)
+    elif account.password_in or account.token_in:
+        cure = f"run 'hamwise setup {account.login}' again"
+    elif account.uses_token:
+        cure = "check the login and the token command"
+    else:
+        cure = "check the login and the password, which may have to be an app password"
+    return LoginError(f"{account.host} refused {account.login} ({words}); {cure}")

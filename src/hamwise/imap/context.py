@@ -1,0 +1,124 @@
+"""What the steps of one pass share, and who hears of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from hamwise.accounts.account import Account
+from hamwise.accounts.errors import RefusedError
+from hamwise.filter import Filter
+from hamwise.imap.client.commands import Mailbox
+from hamwise.imap.diary import Diary
+from hamwise.imap.sync.folders import Layout
+from hamwise.imap.sync.mover import Mover
+from hamwise.imap.sync.records import INBOX, Copy, Move
+from hamwise.imap.sync.state import State
+from hamwise.mail import shown
+from hamwise.results import Label
+
+Item = TypeVar("Item")
+
+_SHOWN_CHARACTERS = 120  # of a sender or subject, in the log of moves
+
+
+@dataclass
+class Learned:
+    spam: int = 0
+    ham: int = 0
+    known: int = 0  # to the model already, whose label stands
+
+
+class Reporter(Protocol):
+    """Hears what a pass does. All text may come from mail or from the server."""
+
+    def note(self, text: str) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+    def learned(self, folders: Mapping[str, Learned], *, first: bool) -> None:
+        """`first` if these are the first lessons from those folders."""
+
+    def corrected(self, label: Label, folder: str, sender: str, subject: str) -> None: ...
+
+    def perhaps_good(self, folder: str, why: str, sender: str, subject: str) -> None: ...
+
+    def moved(self, move: Move) -> None: ...
+
+    def progress(self, items: Iterable[Item], description: str, total: int) -> Iterator[Item]: ...
+
+
+@dataclass
+class Round:
+    account: Account
+    filter: Filter
+    state: State
+    diary: Diary
+    reporter: Reporter
+    mailbox: Mailbox
+    layout: Layout
+    now: float
+    live: bool  # whether the server may be changed
+    classes: dict[str, str] = field(default_factory=dict)  # the folders to sort into, and the model's names for them
+
+    @property
+    def mover(self) -> Mover:
+        return Mover(self.mailbox, self.state, self.layout, self.now)
+
+    @contextmanager
+    def sparing(self, folder: str) -> Iterator[None]:
+        """A folder that the server refuses is left for later, and stops nothing else."""
+        try:
+            yield
+        except RefusedError as error:
+            self.mailbox.patience.rest(folder, f"{folder} is passed over for now, because {error}")
+
+    def opened(self, wanted: Iterable[Copy]) -> Iterator[dict[int, Copy]]:
+        """Open each folder in turn and give its copies by UID, unless its UIDs now mean other messages."""
+        folders: dict[str, dict[int, Copy]] = defaultdict(dict)
+        for copy in wanted:
+            if copy.uid and copy.folder in self.layout.roles and not self.mailbox.patience.is_resting(copy.folder):
+                folders[copy.folder][copy.uid] = copy
+        visits = self.state.visits() if folders else {}
+        for folder, copies in folders.items():
+            validity = None
+            with self.sparing(folder):
+                validity = self.mailbox.open(folder).validity
+            if folder in visits and validity == visits[folder].cursor.validity:
+                yield copies
+
+    def downloaded(self, wanted: Iterable[Copy]) -> Iterator[tuple[Copy, bytes]]:
+        """The copies that can be had. One that the server withholds keeps its stage, and so is asked for again."""
+        for copies in self.opened(wanted):
+            for uid, raw in self.mailbox.download({uid: copy.size for uid, copy in copies.items()}):
+                copy = copies.pop(uid)
+                if self.diary.is_digest(raw):
+                    self.state.save([copy.meet("taught")])
+                else:
+                    yield copy, raw
+            self.still_there(copies)
+
+    def still_there(self, copies: Mapping[int, Copy], *criteria: str) -> list[Copy]:
+        """Of the open folder. The rest lose their UIDs but keep their stages, in case they turn up elsewhere."""
+        there = self.mailbox.among(copies, *criteria)
+        for uid in copies.keys() - there:
+            copies[uid].uid = None
+        self.state.save(copy for copy in copies.values() if not copy.uid)
+        return [copies[uid] for uid in sorted(there)]
+
+    def class_of(self, copy: Copy) -> str | None:
+        """What a lesson from here says about sorting. Mail in no folder that is sorted into was left in the inbox."""
+        if not self.classes or copy.side == "junk":
+            return None
+        path = self.layout.paths.get(copy.folder, "")
+        return max((name for name in self.classes.values() if f"{path}/".startswith(f"{name}/")), default=INBOX)
+
+    def was_moved_by_us(self, mark: bytes) -> bool:
+        return any(not move.by_owner for move in self.state.moves("done", mark=mark))
+
+
+def heading(raw: bytes) -> tuple[str, str]:
+    """A message's sender and subject."""
+    sender, subject = (shown(raw, name)[:_SHOWN_CHARACTERS] for name in (b"from", b"subject"))
+    return sender.encode(errors="replace").decode(), subject.encode(errors="replace").decode()

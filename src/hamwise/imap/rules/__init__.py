@@ -1,0 +1,1 @@
+"""What a pass learns, and which mail it moves."""

@@ -1,0 +1,102 @@
+"""Choosing a few thousand messages that stand for a whole account. No server or file is touched here."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from hamwise.imap.client.commands import download_size
+from hamwise.imap.sync.records import Sighting
+from hamwise.mail import shown
+
+GLANCE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
+
+_SMALL_FOLDER = 225  # messages; folders up to this size get equal shares
+
+# When ham is too narrow to trust. Taught 200 of the SpamAssassin corpus's ham from 1, 3, 12 and 20 senders or lists,
+# a model junked 26%, 7%, 3% and 0.6% of the rest; taught 20 or 50 at random, up to 0.7% or 0.3%.
+_FEW_MESSAGES = 50
+_FEW_SOURCES = 20
+_MOST_FROM_ONE = 0.8
+
+
+class Glance(NamedTuple):
+    """As much of a message as choosing needs."""
+
+    folder: str
+    uid: int
+    arrived: int
+    size: int
+    identity: bytes  # shared by its copies, even those that arrived by themselves
+    source: str  # its mailing list, or else its sender
+
+
+def glance(folder: str, sighting: Sighting, header: bytes) -> Glance:
+    size = b"" if re.search(rb"(?im)^message-id:", header) else b"%d" % sighting.size
+    identity = sha256(b"".join(header.split()) + size).digest()[:12]
+    source = (shown(header, b"list-id") or shown(header, b"from")).rpartition("<")[2].strip("> ").lower()[:80]
+    return Glance(folder, sighting.uid, sighting.arrived, sighting.size, identity, source)
+
+
+def fair_share(counts: Iterable[int], total: int) -> int:
+    """The most that may be taken from each of these, for all to come to `total` at most."""
+    ordered = sorted(counts)
+    for place, count in enumerate(ordered):
+        if count > (share := total // (len(ordered) - place)):
+            return max(share, 1)
+        total -= count
+    return max(ordered, default=0)
+
+
+def spread(candidates: Iterable[Glance]) -> list[Glance]:
+    """In an order of which any beginning is spread over folders, and within each over senders, newest first.
+
+    A group's share goes by the square root of its size: a small one is heard, and a large one still counts for more.
+    """
+    by_sender = [
+        one
+        for mail in _grouped(newest_first(candidates), lambda one: one.folder).values()
+        for one in _in_turns(_grouped(mail, lambda one: one.source), 1)
+    ]
+    return _in_turns(_grouped(by_sender, lambda one: one.folder), _SMALL_FOLDER)
+
+
+def newest_first(candidates: Iterable[Glance]) -> list[Glance]:
+    return sorted(candidates, key=lambda one: (one.arrived, one.uid), reverse=True)
+
+
+def within(chosen: Sequence[Glance], budget: int) -> list[Glance]:
+    """As many as can be downloaded in `budget` bytes. Those that are large and late in the order are given up."""
+    costs = sorted(enumerate(chosen, 1), key=lambda placed: download_size(placed[1].size) * math.sqrt(placed[0]))
+    return [one for _, one in costs if (budget := budget - download_size(one.size)) >= 0]
+
+
+def narrowness(ham: Sequence[Glance]) -> str:
+    """Why other good mail may look like spam beside this ham, if it may."""
+    sources = Counter(one.source for one in ham if one.source)
+    if len(ham) < _FEW_MESSAGES:
+        return f"there are only {len(ham)} messages" if len(ham) > 1 else "there is next to none"
+    source, most = sources.most_common(1)[0] if sources else ("", 0)
+    if most > _MOST_FROM_ONE * len(ham):
+        return f"{most} of the {len(ham)} messages are from {source}"
+    if 0 < len(sources) < _FEW_SOURCES:
+        return f"it is from only {len(sources)} senders or lists"
+    return ""
+
+
+def _grouped(glances: Iterable[Glance], key: Callable[[Glance], str]) -> dict[str, list[Glance]]:
+    groups = defaultdict(list)
+    for one in glances:
+        groups[key(one)].append(one)
+    return groups
+
+
+def _in_turns(groups: Mapping[str, list[Glance]], least_size: int) -> list[Glance]:
+    turns = [
+        ((place + 0.5) / math.sqrt(max(len(group), least_size)), -one.arrived, -one.uid, one)
+        for group in groups.values()
+        for place, one in enumerate(group)
+    ]
+    return [turn[-1] for turn in sorted(turns)]

@@ -1,0 +1,169 @@
+"""Teaching the lessons that are due, and making lessons of the mail that has been kept long enough."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from hamwise.accounts.account import Account
+from hamwise.filter import Digest, Filter
+from hamwise.imap.context import Learned, Round, heading
+from hamwise.imap.rules.relearn import least_convincing, reconsider
+from hamwise.imap.sync.folders import FILING
+from hamwise.imap.sync.records import DAY, INBOX, Copy
+from hamwise.results import Label
+
+BATCH = 500  # lessons between two records of progress, which is the most that an interruption wastes
+SENT_FIELDS = """FROM TO CC BCC RESENT-FROM RESENT-TO RESENT-CC RESENT-BCC DELIVERED-TO AUTO-SUBMITTED
+    CONTENT-TYPE""".split()
+
+# With more corrections than this, a batch teaches them first, and each then only has to prevail.
+_MANY_CORRECTIONS = 10
+_FEW_OWED = 5  # lessons; an account may have some messages that can never be fetched
+_LONGEST_WAIT = 3600  # seconds, for the rest
+
+
+def note_correspondents(round_: Round) -> None:
+    for copies in round_.opened(round_.state.copies("sent", placed=True)):
+        headers = {sighting.uid: header for sighting, header in round_.mailbox.headers(copies, SENT_FIELDS)}
+        round_.filter.senders.wrote(headers.values())
+        round_.state.save([copies.pop(uid).meet("taught") for uid in headers])
+        round_.still_there(copies)
+
+
+def ripen(round_: Round) -> None:
+    """Make ham lessons of the mail that was read or filed `keep_days` ago, and is still kept."""
+    before = round_.now - round_.account.keep_days * DAY
+    ripe = [copy for copy in round_.state.copies("kept", placed=True) if (copy.kept_since or 0) <= before]
+    # A label says nothing while the message itself waits to be judged.
+    ripe = [copy for copy in ripe if not round_.state.copies("new", mark=copy.mark, placed=True)]
+    kept = at_most(round_, [copy for copy in ripe if _stands_for_itself(round_, copy)])
+    chosen = {copy.id for copy in kept}
+    round_.state.save([copy.meet("doubted") for copy in ripe if copy.id not in chosen])
+    for copies in round_.opened(kept):
+        round_.state.save([copy.meet("ripened") for copy in round_.still_there(copies, "UNDELETED", "UNDRAFT")])
+
+
+def at_most(round_: Round, copies: Iterable[Copy]) -> list[Copy]:
+    """The newest, so that moving a whole archive brings no more lessons than a first pass."""
+    most = max(round_.account.learn_limit, Account.learn_limit)
+    return sorted(copies, key=lambda copy: copy.arrived, reverse=True)[:most]
+
+
+def _stands_for_itself(round_: Round, copy: Copy) -> bool:
+    """Not so if its folder has been named out, or if it only reflects a message that is, or went, elsewhere."""
+    roles = round_.layout.roles
+    twins = [twin for twin in round_.state.copies(mark=copy.mark) if twin.id != copy.id]
+    if roles.get(copy.folder) == "all":
+        others = [twin for twin in twins if twin.folder != copy.folder]
+        return not any(twin.uid or twin.side != "kept" or twin.stage == "settled" for twin in others)
+    disputed = any(twin.uid and roles.get(twin.folder) in ("junk", "sent") and twin.stage != "gone" for twin in twins)
+    return roles.get(copy.folder) in ("inbox", *FILING) and not disputed
+
+
+def teach_batches(round_: Round) -> None:
+    due, first = round_.state.copies("due", placed=True), round_.state.fact("first lessons")
+    learned: dict[str, Learned] = defaultdict(Learned)
+    ticks = round_.reporter.progress(due, "Learning", len(due)) if due else iter(())
+    suspects: dict[int | None, Digest] = {}
+    for batch in _in_batches(due):
+        mail = ((copy, raw) for (copy, raw), _ in zip(round_.downloaded(batch), ticks, strict=False))
+        suspects |= teach(round_, mail, learned)
+    deque(ticks, maxlen=0)  # ends the progress bar, even if some messages had vanished
+    reconsider(round_, suspects, learned)
+    if learned:
+        round_.reporter.learned(learned, first=bool(first))
+    if first:
+        round_.state.note("first lessons", {"narrow": ""} if _are_owed(round_) else None)
+        if first["narrow"]:
+            round_.reporter.warn(
+                f"warning: the ham is too narrow to trust, as {first['narrow']}. Good mail of other kinds may be "
+                "junked, so look through Junk at first, or teach more with 'hamwise train --ham PATH'"
+            )
+
+
+def are_awaited(round_: Round) -> bool:
+    """Whether the server has lately put off lessons. A model that lacks the Receipts folder would junk receipts."""
+    since = round_.state.fact("awaited since", round_.now if round_.mailbox.starved else None)
+    since = since if since and _are_owed(round_) else None
+    round_.state.note("awaited since", since)
+    return since is not None and round_.now < since + _LONGEST_WAIT
+
+
+def _are_owed(round_: Round) -> bool:
+    """Ham, or the correspondents who would protect it."""
+    state, teaching = round_.state, round_.layout.having("inbox", "sent", *FILING)
+    owed = len(state.copies("due", placed=True, side="kept"))
+    owed += sum(len(state.uids(folder, "sent", "unlisted")) for folder in round_.layout.having("sent"))
+    return owed > _FEW_OWED or not set(teaching).isdisjoint(state.fact("unstudied"))
+
+
+def teach(
+    round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[str, Learned]
+) -> dict[int | None, Digest]:
+    """Teach one batch of what nobody asked for, and count it. Gives the suspects among its spam."""
+    model, senders = round_.filter, round_.filter.senders.snapshot()
+    copies: list[Copy] = []
+    new: dict[bytes, tuple[Copy, Digest]] = {}
+    for copy, raw in mail:
+        copies.append(copy)
+        if copy.side == "junk" and senders.knows(raw):  # a spam lesson would end the trust in that sender
+            copy.meet("questioned")
+        elif not (digest := _digest(model, raw)):
+            copy.meet("doubted")
+        elif digest.key in new or _is_known(round_, copy, digest):
+            learned[copy.folder].known += 1
+            copy.meet("taught")
+        else:
+            new[digest.key] = copy, digest
+    if new:
+        model.learn_batch((digest, *_said(round_, copy)) for copy, digest in new.values())
+    unjudged = [(copy, digest) for copy, digest in new.values() if (copy.side, copy.stage) == ("junk", "due")]
+    suspects = least_convincing(model, unjudged)
+    for copy, _ in new.values():
+        copy.meet("suspected" if copy.id in suspects else "taught")
+        learned[copy.folder].spam += copy.label == "spam"
+        learned[copy.folder].ham += copy.label == "ham"
+    round_.state.save(copies)
+    return suspects
+
+
+def _said(round_: Round, copy: Copy) -> tuple[Label, str, str | None]:
+    return copy.label, round_.account.origin(copy.folder), round_.class_of(copy)
+
+
+def _is_known(round_: Round, copy: Copy, digest: Digest) -> bool:
+    """Where a message merely lies must not overturn what it was taught as, but may add where it is filed."""
+    label, folder = round_.filter.label_of(digest), round_.class_of(copy)
+    if label != "ham" or folder is None:
+        return label is not None
+    filed = round_.filter.folders_of(digest.keys).values()
+    return bool(filed) and folder in (INBOX, *filed)
+
+
+def _digest(model: Filter, raw: bytes) -> Digest | None:
+    try:
+        return model.digest(raw)
+    except Exception:  # one bad message never stops a pass
+        return None
+
+
+def teach_corrections(round_: Round) -> None:
+    due = round_.state.copies("corrected", placed=True)
+    if len(due) > _MANY_CORRECTIONS:
+        round_.filter.learn_batch((raw, *_said(round_, copy)) for copy, raw in round_.downloaded(due))
+    for copy, raw in round_.downloaded(copy for copy in due if copy.stage == "corrected"):
+        if digest := _digest(round_.filter, raw):
+            round_.filter.learn_batch([(digest, *_said(round_, copy))], correct=True)
+            round_.reporter.corrected(copy.label, copy.folder, *heading(raw))
+        round_.state.save([copy.meet("taught")])
+
+
+def _in_batches(due: Sequence[Copy]) -> Iterator[list[Copy]]:
+    """Newest first, with both classes in each batch: the learner does badly on one class at a time."""
+    totals = Counter(copy.label for copy in due)
+    taken: Counter[Label] = Counter()
+    shares = {}
+    for copy in sorted(due, key=lambda copy: (copy.arrived, copy.uid or 0), reverse=True):
+        shares[copy.id] = taken[copy.label] / totals[copy.label]
+        taken[copy.label] += 1
+    ordered = sorted(due, key=lambda copy: shares[copy.id])
+    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))

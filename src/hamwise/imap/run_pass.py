@@ -1,0 +1,151 @@
+"""One pass over an account: finish what was interrupted, look for news, learn from it, and sort the inbox."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from hamwise.accounts.account import Account
+from hamwise.accounts.errors import RefusedError
+from hamwise.errors import StoreError
+from hamwise.filter import Filter
+from hamwise.imap.client.commands import Mailbox
+from hamwise.imap.context import Reporter, Round
+from hamwise.imap.diary import Diary
+from hamwise.imap.rules import filing, inbox, junk, teaching
+from hamwise.imap.rules.first_pass import Study, unstudied
+from hamwise.imap.sync.folders import lay_out
+from hamwise.imap.sync.records import INBOX, Cursor, Move
+from hamwise.imap.sync.scan import Survey
+from hamwise.imap.sync.state import State
+
+
+class Cleaner:
+    """Unless `live`, the server is left as it is. The filter and the state are changed in any case."""
+
+    def __init__(
+        self,
+        account: Account,
+        spam_filter: Filter,
+        state: State,
+        reporter: Reporter,
+        diary: Diary,
+        *,
+        live: bool = True,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.account = account
+        self.inbox: Cursor | None = None  # as the latest pass found it
+        self.passes = 0  # that were completed
+        self.verdicts: Counter[str] = Counter()  # of all passes
+        self.waiting = 0  # messages that the latest pass left unjudged, for want of lessons
+        self._filter, self._state, self._reporter, self._diary = spam_filter, state, reporter, diary
+        self._live, self._clock = live, clock
+        self._said: dict[str, str] = {}
+
+    def run_pass(self, mailbox: Mailbox, *, thorough: bool = True) -> None:
+        with self._state.turn():
+            round_ = self._begin(mailbox)
+            for name in (*round_.layout.unmatched, *filing.take_up(round_)):
+                self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
+            first = not self._state.visits()
+            survey = self._survey(round_, thorough=thorough)
+            self.inbox = survey.cursors[INBOX]
+            teaching.note_correspondents(round_)
+            if survey.thorough:
+                Study(round_, survey.cursors).run(self._state.fact("unstudied"))
+                teaching.ripen(round_)
+            junk.feed_a_waiting_model(round_)
+            teaching.teach_batches(round_)
+            teaching.teach_corrections(round_)
+            junk.review(round_)
+            self._sort(round_, self.inbox, first=first)
+            mailbox.raise_if_starved()
+            self._diary.passed(round_.now)
+            if self.account.digest and self._diary.writing:
+                self._deliver_digest(round_, self.account.digest)
+            elif self.account.digest and self._live:
+                self._say_once("digest", "a digest is made from the journal, which the settings turn off")
+        self.passes += 1
+
+    def undo(self, mailbox: Mailbox, moves: Sequence[Move]) -> list[Move]:
+        """Put messages back for good, and teach nothing. Gives the moves whose message is no longer there."""
+        with self._state.turn():
+            round_ = self._begin(mailbox)
+            standing = [known for move in moves for known in self._state.moves("done", id=move.id)]
+            reachable = [move for move in standing if {move.source, move.target} <= round_.layout.roles.keys()]
+            reversals = round_.mover.reversals(reachable)
+            undone = {back.undoes for back in inbox.carry_out(round_, reversals)}
+            for kind in ("rescued", "filed"):
+                back = [move for move in standing if move.id in undone and move.kind == kind]
+                self._diary.stayed(back, "perhaps_good" if kind == "rescued" else "kept")
+            return [move for move in standing if move.id not in undone]
+
+    def _begin(self, mailbox: Mailbox) -> Round:
+        layout = lay_out(mailbox.folders(), self.account)
+        if layout.unsure and layout.unsure not in layout.roles and self._live:
+            mailbox.create(layout.unsure)
+            layout.roles[layout.unsure] = "unsure"
+        parts = self.account, self._filter, self._state, self._diary, self._reporter
+        round_ = Round(*parts, mailbox, layout, self._clock(), self._live)
+        if self._live:
+            inbox.announce(round_, round_.mover.recover())
+        return round_
+
+    def _survey(self, round_: Round, *, thorough: bool) -> Survey:
+        to_study = unstudied(round_)
+        if beginning := self._state.fact("unstudied") is None:
+            self._filter.senders.wrote_to([], own=[self.account.login])
+        survey = Survey(round_, to_study)
+        survey.run(thorough=thorough or beginning or not round_.classes.keys() <= round_.layout.roles.keys())
+        with self._state.transaction():
+            survey.record()
+            self._state.note("unstudied", sorted(to_study))
+        for old, new in survey.renames.items():
+            self._diary.renamed(old, new)
+        self._diary.followed(copy for copy in survey.followed if copy.folder not in round_.layout.having("all"))
+        if survey.thorough:
+            filing.follow(round_, survey.renames, survey.followed)
+        return survey
+
+    def _sort(self, round_: Round, status: Cursor, *, first: bool) -> None:
+        unsorted, awaited = inbox.unsorted(round_, status), teaching.are_awaited(round_)
+        self.waiting = 0
+        if not (unsorted or first):
+            return
+        if why := self._reason_to_wait(round_, awaited=awaited, first=first):
+            blocked = inbox.blocked(round_, unsorted)
+            self.waiting, unsorted = len(unsorted) - len(blocked), blocked
+            who = {0: "New mail will be", 1: "1 message is"}.get(self.waiting, f"{self.waiting} messages are")
+            self._say_once("waiting", f"{who} waiting to be sorted: {why}".rstrip(), self._reporter.note)
+        if unsorted:
+            self.verdicts += inbox.sort(round_, unsorted)
+
+    def _reason_to_wait(self, round_: Round, *, awaited: bool, first: bool) -> str:
+        if awaited:
+            return "the server has put off some of the lessons, without which good mail could be junked."
+        if (outlook := self._filter.outlook()).ready:
+            return ""
+        totals = self._filter.totals()
+        cure = f"Move spam into {round_.layout.junk}, and read or file your good mail. {' '.join(outlook.advice[:1])}"
+        if not (totals.spam or totals.ham or first):
+            cure = f"Delete {self._state.path} to repeat the first pass, or run 'hamwise train'."
+        return (
+            f"with {totals.spam} spam and {totals.ham} ham learned, hamwise cannot yet vouch for its verdicts. {cure}"
+        )
+
+    def _deliver_digest(self, round_: Round, period: str) -> None:
+        from hamwise.reports.summary import due_digest  # it brings the templates with it
+
+        journal, account = self._diary.journal, self.account
+        try:
+            if digest := due_digest(journal, account.name, period, account.login, round_.now):
+                round_.mailbox.add(INBOX, digest)
+                journal.digested(account.name, round_.now)
+                self._reporter.note(f"Put the {period} digest in the inbox.")
+        except (RefusedError, StoreError) as error:
+            self._say_once("digest", f"the digest is held up, because {error}")
+
+    def _say_once(self, topic: str, text: str, say: Callable[[str], None] | None = None) -> None:
+        if self._said.get(topic) != text:
+            self._said[topic] = text
+            (say or self._reporter.warn)(text)

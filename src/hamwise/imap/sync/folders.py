@@ -1,0 +1,156 @@
+"""What each of an account's folders is for."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from hamwise.accounts.account import Account
+from hamwise.errors import InputError
+from hamwise.imap.sync.records import GMAIL_ROOTS, INBOX, Listed
+from hamwise.mailboxes import folder_role, role_of
+
+# "all" is All Mail, which shows what lies in other folders beside what was archived.
+Role: TypeAlias = Literal["inbox", "junk", "unsure", "trash", "archive", "sent", "drafts", "other", "all"]
+
+FILING: tuple[Role, ...] = ("archive", "other", "all")  # to put mail here is to keep it
+
+_SPECIAL_USES: dict[str, Role] = {
+    "\\junk": "junk",
+    "\\trash": "trash",
+    "\\archive": "archive",
+    "\\sent": "sent",
+    "\\drafts": "drafts",
+}
+_NOT_FOLDERS = {"\\noselect", "\\nonexistent"}
+_VIEWS = {"\\flagged", "\\important"}  # these only show mail that lies elsewhere
+_SPAM_WORD = re.compile(r"spam|junk|phish|quarant|scams?\b|infected|black.?hole|screened.out", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(not?|non|kein)\W?(spam|junk)|\bham\b|false.?pos", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    roles: dict[str, Role]  # of every folder that is watched
+    junk: str  # where spam goes; other folders may have the role too
+    unsure: str | None  # lacks a role until it exists
+    paths: dict[str, str]  # each folder's name as a person would write it, with "/" between its parts
+    unmatched: list[str]  # names in the settings that fit no folder
+
+    def having(self, *roles: Role) -> list[str]:
+        return [folder for folder, role in self.roles.items() if role in roles]
+
+    def find(self, name: str) -> str | None:
+        """The folder that a setting names."""
+        loose = (one for one, path in self.paths.items() if name.casefold() in (one.casefold(), path.casefold()))
+        return name if name in self.roles else next(loose, None)
+
+
+def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
+    junk_name, trash_name, unsure_name = account.junk_folder, account.trash_folder, account.unsure_folder
+    folders = [one for one in listing if one.name.upper() != INBOX and not one.flags & _VIEWS]
+    openable = [one for one in folders if not one.flags & _NOT_FOLDERS]
+    real = [one for one in openable if not _is_all_mail(one)]
+    choices = ", ".join(sorted(one.name for one in real)[:20]) or "only the inbox"
+    junk = _named(real, junk_name) if junk_name else _usual_junk(real)
+    if junk is None:
+        problem = f"{junk_name!r} cannot be the Junk folder" if junk_name else "no Junk folder was found"
+        raise InputError(f"{problem}; make one in your mail client, or name one with --junk-folder (found: {choices})")
+    uses = {one.name: role for one in folders for flag, role in _SPECIAL_USES.items() if flag in one.flags}
+    uses[junk.name] = "junk"
+    if trash_name:
+        if (trash := _named(real, trash_name)) is None or trash == junk:
+            raise InputError(f"{trash_name!r} cannot be the Trash folder; check --trash-folder (found: {choices})")
+        uses[trash.name] = "trash"
+    roles: dict[str, Role] = {INBOX: "inbox", **{one.name: _role(one, uses) for one in real}}
+    roles |= {one.name: "all" for one in openable if _is_all_mail(one)}
+    unmatched = _name_in_and_out(roles, openable, uses, account)
+    unsure = None
+    if unsure_name:
+        existing = _named(real, unsure_name)
+        unsure = existing.name if existing else _beside(junk, unsure_name)
+        if unsure_name.upper() == INBOX or uses.get(unsure) in ("junk", "trash") or folder_role(unsure_name) == "trash":
+            raise InputError(f"unsure mail cannot go to {unsure_name}; give --unsure-folder a folder of its own")
+        if existing:
+            roles[unsure] = "unsure"
+    paths = {INBOX: INBOX} | {one.name: "/".join(one.path) for one in openable}
+    return Layout(roles, junk.name, unsure, paths, unmatched)
+
+
+def _is_all_mail(folder: Listed) -> bool:
+    on_gmail = folder.name.lower().startswith(GMAIL_ROOTS) and folder_role(folder.path[0]) == "archive"
+    return on_gmail or "\\all" in folder.flags or [name.lower() for name in folder.path] == ["all mail"]
+
+
+def _name_in_and_out(
+    roles: dict[str, Role], folders: Sequence[Listed], uses: dict[str, Role], account: Account
+) -> list[str]:
+    """Apply `skip_folders`, and then `learn_folders`. Gives the names that fit nothing."""
+    unmatched = []
+    for name in account.skip_folders:
+        skippable = FILING if "*" in name else (*FILING, "sent")
+        if not (found := [one for one in _matching(folders, name) if roles[one.name] in (*skippable, "trash")]):
+            unmatched.append(name)
+        for one in found:
+            if roles[one.name] == "all":
+                del roles[one.name]
+            else:
+                roles[one.name] = "trash"  # where mail teaches nothing, and stays on the side that it came from
+        folders = [one for one in folders if one.name in roles]
+    for name in account.learn_folders:
+        found = [one for one in _matching(folders, name) if uses.get(one.name, "archive") == "archive"]
+        if not found:
+            unmatched.append(name)
+        roles |= {one.name: "other" for one in found if roles[one.name] not in FILING}
+    return unmatched
+
+
+def _matching(folders: Sequence[Listed], name: str) -> list[Listed]:
+    """The folder of that name and those below it. A star stands for anything."""
+    pattern = re.compile(".*".join(map(re.escape, name.split("*"))) + "(/.*)?", re.IGNORECASE)
+    return [one for one in folders if pattern.fullmatch(one.name) or pattern.fullmatch("/".join(one.path))]
+
+
+def _named(folders: Sequence[Listed], name: str) -> Listed | None:
+    exact = [one for one in folders if one.name == name]
+    loose = [one for one in folders if name.casefold() in (one.name.casefold(), "/".join(one.path).casefold())]
+    return next(iter(exact + loose), None)
+
+
+def _usual_junk(folders: Sequence[Listed]) -> Listed | None:
+    flagged = [one for one in folders if "\\junk" in one.flags]
+    named = [one for one in folders if len(one.path) == 1 and folder_role(one.path[0]) == "junk"]
+    # The plainest name wins, so that "Spam 2024" or "Bulk" does not displace "Spam".
+    return min(
+        flagged or named,
+        key=lambda one: (one.path[0].lower() not in ("junk", "spam"), len(one.name), one.name),
+        default=None,
+    )
+
+
+def _role(folder: Listed, uses: dict[str, Role]) -> Role:
+    """Its own special use, else what the folders on its path suggest, of which Trash and then Junk come first."""
+    if folder.name in uses:
+        return uses[folder.name]
+    above, inherited = folder.name, None
+    while folder.delimiter and not inherited and (above := above.rpartition(folder.delimiter)[0]):
+        inherited = uses.get(above)
+    named = role_of(folder.path)
+    # Dovecot can keep whatever is expunged, from Junk too, in a folder of this name.
+    if "trash" in (inherited, named) or "expunged" in folder.name.lower():
+        return "trash"
+    if inherited != "junk" and named == "junk":
+        # "Bulk" or "Werbung" beside the real Junk may hold wanted newsletters, so like Trash it teaches nothing.
+        return "junk" if re.search("junk|spam", folder.name, re.IGNORECASE) else "trash"
+    role = inherited or named or "other"
+    return "trash" if role in FILING and may_hold_spam(folder.name) else role
+
+
+def may_hold_spam(name: str) -> bool:
+    """Folders like "Old spam" and "Phishing" are no Junk folders, but neither is their mail ham."""
+    words = name.replace("_", " ")
+    return bool(_SPAM_WORD.search(words)) and not _DENIAL.search(words)
+
+
+def _beside(junk: Listed, name: str) -> str:
+    """A new folder's full name. A server that keeps Junk below the inbox may allow folders nowhere else."""
+    root = INBOX + junk.delimiter
+    name = name.replace("/", junk.delimiter or "/")
+    return root + name if junk.name.startswith(root) and not name.startswith(root) else name

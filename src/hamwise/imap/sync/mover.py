@@ -1,0 +1,189 @@
+"""Moving mail so that an interruption at any step loses and duplicates nothing.
+
+A move is written down, asked for, and then settled by looking at both folders. After a crash it is settled in the same
+way, so an original is only ever removed once its copy has been seen.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hamwise.accounts.errors import LaterError, RefusedError
+from hamwise.imap.client.commands import UIDS_A_COMMAND, Mailbox, since
+from hamwise.imap.sync.detect_moves import placed
+from hamwise.imap.sync.folders import Layout
+from hamwise.imap.sync.records import Copy, Move, Side, Sighting
+from hamwise.imap.sync.state import State
+
+# Mail that the owner has starred or answered has had their attention, whatever its \Seen flag says.
+UNTOUCHED = ("UNSEEN", "UNDELETED", "UNFLAGGED", "UNANSWERED")
+
+
+class Mover:
+    def __init__(self, mailbox: Mailbox, state: State, layout: Layout, now: float) -> None:
+        self._mailbox, self._state, self._roles, self._now = mailbox, state, layout.roles, now
+
+    def move(self, moves: Sequence[Move]) -> list[Move]:
+        """Carry out those moves that still apply, and give them back."""
+        done = []
+        for route in _by_route(moves):
+            for start in range(0, len(route), UIDS_A_COMMAND):
+                done += self._carry_out(route[start : start + UIDS_A_COMMAND])
+        return done
+
+    def recover(self) -> list[Move]:
+        """Settle the moves that an earlier run had begun."""
+        done = []
+        for route in _by_route(self._state.moves("begun")):
+            if route[0].source in self._roles and route[0].target in self._roles:
+                done += self._settle(route, may_repeat=True)
+            else:
+                self._state.delete(route)
+        return done
+
+    def reversals(self, moves: Sequence[Move]) -> list[Move]:
+        """For each move whose message is still where it was put, the move that takes it back."""
+        reversals = []
+        for route in _by_route(moves):
+            validity = self._mailbox.open(route[0].target).validity
+            copies = _paired(route, [one for one in self._arrived_around(route) if not one.deleted])
+            for move in (move for move in route if move.id in copies):
+                side: Side = "junk" if move.kind == "rescued" else "kept"
+                back = replace(move, source=move.target, target=move.source, side=side, undoes=move.id, id=None)
+                back = replace(back, kind="undoing", number=None, time=self._now, stage="begun")
+                reversals.append(replace(back, uid=copies[move.id].uid, source_validity=validity))
+        return reversals
+
+    def _carry_out(self, moves: list[Move]) -> list[Move]:
+        first = moves[0]
+        target = self._mailbox.open(first.target)
+        if self._mailbox.open(first.source, write=True).validity != first.source_validity:
+            return []
+        # Asked again at the last moment, as the owner may have read a message while it was being judged.
+        movable = self._mailbox.among([move.uid for move in moves], *(["UNDELETED"] if first.by_owner else UNTOUCHED))
+        moves = [move for move in moves if move.uid in movable]
+        if not moves:
+            return []
+        for move in moves:
+            move.target_validity, move.target_next_uid = target.validity, target.next_uid
+        self._state.save(moves)
+        try:
+            self._mailbox.transfer(movable, first.target, copy=self._is_all_mail(first.source))
+        except LaterError:
+            self._settle(moves, may_repeat=True)
+            raise
+        except RefusedError:
+            done = self._settle(moves, may_repeat=True)  # MOVE may fail part of the way
+            self._mailbox.open(first.source)
+            if self._mailbox.among(movable) == movable:
+                raise
+            # Some servers refuse the lot when one message has just vanished.
+            return done + self._carry_out([replace(move, id=None) for move in moves if move.stage == "begun"])
+        # A server that says yes and shows no copy must not be asked again at every pass.
+        return self._settle(moves, may_repeat=False)
+
+    def _settle(self, moves: list[Move], *, may_repeat: bool) -> list[Move]:
+        first = moves[0]
+        target = self._mailbox.open(first.target)
+        same_target = target.validity == first.target_validity
+        uids = self._mailbox.uids_from(first.target_next_uid) if same_target else self._around(moves)
+        found = self._mailbox.sightings(uids)
+        copies = _paired(moves, [one for one in found if not one.deleted])
+        if len(copies) < len(moves):
+            self._insist_on(set(uids) - {one.uid for one in found}, first)
+        # Whether a copy may have come and gone, because the owner has already moved it on.
+        passed_through = not same_target or target.next_uid - first.target_next_uid > len(copies)
+        passed_through = passed_through or self._is_all_mail(first.target)  # or was there all along
+
+        returned = {}
+        if self._mailbox.open(first.source, write=True).validity == first.source_validity:
+            remaining = {one.uid: one for one in self._mailbox.sightings([move.uid for move in moves])}
+            self._insist_on({move.uid for move in moves} - remaining.keys(), first)
+            originals = {move.id: remaining[move.uid] for move in moves if move.uid in remaining}
+            if passed_through and not first.by_owner:
+                returned = self._returned([move for move in moves if move.id in originals.keys() - copies.keys()])
+        else:
+            originals = _paired(moves, self._arrived_around(moves))
+
+        # If the owner has read an original meanwhile, it stays, and the copy goes instead.
+        wanted = {key for key, one in originals.items() if one.read and not one.deleted and not first.by_owner}
+        if not self._is_all_mail(first.source):
+            self._mailbox.remove([originals[key].uid for key in originals.keys() & (copies | returned).keys() - wanted])
+        withdrawn = [copies[key].uid for key in wanted & copies.keys()]
+        if withdrawn and self._mailbox.open(first.target, write=True).validity == target.validity:
+            self._mailbox.remove(withdrawn)
+
+        with self._state.transaction():
+            for move in moves:
+                uid = copies[move.id].uid if move.id in copies and same_target else None
+                moved = move.id in copies or move.id in returned or (passed_through and move.id not in originals)
+                if moved and move.id not in wanted:
+                    self._finish(move, uid)
+                else:
+                    self._abandon(move, uid, may_repeat=may_repeat and move.id not in wanted)
+        return [move for move in moves if move.stage == "done"]
+
+    def _is_all_mail(self, folder: str) -> bool:
+        """Mail is only ever copied out of it: to remove a message there is to remove it from every folder."""
+        return self._roles.get(folder) == "all"
+
+    def _insist_on(self, unlisted: set[int], move: Move) -> None:
+        """A message that the server would not describe may be the one that was moved."""
+        if self._mailbox.among(unlisted):
+            raise RefusedError(f"the server would not show whether mail went from {move.source} to {move.target}")
+
+    def _finish(self, move: Move, uid: int | None) -> None:
+        record = self._record_of(move)
+        move.stage = "done"
+        self._state.delete([record])
+        self._state.save([move, placed(record, move, uid, self._now)])
+        self._state.save(replace(undone, stage="undone") for undone in self._state.moves(id=move.undoes))
+
+    def _abandon(self, move: Move, withdrawn_uid: int | None, *, may_repeat: bool) -> None:
+        record = self._record_of(move)
+        self._state.delete([move])
+        if record.id and not may_repeat:
+            self._state.save([record.meet("judged")])
+        if withdrawn_uid:  # or the next survey would put that UID down to the owner
+            self._state.save([replace(placed(record, move, withdrawn_uid, self._now), side=record.side, stage="idle")])
+
+    def _returned(self, moves: Sequence[Move]) -> dict[int | None, Sighting]:
+        """The copies that the owner has moved back beside their originals."""
+        if not moves:
+            return {}
+        arrivals = {move.arrived for move in moves}
+        last_look = self._state.visits()[moves[0].source].cursor
+        unseen = self._mailbox.sightings(self._mailbox.uids_from(last_look.next_uid))
+        return _paired(moves, [one for one in unseen if one.arrived in arrivals and not one.deleted])
+
+    def _record_of(self, move: Move) -> Copy:
+        records = self._state.copies(mark=move.mark, folder=move.source)
+        unrecorded = Copy(move.source, None, move.mark, move.arrived, move.size, self._now, "kept")
+        return max(records, key=lambda record: record.uid == move.uid, default=unrecorded)
+
+    def _arrived_around(self, moves: Sequence[Move]) -> list[Sighting]:
+        return self._mailbox.sightings(self._around(moves))
+
+    def _around(self, moves: Sequence[Move]) -> list[int]:
+        """Where to look for messages whose UIDs are not known."""
+        return self._mailbox.search(since(min(move.arrived for move in moves)))
+
+
+def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
+    routes = defaultdict(list)
+    for move in moves:
+        routes[move.source, move.target, move.by_owner].append(move)
+    return list(routes.values())
+
+
+def _paired(moves: Sequence[Move], sightings: Sequence[Sighting]) -> dict[int | None, Sighting]:
+    """By each move's id, a sighting of its message, if there is one to spare: duplicates do not share one."""
+    spare = defaultdict(list)
+    for sighting in sightings:
+        spare[sighting.mark, sighting.size].append(sighting)
+    pairs = {}
+    for move in moves:
+        if alike := spare[move.mark, move.size]:
+            pairs[move.id] = next((one for one in alike if one.arrived == move.arrived), alike[0])
+            alike.remove(pairs[move.id])
+    return pairs

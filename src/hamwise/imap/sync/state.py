@@ -1,0 +1,270 @@
+"""What is remembered about one account between passes, in a private SQLite file. All of its SQL is here."""
+
+import fcntl
+import json
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import fields
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hamwise.accounts.account import Account
+from hamwise.accounts.errors import TemporaryError
+from hamwise.errors import StoreError
+from hamwise.filter import MEMORY, user_key
+from hamwise.imap.sync.records import Copy, Cursor, Move
+from hamwise.imap.sync.stages import Stage
+from hamwise.util.paths import is_url
+
+_APPLICATION_ID = int.from_bytes(b"HamI", "big")
+_FORMAT_1 = (
+    """CREATE TABLE folders (name TEXT PRIMARY KEY, validity INTEGER NOT NULL, next_uid INTEGER NOT NULL,
+        messages INTEGER NOT NULL, time REAL NOT NULL)""",
+    """CREATE TABLE copies (id INTEGER PRIMARY KEY, folder TEXT NOT NULL, uid INTEGER, mark BLOB NOT NULL,
+        arrived INTEGER NOT NULL, size INTEGER NOT NULL, noticed REAL NOT NULL, side TEXT NOT NULL,
+        sortable INTEGER NOT NULL, ripens INTEGER NOT NULL, read_at REAL, lesson TEXT, corrects INTEGER NOT NULL,
+        held INTEGER NOT NULL, gone INTEGER NOT NULL, UNIQUE (folder, uid))""",
+    "CREATE INDEX copies_by_mark ON copies (mark)",
+    """CREATE TABLE moves (id INTEGER PRIMARY KEY, time REAL NOT NULL, mark BLOB NOT NULL, arrived INTEGER NOT NULL,
+        size INTEGER NOT NULL, source TEXT NOT NULL, uid INTEGER NOT NULL, target TEXT NOT NULL, side TEXT NOT NULL,
+        probability REAL NOT NULL, sender TEXT NOT NULL, subject TEXT NOT NULL, source_validity INTEGER NOT NULL,
+        target_validity INTEGER NOT NULL, target_next_uid INTEGER NOT NULL, stage TEXT NOT NULL, undoes INTEGER)""",
+    "CREATE INDEX moves_by_mark ON moves (mark)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+)
+_FORMAT_2 = (
+    "ALTER TABLE copies RENAME TO copies_1",
+    """CREATE TABLE copies (id INTEGER PRIMARY KEY, folder TEXT NOT NULL, uid INTEGER, mark BLOB NOT NULL,
+        arrived INTEGER NOT NULL, size INTEGER NOT NULL, noticed REAL NOT NULL, side TEXT NOT NULL,
+        stage TEXT NOT NULL, kept_since REAL, UNIQUE (folder, uid))""",
+    """INSERT INTO copies SELECT id, folder, uid, mark, arrived, size, noticed, side, CASE
+        WHEN lesson NOT NULL THEN CASE WHEN corrects THEN 'corrected' ELSE 'due' END
+        WHEN gone THEN 'gone'
+        WHEN held THEN 'held'
+        WHEN sortable THEN 'new'
+        WHEN ripens THEN CASE WHEN read_at NOT NULL THEN 'kept' ELSE 'unread' END
+        WHEN mark IN (SELECT mark FROM moves) THEN 'settled'
+        WHEN side = 'junk' THEN 'delivered'
+        ELSE 'idle' END, read_at FROM copies_1""",
+    "DROP TABLE copies_1",
+    "CREATE INDEX copies_by_mark ON copies (mark)",
+    "CREATE INDEX copies_by_stage ON copies (stage, folder)",
+    "ALTER TABLE moves ADD COLUMN kind TEXT",
+    "ALTER TABLE moves ADD COLUMN number INTEGER",
+    "ALTER TABLE moves ADD COLUMN entry INTEGER",
+    """UPDATE moves SET number = CASE WHEN undoes IS NULL THEN id END,
+        kind = CASE WHEN undoes NOT NULL THEN 'undoing' WHEN side = 'junk' THEN 'junked' ELSE 'unsure' END""",
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2)  # each is made from the one before, for a new file too
+_TABLES = {Copy: "copies", Move: "moves"}
+_COLUMNS = {kind: [field.name for field in fields(kind)] for kind in _TABLES}
+_FOREIGN = "is not hamwise's record of an IMAP account; move it away"
+_CURES = {"SQLITE_NOTADB": _FOREIGN, "SQLITE_CORRUPT": "is damaged; move it away to begin again with a first pass"}
+
+
+class Visit(NamedTuple):
+    """The last look at a folder."""
+
+    cursor: Cursor
+    time: float
+
+
+def state_path(model: str, account: Account, user: str | None) -> str:
+    """Beside the model, because the state says what that model has been taught."""
+    if model == MEMORY:
+        return MEMORY
+    remote = is_url(model)
+    identity = "\n".join((account.name, user_key(user), model if remote else ""))
+    digest = sha256(identity.encode()).hexdigest()[:8]
+    name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account.name)[:80]}-{digest}"
+    if not remote:
+        return f"{model}.{name}"
+    return os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "hamwise", name)
+
+
+class State:
+    """With `scratch`, changes go to a copy in memory, and no file is made or touched."""
+
+    def __init__(self, path: str, *, scratch: bool = False) -> None:
+        self.path = path
+        self._on_disk = not scratch and path != MEMORY
+        if self._on_disk:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            os.close(_open_private(path))
+        with self._translating():
+            self._db = sqlite3.connect(path if self._on_disk else MEMORY, timeout=60, isolation_level=None)
+        try:
+            if scratch and path != MEMORY and os.path.exists(path):
+                with self._translating():
+                    _copy_database(path, self._db)
+            self._check_format()
+        except StoreError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def turn(self, seconds: float | None = None) -> Iterator[None]:
+        """Runs on one account take turns, a pass at a time, so that an undo need not stop the watcher."""
+        if not self._on_disk:
+            yield
+            return
+        lock = _open_private(f"{self.path}.lock")
+        try:
+            _acquire(lock, seconds)
+            yield
+        finally:
+            os.close(lock)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """One within another is part of it."""
+        if self._db.in_transaction:
+            yield
+            return
+        self._run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._run("COMMIT")
+        finally:
+            self._db.rollback()
+
+    def visits(self) -> dict[str, Visit]:
+        rows = self._run("SELECT name, validity, next_uid, messages, time FROM folders")
+        return {name: Visit(Cursor(*cursor), time) for name, *cursor, time in rows}
+
+    def visit(self, folder: str, visit: Visit) -> None:
+        self._run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", folder, *visit.cursor, visit.time)
+
+    def void_uids(self, folder: str) -> None:
+        self._run("UPDATE copies SET uid = NULL WHERE folder = ?", folder)
+
+    def drop_folder(self, folder: str) -> None:
+        self.void_uids(folder)
+        self._run("DELETE FROM folders WHERE name = ?", folder)
+
+    def copies(self, *stages: Stage, placed: bool = False, **equal: object) -> list[Copy]:
+        """Those at any of the stages, with these values in their fields and, if `placed`, with a UID."""
+        return [Copy(*row) for row in self._select(Copy, _COLUMNS[Copy], stages, equal, placed)]
+
+    def copy_at(self, folder: str, uid: int) -> Copy | None:
+        return next(iter(self.copies(folder=folder, uid=uid)), None)
+
+    def uids(self, folder: str, *stages: Stage, least: int = 0) -> set[int]:
+        return {uid for (uid,) in self._select(Copy, ["uid"], stages, {"folder": folder}, True, least)}
+
+    def moves(self, *stages: str, **equal: object) -> list[Move]:
+        return [Move(*row) for row in self._select(Move, _COLUMNS[Move], stages, equal)]
+
+    def log(self, *stages: str) -> list[Move]:
+        """The moves that hamwise chose to make, oldest first."""
+        return sorted((move for move in self.moves(*stages) if move.number), key=lambda move: move.number or 0)
+
+    def moved_out(self, folder: str, since: float) -> int:
+        return int(self._run("SELECT count(*) FROM moves WHERE source = ? AND time >= ?", folder, since)[0][0])
+
+    def last_number(self) -> int:
+        return int(self._run("SELECT coalesce(max(number), 0) FROM moves")[0][0])
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        found = self._run("SELECT json FROM facts WHERE name = ?", name)
+        return default if not found or (fact := json.loads(found[0][0])) is None else fact
+
+    def note(self, name: str, fact: object) -> None:
+        if self.fact(name) != fact:
+            self._run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(fact))
+
+    def rename_in_log(self, old: str, new: str) -> None:
+        for end in ("source", "target"):
+            self._run(f"UPDATE moves SET {end} = ? WHERE {end} = ? AND stage != 'begun'", new, old)
+
+    def save(self, records: Iterable[Copy | Move]) -> None:
+        """Add or update, and number those that are new. All or none."""
+        with self.transaction(), self._translating():
+            for record in records:
+                columns = _COLUMNS[type(record)]
+                statement = f"REPLACE INTO {_TABLES[type(record)]} ({', '.join(columns)}) VALUES ({_slots(columns)})"
+                record.id = self._db.execute(statement, [getattr(record, name) for name in columns]).lastrowid
+
+    def delete(self, records: Iterable[Copy | Move]) -> None:
+        for record in records:
+            self._run(f"DELETE FROM {_TABLES[type(record)]} WHERE id = ?", record.id)
+
+    def prune(self, before: float, spared_folders: Sequence[str]) -> None:
+        """Forget old places, except those of mail that is still in these folders or is about to become ham."""
+        spared = f"folder IN ({_slots(spared_folders)}) OR stage IN ('kept', 'due', 'corrected')"
+        condition = f"noticed < ? AND (stage = 'gone' OR uid IS NULL OR NOT ({spared}))"
+        self._run(f"DELETE FROM copies WHERE {condition}", before, *spared_folders)
+
+    def _select(
+        self,
+        kind: type[Copy | Move],
+        columns: Sequence[str],
+        stages: Sequence[str],
+        equal: Mapping[str, object],
+        placed: bool = False,
+        least_uid: int = 0,
+    ) -> list[Any]:
+        tests = ["TRUE", *(f"{name} = ?" for name in equal)]
+        tests += [f"stage IN ({_slots(stages)})"] * bool(stages) + [f"uid >= {least_uid:d}"] * placed
+        query = f"SELECT {', '.join(columns)} FROM {_TABLES[kind]} WHERE {' AND '.join(tests)} ORDER BY +id"
+        return self._run(query, *equal.values(), *stages)
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._translating():
+            return self._db.execute(statement, values).fetchall()
+
+    def _check_format(self) -> None:
+        with self.transaction():
+            [(application,)], [(version,)] = self._run("PRAGMA application_id"), self._run("PRAGMA user_version")
+            if application != _APPLICATION_ID and (application or version or self._run("SELECT 1 FROM sqlite_master")):
+                raise StoreError(f"{self.path} {_FOREIGN}")
+            if version > len(_FORMATS):
+                raise StoreError(
+                    f"{self.path} was written by a newer hamwise (format {version}; this one reads {len(_FORMATS)}); "
+                    "upgrade hamwise"
+                )
+            for number, statements in enumerate(_FORMATS[version:], version + 1):
+                for statement in (*statements, f"PRAGMA user_version = {number}"):
+                    self._run(statement)
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            usual = f"cannot be used ({error}); check its permissions and the disk's free space"
+            raise StoreError(f"{self.path} {_CURES.get(getattr(error, 'sqlite_errorname', ''), usual)}") from error
+
+
+def _copy_database(path: str, target: sqlite3.Connection) -> None:
+    """A consistent copy, even while another process writes."""
+    with closing(sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=rw", uri=True, timeout=60)) as source:
+        source.backup(target)
+
+
+def _open_private(path: str) -> int:
+    return os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+
+
+def _acquire(lock: int, seconds: float | None) -> None:
+    deadline = time.monotonic() + (seconds or 0)
+    while True:
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX if seconds is None else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise TemporaryError("hamwise is busy with a long pass over this account; try again soon") from None
+            time.sleep(0.02)
+
+
+def _slots(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

@@ -1,0 +1,183 @@
+"""What a reader sees of a message's body."""
+
+import re
+from binascii import a2b_uu
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hamwise.message import limits
+from hamwise.message.mime import sniff
+from hamwise.message.mime.charsets import decode_text
+from hamwise.message.mime.header import Entity
+from hamwise.message.mime.transfer import undo_transfer
+from hamwise.message.mime.tree import Part, Tree
+from hamwise.message.text.leaks import untagged
+from hamwise.message.text.links import misleading
+
+if TYPE_CHECKING:
+    from hamwise.message.documents.sandbox import Budget
+
+_SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
+_UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
+_DOCUMENTS = {"calendar": "calendar", "pdf": "PDF", "rtf": "rich text", "tnef": "winmail.dat"}
+
+
+class Content:
+    """Limits that the message passes are added to `notes`."""
+
+    def __init__(self, message: Entity | str, notes: set[str]) -> None:
+        self.texts: list[str] = []
+        self.alternatives: list[str] = []  # plain text that a client does not show at once
+        self.links: list[str] = []
+        self.images: list[str] = []
+        self.attachments: list[tuple[str, str, int]] = []  # media type, name, bytes
+        self.outline = b""  # the types and encodings of the parts
+        self.signs: set[str] = set()
+        self.faults: set[str] = set()  # of documents that were not read whole, in words for the user
+        self._notes = notes
+        self._pages: list[str] = []  # HTML, whose limits are shared between its parts
+        self._opened: set[bytes] = set()
+        self._bytes_left = 2 * limits.ALL_PARTS_BYTES  # of files, which may hold further files
+        self._budget: Budget | None = None
+        if isinstance(message, str):
+            self._add_text(limits.both_ends(message, limits.PART_BYTES))
+        else:
+            self._add_message(message)
+        if self._pages:
+            self._add_pages(self._pages)
+
+    def _add_message(self, message: Entity) -> None:
+        tree = Tree(message, self._notes)
+        if tree.damaged:
+            self.signs.add("damaged MIME")
+        if message.strays:
+            self._add_text(decode_text(message.strays, ""))
+        for inner in tree.forwarded[: limits.PARTS]:
+            self._add_text(f"{_heading(inner)}\n{decode_text(inner.strays, '')}")
+        for place, part in enumerate(tree.parts):
+            form = part.form
+            self.outline += form.outline + b" "
+            if form.is_attachment:
+                size = len(part.body) * 3 // 4 if "base64" in form.encoding else len(part.body)
+                self.attachments.append((form.media_type, message.text_of(form.filename.encode()), size))
+            if form.is_file and (kind := part.kind()):
+                self._add_file(kind, undo_transfer(part.body, form.encoding)[0], form.charset)
+            elif form.is_text:
+                has_twin = part.within == "multipart/alternative" and _has_html_twin(tree.parts, place)
+                self._add_part(part, shown=not (form.is_set_aside or has_twin))
+
+    def _add_part(self, part: Part, *, shown: bool) -> None:
+        form = part.form
+        data, footer = undo_transfer(part.body, form.encoding)
+        if form.media_type == "text/html":
+            self._pages.append(decode_text(data, form.charset or _charset_in_meta(data)))
+        elif shown:
+            text = decode_text(data, form.charset)
+            self._add_text(_unflowed(text) if form.joins_lines else text)
+        else:
+            self.alternatives.append(decode_text(data, form.charset))
+        if footer:
+            self._add_text(decode_text(footer, form.charset))
+
+    def _add_text(self, text: str) -> None:
+        if "`" in text and "begin " in text:
+            pieces = re.split(_UUENCODED, text, maxsplit=limits.PARTS)
+            for name, lines in zip(pieces[1::3], pieces[2::3], strict=True):
+                self.attachments.append(("uuencoded", name, len(lines) * 3 // 4))
+                with suppress(ValueError):
+                    self._add_inner_file(name, b"".join(map(a2b_uu, lines.split())))
+            text = "".join(pieces[::3])
+        self.texts.append(text)
+
+    def _add_inner_file(self, name: str, data: bytes) -> None:
+        if kind := sniff.kind_of("", name, data):
+            self._add_file(kind, data, "")
+
+    def _add_file(self, kind: sniff.Kind, data: bytes, charset: str) -> None:
+        if data in self._opened or not data:  # an invitation usually comes twice
+            return
+        self._opened.add(data)
+        self._bytes_left -= len(data)
+        if self._bytes_left < 0 or len(self._opened) > limits.FILES:
+            self._notes.add(f"of more than {limits.FILES} attached files, or very large ones, the first were read")
+        elif kind == "html":
+            self._pages.append(decode_text(data, charset or _charset_in_meta(data)))
+        elif kind == "text":
+            self.alternatives.append(decode_text(data, charset))
+        elif kind == "mail":
+            inner = Entity(data.replace(b"\r\n", b"\n"))
+            self._add_text(_heading(inner))
+            self._add_message(inner)
+        else:
+            self._add_document(kind, data, charset)
+
+    def _add_document(self, kind: str, data: bytes, charset: str) -> None:
+        from hamwise.message.documents.sandbox import Budget
+
+        self._budget = self._budget or Budget()
+        texts = []
+        for found in self._budget.read(kind, data, charset):
+            if found.kind == "text":
+                texts.append(found.text)
+            elif found.kind == "html":
+                self._pages.append(found.text)
+            elif found.kind == "link":
+                self.links.append(found.text)
+            elif found.kind == "file":
+                if found.text:
+                    self.attachments.append((f"inside {kind}", found.text, len(found.data)))
+                self._add_inner_file(found.text, found.data)
+            else:
+                self.signs.add(f"{_DOCUMENTS[kind]} {found.text}")
+                self.faults.add(f"an attachment ({_DOCUMENTS[kind]}) is {found.text}, so not all of it was read")
+        self.texts.append("\n".join(texts))
+
+    def _add_pages(self, sources: list[str]) -> None:
+        from hamwise.message.html.page import Page, with_bounded_attributes
+
+        if len(sources) > limits.PARTS:
+            sources = [*sources[: limits.PARTS], " ".join(sources[limits.PARTS :])]
+        most_tags = limits.HTML_TAGS
+        if sum(map(len, sources)) > _SHORT_HTML:
+            most_tags = max(
+                limits.fair_share([source.count("<") for source in sources], most_tags), 1000 // len(sources), 16
+            )
+            sources = list(map(with_bounded_attributes, sources))
+        named = []
+        for source in sources:
+            page = Page(source, most_tags)
+            self.texts.append(page.text)
+            self.images += page.images
+            self.links += [address for address, _ in page.links]
+            named += [(text, address) for address, text in page.links if "." in text]
+            if page.hides_text:
+                self.signs.add("hidden text")
+            if page.cut_short:
+                self._notes.add(
+                    f"the HTML is over the limit of {limits.HTML_TAGS} tags, or far too costly to follow: "
+                    "its beginning and end were read"
+                )
+        for text, address in limits.both_ends(list(dict.fromkeys(named)), limits.LINKS):
+            if sign := misleading(text, address):
+                self.signs.add(sign)
+
+
+def _heading(inner: Entity) -> str:
+    """What a client shows of a forwarded message's header."""
+    sender, subject = (inner.text_of(inner.field(name)) for name in (b"from", b"subject"))
+    return f"{sender}\n{untagged(subject)}"
+
+
+def _has_html_twin(parts: list[Part], place: int) -> bool:
+    neighbours = parts[max(place - 1, 0) : place + 4]
+    return any(part.form.media_type == "text/html" and part.within != "multipart/mixed" for part in neighbours)
+
+
+def _charset_in_meta(page: bytes) -> str:
+    found = re.search(rb"""(?i)<meta[^<>]{0,200}?charset=["']?([\w-]{1,40})""", page[:2000])
+    return found[1].decode() if found and not found[1].lower().startswith(b"utf-16") else ""
+
+
+def _unflowed(text: str) -> str:
+    """RFC 3676: under DelSp=yes, a space before a line break joins the lines, even inside a word."""
+    return text.replace("\r\n", "\n").replace(" \n", "")

@@ -1,0 +1,1 @@
+"""A message's structure: its header, its parts, and their encodings."""

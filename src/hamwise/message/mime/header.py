@@ -1,0 +1,101 @@
+"""Splitting a message into header fields and body, and decoding the fields."""
+
+import re
+from binascii import a2b_qp
+from collections.abc import Callable
+
+from hamwise.kernel import native
+from hamwise.message import limits
+from hamwise.message.mime.charsets import as_labelled, decode_text
+from hamwise.message.mime.transfer import decode_base64
+
+# A byte-order mark, blank lines before an evident header, and mbox envelopes.
+_PRELUDE = (
+    rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:][^\n]*+\n(?=[!-9;-~]++:|>?From |\n))*+"
+)
+_ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?((?:[^?]|\?(?!=))*+)(?:\?=|\Z)"
+_BODY_CHARSET = rb"""(?i)charset\s{0,9}=\s{0,9}["']?(?!utf)([\w.:-]{1,40})"""
+_MAIL_FIELDS = frozenset(
+    b"from to cc subject date received return-path message-id mime-version content-type "
+    b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
+)
+
+
+class Entity(native.Header):
+    """A message or a MIME part with LF line endings, split into its header's fields and its body."""
+
+    __slots__ = ("body", "header_bytes", "raw", "strays", "wrapper")
+
+    def __init__(self, raw: bytes) -> None:
+        has_prelude = raw.startswith((b"From ", b">From ", b"\n", b"\xef"))
+        start = re.match(_PRELUDE, raw).end() if has_prelude else 0  # type: ignore[union-attr]
+        strays, end = self.split(raw, start, len(raw), limits.FIELD_BYTES)
+        # A note with no header may still have a colon in its first lines.
+        if (strays or end >= len(raw)) and self.is_bare_text:
+            strays, end = self.split(raw, start, start, limits.FIELD_BYTES)
+        elif strays and (glued := raw.find(b"\n--", start, end)) >= 0 and self.has(b"content-type"):
+            # The blank line before the first boundary is missing.
+            strays, end = self.split(raw, start, glued, limits.FIELD_BYTES)[0], glued + 1
+        self.strays = b"\n".join(strays)  # lines of the header that are no field
+        self.raw, self.body, self.header_bytes = raw, raw[end:], end
+        self.wrapper: Entity | None = None  # the report that it came in, whose header is the one that servers checked
+
+    @property
+    def is_bare_text(self) -> bool:
+        """Whether whatever looked like a header is only the start of a note, such as "URGENT: call me"."""
+        return not (self.has(b"from") or any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in self.names))
+
+    def text_of(self, value: bytes) -> str:
+        """A field's text, as a client shows it. Raw bytes are UTF-8 (RFC 6532), or else in the body's charset."""
+        if value.isascii() and value.find(b"\x1b") < 0:
+            return _decode(value, decode_text) if value.find(b"=?") >= 0 else " ".join(value.decode().split())
+        found = re.search(_BODY_CHARSET, b"%s\n%s" % (self.field(b"content-type"), self.body[: limits.FIELD_BYTES]))
+        of_body = found[1].decode().lower() if found else ""
+        return _decode(value, lambda data, label: decode_text(data, label or of_body, borrowed=not label))
+
+
+def top_of(raw: bytes) -> Entity:
+    """Enough of a message to show its header fields."""
+    return Entity(native.with_line_feeds(raw[: limits.HEADER_BYTES]))
+
+
+def shown(raw: bytes, name: bytes) -> str:
+    """One field of a message, as a mail client shows it."""
+    top = top_of(raw)
+    return top.text_of(top.field(name))
+
+
+def sender_and_subject(raw: bytes) -> tuple[str, str]:
+    top = top_of(raw)
+    return top.text_of(top.field(b"from")), top.text_of(top.field(b"subject"))
+
+
+def header_end(raw: bytes) -> int:
+    """Where the blank line after the header begins, with either line ending; the length if there is none."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return 0
+    blank = re.search(rb"\n\r?\n", raw)
+    return blank.start() + 1 if blank else len(raw)
+
+
+def decode(value: bytes) -> str:
+    """A field's text, with every label believed and raw bytes as UTF-8. Identity rests on it: it must never change."""
+    if value.find(b"=?") < 0:
+        return " ".join(value.decode(errors="replace").split())
+    return _decode(value, as_labelled, b"utf-8")
+
+
+def _decode(value: bytes, to_text: Callable[[bytes, str], str], of_raw: bytes = b"") -> str:
+    """Encoded words (RFC 2047) count wherever they stand."""
+    pieces = re.split(_ENCODED_WORD, value)
+    runs = [(of_raw, [pieces[0]])]
+    for charset, scheme, encoded, after in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
+        data = decode_base64(b"".join(encoded.split())) if scheme in b"bB" else a2b_qp(encoded, header=True)
+        if len(runs) > 1 and not runs[-1][1][0].strip():
+            runs.pop()  # space between encoded words is not shown
+        if runs[-1][0] == charset.lower():
+            runs[-1][1].append(data)  # some senders split a character between two words
+        else:
+            runs.append((charset.lower(), [data]))
+        runs.append((of_raw, [after]))
+    return " ".join("".join(to_text(b"".join(data), charset.decode()) for charset, data in runs).split())

@@ -1,0 +1,53 @@
+"""The page that `explain --html` writes. The review page shows the same evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hamwise.engine.reasons import Reason, weighed_reasons
+from hamwise.filter import Filter
+from hamwise.journal.journal import heading
+from hamwise.reports.rendering import render
+from hamwise.results import Explanation, FolderExplanation, Passage
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the macros of evidence.html show."""
+
+    explanation: Explanation
+    passages: Sequence[Passage]
+    address: str  # the sender's
+    sorting: FolderExplanation | None
+
+    @classmethod
+    def of(cls, spam_filter: Filter, message: bytes | str) -> "Evidence":
+        explanation, address = spam_filter.explain(message), "" if isinstance(message, str) else heading(message)[1]
+        passages = spam_filter.shade(message, explanation.clues)
+        return cls(explanation, passages, address, spam_filter.explain_folder(message))
+
+    @property
+    def folder_words(self) -> list[str]:
+        """Those that speak most for its folder."""
+        clues = self.sorting.clues if self.sorting else []
+        return [clue.token for clue in clues if clue.contribution > 0 and clue.token.isalpha() and clue.token[3:]][:3]
+
+    @property
+    def reasons(self) -> list[Reason]:
+        return weighed_reasons(self.explanation, self.address)
+
+    @property
+    def strongest(self) -> float:
+        return max((abs(value) for passage in self.passages for _, value in passage.stretches), default=0.0)
+
+    @property
+    def fields(self) -> list[Passage]:
+        """Those beside the subject and the body that bear any evidence."""
+        others = (passage for passage in self.passages if passage.name not in ("", "subject"))
+        return [passage for passage in others if any(value for _, value in passage.stretches)]
+
+    def texts(self, name: str) -> list[Passage]:
+        return [passage for passage in self.passages if passage.name == name]
+
+
+def explanation_page(source: str, evidence: Evidence, method: str = "default") -> str:
+    return render("explanation.html", source=source, method=method, evidence=evidence)

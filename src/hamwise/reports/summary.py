@@ -1,0 +1,149 @@
+"""A summary of the journal, as text, as JSON and as a mail message."""
+
+import re
+from datetime import date, datetime, timedelta
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime, make_msgid
+from typing import Any, NamedTuple
+
+from hamwise.journal import AccountHealth, Entry, Journal, Kind, Summary
+from hamwise.journal.records import DIGEST_FIELD
+from hamwise.reports.rendering import folder_name, render, sentence, when
+from hamwise.util.text import counted, printable
+
+PERIODS = {"daily": 1, "weekly": 7}  # days
+TITLES: dict[Kind, str] = {
+    "perhaps_good": "Perhaps good",
+    "junked": "Junked",
+    "unsure": "Unsure",
+    "rescued": "Rescued",
+    "filed": "Filed",
+    "kept": "Kept",
+}
+
+_ADVICE: dict[Kind, str] = {
+    "perhaps_good": "These are in Junk, but look like your good mail. Move any that you want to the inbox.",
+    "junked": "The likeliest mistakes come first. Move any that you want to the inbox, and hamwise learns.",
+    "unsure": "Move any spam among these to Junk.",
+    "rescued": "These were taken out of Junk for you.",
+    "filed": "To refile one, move it to the right folder, and hamwise learns.",
+}
+_MORNING = 7  # o'clock, so that the digest is near the top of the inbox when the day begins
+
+
+class _Row(NamedTuple):
+    number: int
+    name: str
+    address: str
+    subject: str
+    note: str
+
+
+class _Part(NamedTuple):
+    title: str
+    advice: str
+    total: int
+    rows: list[_Row]
+
+
+def digest_text(summary: Summary) -> str:
+    return render("digest.txt", **_contents(summary))
+
+
+def digest_json(summary: Summary) -> dict[str, Any]:
+    return {
+        "since": summary.since,
+        "until": summary.until,
+        "figures": summary.figures.as_json(),
+        "waiting": summary.counts,
+        "entries": [entry.as_json() for entries in summary.entries.values() for entry in entries],
+        "accounts": [account.as_json() for account in summary.accounts],
+    }
+
+
+def digest_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
+    """The journal is told of the message, so that its `is_digest` knows it again."""
+    contents = _contents(summary)
+    message = EmailMessage(SMTP)
+    message["From"] = "hamwise <digest@hamwise.invalid>"
+    if is_address(to):  # a login need not be an address
+        message["To"] = to
+    message["Subject"] = f"hamwise digest: {contents['headline']}"
+    message["Date"] = format_datetime(datetime.fromtimestamp(summary.until).astimezone())
+    message["Message-ID"] = make_msgid(domain="hamwise.invalid")
+    message["Auto-Submitted"] = "auto-generated"
+    message[DIGEST_FIELD] = "yes"
+    message.set_content(render("digest.txt", **contents), cte="quoted-printable")
+    message.add_alternative(render("digest.html", **contents), subtype="html", cte="quoted-printable")
+    journal.issued(raw := message.as_bytes())
+    return raw
+
+
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w.+=%'-]+@[\w-]+(\.[\w-]+)*", text, re.ASCII))
+
+
+def due_digest(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
+    """The account's digest, if a morning (or a Monday morning) has come since the last.
+
+    Call `journal.digested(account, now)` once it is delivered. Raises StoreError if the journal cannot be read.
+    """
+    last, days = journal.last_digest(account), PERIODS[period]
+    if last and _round(now, days) <= _round(last, days):
+        return None
+    return digest_mail(journal, journal.summary(last or now - days * 86400, now, account=account), to)
+
+
+def trouble_with(account: AccountHealth, now: float) -> str:
+    """What the owner should hear about an account, if anything."""
+    if account.failing and account.last_error and account.last_error_time:
+        return (
+            f"{account.name} failed on {when(account.last_error_time, exact=True)}: {account.last_error.rstrip('.')}."
+        )
+    if account.last_pass and account.is_stopped(now):
+        return f"{account.name} has not been checked since {when(account.last_pass, exact=True)}. Is hamwise running?"
+    return ""
+
+
+def _round(moment: float, days: int) -> int:
+    """Counts the mornings, or the Monday mornings."""
+    day: date = datetime.fromtimestamp(moment) - timedelta(hours=_MORNING)
+    return (day.toordinal() - 1) // days
+
+
+def _contents(summary: Summary) -> dict[str, Any]:
+    figures, counts = summary.figures, summary.counts
+    news = ", ".join(f"{count:,} {TITLES[kind].lower()}" for kind, count in counts.items() if count)
+    totals = (
+        f"Of {counted(figures.judged, 'message')}: {figures.caught:,} spam caught, {figures.missed:,} missed, "
+        f"{figures.wrongly_junked:,} wrongly junked and {figures.unsure:,} unsure."
+    )
+    return {
+        "summary": summary,
+        "headline": news or "Nothing needs a look",
+        "warnings": [said for account in summary.accounts if (said := trouble_with(account, summary.until))],
+        "parts": [
+            _Part(TITLES[kind], _ADVICE[kind], counts[kind], [_row(entry) for entry in entries])
+            for kind, entries in summary.entries.items()
+            if entries
+        ],
+        "totals": totals if figures.judged else "No new mail was judged.",
+    }
+
+
+def _row(entry: Entry) -> _Row:
+    name, address = (entry.name, entry.address) if entry.name else (entry.address or "(no sender)", "")
+    note = f"In {folder_name(entry.place.folder)}" if entry.kind == "filed" else sentence(entry.why)
+    return _Row(entry.number, *map(_unlinked, (name, address, entry.subject or "(no subject)", note)))
+
+
+def _unlinked(text: str) -> str:
+    """A phone makes a link of whatever looks like a site, and these are spammers' sites. An address may stay."""
+
+    def disarm(word: re.Match[str]) -> str:
+        if re.fullmatch(r"[\w.+=-]+@[\w.-]+", word[0]):
+            return word[0]
+        return re.sub(r"(?<=\w)\.(?=[^\W\d_]{2})", "[.]", word[0]).replace("://", "[:]//")
+
+    return re.sub(r"\S+", disarm, printable(text))

@@ -1,0 +1,127 @@
+"""The routes. A GET shows a page; a POST makes a change, and leads back to a page with a notice of it."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from urllib.parse import parse_qsl, urlencode
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from hamwise.errors import HamwiseError
+from hamwise.reports.rendering import environment, sentence, style_hash, style_sheet
+from hamwise.reports.summary import TITLES
+from hamwise.review import actions, views
+from hamwise.review.session import Desk, Notice
+from hamwise.review.views import Asked, View
+
+_FORM_BYTES = 256 << 10
+_PAGES: dict[str, Callable[[Desk, Asked], View]] = {
+    "/": views.listing,
+    "/messages/{number}": views.message,
+    "/teach": views.teach,
+    "/senders": views.senders,
+    "/lessons": views.lessons,
+    "/health": views.health,
+}
+_FORMS: dict[str, Callable[[Desk, Asked], Notice]] = {
+    "/messages/{number}/{choice}": actions.choose,
+    "/chosen/{choice}": actions.choose,
+    "/teach/{number}/{choice}": actions.answer,
+    "/teach/clear": actions.learn_clear_cases,
+    "/undo/{number}": actions.undo,
+    "/senders/{change}": actions.change_senders,
+    "/lessons/{batch}/undo": actions.undo_batch,
+}
+_UNMOVED = {"junked": "Spam", "kept": "Good"}  # a mailbox's mail is only judged
+_PROBLEMS = {
+    404: ("There is no such page", "If it was a message, it is older than the journal keeps."),
+    405: ("That cannot be done this way", "Nothing was changed."),
+    413: ("That is too much at once", "Nothing was changed."),
+    500: ("Something went wrong", "The terminal in which 'hamwise review' runs says what."),
+}
+
+
+def make_app(desk: Desk) -> Starlette:
+    def page(view: Callable[[Desk, Asked], View]) -> Callable[[Request], Response]:
+        def respond(request: Request) -> Response:
+            asked = Asked(QueryParams([*request.query_params.multi_items(), *request.path_params.items()]))
+            try:
+                template, values = view(desk, asked)
+            except HamwiseError as error:
+                title, cure = "This cannot be shown just now", f"{sentence(str(error))}."
+                return _html("problem.html", request, desk, 503, title=title, cure=cure, again=True)
+            return _html(template, request, desk, **values)
+
+        return respond
+
+    def form(action: Callable[[Desk, Asked], Notice]) -> Callable[[Request], object]:
+        def act(asked: Asked) -> int:
+            with desk.lock:
+                try:
+                    notice = action(desk, asked)
+                except HamwiseError as error:
+                    notice = Notice(f"Nothing was changed: {error}.", failed=True)
+                desk.notices.append(notice)
+                return len(desk.notices)
+
+        async def respond(request: Request) -> Response:
+            asked = Asked(QueryParams([*await _fields(request), *request.path_params.items()]))
+            number = await run_in_threadpool(act, asked)
+            back = asked.page("back")
+            return RedirectResponse(f"{back}{'&' if '?' in back else '?'}notice={number}", 303)
+
+        return respond
+
+    def problem(request: Request, error: Exception) -> Response:
+        status = error.status_code if isinstance(error, HTTPException) else 500
+        title, cure = _PROBLEMS.get(status, _PROBLEMS[500])
+        return _html("problem.html", request, desk, status, title=title, cure=cure)
+
+    static = files("hamwise.review") / "static"
+    routes = [
+        *(Route(path, page(view)) for path, view in _PAGES.items()),
+        *(Route(path, form(action), methods=["POST"]) for path, action in _FORMS.items()),
+        _file("/style.css", style_sheet() + (static / "review.css").read_text(encoding="utf-8"), "text/css"),
+        _file("/review.js", (static / "review.js").read_text(encoding="utf-8"), "text/javascript"),
+        _file("/icon.svg", (static / "icon.svg").read_text(encoding="utf-8"), "image/svg+xml"),
+    ]
+    return Starlette(routes=routes, exception_handlers={HTTPException: problem, 500: problem})
+
+
+def refusal(status: int, title: str, cure: str) -> Response:
+    """For a stranger, who may not load even the style sheet."""
+    page = environment("hamwise.review").get_template("refusal.html").render(title=title, cure=cure)
+    policy = f"default-src 'none'; style-src 'sha256-{style_hash()}'; frame-ancestors 'none'"
+    return HTMLResponse(page, status, {"Content-Security-Policy": policy})
+
+
+def _html(template: str, request: Request, desk: Desk, status: int = 200, /, **values: object) -> Response:
+    path, query = request.scope["path"], request.query_params
+    kept = urlencode([(name, value) for name, value in query.items() if name != "notice"])
+    number = Asked(query).number("notice")
+    values |= {
+        "path": path,
+        "here": f"{path}?{kept}" if kept else path,
+        "pile": desk.pile,
+        "titles": TITLES | _UNMOVED if desk.pile else TITLES,
+        "notice": desk.notices[number - 1] if 0 < number <= len(desk.notices) else None,
+        "notice_number": number,
+    }
+    return HTMLResponse(environment("hamwise.review").get_template(template).render(values), status)
+
+
+def _file(path: str, text: str, media_type: str) -> Route:
+    return Route(path, lambda _: Response(text, media_type=media_type))
+
+
+async def _fields(request: Request) -> list[tuple[str, str]]:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _FORM_BYTES:
+            raise HTTPException(413)
+    return parse_qsl(body.decode(errors="replace"))

@@ -1,0 +1,53 @@
+"""A sitting at Teach: what has been asked, and what to ask next."""
+
+from typing import NamedTuple
+
+from hamwise.filter import Digest, Filter
+from hamwise.results import Label, Result
+from hamwise.review.active_learning import Questions, clear_cases
+from hamwise.review.unsorted import Pile
+
+GOAL = 20  # answers in a round
+CLEAR_CASES = "teach/clear"  # their lessons' origin
+
+_POOL = 500  # of the journal's latest entries
+
+
+class Standing(NamedTuple):
+    questions: Questions
+    labels: dict[int, Label]
+    results: dict[int, Result]
+
+
+class Teaching:
+    """It asks about the pile if there is one, and else about the journal."""
+
+    def __init__(self, spam_filter: Filter, pile: Pile | None) -> None:
+        self.skipped: set[int] = set()
+        self.asked: set[bytes] = set()
+        self._filter, self._pile = spam_filter, pile
+        self._questions = Questions({})
+
+    def answered(self) -> int:
+        """An answer that was undone does not count."""
+        return len(self._filter.labels(self.asked))
+
+    def standing(self) -> Standing:
+        if self._pile:
+            pool, results = self._pile.digests, self._pile.results()
+        else:
+            pool = {number: Digest.unpack(packed) for number, packed in self._filter.journal.digests(_POOL).items()}
+            results = {number: self._filter.classify(digest) for number, digest in pool.items()}
+        if pool != self._questions.pool:
+            self._questions = Questions(pool)
+        taught = self._filter.labels([digest.key for digest in pool.values()])
+        labels = {number: taught[digest.key] for number, digest in pool.items() if digest.key in taught}
+        return Standing(self._questions, labels, results)
+
+    def clear_cases(self, standing: Standing) -> tuple[list[int], list[int]]:
+        """Only of a pile, whose mail is not moved, and only while the answers alone are too few to go by."""
+        if not self._pile or self._filter.outlook().ready:
+            return [], []
+        if any(batch.origin == CLEAR_CASES for batch in self._filter.batches()[:1]):  # no guesses upon guesses
+            return [], []
+        return clear_cases(standing.labels, standing.results)

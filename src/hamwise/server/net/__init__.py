@@ -1,0 +1,1 @@
+"""Sockets, worker processes and scheduling, for all three protocols."""

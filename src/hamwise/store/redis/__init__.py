@@ -1,0 +1,1 @@
+"""A store that several hosts share, on Redis or Valkey."""

@@ -1,0 +1,272 @@
+"""The default store: one SQLite file.
+
+It uses the rollback journal rather than WAL, so that it stays one file, works in a home folder on NFS, and can be
+read by a user who may not write beside it. Readers wait only while a writer commits.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from hamwise.errors import StoreError
+from hamwise.store.backend import DERIVED, FORMAT_VERSION, Shelves, check_versions, damaged
+from hamwise.store.sqlite.tables import HEADS, TABLES, SqliteShelves, TornError
+from hamwise.util.paths import MEMORY, is_writable
+
+if TYPE_CHECKING:
+    from hamwise.store.format1 import Converted
+
+_APPLICATION_ID = int.from_bytes(b"HamW", "big")
+_CURES = {
+    "SQLITE_NOTADB": "is not a hamwise model; choose another path with --db",
+    "SQLITE_CORRUPT": "is damaged; restore a backup, or move it away and train again",
+    "SQLITE_BUSY": "is held by another program for too long; try again when that has finished",
+    "SQLITE_FULL": "cannot grow because the disk is full; free some space and try again",
+    "SQLITE_IOERR": "cannot be read or written; check the disk's health, free space and quota",
+    "SQLITE_READONLY": "is not writable; fix the permissions of the file and its folder",
+    "SQLITE_CANTOPEN": "cannot be opened; check that it is a file, and the permissions of it and its folder",
+}
+
+
+class SqliteStore:
+    remote = False
+
+    def __init__(self, path: str, tokeniser: int, *, timeout: float, create: bool, upgrade: bool) -> None:
+        self.location = path if path == MEMORY else os.path.abspath(os.path.expanduser(path))
+        self.private = path == MEMORY or not (create or os.path.exists(self.location))
+        self._tokeniser, self._timeout = tokeniser, timeout
+        # One connection for each thread at work, except in memory, where a connection is the database.
+        self._idle: dict[bool, list[sqlite3.Connection]] = {True: [], False: []}
+        self._turn = Lock() if self.private else nullcontext()
+        self._converted: dict[str, Converted] = {}
+        self._closed = self._torn = False
+        if not self.private:
+            self._create_file()
+        try:
+            self._format = self._check_format()
+        except StoreError:
+            self.close()
+            raise
+        if upgrade and self._format < FORMAT_VERSION:
+            with suppress(StoreError):  # it can still be read
+                self._upgrade(wait=False)
+
+    @contextmanager
+    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Shelves]:
+        if write and self._format < FORMAT_VERSION:
+            self._upgrade(wait=wait)
+        if write and self._torn:
+            self._replace_derived_tables(wait=wait)
+        try:
+            with self._transaction(write=write, wait=wait) as connection:
+                old = self._is_old(connection)
+                yield self._convert(connection, user) if old else SqliteShelves(connection, user, self.location)
+        except TornError:
+            self._torn = True
+            raise
+
+    def revision(self) -> object:
+        """SQLite counts other connections' commits for each connection, and an impatient one makes none itself."""
+        try:
+            connection = self._idle[False].pop()
+        except IndexError:
+            return object()
+        try:
+            return connection, connection.execute("PRAGMA data_version").fetchall()
+        except sqlite3.Error:  # a session will say why
+            return object()
+        finally:
+            self._idle[False].append(connection)
+
+    def users(self) -> list[str]:
+        with self._transaction() as connection:
+            table = "models" if self._is_old(connection) else "heads"
+            users = [user for (user,) in connection.execute(f"SELECT user FROM {table} NOT INDEXED")]
+            whole = connection.execute(f"PRAGMA integrity_check({table})").fetchall() == [("ok",)]  # with its index
+        if not whole or not all(isinstance(user, str) for user in users):
+            raise damaged(self.location)
+        return sorted(users)
+
+    def size(self) -> int | None:
+        return None if self.private else os.path.getsize(self.location)
+
+    def warnings(self) -> list[str]:
+        with self._transaction() as connection:
+            if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                return ["The file's structure is damaged, but its lessons are whole: 'hamwise copy' it to a new file."]
+        if self.private or is_writable(self.location):
+            return []
+        return ["The model is not writable, so it cannot learn: fix the permissions of the file and its folder."]
+
+    def close(self) -> None:
+        self._closed = True
+        for connections in self._idle.values():
+            while connections:
+                connections.pop().close()
+
+    def _create_file(self) -> None:
+        if os.path.exists(self.location):
+            return
+        try:
+            os.makedirs(os.path.dirname(self.location), 0o700, exist_ok=True)
+            with suppress(FileExistsError):
+                os.close(os.open(os.path.realpath(self.location), os.O_CREAT | os.O_EXCL, 0o600))
+        except OSError as error:
+            raise StoreError(
+                f"{self.location} is out of reach ({error.strerror}); check its folder's permissions"
+            ) from error
+
+    def _check_format(self) -> int:
+        """An empty file becomes a store."""
+        with self._transaction() as connection:
+            if found := self._format_of(connection):
+                # A message's pages are each read once, and fresh memory to keep them in costs as much as reading them.
+                connection.execute("PRAGMA cache_size = 64")
+                connection.execute("PRAGMA cache_spill = 500")  # changed pages wait as usual, so readers need not
+                return found
+            connection.rollback()
+            with suppress(sqlite3.OperationalError):  # another process is making it
+                connection.execute("PRAGMA auto_vacuum = FULL")
+        with self._transaction(write=True) as connection:
+            if found := self._format_of(connection):
+                return found
+            connection.execute("CREATE TABLE format (tokeniser INTEGER NOT NULL)")
+            connection.execute("INSERT INTO format VALUES (?)", (self._tokeniser,))
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            _create_tables(connection)
+            connection.commit()
+        return FORMAT_VERSION
+
+    def _format_of(self, connection: sqlite3.Connection) -> int:
+        (application,) = connection.execute("PRAGMA application_id").fetchone()
+        if application != _APPLICATION_ID:
+            # SQLite takes a file of one byte for an empty database.
+            if application or connection.execute("SELECT 1 FROM sqlite_master").fetchone() or self.size() == 1:
+                raise StoreError(f"{self.location} {_CURES['SQLITE_NOTADB']}")
+            return 0
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        query = "SELECT max(tokeniser) FROM format"
+        (tokeniser,) = connection.execute(query).fetchone() if version <= FORMAT_VERSION else (self._tokeniser,)
+        check_versions(self.location, version, tokeniser, self._tokeniser)
+        return version
+
+    def _is_old(self, connection: sqlite3.Connection) -> bool:
+        if self._format < FORMAT_VERSION:
+            self._format = self._format_of(connection)  # its owner may have upgraded it
+        return self._format < FORMAT_VERSION
+
+    def _convert(self, connection: sqlite3.Connection, user: str) -> Shelves:
+        from hamwise.store import format1
+
+        model, head = connection.execute("SELECT id, head FROM models WHERE user = ?", (user,)).fetchone() or (0, b"")
+        if user not in self._converted or self._converted[user].old_head != head:
+            lessons = format1.from_sqlite(connection, "lessons", model)
+            self._converted[user] = format1.Converted(user, head, lessons, self.location)
+        return self._converted[user]
+
+    def _upgrade(self, *, wait: bool) -> None:
+        """All users in one transaction, so a kill or a full disk leaves the old format whole."""
+        from hamwise.store import format1
+
+        with self._transaction(write=True, wait=wait) as connection:
+            if self._is_old(connection):
+                connection.execute("DROP TABLE pages")
+                connection.execute("ALTER TABLE lessons RENAME TO old_lessons")
+                _create_tables(connection)
+                for model, user, head in connection.execute("SELECT id, user, head FROM models").fetchall():
+                    lessons = format1.from_sqlite(connection, "old_lessons", model)
+                    converted = format1.Converted(user, head, lessons, self.location)
+                    SqliteShelves(connection, user, self.location).write(converted.head, converted.edits)
+                connection.execute("DROP TABLE old_lessons")
+                connection.execute("DROP TABLE models")
+                connection.commit()
+        self._format, self._converted = FORMAT_VERSION, {}
+
+    def _replace_derived_tables(self, *, wait: bool) -> None:
+        """Dropping a table reads it, so these are struck out of the schema, and VACUUM frees their pages."""
+        with self._transaction(write=True, wait=wait) as connection:
+            for table in ("heads", *TABLES.keys() - DERIVED):
+                if connection.execute(f"PRAGMA quick_check({table})").fetchall() != [("ok",)]:
+                    raise damaged(self.location)
+            connection.execute("PRAGMA writable_schema = ON")
+            connection.executemany("DELETE FROM sqlite_master WHERE name = ?", zip(DERIVED))
+            connection.execute("PRAGMA writable_schema = RESET")
+            for shelf in DERIVED:
+                connection.execute(TABLES[shelf])
+            connection.commit()
+            connection.execute("VACUUM")
+        self._torn = False
+
+    @contextmanager
+    def _transaction(self, *, write: bool = False, wait: bool = True) -> Iterator[sqlite3.Connection]:
+        if self._closed:
+            raise StoreError(f"{self.location} has been closed")
+        patient = wait or write or self.private
+        try:
+            with self._turn, ExitStack() as cleanup:
+                connection = self._connection(patient)
+                cleanup.callback(self._idle[patient].append, connection)
+                cleanup.callback(connection.rollback)
+                yield self._begin_writing(connection, wait) if write else self._begin_reading(connection, wait, cleanup)
+        except sqlite3.Error as error:
+            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            raise StoreError(f"{self.location} {_CURES.get(code, f'cannot be used: {error}')}") from error
+        except UnicodeDecodeError as error:  # in SQLite's own message, which quotes the schema
+            raise damaged(self.location) from error
+
+    def _begin_writing(self, connection: sqlite3.Connection, wait: bool) -> sqlite3.Connection:
+        """Even a writer that will not wait for another waits for readers when it commits."""
+        milliseconds = int(min(self._timeout, 2e6) * 1000)
+        try:
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds if wait else 0}")
+            connection.execute("BEGIN IMMEDIATE")
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+        return connection
+
+    def _begin_reading(self, connection: sqlite3.Connection, wait: bool, cleanup: ExitStack) -> sqlite3.Connection:
+        connection.execute("BEGIN")
+        if not wait:
+            return connection
+        try:
+            connection.execute("PRAGMA user_version").fetchone()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY") or not (copy := _rolled_back(self.location, cleanup)):
+                raise
+            return copy
+        return connection
+
+    def _connection(self, patient: bool) -> sqlite3.Connection:
+        try:
+            return self._idle[patient].pop()
+        except IndexError:
+            path, timeout = MEMORY if self.private else self.location, self._timeout if patient else 0
+            return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    for statement in (HEADS, *TABLES.values(), f"PRAGMA user_version = {FORMAT_VERSION}"):
+        connection.execute(statement)
+
+
+def _rolled_back(path: str, cleanup: ExitStack) -> sqlite3.Connection | None:
+    """A killed writer leaves a journal that only a writer can roll back. A reader does so in a private copy."""
+    from shutil import copyfile
+    from tempfile import TemporaryDirectory
+
+    journal = f"{os.path.realpath(path)}-journal"
+    if not os.path.exists(journal):
+        return None
+    try:
+        copy = os.path.join(cleanup.enter_context(TemporaryDirectory(prefix="hamwise-")), "model.db")
+        written = os.stat(journal).st_mtime_ns
+        copyfile(journal, f"{copy}-journal")
+        copyfile(path, copy)
+        if os.stat(journal).st_mtime_ns == written:
+            return cleanup.enter_context(closing(sqlite3.connect(copy, isolation_level=None)))
+    except OSError:
+        pass
+    raise StoreError(f"{path} was left half written by a command that was killed; run 'hamwise status' as its owner")
