@@ -110,10 +110,10 @@ def personal(corpora: Corpora) -> None:
     """Each corpus is a user who has taught their first 50 messages; the site has 1,500 of each other user's."""
     print("user      shared only  personal only  blended")
     for name, mail in corpora.items():
-        site, alone = Hamwise(), Hamwise()
+        site, is_correction = Hamwise(), Hamwise()
         site.learn([letter for other, theirs in corpora.items() if other != name for letter in theirs[:1500]])
-        alone.learn(mail[:50])
-        errors = [error_of(examine(learner, mail[50:])) for learner in (site, alone)]
+        is_correction.learn(mail[:50])
+        errors = [error_of(examine(learner, mail[50:])) for learner in (site, is_correction)]
         site.filter = site.filter.for_user(name)
         site.learn(mail[:50])
         blended = examine(site, mail[50:])

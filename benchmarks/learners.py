@@ -35,7 +35,7 @@ class Hamwise:
 class _Lesson(NamedTuple):
     tokens: bytes
     spam: bool
-    alone: bool = False
+    is_correction: bool = False
     least_weight: int = 0
 
 

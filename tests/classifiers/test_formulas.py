@@ -17,7 +17,7 @@ from hamwise.message.tokens import Reading
 class Lesson(NamedTuple):
     tokens: bytes
     spam: bool
-    alone: bool = False
+    is_correction: bool = False
     least_weight: int = 0
 
 

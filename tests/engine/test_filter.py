@@ -141,7 +141,7 @@ def test_only_so_many_users_models_stay_in_memory_and_the_rest_come_back(monkeyp
         site.for_user(str(number)).learn(letter("ham", 100 + number), "spam")
         expected.append(scores(site.for_user(str(number))))
     assert [scores(site.for_user(str(number))) for number in range(30)] == expected
-    assert len(site._ledgers._recent) < 10
+    assert len(site._pool._recent) < 10
 
 
 def test_the_manuals_example_runs():

@@ -11,10 +11,10 @@ from support import hamwise
 
 from hamwise import Filter
 from hamwise.accounts.account import Account
-from hamwise.imap.client.connection import Patience
+from hamwise.imap.client.connection import Backoff
 from hamwise.imap.client.login import connect
 from hamwise.imap.diary import Diary
-from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.state import State, state_path
 
 
@@ -74,11 +74,11 @@ class Home(Owner):
         with (
             Filter(self.db, **cutoffs or {}) as model,
             closing(State(self.state_path)) as state,
-            connect(account, lambda: PASSWORD, Patience(warn=heard.warn, sleep=heard.pauses.append)) as mailbox,
+            connect(account, lambda: PASSWORD, Backoff(warn=heard.warn, sleep=heard.pauses.append)) as mailbox,
         ):
             diary = Diary(model.journal, account, writing=self.journalled)
-            cleaner = Cleaner(account, model, state, heard, diary, clock=lambda: time.time() + self.days_later * 86400)
-            cleaner.run_pass(mailbox, thorough=thorough)
+            sync = AccountSync(account, model, state, heard, diary, clock=lambda: time.time() + self.days_later * 86400)
+            sync.run_pass(mailbox, thorough=thorough)
         return heard
 
     def junked(self, **details):

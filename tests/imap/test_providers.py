@@ -9,7 +9,7 @@ from imap.letters import ham, spam
 
 from hamwise.accounts.errors import CertificateError, LaterError, TemporaryError
 from hamwise.imap.client import login as connection
-from hamwise.imap.client.connection import Patience
+from hamwise.imap.client.connection import Backoff
 from hamwise.imap.watch import with_retries
 
 YAHOO = "NO [UNAVAILABLE] UID FETCH Server error - Please try again later"
@@ -72,8 +72,8 @@ def test_a_long_back_off_ends_one_pass_and_is_sat_out_by_a_watcher(new_home):
     home.relay.refuse("LIST", MICROSOFT.format(299910))
     assert "299910 milliseconds" in home.command("--once", expect=75)
     home.relay.refuse("LIST", MICROSOFT.format(299910), times=2)
-    patience = Patience(sleep=(pauses := []).append)
-    assert with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), patience, for_ever=True)
+    backoff = Backoff(sleep=(pauses := []).append)
+    assert with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), backoff, for_ever=True)
     assert pauses == [pytest.approx(299.91)] * 2
 
 
@@ -90,8 +90,8 @@ def test_a_refused_listing_of_the_inbox_does_not_make_a_delivery_look_dragged(ho
 def test_a_login_that_is_put_off_is_tried_again(new_home, answer):
     home = new_home()
     home.relay.refuse("LOGIN", answer, times=2)
-    patience = Patience(warn=(warnings := []).append, sleep=lambda _: None)
-    assert with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), patience)
+    backoff = Backoff(warn=(warnings := []).append, sleep=lambda _: None)
+    assert with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), backoff)
     assert len(warnings) == 2
     assert not any("password" in warning for warning in warnings)
 

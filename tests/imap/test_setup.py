@@ -12,8 +12,8 @@ import pytest
 from hamwise import InputError, StoreError
 from hamwise.accounts.account import Account, accounts, choose_account, choose_accounts
 from hamwise.imap.sync.detect_moves import share_a_counter
-from hamwise.imap.sync.folders import lay_out
-from hamwise.imap.sync.records import Listed, mark_of
+from hamwise.imap.sync.folders import assign_roles
+from hamwise.imap.sync.records import FolderInfo, mark_of
 from hamwise.imap.sync.state import State, state_path
 
 ACCOUNTS = {
@@ -76,14 +76,14 @@ def account(**settings):
 
 
 def flagged(name, *flags):
-    return Listed(name, "/", frozenset(flags))
+    return FolderInfo(name, "/", frozenset(flags))
 
 
 def test_junk_is_the_named_folder_else_the_flagged_one_else_the_plainest_name():
-    names = [Listed(name) for name in ("Bulk", "Spam 2024", "Spam", "Work/Junk", "Rubbish")]
-    assert lay_out(names, account()).junk == "Spam"
-    assert lay_out([*names, flagged("Muck", "\\junk")], account()).junk == "Muck"
-    assert lay_out([*names, flagged("Muck", "\\junk")], account(junk_folder="rubbish")).junk == "Rubbish"
+    names = [FolderInfo(name) for name in ("Bulk", "Spam 2024", "Spam", "Work/Junk", "Rubbish")]
+    assert assign_roles(names, account()).junk == "Spam"
+    assert assign_roles([*names, flagged("Muck", "\\junk")], account()).junk == "Muck"
+    assert assign_roles([*names, flagged("Muck", "\\junk")], account(junk_folder="rubbish")).junk == "Rubbish"
 
 
 def test_roles_are_inherited_and_views_are_left_out():
@@ -93,9 +93,11 @@ def test_roles_are_inherited_and_views_are_left_out():
         flagged("[Gmail]/All Mail"),
         flagged("[Gmail]/Starred", "\\flagged"),
         flagged("Poubelle", "\\trash"),
-        *map(Listed, ("inbox", "Poubelle/Archive", "Archives/2024", "Archives/Spam", "Werbung", "EXPUNGED", "Work")),
+        *map(
+            FolderInfo, ("inbox", "Poubelle/Archive", "Archives/2024", "Archives/Spam", "Werbung", "EXPUNGED", "Work")
+        ),
     ]
-    assert lay_out(listing, account()).roles == {
+    assert assign_roles(listing, account()).roles == {
         "INBOX": "inbox",
         "[Gmail]/Spam": "junk",
         "Poubelle": "trash",
@@ -110,10 +112,10 @@ def test_roles_are_inherited_and_views_are_left_out():
 
 
 def test_folders_are_named_out_with_those_below_them_and_named_in_again():
-    listing = [Listed(name) for name in ("Junk", "Sent", "Werbung", "Work", "Work/Old", "Work/[New]", "Workshop")]
+    listing = [FolderInfo(name) for name in ("Junk", "Sent", "Werbung", "Work", "Work/Old", "Work/[New]", "Workshop")]
 
     def teaching(**settings):
-        layout = lay_out(listing, account(**settings))
+        layout = assign_roles(listing, account(**settings))
         return layout.having("other", "sent"), layout.unmatched
 
     assert teaching(skip_folders=["work", "Sent", "Wrok"]) == (["Workshop"], ["Wrok"])

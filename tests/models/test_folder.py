@@ -15,7 +15,7 @@ from hamwise import INBOX, Filter, InputError, StoreError
 from hamwise.classifiers.folder import constants
 from hamwise.filter import copy_store
 from hamwise.models import folder as folders
-from hamwise.store.writer import Draft
+from hamwise.store.writer import Writer
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -159,7 +159,7 @@ def test_a_lesson_that_could_not_be_stored_leaves_no_trace(tmp_path, monkeypatch
     with Filter(tmp_path / "model.db") as spam_filter:
         spam_filter.learn_many(filed(20))
         before = spam_filter.sort(note("Clients", 99))
-        monkeypatch.setattr(Draft, "commit", refuse)
+        monkeypatch.setattr(Writer, "commit", refuse)
         with pytest.raises(StoreError):
             spam_filter.learn_many(filed(count, ["Clients"], start=99))
         assert spam_filter.sort(note("Clients", 99)) == before

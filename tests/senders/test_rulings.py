@@ -8,8 +8,8 @@ import pytest
 
 from hamwise import Clue, Explanation, InputError, Result
 from hamwise.message.tokens import Reading
-from hamwise.senders import ACCUSED, GTUBE, Ruling, Senders, overrule, overrule_explanation, rule_of, sender_hash
-from hamwise.senders.records import MemoryBook
+from hamwise.senders import ACCUSED, GTUBE, RuleMatch, Senders, overrule, overrule_explanation, rule_of, sender_hash
+from hamwise.senders.records import MemoryRecords
 
 ME = "me@home.test"
 
@@ -25,7 +25,7 @@ def rule(senders, sender, *fields, **more):
 
 @pytest.fixture
 def book():
-    return MemoryBook({})
+    return MemoryRecords({})
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_an_accusation_ends_only_automatic_trust(senders, book):
 def test_the_users_records_win_over_the_shared(senders, book):
     senders.block(["ann@a.test", "@b.test"])
     senders.wrote_to(["cy@c.test", "dee@d.test"])
-    personal = MemoryBook({ACCUSED + sender_hash(mail("cy@c.test")): b""})
+    personal = MemoryRecords({ACCUSED + sender_hash(mail("cy@c.test")): b""})
     user = Senders(personal, book)
     user.trust(["@a.test"])
     found = [rule(user, one) for one in ("ann@a.test", "bo@b.test", "cy@c.test", "dee@d.test")]
@@ -144,14 +144,14 @@ ALTERNATIVES = f"--b\n\n{GTUBE}\n--b\nContent-Type: text/html\n\n<p>{GTUBE}</p>\
     ids=range(8),
 )
 def test_gtube(senders, message, found):
-    assert senders.ruling(message, Reading(message).tokens) == (Ruling("gtube") if found else None)
+    assert senders.ruling(message, Reading(message).tokens) == (RuleMatch("gtube") if found else None)
 
 
 @pytest.mark.parametrize("name", ["trusted", "correspondent", "blocked", "gtube"])
 @pytest.mark.parametrize("score", [-300.0, -2.0, 7.0, 300.0])
 def test_every_figure_agrees_with_a_ruling(name, score):
     learned = Result("unsure", 1 / (1 + math.exp(-score)), score)
-    ruling = Ruling(name, "@a.test")
+    ruling = RuleMatch(name, "@a.test")
     result, baseline, clues, _ = overrule_explanation(Explanation(learned, 1, [Clue("a", 1, 1, score - 1)], []), ruling)
     assert result == overrule(learned, ruling)
     assert (result.verdict, result.probability) == (("spam", 1) if name in ("blocked", "gtube") else ("ham", 0))

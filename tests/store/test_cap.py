@@ -25,8 +25,8 @@ def state(spam_filter):
 def test_the_mail_that_arrived_first_gives_way_and_train_says_so(db, tmp_path):
     (tmp_path / "config.toml").write_text("max_megabytes = 1\n")
     inbox = write_mbox(tmp_path / "inbox", dated(2025, 30, 0))
-    archive = write_mbox(tmp_path / "archive", dated(2015, 400, 100))
-    said = hamwise("train", "--db", db, "--config", tmp_path / "config.toml", "--ham", inbox, archive).stdout
+    reader = write_mbox(tmp_path / "archive", dated(2015, 400, 100))
+    said = hamwise("train", "--db", db, "--config", tmp_path / "config.toml", "--ham", inbox, reader).stdout
     status = Filter(db).status()
     assert {source.origin: source.ham for source in status.sources}[str(inbox)] == 30
     assert b"%d of these messages were left out" % (430 - status.ham) in said

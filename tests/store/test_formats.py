@@ -16,7 +16,7 @@ from support import hamwise
 
 from hamwise import Filter
 from hamwise.mailboxes import read_mail
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -33,16 +33,16 @@ def restore(db, name="1"):
 def contents(db):
     site, found = Filter(db), {}
     for user in ["", *site.users()]:
-        ledger = site.for_user(user or None)._ledger
-        table = ledger.current().table
+        user_model = site.for_user(user or None)._user_model
+        table = user_model.current().table
         listed = b"".join(table.tokens_of_kind(kind) for kind in range(16))
         tokens = sorted(listed[at : at + 5] for at in range(0, len(listed), 5))
         counts = zip(tokens, table.counts(b"".join(tokens)), strict=True)
         plain = [(token.hex(), ham, spam) for token, (ham, spam, *_) in counts if ham or spam]
         found[user] = {
             "lessons": [
-                [one.key.hex(), one.spam, one.alone, one.time, one.origin, bool(one.aged_by)]
-                for one in ledger.transact(Archive.verified)
+                [one.key.hex(), one.spam, one.is_correction, one.time, one.origin, bool(one.aged_by)]
+                for one in user_model.transact(Reader.verified)
             ],
             "counts": hashlib.sha256(json.dumps(plain).encode()).hexdigest(),
         }

@@ -6,13 +6,13 @@ import pytest
 from letters import letter
 
 from hamwise import Filter, StoreError
-from hamwise.models import user_model as ledger
-from hamwise.store.spool import Tape
+from hamwise.models import user_model as user_model
+from hamwise.store.spool import SpillBuffer
 from hamwise.util.parallel import alongside
 
 
 def test_values_are_the_same_before_and_after_they_move_to_the_file():
-    tape, values = Tape(10), [b"one", b"", b"three", b"past the limit", b"last"]
+    tape, values = SpillBuffer(10), [b"one", b"", b"three", b"past the limit", b"last"]
     kept = []
     for value in values:
         kept.append(tape.keep(value))
@@ -22,7 +22,7 @@ def test_values_are_the_same_before_and_after_they_move_to_the_file():
 def test_the_lack_of_a_temporary_folder_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     with pytest.raises(StoreError, match="TMPDIR"):
-        Tape(1).keep(b"too much")
+        SpillBuffer(1).keep(b"too much")
 
 
 def test_a_failure_in_the_second_thread_reaches_the_first():
@@ -34,7 +34,7 @@ def test_packing_beside_the_fit_changes_nothing(monkeypatch, tmp_path):
     lessons = [(letter(label, number), label) for number in range(90) for label in ("ham", "spam")]
     scores = []
     for least in (1, 10**6):
-        monkeypatch.setattr(ledger, "_WORTH_A_THREAD", least)
+        monkeypatch.setattr(user_model, "_WORTH_A_THREAD", least)
         for batch in (lessons[:60], lessons[60:170]):
             with Filter(tmp_path / str(least)) as spam_filter:
                 spam_filter.learn_many(batch)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from hamwise.models.user_model import Ledger
+from hamwise.models.user_model import UserModel
 
 
 class Breakdown(NamedTuple):
@@ -37,5 +37,5 @@ class Method(Protocol):
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         """The cut-offs to use, from those that the user gave. None is the filter's default."""
 
-    def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> Judge:
-        """`ledgers` has the shared one first. Given `tokens`, the judge need only know those."""
+    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> Judge:
+        """`user_models` has the shared one first. Given `tokens`, the judge need only know those."""

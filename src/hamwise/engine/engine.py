@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Self
 from hamwise.classifiers.method import Method
 from hamwise.classifiers.spam.corrections import HAM_CUTOFF, SPAM_CUTOFF
 from hamwise.classifiers.spam.method import Default
-from hamwise.engine.sample import Digest, Taken, digest_of
+from hamwise.engine.sample import Digest, MessageLike, digest_of
 from hamwise.errors import HamwiseError, InputError
 from hamwise.message.source import Mail
 from hamwise.message.tokens import TOKENISER_VERSION, Reading
-from hamwise.models.user_model import Ledger
-from hamwise.models.users import Ledgers, user_key
+from hamwise.models.user_model import UserModel
+from hamwise.models.users import ModelPool, user_key
 from hamwise.store import open_store
 from hamwise.store.backend import SHARED
 from hamwise.util.paths import MEMORY, default_location, journal_path
@@ -47,12 +47,12 @@ class Base:
         bounds = {"days": journal_days, "megabytes": journal_megabytes}
         self._journal_bounds = {name: bound for name, bound in bounds.items() if bound is not None}
         location = os.fspath(db) if db else default_location()
-        self._ledgers = Ledgers(open_store(location, TOKENISER_VERSION, timeout=timeout, create=create))
+        self._pool = ModelPool(open_store(location, TOKENISER_VERSION, timeout=timeout, create=create))
 
     @property
     def location(self) -> str:
         """Of the store, without any credentials."""
-        return self._ledgers.store.location
+        return self._pool.store.location
 
     @property
     def senders(self) -> "Senders":
@@ -64,7 +64,7 @@ class Base:
         """This user's recent verdicts."""
         from hamwise.journal import Journal
 
-        location = MEMORY if self._ledgers.store.private else self.location
+        location = MEMORY if self._pool.store.private else self.location
         return Journal(self, location, self._user, **self._journal_bounds)  # type: ignore[arg-type]
 
     def for_user(self, user: str | None) -> Self:
@@ -96,19 +96,19 @@ class Base:
         from hamwise.models.copy import copy_users
 
         scratch = open_store(MEMORY, TOKENISER_VERSION)
-        copy_users(self._ledgers.store, scratch, [ledger.user for ledger in self._blend])
-        return self._copy(_ledgers=Ledgers(scratch))
+        copy_users(self._pool.store, scratch, [user_model.user for user_model in self._blend])
+        return self._copy(_pool=ModelPool(scratch))
 
-    def digest(self, message: Taken) -> Digest:
+    def digest(self, message: MessageLike) -> Digest:
         """All that teaching needs of a message, and none of its words. It is taken wherever a message is taught."""
         return message if isinstance(message, Digest) else digest_of(self._read(message), self._subject_tags)
 
-    def key_of(self, message: Taken) -> bytes:
+    def key_of(self, message: MessageLike) -> bytes:
         """The message's identity, which no setting changes."""
         return self.digest(message).key
 
     def close(self) -> None:
-        self._ledgers.store.close()
+        self._pool.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -117,25 +117,25 @@ class Base:
         self.close()
 
     @property
-    def _ledger(self) -> Ledger:
-        return self._ledgers.of(self._user)
+    def _user_model(self) -> UserModel:
+        return self._pool.of(self._user)
 
     @property
-    def _blend(self) -> list[Ledger]:
+    def _blend(self) -> list[UserModel]:
         """The shared ledger, then the user's if there is a user."""
-        return [self._ledgers.shared] if self._user == SHARED else [self._ledgers.shared, self._ledger]
+        return [self._pool.shared] if self._user == SHARED else [self._pool.shared, self._user_model]
 
     @property
     def _has_journal(self) -> bool:
         """Asking `journal` would import it, which takes as long as starting Python."""
-        path = None if self._ledgers.store.private else journal_path(self.location, self._user)
+        path = None if self._pool.store.private else journal_path(self.location, self._user)
         return path is not None and os.path.exists(path)
 
     def _senders(self, *, current: bool) -> "Senders":
-        from hamwise.models.senders import StoredBook
+        from hamwise.models.senders import StoredRecords
         from hamwise.senders import ACCUSED, Senders
 
-        return Senders(*(StoredBook(ledger, ACCUSED, current=current) for ledger in reversed(self._blend)))
+        return Senders(*(StoredRecords(user_model, ACCUSED, current=current) for user_model in reversed(self._blend)))
 
     def _copy(self, **changes: object) -> Self:
         other = object.__new__(type(self))

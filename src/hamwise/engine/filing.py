@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from hamwise.engine.judging import UNREADABLE, Judging, Tag
-from hamwise.engine.sample import Digest, Taken
+from hamwise.engine.sample import Digest, MessageLike
 from hamwise.engine.teaching import Teaching, folder_name
 from hamwise.message.source import Mail, as_plain_value
 from hamwise.results import Filing, FolderClue, FolderExplanation, Outcome, Result
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import in_force
 
 if TYPE_CHECKING:
-    from hamwise.classifiers.folder.scoring import Filer
+    from hamwise.classifiers.folder.scoring import FolderScorer
 
 
 class Sorting(Judging, Teaching):
@@ -20,13 +20,13 @@ class Sorting(Judging, Teaching):
 
     def load(self) -> None:
         super().load()
-        self._filer(None)
+        self._folder_scorer(None)
 
-    def sort(self, message: Taken) -> tuple[Result, Filing | None]:
+    def sort(self, message: MessageLike) -> tuple[Result, Filing | None]:
         """The verdict and, if folders have been taught, the likeliest of them, whatever the verdict is."""
         read = message if isinstance(message, Digest) else self._read(message)
-        result, filer = self.classify(read), self._filer(read.tokens)
-        return result, Filing(*filer.file(read.tokens)) if filer else None
+        result, scorer = self.classify(read), self._folder_scorer(read.tokens)
+        return result, Filing(*scorer.file(read.tokens)) if scorer else None
 
     def sort_many(
         self, messages: Iterable[tuple[Tag, Mail]], *, cores: int = 1
@@ -34,15 +34,15 @@ class Sorting(Judging, Teaching):
         """As `classify_many`, with each message's folder."""
         from hamwise.util.parallel import spread
 
-        bench, filer = self._bench_for_workers(), self._filer(None)
-        if filer is None:
+        bench, scorer = self._bench_for_workers(), self._folder_scorer(None)
+        if scorer is None:
             yield from ((tag, result, None) for tag, result in self.classify_many(messages, cores=cores))
             return
 
         def sort(chunk: list[bytes | str]) -> list[tuple[Any, Any]]:
             readings = list(map(self._try_to_read, chunk))
             results = [(self._decide(bench, one.source, one.tokens) if one else UNREADABLE)[:] for one in readings]
-            return list(zip(results, [filer.file(one.tokens if one else b"") for one in readings], strict=True))
+            return list(zip(results, [scorer.file(one.tokens if one else b"") for one in readings], strict=True))
 
         for tag, (result, filing) in spread(sort, ((tag, as_plain_value(one)) for tag, one in messages), cores):
             yield tag, Result(*result), Filing(*filing)
@@ -50,18 +50,18 @@ class Sorting(Judging, Teaching):
     def explain_folder(self, message: Mail) -> FolderExplanation | None:
         """Why the message's folder beats the next likeliest. None if no folder has been taught."""
         reading = self._read(message)
-        if not (filer := self._filer(reading.tokens, caught_up=False)):
+        if not (scorer := self._folder_scorer(reading.tokens, caught_up=False)):
             return None
-        ranking, lead, parts = filer.break_down(reading.tokens)
+        ranking, lead, parts = scorer.break_down(reading.tokens)
         clues = [FolderClue(token, *part) for token, part in zip(reading.spelled(), parts, strict=False) if part[2]]
         clues.sort(key=lambda clue: -abs(clue.contribution))
         rival = ranking[1][0] if len(ranking) > 1 else None
-        return FolderExplanation(Filing(*filer.file(reading.tokens)), ranking, rival, lead, clues)
+        return FolderExplanation(Filing(*scorer.file(reading.tokens)), ranking, rival, lead, clues)
 
     def folders(self) -> dict[str, int]:
         """The folders that mail is sorted into, in alphabetical order, each with the number of its lessons."""
-        filer = self._filer(b"", caught_up=False)
-        return dict(sorted(filer.sizes().items())) if filer else {}
+        scorer = self._folder_scorer(b"", caught_up=False)
+        return dict(sorted(scorer.sizes().items())) if scorer else {}
 
     def folders_of(self, keys: Collection[bytes]) -> dict[bytes, str]:
         """The folders of those of these identities that were taught with one."""
@@ -74,19 +74,23 @@ class Sorting(Judging, Teaching):
     def rename_folder(self, old: str, new: str) -> int:
         """If a folder has the new name already, the two become one. Gives the number of messages."""
         old, new = folder_name(old), folder_name(new)
-        stored = self._ledger.transact(Archive.lessons)
+        stored = self._user_model.transact(Reader.lessons)
         if not old or all(lesson.folder != old for lesson in stored):
             return 0
-        self._ledger.revise(lambda lessons: [one._replace(folder=new) if one.folder == old else one for one in lessons])
+        self._user_model.revise(
+            lambda lessons: [one._replace(folder=new) if one.folder == old else one for one in lessons]
+        )
         return sum(lesson.folder == old for lesson in in_force(stored))
 
     def forget_folder(self, name: str) -> int:
         """Sort into this folder no more. Its messages stay learned as ham; gives their number."""
         return self.rename_folder(name, "")
 
-    def _filer(self, tokens: bytes | None, *, caught_up: bool = True) -> "Filer | None":
+    def _folder_scorer(self, tokens: bytes | None, *, caught_up: bool = True) -> "FolderScorer | None":
         """Taking a bench catches the ledgers up."""
-        for ledger in reversed(self._blend):
-            if (ledger.head if caught_up else ledger.transact(lambda archive: archive.head)).sorting_bytes:
-                return ledger.sorter.current(ledger, None if self._ledgers.whole else tokens, caught_up=caught_up)
+        for user_model in reversed(self._blend):
+            if (user_model.head if caught_up else user_model.transact(lambda reader: reader.head)).sorting_bytes:
+                return user_model.folder_model.current(
+                    user_model, None if self._pool.whole else tokens, caught_up=caught_up
+                )
         return None

@@ -7,12 +7,12 @@ from hamwise.classifiers.method import Judge
 from hamwise.classifiers.spam.calibration import logistic
 from hamwise.classifiers.spam.method import Default
 from hamwise.engine.engine import Base
-from hamwise.engine.sample import Digest, Taken
+from hamwise.engine.sample import Digest, MessageLike
 from hamwise.message.mime.header import Entity
 from hamwise.message.source import Mail, as_plain_value
 from hamwise.message.tokens import Reading
 from hamwise.results import Clue, Explanation, Passage, Result, Verdict
-from hamwise.senders import Ruling, is_gtube, overrule, overrule_explanation
+from hamwise.senders import RuleMatch, is_gtube, overrule, overrule_explanation
 
 if TYPE_CHECKING:
     from hamwise.senders import Senders
@@ -30,19 +30,19 @@ class Bench:
         self.senders = senders  # None if no sender is known
         self.has_rules = has_rules  # a classic method has none, so that its verdicts can be checked by hand
 
-    def ruling(self, message: Entity | bytes | str, tokens: bytes) -> Ruling | None:
+    def ruling(self, message: Entity | bytes | str, tokens: bytes) -> RuleMatch | None:
         if self.senders:
             return self.senders.ruling(message, tokens)
-        return Ruling("gtube") if self.has_rules and is_gtube(tokens) else None
+        return RuleMatch("gtube") if self.has_rules and is_gtube(tokens) else None
 
 
 class Judging(Base):
     def load(self) -> None:
         """Read the whole model now rather than when it is needed, as a daemon should before it takes mail."""
-        self._ledgers.whole = True
+        self._pool.whole = True
         self._bench(None)
 
-    def classify(self, message: "Taken | Reading") -> Result:
+    def classify(self, message: "MessageLike | Reading") -> Result:
         """A digest is judged by its tokens alone, whoever sent it."""
         read = message if isinstance(message, Digest | Reading) else self._read(message)
         return self._decide(self._bench(read.tokens), "" if isinstance(read, Digest) else read.source, read.tokens)
@@ -77,9 +77,9 @@ class Judging(Base):
 
     def _bench(self, tokens: bytes | None) -> Bench:
         """Given `tokens`, it need only be able to judge those."""
-        ledgers, has_rules = self._blend, isinstance(self._method, Default)
-        judge = self._method.judge(ledgers, None if self._ledgers.whole else tokens)
-        knows_senders = has_rules and any(ledger.head.senders for ledger in ledgers)
+        user_models, has_rules = self._blend, isinstance(self._method, Default)
+        judge = self._method.judge(user_models, None if self._pool.whole else tokens)
+        knows_senders = has_rules and any(user_model.head.senders for user_model in user_models)
         return Bench(judge, self._senders(current=True) if knows_senders else None, has_rules)
 
     def _bench_for_workers(self) -> Bench:

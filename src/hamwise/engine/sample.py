@@ -40,7 +40,7 @@ class Digest(NamedTuple):
         return cls(each_key, tokens, arrived, packed[keys_end : keys_end + sender])
 
 
-Taken: TypeAlias = "Mail | Digest"
+MessageLike: TypeAlias = "Mail | Digest"
 
 
 def digest_of(reading: Reading, subject_tags: tuple[str, ...]) -> Digest:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from hamwise.engine.overview import Overview
 from hamwise.engine.teaching import Teaching
 from hamwise.results import Label
-from hamwise.store.spool import Tape
+from hamwise.store.spool import SpillBuffer
 
 if TYPE_CHECKING:
     from hamwise.senders import SentMail
@@ -29,7 +29,7 @@ class Correspondence(Teaching, Overview):
 
         The spam comes last, so `sent` may still be filling while the lessons are read.
         """
-        tape, junk = Tape(_JUNK_IN_MEMORY), []
+        tape, junk = SpillBuffer(_JUNK_IN_MEMORY), []
         for raw, label, origin, folder in lessons:
             if label == "spam":
                 junk.append((tape.keep(raw), origin))

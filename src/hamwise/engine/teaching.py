@@ -6,19 +6,21 @@ from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from hamwise.engine.engine import Base
-from hamwise.engine.sample import Digest, Taken, digest_of
+from hamwise.engine.sample import Digest, MessageLike, digest_of
 from hamwise.errors import InputError
 from hamwise.message.source import as_plain_value
-from hamwise.models.pending import Offer
+from hamwise.models.pending import PendingLesson
 from hamwise.models.user_model import Taught
 from hamwise.results import INBOX, Label, Outcome, Receipt, Tally
 from hamwise.store.backend import SHARED
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson
-from hamwise.store.spool import Tape
+from hamwise.store.spool import SpillBuffer
 
 # A message and its label, then perhaps its origin, then perhaps its folder.
-Labelled: TypeAlias = tuple[Taken, Label] | tuple[Taken, Label, str] | tuple[Taken, Label, str, str | None]
+Labelled: TypeAlias = (
+    tuple[MessageLike, Label] | tuple[MessageLike, Label, str] | tuple[MessageLike, Label, str, str | None]
+)
 _Said: TypeAlias = tuple[bool, str, str | None]  # whether it is spam, its origin and its folder
 
 _LIBRARY = "library"
@@ -26,7 +28,9 @@ _LONGEST_FOLDER = 500  # bytes: encoded, it still fits on one line of a header
 
 
 class Teaching(Base):
-    def learn(self, message: Taken, label: Label, *, origin: str = _LIBRARY, folder: str | None = None) -> Outcome:
+    def learn(
+        self, message: MessageLike, label: Label, *, origin: str = _LIBRARY, folder: str | None = None
+    ) -> Outcome:
         """Learn one message on the user's word: if its verdict was wrong, it changes sides at once."""
         return self._teach_alone(self.digest(message), _said(label, origin, folder)).outcomes[0]
 
@@ -46,35 +50,37 @@ class Teaching(Base):
         if correct and len(first) == 1:
             taught = self._teach_alone(self.digest(first[0][0]), first[0][1])
             return Receipt(Tally(**{taught.outcomes[0]: 1}), *taught[1:])
-        offers: dict[bytes, Offer] = {}
+        pending_lessons: dict[bytes, PendingLesson] = {}
         barest: dict[bytes, bytes] = {}  # by identity, the key that it shares with the message's other forms
-        tokens, conflicting = Tape(), set[bytes]()
+        tokens, conflicting = SpillBuffer(), set[bytes]()
         unreadable = repeated = 0
         for said, digest in self._digests(chain(first, rest), cores):
             if digest is None:
                 unreadable += 1
-            elif (earlier := offers.get(key := barest.setdefault(digest.key, digest.keys[-1]))) is None:
-                offers[key] = _offer(digest, tokens.keep(digest.tokens), said)
+            elif (earlier := pending_lessons.get(key := barest.setdefault(digest.key, digest.keys[-1]))) is None:
+                pending_lessons[key] = _offer(digest, tokens.keep(digest.tokens), said)
             elif earlier.spam != said[0]:
                 conflicting.add(key)
             else:
-                offers[key] = earlier._replace(folder=likelier_folder(earlier.folder, said[2]))
+                pending_lessons[key] = earlier._replace(folder=likelier_folder(earlier.folder, said[2]))
                 repeated += 1
-        taught = self._teach([offer for key, offer in offers.items() if key not in conflicting], alone=False)
+        taught = self._teach(
+            [pending for key, pending in pending_lessons.items() if key not in conflicting], is_correction=False
+        )
         new, known, relabelled = (taught.outcomes.count(one) for one in ("new", "known", "relabelled"))
         return Receipt(Tally(new, known + repeated, relabelled, 0, len(conflicting), unreadable), *taught[1:])
 
     def relabel(self, key: bytes, label: Label, *, origin: str = _LIBRARY, folder: str | None = None) -> Outcome | None:
         """Teach a stored lesson again, as `learn` would. None if it is not known, or its tokens have aged out."""
 
-        def stored(archive: Archive) -> Digest | None:
-            old = archive.find([key]).get(key)
+        def stored(reader: Reader) -> Digest | None:
+            old = reader.find([key]).get(key)
             return Digest((old.key, *old.aliases), old.tokens, old.arrived, old.sender) if old and old.kept else None
 
-        digest = self._ledger.transact(stored)
+        digest = self._user_model.transact(stored)
         return digest and self.learn(digest, label, origin=origin, folder=folder)
 
-    def label_of(self, message: Taken) -> Label | None:
+    def label_of(self, message: MessageLike) -> Label | None:
         """What the message was learned as, if it was."""
         keys = self.digest(message).keys
         labels = self.labels(keys)
@@ -84,11 +90,11 @@ class Teaching(Base):
         """What those of these identities that are known were learned as."""
         return {key: "spam" if lesson.spam else "ham" for key, lesson in self._find(keys).items()}
 
-    def forget(self, message: Taken) -> bool:
+    def forget(self, message: MessageLike) -> bool:
         """Make every score what it would be had the message never been taught. False if it was not."""
         return bool(self.forget_many([message]))
 
-    def forget_many(self, messages: Iterable[Taken]) -> int:
+    def forget_many(self, messages: Iterable[MessageLike]) -> int:
         return self.forget_keys({key for message in messages for key in self.digest(message).keys})
 
     def forget_keys(self, keys: Collection[bytes]) -> int:
@@ -114,11 +120,13 @@ class Teaching(Base):
 
     def erase(self) -> int:
         """Delete everything that is stored for this user, or for the shared model if there is no user."""
-        count = self._ledger.erase()
+        count = self._user_model.erase()
         self.journal.erase()
         return count
 
-    def _digests(self, lessons: Iterable[tuple[Taken, _Said]], cores: int) -> Iterator[tuple[_Said, Digest | None]]:
+    def _digests(
+        self, lessons: Iterable[tuple[MessageLike, _Said]], cores: int
+    ) -> Iterator[tuple[_Said, Digest | None]]:
         from hamwise.util.parallel import spread
 
         def read(chunk: list[bytes | str]) -> list[tuple[Any, ...] | None]:
@@ -133,20 +141,24 @@ class Teaching(Base):
             yield said, given or (Digest(*fields) if fields else None)
 
     def _teach_alone(self, digest: Digest, said: _Said) -> Taught:
-        return self._teach([_offer(digest, lambda: digest.tokens, said)], alone=True)
+        return self._teach([_offer(digest, lambda: digest.tokens, said)], is_correction=True)
 
-    def _teach(self, offers: Sequence[Offer], *, alone: bool) -> Taught:
-        shared = self._ledgers.shared.current(offers[0].source()) if alone and self._user != SHARED else None
-        taught = self._ledger.teach(offers, self._cap, alone=alone, shared=shared)
+    def _teach(self, pending_lessons: Sequence[PendingLesson], *, is_correction: bool) -> Taught:
+        shared = (
+            self._pool.shared.current(pending_lessons[0].source()) if is_correction and self._user != SHARED else None
+        )
+        taught = self._user_model.teach(pending_lessons, self._cap, is_correction=is_correction, shared=shared)
         if self._has_journal:
-            self.journal.taught((key, "spam" if offer.spam else "ham") for offer in offers for key in offer.keys)
+            self.journal.taught(
+                (key, "spam" if pending.spam else "ham") for pending in pending_lessons for key in pending.keys
+            )
         return taught
 
     def _find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:
-        return self._ledger.transact(lambda archive: archive.find(keys))
+        return self._user_model.transact(lambda reader: reader.find(keys))
 
     def _remove(self, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
-        if (count := self._ledger.remove(choose)) and self._has_journal:
+        if (count := self._user_model.remove(choose)) and self._has_journal:
             self.journal.forgotten()
         return count
 
@@ -167,8 +179,8 @@ def likelier_folder(first: str | None, second: str | None) -> str | None:
     return min(first, second, key=lambda name: (role_of(name.split("/")) == "archive", name == INBOX))
 
 
-def _offer(digest: Digest, source: Callable[[], bytes], said: _Said) -> Offer:
-    return Offer(digest.keys, source, len(digest.tokens), digest.arrived, digest.sender, *said)
+def _offer(digest: Digest, source: Callable[[], bytes], said: _Said) -> PendingLesson:
+    return PendingLesson(digest.keys, source, len(digest.tokens), digest.arrived, digest.sender, *said)
 
 
 def _said(label: str, origin: str, folder: str | None) -> _Said:

@@ -9,11 +9,11 @@ from typing import Protocol, TypeVar
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import RefusedError
 from hamwise.filter import Filter
-from hamwise.imap.client.commands import Mailbox
+from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.diary import Diary
 from hamwise.imap.sync.folders import Layout
 from hamwise.imap.sync.mover import Mover
-from hamwise.imap.sync.records import INBOX, Copy, Move
+from hamwise.imap.sync.records import INBOX, Move, Placement
 from hamwise.imap.sync.state import State
 from hamwise.mail import shown
 from hamwise.results import Label
@@ -50,13 +50,13 @@ class Reporter(Protocol):
 
 
 @dataclass
-class Round:
+class Pass:
     account: Account
     filter: Filter
     state: State
     diary: Diary
     reporter: Reporter
-    mailbox: Mailbox
+    mailbox: ImapSession
     layout: Layout
     now: float
     live: bool  # whether the server may be changed
@@ -67,28 +67,28 @@ class Round:
         return Mover(self.mailbox, self.state, self.layout, self.now)
 
     @contextmanager
-    def sparing(self, folder: str) -> Iterator[None]:
+    def skip_if_refused(self, folder: str) -> Iterator[None]:
         """A folder that the server refuses is left for later, and stops nothing else."""
         try:
             yield
         except RefusedError as error:
-            self.mailbox.patience.rest(folder, f"{folder} is passed over for now, because {error}")
+            self.mailbox.backoff.rest(folder, f"{folder} is passed over for now, because {error}")
 
-    def opened(self, wanted: Iterable[Copy]) -> Iterator[dict[int, Copy]]:
+    def opened(self, wanted: Iterable[Placement]) -> Iterator[dict[int, Placement]]:
         """Open each folder in turn and give its copies by UID, unless its UIDs now mean other messages."""
-        folders: dict[str, dict[int, Copy]] = defaultdict(dict)
+        folders: dict[str, dict[int, Placement]] = defaultdict(dict)
         for copy in wanted:
-            if copy.uid and copy.folder in self.layout.roles and not self.mailbox.patience.is_resting(copy.folder):
+            if copy.uid and copy.folder in self.layout.roles and not self.mailbox.backoff.is_resting(copy.folder):
                 folders[copy.folder][copy.uid] = copy
         visits = self.state.visits() if folders else {}
         for folder, copies in folders.items():
             validity = None
-            with self.sparing(folder):
+            with self.skip_if_refused(folder):
                 validity = self.mailbox.open(folder).validity
             if folder in visits and validity == visits[folder].cursor.validity:
                 yield copies
 
-    def downloaded(self, wanted: Iterable[Copy]) -> Iterator[tuple[Copy, bytes]]:
+    def downloaded(self, wanted: Iterable[Placement]) -> Iterator[tuple[Placement, bytes]]:
         """The copies that can be had. One that the server withholds keeps its stage, and so is asked for again."""
         for copies in self.opened(wanted):
             for uid, raw in self.mailbox.download({uid: copy.size for uid, copy in copies.items()}):
@@ -99,7 +99,7 @@ class Round:
                     yield copy, raw
             self.still_there(copies)
 
-    def still_there(self, copies: Mapping[int, Copy], *criteria: str) -> list[Copy]:
+    def still_there(self, copies: Mapping[int, Placement], *criteria: str) -> list[Placement]:
         """Of the open folder. The rest lose their UIDs but keep their stages, in case they turn up elsewhere."""
         there = self.mailbox.among(copies, *criteria)
         for uid in copies.keys() - there:
@@ -107,7 +107,7 @@ class Round:
         self.state.save(copy for copy in copies.values() if not copy.uid)
         return [copies[uid] for uid in sorted(there)]
 
-    def class_of(self, copy: Copy) -> str | None:
+    def class_of(self, copy: Placement) -> str | None:
         """What a lesson from here says about sorting. Mail in no folder that is sorted into was left in the inbox."""
         if not self.classes or copy.side == "junk":
             return None

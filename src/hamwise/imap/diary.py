@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from hamwise.accounts.account import Account
-from hamwise.imap.sync.records import Copy, Move
+from hamwise.imap.sync.records import Move, Placement
 from hamwise.journal import Journal, Judged, Kind, Place
 from hamwise.results import Result
 
@@ -18,7 +18,7 @@ class Diary:
     def is_digest(self, raw: bytes) -> bool:
         return self.journal.is_digest(raw)
 
-    def judged(self, copy: Copy, raw: bytes, result: Result, kind: Kind | None = None, why: str = "") -> Judged:
+    def judged(self, copy: Placement, raw: bytes, result: Result, kind: Kind | None = None, why: str = "") -> Judged:
         return Judged(raw, result, self._place(copy, copy.folder), kind, why)
 
     def record(self, verdicts: Sequence[Judged], now: float) -> Sequence[int | None]:
@@ -33,7 +33,7 @@ class Diary:
         """These moves were recorded as verdicts, and then did not happen."""
         self._relocate([self._place(move, move.source) for move in moves], kind)
 
-    def followed(self, copies: Iterable[Copy]) -> None:
+    def followed(self, copies: Iterable[Placement]) -> None:
         self._relocate([self._place(copy, copy.folder) for copy in copies], None)
 
     def renamed(self, old: str, new: str) -> None:
@@ -52,5 +52,5 @@ class Diary:
         if places and self.writing:
             self.journal.moved(places, kind)
 
-    def _place(self, message: Copy | Move, folder: str) -> Place:
+    def _place(self, message: Placement | Move, folder: str) -> Place:
         return Place(self._account.name, folder, message.mark, str(message.arrived))

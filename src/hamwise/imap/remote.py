@@ -17,12 +17,12 @@ from hamwise.accounts.credentials import PASSWORD_VARIABLE, secret_source
 from hamwise.accounts.errors import RefusedError, TemporaryError
 from hamwise.errors import InputError
 from hamwise.filter import Filter
-from hamwise.imap.client.commands import Mailbox, around
-from hamwise.imap.client.connection import Patience
+from hamwise.imap.client.commands import ImapSession, around
+from hamwise.imap.client.connection import Backoff
 from hamwise.imap.client.login import connect
-from hamwise.imap.sync.folders import FILING, Layout, lay_out
+from hamwise.imap.sync.folders import FILING, Layout, assign_roles
 from hamwise.imap.sync.mover import Mover
-from hamwise.imap.sync.records import INBOX, Move, Side, Sighting
+from hamwise.imap.sync.records import INBOX, MessageInfo, Move, Side
 from hamwise.imap.sync.state import State, state_path
 from hamwise.journal import GoneError, Place
 from hamwise.results import Label
@@ -35,7 +35,7 @@ _FRESH_SECONDS = 60  # for which a connection is used again, as when many messag
 class _Found(NamedTuple):
     folder: str
     validity: int
-    sighting: Sighting
+    sighting: MessageInfo
 
 
 class Accounts:
@@ -48,7 +48,7 @@ class Accounts:
         self._filter, self._user = spam_filter, user
         self._configured = {account.name: account for account in accounts(table).values()}
         self._stack = ExitStack()
-        self._latest: tuple[str, Mailbox, float] | None = None
+        self._latest: tuple[str, ImapSession, float] | None = None
 
     def locate(self, place: Place) -> Place:
         with self._reaching(place) as (mailbox, state, layout):
@@ -97,18 +97,18 @@ class Accounts:
             return Place(place.account, target, place.mark, place.hint)
 
     @contextmanager
-    def _reaching(self, place: Place) -> Iterator[tuple[Mailbox, State, Layout]]:
+    def _reaching(self, place: Place) -> Iterator[tuple[ImapSession, State, Layout]]:
         account = self._account(place.account)
         name, mailbox, used = self._latest or ("", None, 0)
         if not mailbox or name != account.name or time.monotonic() - used > _FRESH_SECONDS:
             self.close()
             if not (account.has_own_secret or os.environ.get(PASSWORD_VARIABLE)):  # a page cannot ask for it
                 raise InputError(f"there is no password for {account.name}; run 'hamwise setup {account.login}'")
-            mailbox = self._stack.enter_context(connect(account, secret_source(account), Patience(0), _TIMEOUT))
+            mailbox = self._stack.enter_context(connect(account, secret_source(account), Backoff(0), _TIMEOUT))
         self._latest = account.name, mailbox, time.monotonic()
         try:
             with closing(State(state_path(self._filter.location, account, self._user))) as state:
-                yield mailbox, state, lay_out(mailbox.folders(), account)
+                yield mailbox, state, assign_roles(mailbox.folders(), account)
         except TemporaryError:
             self.close()
             raise
@@ -122,7 +122,7 @@ class Accounts:
         raise InputError(f"the settings do not say how to reach {name}; run 'hamwise setup' for it")
 
 
-def _find(mailbox: Mailbox, state: State, layout: Layout, place: Place) -> _Found:
+def _find(mailbox: ImapSession, state: State, layout: Layout, place: Place) -> _Found:
     """Where the message is now, with that folder open. The owner may have moved it since the last pass."""
     known = {copy.folder: copy.uid for copy in state.copies(mark=place.mark, placed=True)}
     visits, withheld = state.visits(), False

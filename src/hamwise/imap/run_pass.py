@@ -8,18 +8,18 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import RefusedError
 from hamwise.errors import StoreError
 from hamwise.filter import Filter
-from hamwise.imap.client.commands import Mailbox
-from hamwise.imap.context import Reporter, Round
+from hamwise.imap.client.commands import ImapSession
+from hamwise.imap.context import Pass, Reporter
 from hamwise.imap.diary import Diary
 from hamwise.imap.rules import filing, inbox, junk, teaching
-from hamwise.imap.rules.first_pass import Study, unstudied
-from hamwise.imap.sync.folders import lay_out
-from hamwise.imap.sync.records import INBOX, Cursor, Move
-from hamwise.imap.sync.scan import Survey
+from hamwise.imap.rules.first_pass import FirstPass, unstudied
+from hamwise.imap.sync.folders import assign_roles
+from hamwise.imap.sync.records import INBOX, FolderStatus, Move
+from hamwise.imap.sync.scan import Scan
 from hamwise.imap.sync.state import State
 
 
-class Cleaner:
+class AccountSync:
     """Unless `live`, the server is left as it is. The filter and the state are changed in any case."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Cleaner:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.account = account
-        self.inbox: Cursor | None = None  # as the latest pass found it
+        self.inbox: FolderStatus | None = None  # as the latest pass found it
         self.passes = 0  # that were completed
         self.verdicts: Counter[str] = Counter()  # of all passes
         self.waiting = 0  # messages that the latest pass left unjudged, for want of lessons
@@ -42,105 +42,105 @@ class Cleaner:
         self._live, self._clock = live, clock
         self._said: dict[str, str] = {}
 
-    def run_pass(self, mailbox: Mailbox, *, thorough: bool = True) -> None:
+    def run_pass(self, mailbox: ImapSession, *, thorough: bool = True) -> None:
         with self._state.turn():
-            round_ = self._begin(mailbox)
-            for name in (*round_.layout.unmatched, *filing.take_up(round_)):
+            ctx = self._begin(mailbox)
+            for name in (*ctx.layout.unmatched, *filing.resolve_sort_folders(ctx)):
                 self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
             first = not self._state.visits()
-            survey = self._survey(round_, thorough=thorough)
-            self.inbox = survey.cursors[INBOX]
-            teaching.note_correspondents(round_)
-            if survey.thorough:
-                Study(round_, survey.cursors).run(self._state.fact("unstudied"))
-                teaching.ripen(round_)
-            junk.feed_a_waiting_model(round_)
-            teaching.teach_batches(round_)
-            teaching.teach_corrections(round_)
-            junk.review(round_)
-            self._sort(round_, self.inbox, first=first)
+            scan = self._survey(ctx, thorough=thorough)
+            self.inbox = scan.cursors[INBOX]
+            teaching.note_correspondents(ctx)
+            if scan.thorough:
+                FirstPass(ctx, scan.cursors).run(self._state.fact("unstudied"))
+                teaching.promote_kept(ctx)
+            junk.bootstrap_from_junk(ctx)
+            teaching.teach_batches(ctx)
+            teaching.teach_corrections(ctx)
+            junk.review(ctx)
+            self._sort(ctx, self.inbox, first=first)
             mailbox.raise_if_starved()
-            self._diary.passed(round_.now)
+            self._diary.passed(ctx.now)
             if self.account.digest and self._diary.writing:
-                self._deliver_digest(round_, self.account.digest)
+                self._deliver_digest(ctx, self.account.digest)
             elif self.account.digest and self._live:
                 self._say_once("digest", "a digest is made from the journal, which the settings turn off")
         self.passes += 1
 
-    def undo(self, mailbox: Mailbox, moves: Sequence[Move]) -> list[Move]:
+    def undo(self, mailbox: ImapSession, moves: Sequence[Move]) -> list[Move]:
         """Put messages back for good, and teach nothing. Gives the moves whose message is no longer there."""
         with self._state.turn():
-            round_ = self._begin(mailbox)
+            ctx = self._begin(mailbox)
             standing = [known for move in moves for known in self._state.moves("done", id=move.id)]
-            reachable = [move for move in standing if {move.source, move.target} <= round_.layout.roles.keys()]
-            reversals = round_.mover.reversals(reachable)
-            undone = {back.undoes for back in inbox.carry_out(round_, reversals)}
+            reachable = [move for move in standing if {move.source, move.target} <= ctx.layout.roles.keys()]
+            reversals = ctx.mover.reversals(reachable)
+            undone = {back.undoes for back in inbox.carry_out(ctx, reversals)}
             for kind in ("rescued", "filed"):
                 back = [move for move in standing if move.id in undone and move.kind == kind]
                 self._diary.stayed(back, "perhaps_good" if kind == "rescued" else "kept")
             return [move for move in standing if move.id not in undone]
 
-    def _begin(self, mailbox: Mailbox) -> Round:
-        layout = lay_out(mailbox.folders(), self.account)
+    def _begin(self, mailbox: ImapSession) -> Pass:
+        layout = assign_roles(mailbox.folders(), self.account)
         if layout.unsure and layout.unsure not in layout.roles and self._live:
             mailbox.create(layout.unsure)
             layout.roles[layout.unsure] = "unsure"
         parts = self.account, self._filter, self._state, self._diary, self._reporter
-        round_ = Round(*parts, mailbox, layout, self._clock(), self._live)
+        ctx = Pass(*parts, mailbox, layout, self._clock(), self._live)
         if self._live:
-            inbox.announce(round_, round_.mover.recover())
-        return round_
+            inbox.announce(ctx, ctx.mover.recover())
+        return ctx
 
-    def _survey(self, round_: Round, *, thorough: bool) -> Survey:
-        to_study = unstudied(round_)
+    def _survey(self, ctx: Pass, *, thorough: bool) -> Scan:
+        to_study = unstudied(ctx)
         if beginning := self._state.fact("unstudied") is None:
             self._filter.senders.wrote_to([], own=[self.account.login])
-        survey = Survey(round_, to_study)
-        survey.run(thorough=thorough or beginning or not round_.classes.keys() <= round_.layout.roles.keys())
+        scan = Scan(ctx, to_study)
+        scan.run(thorough=thorough or beginning or not ctx.classes.keys() <= ctx.layout.roles.keys())
         with self._state.transaction():
-            survey.record()
+            scan.record()
             self._state.note("unstudied", sorted(to_study))
-        for old, new in survey.renames.items():
+        for old, new in scan.renames.items():
             self._diary.renamed(old, new)
-        self._diary.followed(copy for copy in survey.followed if copy.folder not in round_.layout.having("all"))
-        if survey.thorough:
-            filing.follow(round_, survey.renames, survey.followed)
-        return survey
+        self._diary.followed(copy for copy in scan.followed if copy.folder not in ctx.layout.having("all"))
+        if scan.thorough:
+            filing.follow(ctx, scan.renames, scan.followed)
+        return scan
 
-    def _sort(self, round_: Round, status: Cursor, *, first: bool) -> None:
-        unsorted, awaited = inbox.unsorted(round_, status), teaching.are_awaited(round_)
+    def _sort(self, ctx: Pass, status: FolderStatus, *, first: bool) -> None:
+        unsorted, awaited = inbox.unsorted(ctx, status), teaching.lessons_pending(ctx)
         self.waiting = 0
         if not (unsorted or first):
             return
-        if why := self._reason_to_wait(round_, awaited=awaited, first=first):
-            blocked = inbox.blocked(round_, unsorted)
+        if why := self._reason_to_wait(ctx, awaited=awaited, first=first):
+            blocked = inbox.blocked(ctx, unsorted)
             self.waiting, unsorted = len(unsorted) - len(blocked), blocked
             who = {0: "New mail will be", 1: "1 message is"}.get(self.waiting, f"{self.waiting} messages are")
             self._say_once("waiting", f"{who} waiting to be sorted: {why}".rstrip(), self._reporter.note)
         if unsorted:
-            self.verdicts += inbox.sort(round_, unsorted)
+            self.verdicts += inbox.sort(ctx, unsorted)
 
-    def _reason_to_wait(self, round_: Round, *, awaited: bool, first: bool) -> str:
+    def _reason_to_wait(self, ctx: Pass, *, awaited: bool, first: bool) -> str:
         if awaited:
             return "the server has put off some of the lessons, without which good mail could be junked."
         if (outlook := self._filter.outlook()).ready:
             return ""
         totals = self._filter.totals()
-        cure = f"Move spam into {round_.layout.junk}, and read or file your good mail. {' '.join(outlook.advice[:1])}"
+        cure = f"Move spam into {ctx.layout.junk}, and read or file your good mail. {' '.join(outlook.advice[:1])}"
         if not (totals.spam or totals.ham or first):
             cure = f"Delete {self._state.path} to repeat the first pass, or run 'hamwise train'."
         return (
             f"with {totals.spam} spam and {totals.ham} ham learned, hamwise cannot yet vouch for its verdicts. {cure}"
         )
 
-    def _deliver_digest(self, round_: Round, period: str) -> None:
+    def _deliver_digest(self, ctx: Pass, period: str) -> None:
         from hamwise.reports.summary import due_digest  # it brings the templates with it
 
         journal, account = self._diary.journal, self.account
         try:
-            if digest := due_digest(journal, account.name, period, account.login, round_.now):
-                round_.mailbox.add(INBOX, digest)
-                journal.digested(account.name, round_.now)
+            if digest := due_digest(journal, account.name, period, account.login, ctx.now):
+                ctx.mailbox.add(INBOX, digest)
+                journal.digested(account.name, ctx.now)
                 self._reporter.note(f"Put the {period} digest in the inbox.")
         except (RefusedError, StoreError) as error:
             self._say_once("digest", f"the digest is held up, because {error}")

@@ -9,12 +9,12 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import HamwiseError, StoreError
 from hamwise.filter import Filter
-from hamwise.imap.client.commands import Mailbox
-from hamwise.imap.client.connection import Patience
+from hamwise.imap.client.commands import ImapSession
+from hamwise.imap.client.connection import Backoff
 from hamwise.imap.context import Reporter
 from hamwise.imap.diary import Diary
 from hamwise.imap.presence import present
-from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.state import State, state_path
 from hamwise.imap.watch import LONGEST_PAUSE, watch, with_retries
@@ -44,36 +44,36 @@ class Session:
         self._stored, self._writable, self._journalled = stored, writable, journalled and writable is not None
         self._path = state_path(stored.location, account, user)
 
-    def run_pass(self) -> Cleaner:
-        def job(cleaner: Cleaner, mailbox: Mailbox) -> Cleaner:
-            cleaner.run_pass(mailbox)
-            return cleaner
+    def run_pass(self) -> AccountSync:
+        def job(sync: AccountSync, mailbox: ImapSession) -> AccountSync:
+            sync.run_pass(mailbox)
+            return sync
 
         return self._run(job)
 
     def undo(self, moves: Sequence[Move]) -> list[Move]:
         """Gives the moves whose message is no longer there."""
-        return self._run(lambda cleaner, mailbox: cleaner.undo(mailbox, moves))
+        return self._run(lambda sync, mailbox: sync.undo(mailbox, moves))
 
     def watch(self, *, proven: bool = False) -> NoReturn:
         """`proven` says that the settings are right, so that even a first connection is tried until it works."""
 
-        def job(cleaner: Cleaner, mailbox: Mailbox) -> NoReturn:
+        def job(sync: AccountSync, mailbox: ImapSession) -> NoReturn:
             how = "with IDLE" if mailbox.can("IDLE") else f"every {self._account.poll_seconds:g} s"
-            watch(cleaner, mailbox, lambda: self._reporter.note(f"Watching {self._account.name} {how}."))
+            watch(sync, mailbox, lambda: self._reporter.note(f"Watching {self._account.name} {how}."))
 
         self._run(job, watching=True, proven=proven)
 
     def _run(
-        self, job: Callable[[Cleaner, Mailbox], Answer], *, watching: bool = False, proven: bool = False
+        self, job: Callable[[AccountSync, ImapSession], Answer], *, watching: bool = False, proven: bool = False
     ) -> Answer:
-        cleaners: list[Cleaner] = []
+        cleaners: list[AccountSync] = []
 
         def failed(error: str) -> None:
             if proven or os.path.exists(self._path):
                 Diary(self._stored.journal, self._account, writing=self._journalled).failed(error)
 
-        def logged_in(mailbox: Mailbox) -> Answer:
+        def logged_in(mailbox: ImapSession) -> Answer:
             try:
                 if not cleaners:
                     cleaners.append(self._cleaner(stack))
@@ -86,28 +86,28 @@ class Session:
                     raise TemporaryError(str(error)) from error
                 raise
 
-        patience = Patience(LONGEST_PAUSE if watching else Patience.seconds, self._reporter.warn)
+        backoff = Backoff(LONGEST_PAUSE if watching else Backoff.seconds, self._reporter.warn)
         with ExitStack() as stack:
             if proven:
                 stack.enter_context(present(self._path))
             try:
                 return with_retries(
-                    self._account, self._secret, logged_in, patience, for_ever=watching, proven=proven, failed=failed
+                    self._account, self._secret, logged_in, backoff, for_ever=watching, proven=proven, failed=failed
                 )
             except HamwiseError as error:
                 failed(str(error))
                 raise
 
-    def _cleaner(self, stack: ExitStack) -> Cleaner:
+    def _cleaner(self, stack: ExitStack) -> AccountSync:
         live = self._writable is not None
         model = self._writable() if self._writable else stack.enter_context(self._stored.scratch_copy())
         state = stack.enter_context(closing(State(self._path, scratch=not live)))
         diary = Diary((model if live else self._stored).journal, self._account, writing=self._journalled)
-        return Cleaner(self._account, model, state, self._reporter, diary, live=live)
+        return AccountSync(self._account, model, state, self._reporter, diary, live=live)
 
 
 def dry_run(
     account: Account, secret: Callable[[], str], spam_filter: Filter, user: str | None, reporter: Reporter
-) -> Cleaner:
+) -> AccountSync:
     """Tell the reporter what one pass would learn and move. No file, model or mailbox is changed."""
     return Session(account, secret, spam_filter, user, reporter).run_pass()

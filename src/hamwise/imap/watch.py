@@ -6,10 +6,10 @@ from typing import NoReturn, TypeVar
 
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import CertificateError, LaterError, LoginError, RefusedError, TemporaryError
-from hamwise.imap.client.commands import Mailbox
-from hamwise.imap.client.connection import RETRIES, Patience
+from hamwise.imap.client.commands import ImapSession
+from hamwise.imap.client.connection import RETRIES, Backoff
 from hamwise.imap.client.login import connect
-from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.records import INBOX
 
 Answer = TypeVar("Answer")
@@ -23,8 +23,8 @@ _STEADY_SECONDS = 120  # a connection that lasted this long was not part of a ru
 def with_retries(
     account: Account,
     secret: Callable[[], str],
-    job: Callable[[Mailbox], Answer],
-    patience: Patience,
+    job: Callable[[ImapSession], Answer],
+    backoff: Backoff,
     *,
     for_ever: bool = False,
     proven: bool = False,
@@ -38,7 +38,7 @@ def with_retries(
     while True:
         connected = None
         try:
-            with connect(account, secret, patience) as mailbox:
+            with connect(account, secret, backoff) as mailbox:
                 proven, connected = True, time.monotonic()
                 return job(mailbox)
         except (TemporaryError, CertificateError, LoginError) as error:
@@ -49,24 +49,24 @@ def with_retries(
                 failures = 0
             later = error if isinstance(error, LaterError) else None
             pause = max(min(2**failures, LONGEST_PAUSE), later.seconds if later else 0)
-            hopeless = isinstance(error, RefusedError) or (later and later.repeated) or pause > patience.seconds
+            hopeless = isinstance(error, RefusedError) or (later and later.repeated) or pause > backoff.seconds
             if not (proven or later) or (not for_ever and (failures >= RETRIES or hopeless)):
                 raise
             failures += 1
             failed(str(error))
-            patience.warn(f"{error}; connecting again in {pause:.0f} s")
-            patience.sleep(pause)
+            backoff.warn(f"{error}; connecting again in {pause:.0f} s")
+            backoff.sleep(pause)
 
 
-def watch(cleaner: Cleaner, mailbox: Mailbox, ready: Callable[[], None]) -> NoReturn:
+def watch(sync: AccountSync, mailbox: ImapSession, ready: Callable[[], None]) -> NoReturn:
     """`ready` is called once the connection's first pass is done."""
-    cleaner.run_pass(mailbox)
+    sync.run_pass(mailbox)
     ready()
     surveyed = time.monotonic()
     while True:
         # What came during the pass would not be announced.
-        if mailbox.open(INBOX) == cleaner.inbox:
-            mailbox.wait(cleaner.account.poll_seconds)
-        if thorough := time.monotonic() - surveyed > min(_THOROUGH_SECONDS, 10 * cleaner.account.poll_seconds):
+        if mailbox.open(INBOX) == sync.inbox:
+            mailbox.wait(sync.account.poll_seconds)
+        if thorough := time.monotonic() - surveyed > min(_THOROUGH_SECONDS, 10 * sync.account.poll_seconds):
             surveyed = time.monotonic()
-        cleaner.run_pass(mailbox, thorough=thorough)
+        sync.run_pass(mailbox, thorough=thorough)

@@ -11,10 +11,10 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, Protocol
 
-from hamwise.engine.reasons import reasons_for
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import bytes_used, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
+from hamwise.journal.reasons import reasons_for
 from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Place
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of

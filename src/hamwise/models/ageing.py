@@ -8,7 +8,7 @@ aside until the next ageing, so that undoing the batch that pushed it out brings
 from collections import deque
 from collections.abc import Collection, Sequence
 
-from hamwise.store.records import Head, Lesson
+from hamwise.store.records import Lesson, Manifest
 from hamwise.store.writer import row_bytes
 
 DEFAULT_CAP = 256_000_000
@@ -20,12 +20,12 @@ _IDENTITIES_SHARE = 0.1
 _MOST_GROWTH = 2.5  # of a lesson's own size, when none of its tokens has been seen before
 
 
-def size_of(head: Head) -> int:
+def size_of(head: Manifest) -> int:
     """In bytes, less what is kept aside."""
     return int((head.row_bytes + head.token_bytes - head.aside_bytes + head.cache_bytes + head.sorting_bytes) * _SLACK)
 
 
-def is_over(head: Head, cap: int, coming: Sequence[Lesson] = ()) -> bool:
+def is_over(head: Manifest, cap: int, coming: Sequence[Lesson] = ()) -> bool:
     """Whether the model is over the cap, or could be with the lessons that are coming."""
     aside = min(head.aside_bytes * _SLACK, _ASIDE_SHARE * cap)
     return size_of(head) + aside + _MOST_GROWTH * sum(map(_bytes_of, coming)) > cap
@@ -37,7 +37,7 @@ def age_out(lessons: Sequence[Lesson], size: int, cap: int, batch: int) -> list[
     The larger class gives way first, so that neither crowds the other out. Within a class, the mail that arrived
     first goes first, and lessons taught alone go last.
     """
-    held = sorted((one for one in lessons if not one.aged_by), key=lambda one: (one.alone, one.arrived))
+    held = sorted((one for one in lessons if not one.aged_by), key=lambda one: (one.is_correction, one.arrived))
     queues = [deque(one for one in held if one.spam == spam) for spam in (False, True)]
     sizes = [sum(map(_bytes_of, queue)) for queue in queues]
     room, aged = sum(sizes) * _AFTER_AGEING * cap / size, dict[bytes, int]()

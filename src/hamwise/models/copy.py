@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.models.cached import Replica
+from hamwise.models.cached import CachedModel
 from hamwise.models.status import verify_users
 from hamwise.store.backend import BUNDLES, CACHE, LESSONS, NAMED, NUMBERED, SENDERS, SORTING, Edits, StaleError, Store
-from hamwise.store.reader import Archive
-from hamwise.store.records import Head, random_id
-from hamwise.store.writer import Draft
+from hamwise.store.reader import Reader
+from hamwise.store.records import Manifest, random_id
+from hamwise.store.writer import Writer
 
 
 def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, int]:
@@ -26,7 +26,7 @@ def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, 
         verify_users(source, users)
     lessons = copy_users(source, target, users)
     for user in set(replaced) - set(users):
-        Replica(target, user).overwrite(b"", Edits())
+        CachedModel(target, user).overwrite(b"", Edits())
     return len(users), lessons
 
 
@@ -34,32 +34,34 @@ def copy_users(source: Store, target: Store, users: Sequence[str]) -> int:
     """Gives the number of lessons."""
     lessons = 0
     for remaining, user in reversed(list(enumerate(users))):
-        head, edits = Replica(source, user).transact(_everything)
+        head, edits = CachedModel(source, user).transact(_everything)
         if head.stamp:
-            Replica(target, user).overwrite(head._replace(stamp=random_id(), copying=remaining > 0).pack(user), edits)
+            CachedModel(target, user).overwrite(
+                head._replace(stamp=random_id(), copying=remaining > 0).pack(user), edits
+            )
             lessons += head.lessons
     return lessons
 
 
-def _everything(archive: Archive) -> tuple[Head, Edits]:
-    draft, lessons = Draft(archive), archive.lessons()
-    for shelf in NUMBERED + NAMED:
-        draft.clear(shelf)
+def _everything(reader: Reader) -> tuple[Manifest, Edits]:
+    writer, lessons = Writer(reader), reader.lessons()
+    for table_name in NUMBERED + NAMED:
+        writer.clear(table_name)
     for lesson in lessons:
-        draft.put(LESSONS, lesson.number, lesson.pack())
-    for number, bundle in archive.bundles(lessons):
-        draft.put(BUNDLES, number, bundle)
-    for name, value in archive.senders().items():
-        draft.put(SENDERS, name, value)
-    draft.reindex(lessons)
-    for shelf in (CACHE, SORTING):  # these are checked whenever they are used, and made again if need be
+        writer.put(LESSONS, lesson.number, lesson.pack())
+    for number, bundle in reader.bundles(lessons):
+        writer.put(BUNDLES, number, bundle)
+    for name, value in reader.senders().items():
+        writer.put(SENDERS, name, value)
+    writer.reindex(lessons)
+    for table_name in (CACHE, SORTING):  # these are checked whenever they are used, and made again if need be
         with suppress(StaleError):
-            draft.edits.put[shelf].update(archive.shelves.all(shelf))
-    return draft.head, draft.edits
+            writer.edits.put[table_name].update(reader.session.all(table_name))
+    return writer.head, writer.edits
 
 
 def _is_part_of_a_copy(store: Store, user: str) -> bool:
     """Any lesson since clears the mark, so only what a killed copy wrote is replaced without asking."""
     with suppress(StoreError):
-        return Replica(store, user).transact(lambda archive: archive.head.copying)
+        return CachedModel(store, user).transact(lambda reader: reader.head.copying)
     return False

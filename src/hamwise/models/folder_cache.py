@@ -14,9 +14,9 @@ from hamwise.classifiers.folder.model import FolderModel
 from hamwise.classifiers.folder.replay import Step
 from hamwise.kernel import native
 from hamwise.store.backend import SORTING
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import random_id
-from hamwise.store.writer import Draft
+from hamwise.store.writer import Writer
 
 _LAYOUT = 1  # raised with any change to this file's records, or to the pages
 _STEPS, _SUMMARY, _STATE = 1 << 30, (1 << 30) - 1, (1 << 30) - 2  # the pages are numbered from 0
@@ -39,16 +39,16 @@ class State(NamedTuple):
     mark: int = 0  # new with each batch of steps, as a failover can put other steps under the same numbers
 
 
-def read_state(archive: Archive) -> State:
-    record = archive.need(SORTING, [_STATE])[_STATE]
+def read_state(reader: Reader) -> State:
+    record = reader.need(SORTING, [_STATE])[_STATE]
     if len(record) != _STATE_FIELDS.size or (state := State(*_STATE_FIELDS.unpack(record))).version != _version():
-        archive.fail(SORTING)
+        reader.fail(SORTING)
     return state
 
 
-def load(archive: Archive, state: State, tokens: bytes | None) -> tuple[FolderModel, bool]:
+def load(reader: Reader, state: State, tokens: bytes | None) -> tuple[FolderModel, bool]:
     """The model, and whether it is whole; if not, it is good only for `tokens`."""
-    model = FolderModel.from_summary(archive.need(SORTING, [_SUMMARY], state.snapshot)[_SUMMARY])
+    model = FolderModel.from_summary(reader.need(SORTING, [_SUMMARY], state.snapshot)[_SUMMARY])
     pages: Sequence[int] = range(1 << state.page_bits)
     needed = pages if tokens is None else list(native.pages_of(model.heeded(tokens), state.page_bits))
     if whole := 2 * len(needed) > len(pages):
@@ -56,35 +56,35 @@ def load(archive: Archive, state: State, tokens: bytes | None) -> tuple[FolderMo
     else:
         pages = needed
     for first in range(0, len(pages), _PAGES_AT_ONCE):
-        for page in archive.need(SORTING, pages[first : first + _PAGES_AT_ONCE], state.snapshot).values():
+        for page in reader.need(SORTING, pages[first : first + _PAGES_AT_ONCE], state.snapshot).values():
             model.table.load(page)
-    for _, step in _steps(archive, state, 0):
+    for _, step in _steps(reader, state, 0):
         step.take(model)
     return model, whole
 
 
-def steps_between(archive: Archive, old: State, new: State) -> list[Step] | None:
+def steps_between(reader: Reader, old: State, new: State) -> list[Step] | None:
     """None if steps do not lead from the one to the other."""
     if old.snapshot != new.snapshot or old.steps >= new.steps:
         return [] if old == new else None
-    marked = _steps(archive, new, old.steps)
+    marked = _steps(reader, new, old.steps)
     return [step for _, step in marked] if marked[0][0] == old.mark else None
 
 
-def add_steps(draft: Draft, state: State, steps: Sequence[Step]) -> State:
+def add_steps(writer: Writer, state: State, steps: Sequence[Step]) -> State:
     records = {number: _pack(state.mark, step) for number, step in enumerate(steps, _STEPS + state.steps)}
-    return _write(draft, state._replace(steps=state.steps + len(steps), mark=random_id()), records)
+    return _write(writer, state._replace(steps=state.steps + len(steps), mark=random_id()), records)
 
 
-def write_snapshot(draft: Draft, model: FolderModel) -> State:
+def write_snapshot(writer: Writer, model: FolderModel) -> State:
     """Without folders, nothing is stored."""
-    draft.clear(SORTING)
-    draft.set(sorting_bytes=0)
+    writer.clear(SORTING)
+    writer.set(sorting_bytes=0)
     if not model.names:
         return State()
     page_bits = (len(model.table) // _TOKENS_A_PAGE).bit_length()
     records = dict(enumerate(model.table.dump(page_bits))) | {_SUMMARY: model.summary()}
-    return _write(draft, State(_version(), random_id(), page_bits, len(model.table)), records)
+    return _write(writer, State(_version(), random_id(), page_bits, len(model.table)), records)
 
 
 def _version() -> int:
@@ -92,17 +92,17 @@ def _version() -> int:
     return crc32(repr((_LAYOUT, values)).encode())
 
 
-def _write(draft: Draft, state: State, records: dict[int, bytes]) -> State:
-    draft.put_all(SORTING, records, state.snapshot)
-    draft.put(SORTING, _STATE, _STATE_FIELDS.pack(*state))
-    draft.set(sorting_bytes=draft.head.sorting_bytes + sum(map(len, records.values())) + _RECORD_BYTES * len(records))
+def _write(writer: Writer, state: State, records: dict[int, bytes]) -> State:
+    writer.put_all(SORTING, records, state.snapshot)
+    writer.put(SORTING, _STATE, _STATE_FIELDS.pack(*state))
+    writer.set(sorting_bytes=writer.head.sorting_bytes + sum(map(len, records.values())) + _RECORD_BYTES * len(records))
     return state
 
 
-def _steps(archive: Archive, state: State, first: int) -> list[tuple[int, Step]]:
+def _steps(reader: Reader, state: State, first: int) -> list[tuple[int, Step]]:
     """Each with the mark that came before its batch."""
     numbers = range(_STEPS + first, _STEPS + state.steps)
-    records = archive.need(SORTING, numbers, state.snapshot)
+    records = reader.need(SORTING, numbers, state.snapshot)
     return [_unpack(records[number]) for number in numbers]
 
 

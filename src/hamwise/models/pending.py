@@ -7,7 +7,7 @@ from hamwise.results import Outcome
 from hamwise.store.records import Lesson
 
 
-class Offer(NamedTuple):
+class PendingLesson(NamedTuple):
     keys: tuple[bytes, ...]  # the identity first, then those that it has with subject tags left out
     source: Callable[[], bytes]  # of its tokens
     length: int
@@ -32,7 +32,7 @@ class Offer(NamedTuple):
         known: Mapping[bytes, Lesson],
         *,
         batch: int,
-        alone: bool,
+        is_correction: bool,
         now: float,
     ) -> Lesson:
         """A lesson takes the key of the one that it replaces, and no identity of any other."""
@@ -41,5 +41,5 @@ class Offer(NamedTuple):
         aliases = tuple(one for one in self.keys if one != key and (one not in known or known[one].key == key))
         folder = "" if self.spam else self.folder if self.folder is not None else old.folder if old else ""
         arrived = min(self.arrived or now, now)
-        first = number, source, key, self.spam, alone, batch, now, arrived, self.origin, self.length
+        first = number, source, key, self.spam, is_correction, batch, now, arrived, self.origin, self.length
         return Lesson(*first, folder=folder, sender=self.sender, aliases=aliases)

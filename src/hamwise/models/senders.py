@@ -4,19 +4,19 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.models.cached import Replica
+from hamwise.models.cached import CachedModel
 from hamwise.store.backend import ACCUSED, SENDERS
-from hamwise.store.reader import Archive
-from hamwise.store.writer import Draft
+from hamwise.store.reader import Reader
+from hamwise.store.writer import Writer
 
 
-class StoredBook:
+class StoredRecords:
     """Each accused sender shows as a name, `accused` and then their hash.
 
     With `current`, the replica has just caught up, and what it has in memory is used.
     """
 
-    def __init__(self, replica: Replica, accused: bytes, *, current: bool = False) -> None:
+    def __init__(self, replica: CachedModel, accused: bytes, *, current: bool = False) -> None:
         self._replica, self._accused = replica, accused
         held = replica.senders if current else None
         self._held = held if held and held[0] == replica.head.senders_edition else None
@@ -31,13 +31,13 @@ class StoredBook:
     def all(self) -> Mapping[bytes, bytes]:
         if self._held:
             return self._joined(*self._held[1:])
-        return self._replica.transact(lambda archive: self._joined(archive.senders(), archive.everything(ACCUSED)))
+        return self._replica.transact(lambda reader: self._joined(reader.senders(), reader.everything(ACCUSED)))
 
     def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
-        def work(archive: Archive) -> None:
-            draft = Draft(archive)
-            draft.change_senders(puts, deletes)
-            draft.commit()
+        def work(reader: Reader) -> None:
+            writer = Writer(reader)
+            writer.change_senders(puts, deletes)
+            writer.commit()
 
         self._replica.transact(work, write=True)
         if self._replica.whole:  # it would not look again at once, or in memory ever

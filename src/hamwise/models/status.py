@@ -6,31 +6,31 @@ from itertools import groupby
 
 from hamwise.errors import StoreError
 from hamwise.models import ageing, snapshot
-from hamwise.models.cached import Replica
-from hamwise.models.user_model import Ledger
+from hamwise.models.cached import CachedModel
+from hamwise.models.user_model import UserModel
 from hamwise.results import Batch, Source, Status
 from hamwise.store.backend import CACHE, SHARED, Store
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, in_force, standing
 
 
-def describe(ledger: Ledger, cap: int | None, advice: list[str]) -> Status:
+def describe(user_model: UserModel, cap: int | None, advice: list[str]) -> Status:
     """Damaged lessons are an error. Anything else that is damaged is made again, where the store can be written."""
 
-    def verify_derived(archive: Archive) -> None:
-        archive.verify_indexes(archive.lessons())
-        if archive.head.lessons:
-            if archive.head.learner != ledger.learner:
-                archive.fail(CACHE)
-            snapshot.load(archive, None)
-            snapshot.weights_of(archive)
+    def verify_derived(reader: Reader) -> None:
+        reader.verify_indexes(reader.lessons())
+        if reader.head.lessons:
+            if reader.head.learner != user_model.learner:
+                reader.fail(CACHE)
+            snapshot.load(reader, None)
+            snapshot.weights_of(reader)
 
-    lessons, users = ledger.transact(Archive.verified), list(filter(None, ledger.store.users()))
-    if ledger.user == SHARED:
-        verify_users(ledger.store, users)
+    lessons, users = user_model.transact(Reader.verified), list(filter(None, user_model.store.users()))
+    if user_model.user == SHARED:
+        verify_users(user_model.store, users)
     with suppress(StoreError):
-        ledger.transact(verify_derived)
-    head, store = ledger.transact(lambda archive: archive.head), ledger.store
+        user_model.transact(verify_derived)
+    head, store = user_model.transact(lambda reader: reader.head), user_model.store
     return Status(
         location=store.location,
         spam=head.spam,
@@ -49,7 +49,7 @@ def verify_users(store: Store, users: Sequence[str]) -> None:
     """An error names the user, whose model alone may be worth giving up."""
     for user in users:
         try:
-            Replica(store, user).transact(Archive.verified)
+            CachedModel(store, user).transact(Reader.verified)
         except StoreError as error:
             raise StoreError(f"{error} (while reading the user {user!r})" if user else str(error)) from error
 

@@ -9,14 +9,14 @@ from hamwise.classifiers.spam import corrections
 from hamwise.classifiers.spam.model import Model
 from hamwise.errors import StoreError
 from hamwise.models import ageing, snapshot
-from hamwise.models.cached import TAIL_LESSONS, Replica
-from hamwise.models.pending import Offer
+from hamwise.models.cached import TAIL_LESSONS, CachedModel
+from hamwise.models.pending import PendingLesson
 from hamwise.models.replay import Replayed, replay, steps_for
 from hamwise.results import Outcome
 from hamwise.store.backend import Edits
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, in_force, random_id
-from hamwise.store.writer import Draft
+from hamwise.store.writer import Writer
 
 _WORTH_A_THREAD = 500  # new lessons, whose tokens are then packed while the model is fitted
 
@@ -28,38 +28,40 @@ class Taught(NamedTuple):
     aged_out: int = 0  # of the earlier lessons
 
 
-class Ledger(Replica):
-    def teach(self, offers: Sequence[Offer], cap: int | None, *, alone: bool, shared: Model | None) -> Taught:
+class UserModel(CachedModel):
+    def teach(
+        self, pending_lessons: Sequence[PendingLesson], cap: int | None, *, is_correction: bool, shared: Model | None
+    ) -> Taught:
         """Learn messages, all or none. A `cap` is stored. A user's correction must also outweigh `shared`."""
 
-        def work(archive: Archive) -> Taught:
-            draft = Draft(archive)
-            draft.set(cap=cap or archive.head.cap)
-            known = archive.find([key for offer in offers for key in offer.keys])
-            outcomes = _outcomes(offers, known)
-            if alone or set(outcomes) - {"known"}:
-                self.follow(archive, offers[0].source() if len(offers) == 1 else None)
-            if alone and outcomes == ["known"] and self._overrules(archive, offers[0], known, shared):
+        def work(reader: Reader) -> Taught:
+            writer = Writer(reader)
+            writer.set(cap=cap or reader.head.cap)
+            known = reader.find([key for pending in pending_lessons for key in pending.keys])
+            outcomes = _outcomes(pending_lessons, known)
+            if is_correction or set(outcomes) - {"known"}:
+                self.follow(reader, pending_lessons[0].source() if len(pending_lessons) == 1 else None)
+            if is_correction and outcomes == ["known"] and self._overrules(reader, pending_lessons[0], known, shared):
                 outcomes = ["corrected"]
             batch, now = random_id(), time.time()
-            taken = [offer for offer, outcome in zip(offers, outcomes, strict=True) if outcome != "known"]
-            first = archive.head.last + 1
+            taken = [pending for pending, outcome in zip(pending_lessons, outcomes, strict=True) if outcome != "known"]
+            first = reader.head.last + 1
 
             def source(number: int) -> bytes:
                 return taken[number - first].source()
 
             lessons = [
-                offer.as_lesson(number, source, known, batch=batch, alone=alone, now=now)
-                for number, offer in enumerate(taken, first)
+                pending.as_lesson(number, source, known, batch=batch, is_correction=is_correction, now=now)
+                for number, pending in enumerate(taken, first)
             ]
             if not lessons:
-                if draft.head.cap != archive.head.cap and archive.head.lessons:
-                    draft.commit()
+                if writer.head.cap != reader.head.cap and reader.head.lessons:
+                    writer.commit()
                 return Taught(outcomes)
-            if alone and shared:
+            if is_correction and shared:
                 weight = corrections.weight_against(self.model, shared, lessons[0].tokens, lessons[0].spam)
                 lessons = [lessons[0]._replace(least_weight=weight)]
-            return Taught(outcomes, batch, *self._add(draft, lessons, {old.key: old for old in known.values()}))
+            return Taught(outcomes, batch, *self._add(writer, lessons, {old.key: old for old in known.values()}))
 
         taught = self.transact(work, write=True)
         if self.head.last - self.head.snapshot > TAIL_LESSONS:
@@ -70,7 +72,7 @@ class Ledger(Replica):
     def remove(self, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
         """Take out the chosen lessons as if they had never been taught. Gives the number of messages."""
         # Chosen once: a second attempt at "the last batch" must not take the batch before it.
-        chosen = choose(self.transact(Archive.lessons))
+        chosen = choose(self.transact(Reader.lessons))
         places = {(lesson.number, lesson.batch) for lesson in chosen}
 
         def without(stored: list[Lesson]) -> list[Lesson]:
@@ -84,9 +86,9 @@ class Ledger(Replica):
     def revise(self, change: Callable[[list[Lesson]], list[Lesson]]) -> None:
         """Drop or alter stored lessons, and make the model again. Nothing ages out."""
 
-        def work(archive: Archive) -> None:
-            stored, draft = archive.lessons(), Draft(archive)
-            self._commit(draft, self._rewrite(draft, stored, change(stored)))
+        def work(reader: Reader) -> None:
+            stored, writer = reader.lessons(), Writer(reader)
+            self._commit(writer, self._rewrite(writer, stored, change(stored)))
 
         self.transact(work, write=True)
 
@@ -94,91 +96,95 @@ class Ledger(Replica):
         """This works even on a damaged model. Gives the number of messages."""
         count = 0
         with suppress(StoreError):
-            count = len({lesson.key for lesson in self.transact(Archive.lessons)})
+            count = len({lesson.key for lesson in self.transact(Reader.lessons)})
         self.overwrite(b"", Edits())
         return count
 
-    def _overrules(self, archive: Archive, offer: Offer, known: Mapping[bytes, Lesson], shared: Model | None) -> bool:
-        old = offer.known_as(known)
-        if old is None or (old.alone and old.number == self.head.last and not shared):  # it has only just been said
+    def _overrules(
+        self, reader: Reader, pending: PendingLesson, known: Mapping[bytes, Lesson], shared: Model | None
+    ) -> bool:
+        old = pending.known_as(known)
+        if old is None or (
+            old.is_correction and old.number == self.head.last and not shared
+        ):  # it has only just been said
             return False
-        if offer.folder and not old.aged_by and self.sorter.misfiles(archive, offer.source(), offer.folder):
+        if pending.folder and not old.aged_by and self.folder_model.misfiles(reader, pending.source(), pending.folder):
             return True
-        return corrections.overrules(self.model, shared, offer.source(), offer.spam, trusted=old.alone)
+        return corrections.overrules(self.model, shared, pending.source(), pending.spam, trusted=old.is_correction)
 
-    def _add(self, draft: Draft, lessons: list[Lesson], known: Mapping[bytes, Lesson]) -> tuple[int, int]:
+    def _add(self, writer: Writer, lessons: list[Lesson], known: Mapping[bytes, Lesson]) -> tuple[int, int]:
         """Gives how many of these lessons, and of the earlier ones, there was no room for."""
-        archive, cap = draft.archive, draft.head.cap or ageing.DEFAULT_CAP
+        reader, cap = writer.reader, writer.head.cap or ageing.DEFAULT_CAP
         if (
             self.schedule.after([lesson.spam for lesson in lessons]).is_due
-            or ageing.is_over(archive.head, cap, lessons)
-            or archive.head.learner != self.learner
+            or ageing.is_over(reader.head, cap, lessons)
+            or reader.head.learner != self.learner
         ):
-            return self._add_and_replay(draft, lessons, cap)
+            return self._add_and_replay(writer, lessons, cap)
         replaced = [known[lesson.key] for lesson in lessons if lesson.key in known]
         withdrawn = {old.key: old for old in replaced if not old.aged_by}
-        steps = steps_for(self.model, lessons, withdrawn, snapshot.weights_of(archive) if withdrawn else {})
-        draft.append(lessons, replaced)
-        snapshot.add_steps(draft, steps)
+        steps = steps_for(self.model, lessons, withdrawn, snapshot.weights_of(reader) if withdrawn else {})
+        writer.append(lessons, replaced)
+        snapshot.add_steps(writer, steps)
         if any(lesson.folder for lesson in (*lessons, *replaced)):
-            self.sorter.extend(draft, lessons, withdrawn)
-        draft.commit()
-        self.take(steps, draft.head)
+            self.folder_model.extend(writer, lessons, withdrawn)
+        writer.commit()
+        self.take(steps, writer.head)
         return 0, 0
 
-    def _add_and_replay(self, first_draft: Draft, lessons: list[Lesson], cap: int) -> tuple[int, int]:
-        archive, batch = first_draft.archive, lessons[-1].batch
-        stored = archive.lessons()
+    def _add_and_replay(self, first_writer: Writer, lessons: list[Lesson], cap: int) -> tuple[int, int]:
+        reader, batch = first_writer.reader, lessons[-1].batch
+        stored = reader.lessons()
         wanted = stored + lessons
         while True:
-            draft = Draft(archive)
-            draft.set(cap=first_draft.head.cap)
-            draft.reach(lessons[-1])
-            replayed = self._rewrite(draft, stored, wanted)
-            if not ageing.is_over(draft.head, cap):
+            writer = Writer(reader)
+            writer.set(cap=first_writer.head.cap)
+            writer.reach(lessons[-1])
+            replayed = self._rewrite(writer, stored, wanted)
+            if not ageing.is_over(writer.head, cap):
                 break
-            size = ageing.size_of(draft.head)
-            del draft, replayed  # or two models would be in memory at once
+            size = ageing.size_of(writer.head)
+            del writer, replayed  # or two models would be in memory at once
             wanted = ageing.age_out(wanted, size, cap, batch)
-        self._commit(draft, replayed)
+        self._commit(writer, replayed)
         left_out = sum(lesson.number not in replayed.weights for lesson in lessons)
         aged_out = sum(lesson.number not in replayed.weights for lesson in in_force(stored + lessons)) - left_out
         return left_out, aged_out
 
-    def _rewrite(self, draft: Draft, stored: list[Lesson], wanted: list[Lesson]) -> Replayed:
+    def _rewrite(self, writer: Writer, stored: list[Lesson], wanted: list[Lesson]) -> Replayed:
         if len(wanted) - len(stored) < _WORTH_A_THREAD:
             replayed = replay(wanted)
-            draft.rewrite(stored, wanted)
+            writer.rewrite(stored, wanted)
         else:
             from hamwise.util.parallel import alongside
 
-            with alongside(lambda: draft.rewrite(stored, wanted)):
+            with alongside(lambda: writer.rewrite(stored, wanted)):
                 replayed = replay(wanted)
-        snapshot.write_snapshot(draft, replayed, self.learner)
+        snapshot.write_snapshot(writer, replayed, self.learner)
         if any(lesson.folder for lesson in (*stored, *wanted)):
-            self.sorter.rewrite(draft, stored, wanted)
+            self.folder_model.rewrite(writer, stored, wanted)
         return replayed
 
-    def _commit(self, draft: Draft, replayed: Replayed) -> None:
-        draft.commit()
-        self.adopt(replayed, draft.head)
+    def _commit(self, writer: Writer, replayed: Replayed) -> None:
+        writer.commit()
+        self.adopt(replayed, writer.head)
 
-    def _fold_tail(self, archive: Archive) -> None:
-        if archive.head.last - archive.head.snapshot > TAIL_LESSONS and archive.head.learner == self.learner:
-            draft, model = Draft(archive), self.follow(archive)
-            draft.pack()
-            folded = Replayed(model, self.schedule, snapshot.weights_of(archive))
-            snapshot.write_snapshot(draft, folded, self.learner, keep_steps=True)
-            draft.commit()
-            self.head = draft.head
+    def _fold_tail(self, reader: Reader) -> None:
+        if reader.head.last - reader.head.snapshot > TAIL_LESSONS and reader.head.learner == self.learner:
+            writer, model = Writer(reader), self.follow(reader)
+            writer.pack()
+            folded = Replayed(model, self.schedule, snapshot.weights_of(reader))
+            snapshot.write_snapshot(writer, folded, self.learner, keep_steps=True)
+            writer.commit()
+            self.head = writer.head
 
 
-def _outcomes(offers: Sequence[Offer], known: Mapping[bytes, Lesson]) -> list[Outcome]:
+def _outcomes(pending_lessons: Sequence[PendingLesson], known: Mapping[bytes, Lesson]) -> list[Outcome]:
     """Two offers may turn out to be one stored message; then the first counts."""
     outcomes: list[Outcome] = []
     met = set()
-    for offer in offers:
-        old = offer.known_as(known)
-        outcomes.append("known" if old and old.key in met else offer.outcome(old))
+    for pending in pending_lessons:
+        old = pending.known_as(known)
+        outcomes.append("known" if old and old.key in met else pending.outcome(old))
         met.add(old and old.key)
     return outcomes

@@ -3,7 +3,7 @@
 from threading import Lock
 
 from hamwise.errors import InputError
-from hamwise.models.user_model import Ledger
+from hamwise.models.user_model import UserModel
 from hamwise.store.backend import SHARED, Store
 
 _MOST_USERS = 2048
@@ -20,25 +20,25 @@ def user_key(name: str | None) -> str:
     return key
 
 
-class Ledgers:
+class ModelPool:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.shared = Ledger(store, SHARED)
+        self.shared = UserModel(store, SHARED)
         self.whole = False  # whether a user's first message loads all of their model
-        self._recent: dict[str, Ledger] = {}  # least recent first
+        self._recent: dict[str, UserModel] = {}  # least recent first
         self._lock = Lock()
 
-    def of(self, user: str) -> Ledger:
+    def of(self, user: str) -> UserModel:
         if user == SHARED:
             return self.shared
         with self._lock:
             if user not in self._recent:
                 self._make_room()
-                self._recent[user] = Ledger(self.store, user)
-            ledger = self._recent[user] = self._recent.pop(user)
-            return ledger
+                self._recent[user] = UserModel(self.store, user)
+            user_model = self._recent[user] = self._recent.pop(user)
+            return user_model
 
     def _make_room(self) -> None:
-        tokens = sum(len(ledger.model.table) for ledger in self._recent.values())
+        tokens = sum(len(user_model.model.table) for user_model in self._recent.values())
         while len(self._recent) >= _MOST_USERS or tokens > _MOST_TOKENS:
             tokens -= len(self._recent.pop(next(iter(self._recent))).model.table)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hamwise.engine.reasons import Reason, weighed_reasons
 from hamwise.filter import Filter
 from hamwise.journal.journal import heading
+from hamwise.journal.reasons import Reason, weighed_reasons
 from hamwise.reports.rendering import render
 from hamwise.results import Explanation, FolderExplanation, Passage
 

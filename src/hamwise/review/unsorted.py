@@ -8,11 +8,11 @@ from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from threading import Lock
 
-from hamwise.engine.reasons import reasons_for
 from hamwise.errors import HamwiseError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import KINDS, Entry, Kind, Page, Place
 from hamwise.journal.journal import COPY_BYTES, heading
+from hamwise.journal.reasons import reasons_for
 from hamwise.journal.records import KIND_OF
 from hamwise.mail import header_end, shown
 from hamwise.mailboxes import Stored

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from hamwise.message.stamp import REASON_FIELD
 from hamwise.senders.gtube import GTUBE, GTUBE_TOKENS, is_gtube
-from hamwise.senders.rules import Rule, Ruling, overrule, overrule_explanation, reason_fields, rule_of
+from hamwise.senders.rules import Rule, RuleMatch, overrule, overrule_explanation, reason_fields, rule_of
 
 if TYPE_CHECKING:
     from hamwise.message.addresses import parse_entry
     from hamwise.senders.lists import Senders, sender_hash
-    from hamwise.senders.records import ACCUSED, Book
+    from hamwise.senders.records import ACCUSED, SenderRecords
     from hamwise.senders.sent import SentMail
 
 __all__ = [
@@ -17,9 +17,9 @@ __all__ = [
     "GTUBE",
     "GTUBE_TOKENS",
     "REASON_FIELD",
-    "Book",
     "Rule",
-    "Ruling",
+    "RuleMatch",
+    "SenderRecords",
     "Senders",
     "SentMail",
     "is_gtube",

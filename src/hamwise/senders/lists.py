@@ -13,12 +13,12 @@ from hamwise.senders.records import (
     OWN,
     TRUST,
     WRITTEN_TO,
-    Book,
-    MemoryBook,
+    MemoryRecords,
+    SenderRecords,
     address_hash,
     names_for,
 )
-from hamwise.senders.rules import Ruling
+from hamwise.senders.rules import RuleMatch
 from hamwise.senders.sent import SentMail
 
 _DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
@@ -32,7 +32,7 @@ _TAUGHT_AS_SPAM = "a message from this address was taught as spam"
 class Senders:
     """An entry is an address or an @domain. Changes go to `own`, whose records win over those of `shared`."""
 
-    def __init__(self, own: Book, shared: Book | None = None) -> None:
+    def __init__(self, own: SenderRecords, shared: SenderRecords | None = None) -> None:
         self._own = own
         self._books = [own] if shared is None else [own, shared]
 
@@ -108,9 +108,9 @@ class Senders:
         ruling = self.ruling(message)
         return ruling is not None and ruling.verdict == "ham"
 
-    def ruling(self, message: Headed, tokens: bytes = b"") -> Ruling | None:
+    def ruling(self, message: Headed, tokens: bytes = b"") -> RuleMatch | None:
         """The rule that decides the message, if any does. GTUBE is sought in its `tokens`."""
-        return self._consider(message)[0] or (Ruling("gtube") if is_gtube(tokens) else None)
+        return self._consider(message)[0] or (RuleMatch("gtube") if is_gtube(tokens) else None)
 
     def notes(self, message: Headed) -> list[str]:
         """Why a sender who seems to be known was not trusted."""
@@ -119,9 +119,9 @@ class Senders:
 
     def snapshot(self) -> "Senders":
         """A copy in memory, which judges a batch with no round trips and can be forked."""
-        return Senders(*(MemoryBook(book.all()) for book in self._books))
+        return Senders(*(MemoryRecords(book.all()) for book in self._books))
 
-    def _consider(self, message: Headed) -> tuple[Ruling | None, str]:
+    def _consider(self, message: Headed) -> tuple[RuleMatch | None, str]:
         """A ruling, or else the doubt that stopped one."""
         books = [book for book in self._books if not book.empty()]
         if not (books and (header := header_of(message)) and (address := sender_of(header))):
@@ -135,7 +135,7 @@ class Senders:
                 if names.accused in found or names.accused in pages[0]:
                     doubt = _TAUGHT_AS_SPAM
                 else:
-                    ruling = Ruling("correspondent", address.decode())
+                    ruling = RuleMatch("correspondent", address.decode())
             if ruling := ruling or _entry_among(names.domains, found):
                 doubt = _doubt(ruling, header, address, any(names.own in page for page in pages))
                 return (None, doubt if ruling.verdict == "ham" else "") if doubt else (ruling, "")
@@ -167,14 +167,14 @@ def sender_hash(message: Headed) -> bytes:
     )
 
 
-def _entry_among(names: Iterable[bytes], found: Mapping[bytes, bytes]) -> Ruling | None:
+def _entry_among(names: Iterable[bytes], found: Mapping[bytes, bytes]) -> RuleMatch | None:
     for name in names:
         if name in found:
-            return Ruling("trusted" if found[name] == TRUST else "blocked", name.removeprefix(ENTRY).decode())
+            return RuleMatch("trusted" if found[name] == TRUST else "blocked", name.removeprefix(ENTRY).decode())
     return None
 
 
-def _doubt(ruling: Ruling, header: Entity, address: bytes, is_own: bool) -> str:
+def _doubt(ruling: RuleMatch, header: Entity, address: bytes, is_own: bool) -> str:
     """Why a ruling does not hold for this message."""
     by_domain = ruling.entry.startswith("@")
     if ruling.rule == "blocked":

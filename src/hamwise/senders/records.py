@@ -18,7 +18,7 @@ OWN: Final = b"own:"
 ACCUSED: Final = b"accused:"  # kept by the store, for as long as a spam lesson from that address is in force
 
 
-class Book(Protocol):
+class SenderRecords(Protocol):
     """One user's records, or the shared ones."""
 
     def get(self, names: Collection[bytes]) -> Mapping[bytes, bytes]:
@@ -33,7 +33,7 @@ class Book(Protocol):
         """Cheap, as it is asked for every message."""
 
 
-class MemoryBook:
+class MemoryRecords:
     def __init__(self, records: Mapping[bytes, bytes]) -> None:
         self._records = dict(records)
 

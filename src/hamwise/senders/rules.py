@@ -19,7 +19,7 @@ _RULES = {reason: rule for rule, reason in _REASONS.items()}
 _CERTAIN = 100.0  # log-odds beyond any cut-off, yet small enough for a caller's exp()
 
 
-class Ruling(NamedTuple):
+class RuleMatch(NamedTuple):
     rule: Rule
     entry: str = ""  # the address or @domain that matched
 
@@ -28,7 +28,7 @@ class Ruling(NamedTuple):
         return "spam" if self.rule in ("blocked", "gtube") else "ham"
 
 
-def overrule(result: Result, ruling: Ruling | None) -> Result:
+def overrule(result: Result, ruling: RuleMatch | None) -> Result:
     if ruling is None:
         return result
     if ruling.verdict == "spam":
@@ -36,7 +36,7 @@ def overrule(result: Result, ruling: Ruling | None) -> Result:
     return Result("ham", 0.0, min(result.score, -_CERTAIN), _REASONS[ruling.rule])
 
 
-def overrule_explanation(explanation: Explanation, ruling: Ruling | None) -> Explanation:
+def overrule_explanation(explanation: Explanation, ruling: RuleMatch | None) -> Explanation:
     """The model's clues stay, and the rule is one more, which makes up the difference."""
     if ruling is None:
         return explanation

@@ -39,22 +39,22 @@ class Edits:
 
     def __init__(self) -> None:
         self.cleared: set[str] = set()
-        self.deleted: dict[str, list[Any]] = {shelf: [] for shelf in NUMBERED + NAMED}
-        self.put: dict[str, MutableMapping[Any, bytes]] = {shelf: {} for shelf in NUMBERED + NAMED}
+        self.deleted: dict[str, list[Any]] = {table_name: [] for table_name in NUMBERED + NAMED}
+        self.put: dict[str, MutableMapping[Any, bytes]] = {table_name: {} for table_name in NUMBERED + NAMED}
         self.put[BUNDLES] = Spool()
 
 
-class Shelves(Protocol):
+class Session(Protocol):
     """One user's data. Values are as they were found: the caller checks them."""
 
     @property
     def head(self) -> bytes:
         """Empty if the user has nothing."""
 
-    def get(self, shelf: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         """Those that exist."""
 
-    def all(self, shelf: str) -> Mapping[Any, bytes]: ...
+    def all(self, table_name: str) -> Mapping[Any, bytes]: ...
 
     def latest_head(self) -> bytes:
         """It differs from `head` if the store cannot hold its data still, and a writer came by."""
@@ -68,7 +68,7 @@ class Store(Protocol):
     remote: bool  # whether asking for news is too slow to do for every message
     private: bool  # whether it lives in this process alone
 
-    def session(self, user: str, *, write: bool = False, wait: bool = True) -> AbstractContextManager[Shelves]: ...
+    def session(self, user: str, *, write: bool = False, wait: bool = True) -> AbstractContextManager[Session]: ...
 
     def revision(self) -> object:
         """Equal to an earlier answer only if nothing has changed since. Far cheaper than a session; never waits."""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from hamwise.kernel.kinds import TOKEN_BYTES
 from hamwise.store.backend import NUMBERS, Edits, Name, damaged
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson
-from hamwise.store.writer import Draft
+from hamwise.store.writer import Writer
 
 REDIS_KEYS = ("tokens", "latest", "pages")  # those that format 2 does not have
 
@@ -35,17 +35,17 @@ class Converted:
         self.head, self.edits, self.old_head = b"", Edits(), old_head
         try:
             if old_head:
-                draft = Draft(Archive(self, user, location))
-                self._convert(draft, _Head(*struct.unpack_from("<6q", old_head)), list(lessons))
+                writer = Writer(Reader(self, user, location))
+                self._convert(writer, _Head(*struct.unpack_from("<6q", old_head)), list(lessons))
         except (ValueError, TypeError, AttributeError, struct.error):
             raise damaged(location) from None
 
-    def get(self, shelf: str, names: Collection[Name]) -> Mapping[Name, bytes]:
-        values = self.edits.put[shelf]
+    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+        values = self.edits.put[table_name]
         return {name: values[name] for name in names if name in values}
 
-    def all(self, shelf: str) -> Mapping[Any, bytes]:
-        return self.edits.put[shelf]
+    def all(self, table_name: str) -> Mapping[Any, bytes]:
+        return self.edits.put[table_name]
 
     def latest_head(self) -> bytes:
         return self.head
@@ -54,15 +54,15 @@ class Converted:
         self.head, self.edits = head, edits
 
     @staticmethod
-    def _convert(draft: Draft, old: _Head, lessons: list[Lesson]) -> None:
+    def _convert(writer: Writer, old: _Head, lessons: list[Lesson]) -> None:
         if not lessons or lessons[-1].number != old.last or any(one.length % TOKEN_BYTES for one in lessons):
             raise ValueError("lessons are missing or cut short")
-        draft.reach(lessons[-1])
-        draft.rewrite([], lessons)
+        writer.reach(lessons[-1])
+        writer.rewrite([], lessons)
         # Format 1 did not store the cap, but a model larger than the default shows that its owner had raised it.
         size = int((old.lesson_bytes + old.snapshot_bytes) * _SLACK)
-        draft.set(edition=old.fit, cap=size if size > _DEFAULT_CAP else 0)
-        draft.commit()
+        writer.set(edition=old.fit, cap=size if size > _DEFAULT_CAP else 0)
+        writer.commit()
 
 
 def from_sqlite(connection: sqlite3.Connection, table: str, model: int) -> Iterable[Lesson]:
@@ -79,15 +79,17 @@ def from_sqlite(connection: sqlite3.Connection, table: str, model: int) -> Itera
 
 def from_redis(records: Mapping[int, bytes], tokens: Mapping[int, bytes]) -> Iterable[Lesson]:
     for number, record in sorted(records.items()):
-        key, spam, alone, batch, time, least_weight, _, aged = _REDIS_LESSON.unpack_from(record)
+        key, spam, is_correction, batch, time, least_weight, _, aged = _REDIS_LESSON.unpack_from(record)
         if not aged and number not in tokens:
             raise ValueError("a lesson has lost its tokens")
         origin, length = record[_REDIS_LESSON.size :].decode(), None if aged else len(tokens[number])
-        yield _lesson(number, tokens.__getitem__, key, spam, alone, batch, time, origin, least_weight, length)
+        yield _lesson(number, tokens.__getitem__, key, spam, is_correction, batch, time, origin, least_weight, length)
 
 
 def _lesson(number: int, source: Any, *fields: Any) -> Lesson:
     """When the mail arrived was not stored, so the time of teaching stands in."""
-    key, spam, alone, batch, time, origin, least_weight, length = fields
-    lesson = Lesson(number, source, key, bool(spam), bool(alone), batch, time, time, origin, length or 0, least_weight)
+    key, spam, is_correction, batch, time, origin, least_weight, length = fields
+    lesson = Lesson(
+        number, source, key, bool(spam), bool(is_correction), batch, time, time, origin, length or 0, least_weight
+    )
     return lesson._replace(aged_by=_LONG_AGO, kept=False) if length is None else lesson

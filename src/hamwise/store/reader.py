@@ -15,24 +15,24 @@ from hamwise.store.backend import (
     SENDERS,
     ConflictError,
     Name,
-    Shelves,
+    Session,
     StaleError,
     damaged,
 )
-from hamwise.store.records import BUNDLE_LESSONS, LOOSE, PRESENT, Head, Lesson, accused_by, keys_of, unseal
+from hamwise.store.records import BUNDLE_LESSONS, LOOSE, PRESENT, Lesson, Manifest, accused_by, keys_of, unseal
 
 _UNSEALABLE = (ValueError, TypeError)  # damage can also turn a value into a number
 
 
-class Archive:
+class Reader:
     """Good for one session, as are the `tokens` of the lessons that it gives."""
 
-    def __init__(self, shelves: Shelves, user: str, location: str) -> None:
-        self.shelves, self.user, self.location = shelves, user, location
+    def __init__(self, session: Session, user: str, location: str) -> None:
+        self.session, self.user, self.location = session, user, location
         self._bundles: dict[int, bytes] = {}
         self._fetching = Lock()  # a large batch is fitted and packed at the same time
         try:
-            self.head = Head.unpack(user, shelves.head)
+            self.head = Manifest.unpack(user, session.head)
         except _UNSEALABLE:
             raise damaged(location) from None
 
@@ -42,8 +42,8 @@ class Archive:
         numbers = sorted(number for number in records if number <= self.head.last)
         if len(numbers) != self.head.lessons:
             self.fail(LESSONS)
-        if (now := self.shelves.latest_head()) != self.shelves.head and (
-            Head.unpack(self.user, now).edition != self.head.edition
+        if (now := self.session.latest_head()) != self.session.head and (
+            Manifest.unpack(self.user, now).edition != self.head.edition
         ):
             raise ConflictError(self.location)
         return [Lesson.unpack(number, self.tokens, records[number]) for number in numbers]
@@ -94,45 +94,45 @@ class Archive:
         return lessons
 
     def verify_indexes(self, lessons: list[Lesson]) -> None:
-        for shelf, wanted in ((KEYS, keys_of(lessons)), (ACCUSED, accused_by(lessons))):
-            if {name: int(value) for name, value in self.everything(shelf).items()} != wanted:
-                self.fail(shelf)
+        for table_name, wanted in ((KEYS, keys_of(lessons)), (ACCUSED, accused_by(lessons))):
+            if {name: int(value) for name, value in self.everything(table_name).items()} != wanted:
+                self.fail(table_name)
 
-    def need(self, shelf: str, numbers: Collection[int], salt: int = 0) -> dict[int, bytes]:
-        found = self.get(shelf, numbers, salt)
+    def need(self, table_name: str, numbers: Collection[int], salt: int = 0) -> dict[int, bytes]:
+        found = self.get(table_name, numbers, salt)
         if len(found) != len(numbers):
-            self.fail(shelf)
+            self.fail(table_name)
         return found
 
-    def get(self, shelf: str, names: Collection[Name], salt: int = 0) -> dict[Name, bytes]:
-        return self._checked(shelf, self.shelves.get(shelf, names), salt) if names and self.head.stamp else {}
+    def get(self, table_name: str, names: Collection[Name], salt: int = 0) -> dict[Name, bytes]:
+        return self._checked(table_name, self.session.get(table_name, names), salt) if names and self.head.stamp else {}
 
-    def look_up(self, shelf: str, names: Collection[bytes]) -> dict[bytes, bytes]:
+    def look_up(self, table_name: str, names: Collection[bytes]) -> dict[bytes, bytes]:
         """Those names of a named shelf that exist."""
-        return self._present(shelf, self.get(shelf, [PRESENT, *names]))
+        return self._present(table_name, self.get(table_name, [PRESENT, *names]))
 
-    def everything(self, shelf: str) -> dict[bytes, bytes]:
+    def everything(self, table_name: str) -> dict[bytes, bytes]:
         """All of a named shelf."""
-        return self._present(shelf, self._all(shelf))
+        return self._present(table_name, self._all(table_name))
 
-    def fail(self, shelf: str) -> NoReturn:
+    def fail(self, table_name: str) -> NoReturn:
         """Something on this shelf is missing or wrong."""
-        if self.shelves.latest_head() != self.shelves.head:
+        if self.session.latest_head() != self.session.head:
             raise ConflictError(self.location)
-        if shelf in DERIVED:
-            raise StaleError(f"{self.location} has a damaged {shelf} table; run 'hamwise status' as its owner")
+        if table_name in DERIVED:
+            raise StaleError(f"{self.location} has a damaged {table_name} table; run 'hamwise status' as its owner")
         raise damaged(self.location)
 
-    def _present(self, shelf: str, records: dict[bytes, bytes]) -> dict[bytes, bytes]:
+    def _present(self, table_name: str, records: dict[bytes, bytes]) -> dict[bytes, bytes]:
         if records.pop(PRESENT, None) is None and self.head.stamp:
-            self.fail(shelf)
+            self.fail(table_name)
         return records
 
-    def _all(self, shelf: str) -> dict[Any, bytes]:
-        return self._checked(shelf, self.shelves.all(shelf), 0) if self.head.stamp else {}
+    def _all(self, table_name: str) -> dict[Any, bytes]:
+        return self._checked(table_name, self.session.all(table_name), 0) if self.head.stamp else {}
 
-    def _checked(self, shelf: str, found: Mapping[Name, bytes], salt: int) -> dict[Name, bytes]:
+    def _checked(self, table_name: str, found: Mapping[Name, bytes], salt: int) -> dict[Name, bytes]:
         try:
             return {name: unseal(name, sealed, salt) for name, sealed in found.items()}
         except _UNSEALABLE:
-            self.fail(shelf)
+            self.fail(table_name)

@@ -23,7 +23,7 @@ class Lesson(NamedTuple):
     source: Callable[[int], bytes]  # of its tokens, by its number
     key: bytes  # the message's identity; the latest lesson of a key replaces the earlier ones
     spam: bool
-    alone: bool  # taught by itself, so trusted
+    is_correction: bool  # taught by itself, so trusted
     batch: int  # shared by the lessons that were taught together
     time: float  # of teaching
     arrived: float
@@ -44,23 +44,25 @@ class Lesson(NamedTuple):
         folder = self.folder.encode()
         numbers = self.batch, self.time, self.arrived, self.least_weight, self.aged_by, self.length
         lengths = len(self.sender), len(self.aliases), len(folder)
-        fixed = _LESSON.pack(self.key, self.spam, self.alone, self.kept, *numbers, *lengths)
+        fixed = _LESSON.pack(self.key, self.spam, self.is_correction, self.kept, *numbers, *lengths)
         return b"".join((fixed, self.sender, *self.aliases, folder, self.origin.encode()))
 
     @classmethod
     def unpack(cls, number: int, source: Callable[[int], bytes], record: bytes) -> "Lesson":
-        key, spam, alone, kept, batch, time, arrived, least, aged_by, length, *lengths = _LESSON.unpack_from(record)
+        key, spam, is_correction, kept, batch, time, arrived, least, aged_by, length, *lengths = _LESSON.unpack_from(
+            record
+        )
         sender_end = _LESSON.size + lengths[0]
         aliases_end = sender_end + lengths[1] * _KEY_BYTES
         folder_end = aliases_end + lengths[2]
         sender = record[_LESSON.size : sender_end]
         aliases = tuple(record[at : at + _KEY_BYTES] for at in range(sender_end, aliases_end, _KEY_BYTES))
         folder, origin = record[aliases_end:folder_end].decode(), record[folder_end:].decode()
-        first = number, source, key, spam, alone, batch, time, arrived, origin, length
+        first = number, source, key, spam, is_correction, batch, time, arrived, origin, length
         return cls(*first, least, folder, sender, aliases, aged_by, kept)
 
 
-class Head(NamedTuple):
+class Manifest(NamedTuple):
     stamp: int = 0  # new at every change
 
     edition: int = 0  # new whenever anything but adding happens to the lessons
@@ -97,7 +99,7 @@ class Head(NamedTuple):
         return seal(user.encode(), _HEAD.pack(*self))
 
     @classmethod
-    def unpack(cls, user: str, stored: bytes) -> "Head":
+    def unpack(cls, user: str, stored: bytes) -> "Manifest":
         return cls._make(_HEAD.unpack(unseal(user.encode(), stored))) if stored else cls()
 
 

@@ -9,7 +9,7 @@ from hamwise.errors import StoreError
 _IN_MEMORY = 32 << 20  # bytes: the tokens of about 8,000 messages
 
 
-class Tape:
+class SpillBuffer:
     """One buffer and not many small ones, as only that goes back to the system when it is let go."""
 
     def __init__(self, in_memory: int = _IN_MEMORY) -> None:
@@ -52,7 +52,7 @@ class Tape:
 class _Kept:
     __slots__ = ("length", "offset", "tape")  # a batch has one for each message
 
-    def __init__(self, tape: Tape, offset: int, length: int) -> None:
+    def __init__(self, tape: SpillBuffer, offset: int, length: int) -> None:
         self.tape, self.offset, self.length = tape, offset, length
 
     def __call__(self) -> bytes:
@@ -63,7 +63,7 @@ class Spool(MutableMapping[int, bytes]):
     """By number, for bundles."""
 
     def __init__(self) -> None:
-        self._tape = Tape(_IN_MEMORY // 2)  # bundled tokens take half the room
+        self._tape = SpillBuffer(_IN_MEMORY // 2)  # bundled tokens take half the room
         self._values: dict[int, Callable[[], bytes]] = {}
 
     def __setitem__(self, number: int, value: bytes) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hamwise.kernel import native
 from hamwise.store.backend import ACCUSED, BUNDLES, KEYS, LESSONS, NAMED, NUMBERED, SENDERS, Edits
-from hamwise.store.reader import Archive
+from hamwise.store.reader import Reader
 from hamwise.store.records import (
     BUNDLE_LESSONS,
     LOOSE,
@@ -26,33 +26,33 @@ def row_bytes(lesson: Lesson) -> int:
     return _ROW_BYTES + len(lesson.origin) + len(lesson.folder)
 
 
-class Draft:
-    def __init__(self, archive: Archive) -> None:
-        self.archive, self.head, self.edits = archive, archive.head._replace(copying=False), Edits()
+class Writer:
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.head, self.edits = reader, reader.head._replace(copying=False), Edits()
         if not self.head.stamp:
-            for shelf in NUMBERED + NAMED:
-                self.clear(shelf)
+            for table_name in NUMBERED + NAMED:
+                self.clear(table_name)
 
     def set(self, **fields: Any) -> None:
         self.head = self.head._replace(**fields)
 
-    def put(self, shelf: str, name: int | bytes, value: bytes, salt: int = 0) -> None:
-        self.edits.put[shelf][name] = seal(name, value, salt)
+    def put(self, table_name: str, name: int | bytes, value: bytes, salt: int = 0) -> None:
+        self.edits.put[table_name][name] = seal(name, value, salt)
 
-    def put_all(self, shelf: str, values: Mapping[int, bytes], salt: int) -> None:
-        self.edits.put[shelf].update({number: seal(number, value, salt) for number, value in values.items()})
+    def put_all(self, table_name: str, values: Mapping[int, bytes], salt: int) -> None:
+        self.edits.put[table_name].update({number: seal(number, value, salt) for number, value in values.items()})
 
-    def clear(self, shelf: str) -> None:
-        self.edits.cleared.add(shelf)
-        self.edits.put[shelf].clear()
-        if shelf in NAMED:
-            self.put(shelf, PRESENT, b"")
+    def clear(self, table_name: str) -> None:
+        self.edits.cleared.add(table_name)
+        self.edits.put[table_name].clear()
+        if table_name in NAMED:
+            self.put(table_name, PRESENT, b"")
 
     def commit(self) -> None:
         """A user who is left with nothing is erased."""
         self.set(stamp=random_id())
         has_anything = self.head.lessons or self.head.senders or self.head.cap
-        self.archive.shelves.commit(self.head.pack(self.archive.user) if has_anything else b"", self.edits)
+        self.reader.session.commit(self.head.pack(self.reader.user) if has_anything else b"", self.edits)
 
     def append(self, lessons: Sequence[Lesson], replaced: Sequence[Lesson]) -> None:
         """Add lessons without reading the others. `replaced` are those that stood for the same messages."""
@@ -62,7 +62,7 @@ class Draft:
             self.put(BUNDLES, LOOSE + lesson.number, lesson.tokens)
         self._index(KEYS, {}, keys_of(lessons))
         gained, lost = accused_by(lessons), accused_by(replaced)
-        before = {name: int(count) for name, count in self.archive.look_up(ACCUSED, gained | lost).items()}
+        before = {name: int(count) for name, count in self.reader.look_up(ACCUSED, gained | lost).items()}
         self._index(ACCUSED, before, Counter(before) + gained - lost)
         classes = Counter(lesson.spam for lesson in lessons)
         classes.subtract(lesson.spam for lesson in replaced if not lesson.aged_by)
@@ -80,19 +80,19 @@ class Draft:
 
     def pack(self) -> None:
         """Move the loose tokens into bundles."""
-        archive, head = self.archive, self.head
-        size = head.token_bytes - sum(len(archive.bundle(name)) for name in archive.loose())
+        reader, head = self.reader, self.head
+        size = head.token_bytes - sum(len(reader.bundle(name)) for name in reader.loose())
         for name in range((head.packed + 1) // BUNDLE_LESSONS, head.last // BUNDLE_LESSONS + 1):
             first = name * BUNDLE_LESSONS
-            old = archive.get(BUNDLES, [name]).get(name, b"")
-            members = () if old else archive.get(LESSONS, range(first, head.packed + 1))
-            if any(lesson.kept for lesson in archive.numbered(members).values()):
-                archive.fail(BUNDLES)  # or the new bundle would hide the loss
+            old = reader.get(BUNDLES, [name]).get(name, b"")
+            members = () if old else reader.get(LESSONS, range(first, head.packed + 1))
+            if any(lesson.kept for lesson in reader.numbered(members).values()):
+                reader.fail(BUNDLES)  # or the new bundle would hide the loss
             tokens = native.unpack_bundle(old) if old else []
             tokens += [b""] * (head.packed + 1 - first - len(tokens))
-            tokens += map(archive.tokens, range(first + len(tokens), min(first + BUNDLE_LESSONS, head.last + 1)))
+            tokens += map(reader.tokens, range(first + len(tokens), min(first + BUNDLE_LESSONS, head.last + 1)))
             size += self._put_bundle(name, tokens) - len(old)
-        self.edits.deleted[BUNDLES] += archive.loose()
+        self.edits.deleted[BUNDLES] += reader.loose()
         self.set(packed=head.last, token_bytes=size)
 
     def rewrite(self, stored: Sequence[Lesson], wanted: Sequence[Lesson]) -> None:
@@ -121,33 +121,33 @@ class Draft:
         )
 
     def reindex(self, lessons: Sequence[Lesson]) -> None:
-        for shelf, index in ((KEYS, keys_of(lessons)), (ACCUSED, accused_by(lessons))):
-            self.clear(shelf)
-            self._index(shelf, {}, index)
+        for table_name, index in ((KEYS, keys_of(lessons)), (ACCUSED, accused_by(lessons))):
+            self.clear(table_name)
+            self._index(table_name, {}, index)
         self.set(senders_edition=random_id())
 
     def change_senders(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
-        existing = self.archive.look_up(SENDERS, {*puts, *deletes}).keys()
+        existing = self.reader.look_up(SENDERS, {*puts, *deletes}).keys()
         self.edits.deleted[SENDERS] += deletes
         for name, value in puts.items():
             self.put(SENDERS, name, value)
         self.set(senders=self.head.senders + len(puts) - len(existing), senders_edition=random_id())
 
-    def _index(self, shelf: str, before: Mapping[bytes, int], after: Mapping[bytes, int]) -> None:
-        self.edits.deleted[shelf] += before.keys() - after.keys()
+    def _index(self, table_name: str, before: Mapping[bytes, int], after: Mapping[bytes, int]) -> None:
+        self.edits.deleted[table_name] += before.keys() - after.keys()
         for name, number in after.items():
             if before.get(name) != number:
-                self.put(shelf, name, b"%d" % number)
-        if shelf == ACCUSED and before.keys() != after.keys():
+                self.put(table_name, name, b"%d" % number)
+        if table_name == ACCUSED and before.keys() != after.keys():
             self.set(senders_edition=random_id())
 
     def _rebundle(self, before: Mapping[int, dict[int, Lesson]], after: Mapping[int, dict[int, Lesson]]) -> int:
         """Gives the size of all bundles."""
-        self.edits.deleted[BUNDLES] += [*self.archive.loose(), *before.keys() - after.keys()]
+        self.edits.deleted[BUNDLES] += [*self.reader.loose(), *before.keys() - after.keys()]
         size = 0
         for name, members in after.items():
             if members.keys() == before.get(name, {}).keys() and members[max(members)].number <= self.head.packed:
-                size += len(self.archive.bundle(name))
+                size += len(self.reader.bundle(name))
             else:
                 places = range(max(members) + 1)
                 size += self._put_bundle(name, [members[at].tokens if at in members else b"" for at in places])

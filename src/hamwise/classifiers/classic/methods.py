@@ -12,7 +12,7 @@ from hamwise.errors import InputError
 from hamwise.kernel import kinds
 from hamwise.message.tokens import Reading
 from hamwise.models.replay import Weighed
-from hamwise.models.user_model import Ledger
+from hamwise.models.user_model import UserModel
 from hamwise.textbook import classic
 from hamwise.textbook.classic import Counts, Weighing
 from hamwise.textbook.smoothing import Likelihood, Priors, Smoothing, checked_priors, prior_likelihoods
@@ -60,8 +60,8 @@ class Classic:
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         return spam, ham
 
-    def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> WordJudge:
-        counts = WordCounts([ledger.current(tokens) for ledger in ledgers])
+    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> WordJudge:
+        counts = WordCounts([user_model.current(tokens) for user_model in user_models])
         return WordJudge(counts, lambda words: self._weigh(words, counts))
 
     def _weigh(self, words: Sequence[bytes], counts: WordCounts) -> Weighing:
@@ -126,11 +126,11 @@ class EventModel(Classic):
     def __init__(self, smoothing: str = "laplace", prior: str | float = "learned") -> None:
         self._smoothing = Smoothing.parse(smoothing)
         self._priors = _priors(prior)
-        self._vocabularies: WeakKeyDictionary[Ledger, Vocabulary] = WeakKeyDictionary()
+        self._vocabularies: WeakKeyDictionary[UserModel, Vocabulary] = WeakKeyDictionary()
 
-    def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> WordJudge:
-        counts = WordCounts([ledger.current() for ledger in ledgers])
-        vocabulary = self._vocabularies[ledgers[-1]] = self._followed(ledgers, counts)
+    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> WordJudge:
+        counts = WordCounts([user_model.current() for user_model in user_models])
+        vocabulary = self._vocabularies[user_models[-1]] = self._followed(user_models, counts)
 
         def weigh(words: Sequence[bytes]) -> Weighing:
             nonlocal vocabulary
@@ -144,12 +144,12 @@ class EventModel(Classic):
     def _apply(self, words: Sequence[Counts], lessons: Counts, priors: ByClass, vocabulary: Vocabulary) -> Weighing:
         raise NotImplementedError
 
-    def _followed(self, ledgers: Sequence[Ledger], counts: WordCounts) -> Vocabulary:
+    def _followed(self, user_models: Sequence[UserModel], counts: WordCounts) -> Vocabulary:
         """The last vocabulary, brought up to date by the lessons since; a new one only if the model is new."""
-        last = self._vocabularies.get(ledgers[-1])
+        last = self._vocabularies.get(user_models[-1])
         if last and last.extents == counts.extents:
             return last
-        gained = [_lessons_since(*pair) for pair in zip(ledgers, last.extents, strict=True)] if last else []
+        gained = [_lessons_since(*pair) for pair in zip(user_models, last.extents, strict=True)] if last else []
         with counts.held():
             return (last and last.after(counts, gained)) or Vocabulary.survey(counts, self._smoothing)
 
@@ -196,8 +196,8 @@ def _priors(prior: object) -> Priors:
     return {"spam": float(prior), "ham": 1 - float(prior)}
 
 
-def _lessons_since(ledger: Ledger, extent: Extent) -> list[Weighed]:
+def _lessons_since(user_model: UserModel, extent: Extent) -> list[Weighed]:
     """Nothing, which leads to a new survey, unless all that has happened since is a few new lessons."""
     gained = extent.model.table.changes - extent.changes
-    steps = list(ledger.recent)[-gained:] if gained and ledger.model is extent.model else []
+    steps = list(user_model.recent)[-gained:] if gained and user_model.model is extent.model else []
     return [] if any(step.withdrawn for step in steps) else [step.added for step in steps]

@@ -84,7 +84,7 @@ def follow(model: FolderModel, changes: Iterable[Change]) -> list[Step]:
     for lesson, joins in changes:
         tokens, folder = model.heeded(lesson.tokens), model.number(lesson.folder)
         (model.add if joins else model.withdraw)(tokens, folder)
-        pushes = training.weigh(model, tokens, folder, alone=lesson.alone) if joins else []
+        pushes = training.weigh(model, tokens, folder, is_correction=lesson.is_correction) if joins else []
         steps.append(Step(lesson.folder, joins, tokens, pushes))
         model.steps += 1
     return steps

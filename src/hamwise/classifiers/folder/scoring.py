@@ -12,7 +12,7 @@ _NO_RIVAL = 0.5  # a lone folder has been told from nothing
 _FAINTEST = 1e-300
 
 
-class Filer(NamedTuple):
+class FolderScorer(NamedTuple):
     """A folder model as a Filter uses it: folders have names, and tokens need not have been heeded."""
 
     model: FolderModel
@@ -84,8 +84,8 @@ def _clues(model: FolderModel, tokens: bytes, folder: int, rival: int) -> Iterat
         token = tokens[at : at + TOKEN_BYTES]
         lessons = model.table.lessons(token)
         if folder in lessons or rival in lessons:
-            alone = model.evidence(token)._replace(scale=whole.scale, sender_scale=whole.sender_scale)
-            scores = alone.scores(model.slopes)
+            is_correction = model.evidence(token)._replace(scale=whole.scale, sender_scale=whole.sender_scale)
+            scores = is_correction.scores(model.slopes)
             yield lessons.get(folder, 0), lessons.get(rival, 0), scores[folder] - scores[rival]
         else:
             yield 0, 0, 0.0

@@ -27,7 +27,7 @@ class Example(Protocol):
     @property
     def folder(self) -> str: ...
     @property
-    def alone(self) -> bool: ...
+    def is_correction(self) -> bool: ...
     @property
     def arrived(self) -> float: ...
 
@@ -44,16 +44,16 @@ def fit(examples: Sequence[Example]) -> FolderModel:
     for tokens, folder in unsettled + _teach(model, latest):
         _study(model, tokens, folder)
     for example in examples:
-        if example.alone:
+        if example.is_correction:
             _correct(model, model.heeded(example.tokens), model.numbers[example.folder])
     model.fitted = model.lessons.copy()
     return model
 
 
-def weigh(model: FolderModel, tokens: bytes, folder: int, *, alone: bool) -> Pushes:
+def weigh(model: FolderModel, tokens: bytes, folder: int, *, is_correction: bool) -> Pushes:
     """Study a lesson that was added after the fit. Gives the sum of its pushes."""
     total: dict[int, int] = {}
-    for pushed, amount in [*_study(model, tokens, folder), *(_correct(model, tokens, folder) if alone else ())]:
+    for pushed, amount in [*_study(model, tokens, folder), *(_correct(model, tokens, folder) if is_correction else ())]:
         total[pushed] = total.get(pushed, 0) + amount
     return list(total.items())
 

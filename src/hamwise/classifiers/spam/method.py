@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hamwise.classifiers.method import Breakdown
 from hamwise.classifiers.spam.scoring import Scorer
-from hamwise.models.user_model import Ledger
+from hamwise.models.user_model import UserModel
 
 _UNLIKE = "the message is unlike the mail that has been learned, so its clues count for less"
 _WORTH_A_NOTE = 0.75  # of the score kept
@@ -35,6 +35,6 @@ class Default:
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         return spam, ham
 
-    def judge(self, ledgers: Sequence[Ledger], tokens: bytes | None) -> DefaultJudge:
-        *shared, own = (ledger.current(tokens) for ledger in ledgers)
+    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> DefaultJudge:
+        *shared, own = (user_model.current(tokens) for user_model in user_models)
         return DefaultJudge(Scorer.for_user(own, shared[0] if shared else None))

@@ -26,7 +26,7 @@ def fit(examples: Sequence[Example]) -> tuple[Model, list[int]]:
     ham, spam = ([held_out[place] for place in order if examples[place].spam == label] for label in (False, True))
     model.calibration = calibrate(ham, spam)
     for place, example in enumerate(examples):
-        if example.alone and ham and spam:
+        if example.is_correction and ham and spam:
             weights[place] += _correct_again(model, example, held_out[place])
     return model, weights
 
@@ -41,7 +41,7 @@ def weigh_batch(model: Model, batch: Sequence[Example]) -> list[int]:
         tokens, spam = example.tokens, example.spam
         evidence = scorer.evidence(tokens)
         weight = max(round(UNIT * _surprise(evidence, spam)), example.least_weight)
-        if example.alone and all(model.lessons) and not is_right(scorer.calibration.log_odds(evidence), spam):
+        if example.is_correction and all(model.lessons) and not is_right(scorer.calibration.log_odds(evidence), spam):
             weight = enough_weight(scorer, tokens, spam, lessons=1, start=weight)
         if earlier:
             earlier.add(tokens, spam, 1, weight)
@@ -73,7 +73,7 @@ def _weigh(model: Model, example: Example, opinion: Curve) -> tuple[int, Evidenc
     """Add a lesson's weight. Gives the evidence too: by all other lessons' plain counts, and the weights so far."""
     tokens, spam = example.tokens, example.spam
     evidence = Scorer(model).evidence(tokens, _LEFT_OUT[spam])
-    trust = 1 if example.alone else _trust(evidence, spam, opinion)
+    trust = 1 if example.is_correction else _trust(evidence, spam, opinion)
     weight = max(round(UNIT * _surprise(evidence, spam) * trust), example.least_weight)
     if weight:
         model.add(tokens, spam, 0, weight)

@@ -8,10 +8,10 @@ from typing import Any
 from imapclient import DELETED, SEEN
 
 from hamwise.accounts.errors import LaterError, RefusedError, TemporaryError
-from hamwise.imap.client.connection import Answer, Line
+from hamwise.imap.client.connection import Answer, Connection
 from hamwise.imap.client.fetch import Fetcher, Items, section
 from hamwise.imap.client.imapclient_fixes import Client
-from hamwise.imap.sync.records import DAY, INBOX, MARK_FIELDS, Cursor, Listed, Sighting, mark_of
+from hamwise.imap.sync.records import DAY, INBOX, MARK_FIELDS, FolderInfo, FolderStatus, MessageInfo, mark_of
 from hamwise.mail import limits
 
 WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
@@ -25,18 +25,18 @@ _BEGINNING = (f"BODY.PEEK[HEADER]<0.{limits.PART_BYTES}>", f"BODY.PEEK[TEXT]<0.{
 Criteria = list[Any]
 
 
-class Mailbox:
+class ImapSession:
     """A logged-in connection. UIDs refer to the folder that was opened last."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: Connection) -> None:
         self._line, self._fetcher = line, Fetcher(line)
-        self.patience = line.patience
+        self.backoff = line.backoff
         self._folder, self._messages = "", 0
 
     def can(self, capability: str) -> bool:
         return bool(self._line.ask("list its capabilities", lambda client: client.has_capability(capability)))
 
-    def folders(self) -> list[Listed]:
+    def folders(self) -> list[FolderInfo]:
         """The owner's own: what other people do in shared folders is no lesson."""
         spaces = self._line.ask("list the folders", Client.namespace)[1:] if self.can("NAMESPACE") else ()
         foreign = tuple(prefix for space in spaces for prefix, _ in space or () if prefix)
@@ -46,16 +46,16 @@ class Mailbox:
         self._line.ask(f"make the folder {folder}", lambda client: client.create_folder(folder), retries=0)
         self._line.ask(f"subscribe to {folder}", lambda client: client.subscribe_folder(folder))
 
-    def peek(self, folder: str) -> Cursor:
+    def peek(self, folder: str) -> FolderStatus:
         return self._about(folder, "describe", Client.cursor)
 
-    def open(self, folder: str, *, write: bool = False) -> Cursor:
+    def open(self, folder: str, *, write: bool = False) -> FolderStatus:
         self._line.opened = None
         status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
         self._folder, self._messages, validity = folder, status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
         self._line.opened = folder, write, validity
         next_uid = status.get(b"UIDNEXT") or max(self.search(["UID", "*"]), default=0) + 1
-        return Cursor(validity, next_uid, self._messages)
+        return FolderStatus(validity, next_uid, self._messages)
 
     def search(self, criteria: Criteria) -> list[int]:
         """In ascending order."""
@@ -70,7 +70,7 @@ class Mailbox:
     def among(self, uids: Collection[int], *criteria: str) -> set[int]:
         return self._found(["UID", ",".join(map(str, some)), *criteria] for some in _chunks(uids)) & set(uids)
 
-    def headers(self, uids: Collection[int], fields: Sequence[str]) -> Iterator[tuple[Sighting, bytes]]:
+    def headers(self, uids: Collection[int], fields: Sequence[str]) -> Iterator[tuple[MessageInfo, bytes]]:
         """These fields of each message that the server gives, with a sighting whose mark is made of them."""
         item = f"BODY.PEEK[HEADER.FIELDS ({' '.join(fields)})]<0.{limits.HEADER_BYTES}>"
         for some in _chunks(uids):
@@ -79,9 +79,9 @@ class Mailbox:
                     flags, arrived = set(_lower(items.get(b"FLAGS", ()))), _arrival(items)
                     header = section(items, b"BODY[HEADER.FIELDS")
                     read, deleted = (flag in flags for flag in _lower((SEEN, DELETED)))
-                    yield Sighting(uid, mark_of(header, arrived, size), arrived, size, read, deleted), header
+                    yield MessageInfo(uid, mark_of(header, arrived, size), arrived, size, read, deleted), header
 
-    def sightings(self, uids: Collection[int]) -> list[Sighting]:
+    def sightings(self, uids: Collection[int]) -> list[MessageInfo]:
         return [sighting for sighting, _ in self.headers(uids, MARK_FIELDS)]
 
     def download(self, sizes: Mapping[int, int]) -> Iterator[tuple[int, bytes]]:
@@ -96,7 +96,7 @@ class Mailbox:
                     yield uid, raw
 
     @property
-    def starved(self) -> bool:
+    def has_deferred_error(self) -> bool:
         """Whether the server has withheld more than a damaged message here and there."""
         return self._line.withheld is not None
 

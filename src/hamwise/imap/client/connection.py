@@ -20,7 +20,7 @@ _LONGEST_REST = 6 * 3600
 
 
 @dataclass
-class Patience:
+class Backoff:
     """How to bear with a server. It outlasts a connection, but not the process: a new run tries everything again."""
 
     seconds: float = 60  # the longest pause that is sat out
@@ -39,9 +39,9 @@ class Patience:
         return culprit in self._rests and time.monotonic() < self._rests[culprit][1]
 
 
-class Line:
-    def __init__(self, dial: Callable[[], Client], patience: Patience) -> None:
-        self.patience = patience
+class Connection:
+    def __init__(self, dial: Callable[[], Client], backoff: Backoff) -> None:
+        self.backoff = backoff
         self.client = dial()
         self.opened: tuple[str, bool, int] | None = None  # the folder, whether for writing, and its UIDVALIDITY
         self.withheld: TemporaryError | None = None  # why more than a damaged message has been left for later
@@ -58,7 +58,7 @@ class Line:
                     return command(self.client)
             except LaterError as error:
                 self._waiting = error, error.seconds or (2**attempt if attempt < retries else 0)
-                if attempt >= retries or self._waiting[1] > self.patience.seconds:
+                if attempt >= retries or self._waiting[1] > self.backoff.seconds:
                     error.repeated = retries > 0
                     raise
         raise AssertionError
@@ -83,12 +83,12 @@ class Line:
     def _get_ready(self) -> None:
         if self._waiting:
             error, pause = self._waiting
-            if pause > self.patience.seconds:
+            if pause > self.backoff.seconds:
                 raise error
             self._waiting = None
             if pause:
-                self.patience.warn(f"{error}; waiting {pause:.3g} s")
-                self.patience.sleep(pause)
+                self.backoff.warn(f"{error}; waiting {pause:.3g} s")
+                self.backoff.sleep(pause)
         if self._broken:
             self.close()
             self.client = self._dial()

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from hamwise.accounts.errors import HangUpError, LaterError, RefusedError, TemporaryError
-from hamwise.imap.client.connection import RETRIES, Line
+from hamwise.imap.client.connection import RETRIES, Connection
 from hamwise.imap.client.imapclient_fixes import Client
 
 Items = dict[bytes, Any]
@@ -19,15 +19,15 @@ _MOST_FRUITLESS = 16
 
 
 class Fetcher:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: Connection) -> None:
         self._line = line
         self._fruitless = 0
 
     def fetch(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
         assert self._line.opened
         folder, _, validity = self._line.opened
-        patience = self._line.patience
-        wanted = [uid for uid in uids if not patience.is_resting((folder, validity, uid))]
+        backoff = self._line.backoff
+        wanted = [uid for uid in uids if not backoff.is_resting((folder, validity, uid))]
         found: dict[int, Items] = {}
         failure: TemporaryError
         groups, suspects, retries = [wanted] if wanted else [], set(), RETRIES
@@ -69,7 +69,7 @@ class Fetcher:
                 if isinstance(failure, LaterError):
                     self._line.withheld = failure
                 warning = f"message {missing[0]} in {folder} is passed over for now, because {failure}"
-                patience.rest((folder, validity, missing[0]), warning)
+                backoff.rest((folder, validity, missing[0]), warning)
         return found
 
     def _still_there(self, uids: list[int]) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 from imapclient import IMAPClient, exceptions, imap_utf7
 from imapclient.response_parser import parse_fetch_response
 
-from hamwise.imap.sync.records import Cursor, Listed
+from hamwise.imap.sync.records import FolderInfo, FolderStatus
 
 _QUOTED = rb'"(?:[^"\\]|\\.)*"'
 _LIST_LINE = re.compile(rb"\(([^)]*)\) +(%s|NIL) +(%s|.+)" % (_QUOTED, _QUOTED), re.IGNORECASE)
@@ -16,7 +16,7 @@ _LIST_LINE = re.compile(rb"\(([^)]*)\) +(%s|NIL) +(%s|.+)" % (_QUOTED, _QUOTED),
 class Client(IMAPClient):  # type: ignore[misc]
     """Its parser takes a bare folder name like `Projects[old` for an unclosed bracket, and `007` for 7."""
 
-    def listing(self) -> list[Listed]:
+    def listing(self) -> list[FolderInfo]:
         folders = []
         for line in self._command_and_check("list", '""', '"*"'):
             start, literal = line if isinstance(line, tuple) else (line, None)
@@ -24,14 +24,14 @@ class Client(IMAPClient):  # type: ignore[misc]
                 with suppress(UnicodeError):  # or one badly encoded name would hide them all
                     name = imap_utf7.decode(_unquoted(match[3]) if literal is None else literal)
                     delimiter = "" if match[2].upper() == b"NIL" else _unquoted(match[2]).decode()
-                    folders.append(Listed(name, delimiter, frozenset(match[1].decode().lower().split())))
+                    folders.append(FolderInfo(name, delimiter, frozenset(match[1].decode().lower().split())))
         return folders
 
-    def cursor(self, folder: str) -> Cursor:
+    def cursor(self, folder: str) -> FolderStatus:
         names = ("UIDVALIDITY", "UIDNEXT", "MESSAGES")
         last = self._command_and_check("status", self._normalise_folder(folder), f"({' '.join(names)})")[-1]
         figures = dict(re.findall(rb"([A-Z]+) (\d+)", (last or b"").rpartition(b"(")[2].upper()))
-        return Cursor(*(int(figures.get(name.encode(), 0)) for name in names))
+        return FolderStatus(*(int(figures.get(name.encode(), 0)) for name in names))
 
     def fetched_before_failure(self) -> Any:
         """What a FETCH gave before it was refused or cut off."""

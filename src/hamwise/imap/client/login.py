@@ -12,8 +12,8 @@ from hamwise.accounts.account import Account, is_loopback
 from hamwise.accounts.errors import CertificateError, LaterError, LoginError, TemporaryError, says_later, server_words
 from hamwise.accounts.tls import tls_context
 from hamwise.errors import HamwiseError, InputError
-from hamwise.imap.client.commands import Mailbox
-from hamwise.imap.client.connection import Line, Patience
+from hamwise.imap.client.commands import ImapSession
+from hamwise.imap.client.connection import Backoff, Connection
 from hamwise.imap.client.imapclient_fixes import Client
 
 _TIMEOUT = SocketTimeout(connect=20, read=180)  # a search of a large folder can be silent for minutes
@@ -25,12 +25,12 @@ _OAUTH = "it takes only OAuth; sign in with 'hamwise setup {}', or give --token-
 
 @contextmanager
 def connect(
-    account: Account, secret: Callable[[], str], patience: Patience | None = None, timeout: SocketTimeout = _TIMEOUT
-) -> Iterator[Mailbox]:
+    account: Account, secret: Callable[[], str], backoff: Backoff | None = None, timeout: SocketTimeout = _TIMEOUT
+) -> Iterator[ImapSession]:
     """`secret` is called again if the connection has to be made again."""
-    line = Line(lambda: _dial(account, secret(), timeout), patience or Patience())
+    line = Connection(lambda: _dial(account, secret(), timeout), backoff or Backoff())
     try:
-        yield Mailbox(line)
+        yield ImapSession(line)
         line.close(politely=True)
     finally:
         line.close()

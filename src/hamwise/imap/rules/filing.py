@@ -5,22 +5,22 @@ The state maps each name in `sort_folders` to the folder that it stands for now,
 
 from collections.abc import Iterable, Mapping
 
-from hamwise.imap.context import Round
+from hamwise.imap.context import Pass
 from hamwise.imap.sync.folders import FILING
-from hamwise.imap.sync.records import INBOX, Copy
+from hamwise.imap.sync.records import INBOX, Placement
 
 _FACT = "sort folders"
 
 
-def take_up(round_: Round) -> list[str]:
+def resolve_sort_folders(ctx: Pass) -> list[str]:
     """Set the round's classes, and give the names that fit no folder. Folders that are new to sorting are studied."""
-    state, layout = round_.state, round_.layout
+    state, layout = ctx.state, ctx.layout
     before = state.fact(_FACT, {})
-    known = {name: before[name] for name in round_.account.sort_folders if name in before}
+    known = {name: before[name] for name in ctx.account.sort_folders if name in before}
     new = {
         name: [folder, layout.paths[folder]]
-        for name in round_.account.sort_folders
-        if name not in known and (folder := layout.find(name)) and _takes_mail(round_, folder)
+        for name in ctx.account.sort_folders
+        if name not in known and (folder := layout.find(name)) and _takes_mail(ctx, folder)
     }
     with state.transaction():
         state.note(_FACT, known | new or None)
@@ -28,42 +28,42 @@ def take_up(round_: Round) -> list[str]:
             # Sorting begins with lessons on what stays in the inbox, too.
             more = [folder for folder, _ in new.values()] if before else layout.having("inbox", *FILING)
             state.note("unstudied", sorted({*unstudied, *more}))
-    round_.classes = dict((known | new).values())
-    return [name for name in round_.account.sort_folders if name not in known | new]
+    ctx.classes = dict((known | new).values())
+    return [name for name in ctx.account.sort_folders if name not in known | new]
 
 
-def follow(round_: Round, renames: Mapping[str, str], moved: Iterable[Copy]) -> None:
+def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) -> None:
     """Draw the consequences of a thorough survey."""
-    state, model, chosen = round_.state, round_.filter, round_.state.fact(_FACT, {})
+    state, model, chosen = ctx.state, ctx.filter, ctx.state.fact(_FACT, {})
     for name, (folder, taught_as) in list(chosen.items()):
         now = renames.get(folder, folder)
-        if now == folder and _takes_mail(round_, folder):
+        if now == folder and _takes_mail(ctx, folder):
             continue
-        if _takes_mail(round_, now):
-            chosen[name] = [now, round_.layout.paths[now]]
-            round_.reporter.note(f"{folder} is now called {now}, and mail is sorted into that.")
+        if _takes_mail(ctx, now):
+            chosen[name] = [now, ctx.layout.paths[now]]
+            ctx.reporter.note(f"{folder} is now called {now}, and mail is sorted into that.")
         else:
             del chosen[name]
-            round_.reporter.note(f"{folder} is gone, so mail of its kind stays in the inbox.")
-        if not _is_shared(round_, folder):
+            ctx.reporter.note(f"{folder} is gone, so mail of its kind stays in the inbox.")
+        if not _is_shared(ctx, folder):
             model.rename_folder(taught_as, chosen[name][1] if name in chosen else INBOX)
         elif name in chosen:
             state.note("unstudied", sorted({*state.fact("unstudied"), now}))
         state.note(_FACT, chosen or None)
-    round_.classes = dict(chosen.values())
+    ctx.classes = dict(chosen.values())
     # Taking filed mail to a folder that is not sorted into says that it was misfiled. Archiving it does not.
     for copy in moved if chosen else ():
         filed = [move.target for move in state.moves("done", mark=copy.mark, kind="filed")]
-        elsewhere = round_.layout.roles[copy.folder] == "other" and round_.class_of(copy) == INBOX
+        elsewhere = ctx.layout.roles[copy.folder] == "other" and ctx.class_of(copy) == INBOX
         if filed and elsewhere and copy.stage == "settled":
             state.save([copy.meet("corrected")])
 
 
-def _takes_mail(round_: Round, folder: str) -> bool:
-    return round_.layout.roles.get(folder) in ("archive", "other")
+def _takes_mail(ctx: Pass, folder: str) -> bool:
+    return ctx.layout.roles.get(folder) in ("archive", "other")
 
 
-def _is_shared(round_: Round, folder: str) -> bool:
+def _is_shared(ctx: Pass, folder: str) -> bool:
     """Whether another account has taught this model a folder of the same name, which must then keep that name."""
-    origins = (source.origin for source in round_.filter.status().sources if source.origin.startswith("imap:"))
-    return any(origin.endswith(f"/{folder}") and origin != round_.account.origin(folder) for origin in origins)
+    origins = (source.origin for source in ctx.filter.status().sources if source.origin.startswith("imap:"))
+    return any(origin.endswith(f"/{folder}") and origin != ctx.account.origin(folder) for origin in origins)

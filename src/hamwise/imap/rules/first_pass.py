@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import RefusedError
 from hamwise.imap.client.commands import Criteria, since
-from hamwise.imap.context import Round
+from hamwise.imap.context import Pass
 from hamwise.imap.rules.sampling import (
     GLANCE_FIELDS,
-    Glance,
+    Candidate,
     fair_share,
     glance,
     narrowness,
@@ -18,9 +18,9 @@ from hamwise.imap.rules.sampling import (
     within,
 )
 from hamwise.imap.rules.teaching import SENT_FIELDS
-from hamwise.imap.sync.detect_moves import Look, first_seen
+from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.folders import FILING, may_hold_spam
-from hamwise.imap.sync.records import DAY, INBOX, Copy, Cursor
+from hamwise.imap.sync.records import DAY, INBOX, FolderStatus, Placement
 from hamwise.util.text import counted
 
 _WIDENING_DAYS = (30, 120, 400, 1500, 1_000_000)  # so that a large archive is not listed for its newest few
@@ -31,30 +31,30 @@ _MOST_SENT = 10_000
 _HAM_BYTES, _SPAM_BYTES = 100_000, 40_000
 
 
-def unstudied(round_: Round) -> set[str]:
+def unstudied(ctx: Pass) -> set[str]:
     """The folders whose first lessons are still to be chosen. One that is made later is watched from its start."""
-    state, layout = round_.state, round_.layout
+    state, layout = ctx.state, ctx.layout
     if (known := state.fact("unstudied")) is not None:
         # A folder that is named out counts as Trash, except for All Mail, which is not visited at all.
         unvisited = set(layout.having("all")) - state.visits().keys()
         return layout.roles.keys() & {*known, *layout.having("trash"), *unvisited}
     # A state with visits and no list is in the first format, under which the inbox and Junk gave their lessons.
-    taught = {layout.junk} if round_.classes else {INBOX, layout.junk}
+    taught = {layout.junk} if ctx.classes else {INBOX, layout.junk}
     return layout.roles.keys() - (taught if state.visits() else set())
 
 
-class Study:
-    def __init__(self, round_: Round, cursors: Mapping[str, Cursor]) -> None:
-        self._round, self._cursors = round_, cursors
-        self._mailbox, self._state, self._layout = round_.mailbox, round_.state, round_.layout
-        self._limit = round_.account.learn_limit
+class FirstPass:
+    def __init__(self, ctx: Pass, cursors: Mapping[str, FolderStatus]) -> None:
+        self._round, self._cursors = ctx, cursors
+        self._mailbox, self._state, self._layout = ctx.mailbox, ctx.state, ctx.layout
+        self._limit = ctx.account.learn_limit
         self._refused: set[str] = set()
 
     def run(self, folders: Collection[str]) -> None:
         """Mark the lessons as due. A folder that the server refuses stays on the list."""
         teaching = [*self._layout.having("inbox", "sent", *FILING), self._layout.junk]
-        patience, listed = self._mailbox.patience, self._cursors.keys() & folders
-        ready = [folder for folder in teaching if folder in listed and not patience.is_resting(("study", folder))]
+        backoff, listed = self._mailbox.backoff, self._cursors.keys() & folders
+        ready = [folder for folder in teaching if folder in listed and not backoff.is_resting(("study", folder))]
         if not ready:
             return
         self._announce(ready)
@@ -63,7 +63,7 @@ class Study:
         ham, spam = self._choose(ready)
         lessons = list(self._as_lessons([*ham, *spam]))
         for folder in sorted(self._refused.intersection(ready)):
-            patience.rest(("study", folder), f"{folder} could not be read in full, and will be learned later")
+            backoff.rest(("study", folder), f"{folder} could not be read in full, and will be learned later")
         with self._state.transaction():
             self._state.save(lessons)
             self._state.note("unstudied", sorted(set(folders) - (set(ready) - self._refused)))
@@ -93,9 +93,9 @@ class Study:
             people = counted(known, "person", "people")
             self._round.reporter.note(f"Read {folder}: you have written to {people}, whose mail is never junked.")
         withheld = set(uids) - headers.keys() - self._state.uids(folder, "sent", "unlisted")
-        self._state.save(Copy.unlisted(folder, uid, self._round.now) for uid in withheld)
+        self._state.save(Placement.unlisted(folder, uid, self._round.now) for uid in withheld)
 
-    def _choose(self, folders: Sequence[str]) -> tuple[list[Glance], list[Glance]]:
+    def _choose(self, folders: Sequence[str]) -> tuple[list[Candidate], list[Candidate]]:
         roles, junk = self._layout.roles, self._layout.junk
         # A message that is in several folders counts for the first of them.
         sources = sorted(
@@ -105,7 +105,7 @@ class Study:
         if not self._limit:
             return [], []
         share = fair_share((self._cursors[folder].messages for folder in sources), max(_CANDIDATES, 8 * self._limit))
-        found: dict[bytes, Glance] = {}
+        found: dict[bytes, Candidate] = {}
         for folder in self._round.reporter.progress(sources, "Choosing from folders", len(sources)):
             for one in self._glances(folder, ["UNDELETED", "SEEN" if folder == INBOX else "UNDRAFT"], share):
                 found.setdefault(one.identity, one)
@@ -121,7 +121,7 @@ class Study:
             within(newest_first(spam.values())[: self._limit], scale * _SPAM_BYTES),
         )
 
-    def _only_kept(self, ham: list[Glance], sources: Collection[str]) -> list[Glance]:
+    def _only_kept(self, ham: list[Candidate], sources: Collection[str]) -> list[Candidate]:
         """Less what a label or All Mail shows of the owner's own mail, of unread inbox mail, and of the discarded."""
         all_mail, oldest = self._layout.having("all"), since(min((one.arrived for one in ham), default=0))
         if not (ham and all_mail):
@@ -144,9 +144,9 @@ class Study:
             and not (one.folder in all_mail and (one.identity in not_archived or one.folder in self._refused))
         ]
 
-    def _glances(self, folder: str, criteria: Criteria, most: int | None = None) -> list[Glance]:
+    def _glances(self, folder: str, criteria: Criteria, most: int | None = None) -> list[Candidate]:
         uids = None
-        with self._round.sparing(folder):
+        with self._round.skip_if_refused(folder):
             uids = self._newest(folder, criteria, most)
         found = [glance(folder, *listed) for listed in self._mailbox.headers(uids or (), GLANCE_FIELDS)]
         if uids is None or 2 * len(found) < len(uids):
@@ -168,16 +168,16 @@ class Study:
                 break
         return list(newest)[:most]
 
-    def _as_lessons(self, chosen: Sequence[Glance]) -> Iterator[Copy]:
+    def _as_lessons(self, chosen: Sequence[Candidate]) -> Iterator[Placement]:
         folders = defaultdict(list)
         for one in chosen:
             folders[one.folder].append(one.uid)
         for folder, uids in folders.items():
             copies = {uid: copy for uid in uids if (copy := self._state.copy_at(folder, uid))}
             if unlisted := set(uids) - copies.keys():
-                with self._round.sparing(folder):
+                with self._round.skip_if_refused(folder):
                     if self._mailbox.open(folder).validity == self._cursors[folder].validity:
-                        look = Look(folder, self._layout.roles[folder], "first")
+                        look = FolderDiff(folder, self._layout.roles[folder], "first")
                         sightings = self._mailbox.sightings(unlisted)
                         copies |= {one.uid: first_seen(look, one, self._round.now) for one in sightings}
             if 2 * len(copies) < len(uids):

@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterable, Mapping
 
 from hamwise.filter import Digest, Filter
-from hamwise.imap.context import Learned, Round
-from hamwise.imap.sync.records import Copy
+from hamwise.imap.context import Learned, Pass
+from hamwise.imap.sync.records import Placement
 
 _MOST_A_BATCH = 25  # a tenth of its spam, or so
 _MOST_TAKEN_BACK = 1 / 4  # of the model's spam, as the rest has to judge them; a third spared two more
@@ -18,19 +18,19 @@ _ENOUGH_TO_JUDGE = 10  # lessons of each class; a model with fewer takes much sp
 
 
 def least_convincing(
-    model: Filter, lessons: Iterable[tuple[Copy, Digest]], most: int = _MOST_A_BATCH
+    model: Filter, lessons: Iterable[tuple[Placement, Digest]], most: int = _MOST_A_BATCH
 ) -> dict[int | None, Digest]:
     """By the ids of their copies."""
     ranked = sorted(lessons, key=lambda lesson: model.classify(lesson[1]).score)
     return {copy.id: digest for copy, digest in ranked[:most]}
 
 
-def reconsider(round_: Round, in_hand: Mapping[int | None, Digest], learned: Mapping[str, Learned]) -> None:
+def reconsider(ctx: Pass, in_hand: Mapping[int | None, Digest], learned: Mapping[str, Learned]) -> None:
     """Suspects that the other lessons take for ham stay forgotten, and are questioned."""
-    model, suspects = round_.filter, round_.state.copies("suspect", placed=True)
+    model, suspects = ctx.filter, ctx.state.copies("suspect", placed=True)
     if not suspects or min((totals := model.totals()).spam, totals.ham) < _ENOUGH_TO_JUDGE:
         return
-    earlier = round_.downloaded(copy for copy in suspects if copy.id not in in_hand)
+    earlier = ctx.downloaded(copy for copy in suspects if copy.id not in in_hand)
     lessons = [(copy, model.digest(raw)) for copy, raw in earlier]
     lessons += [(copy, in_hand[copy.id]) for copy in suspects if copy.id in in_hand]
     standing = [(copy, digest) for copy, digest in lessons if model.label_of(digest) == "spam"]
@@ -39,9 +39,9 @@ def reconsider(round_: Round, in_hand: Mapping[int | None, Digest], learned: Map
     model.forget_keys({digest.key for digest in weakest.values()})
     doubts = {copy.id: (copy, digest) for copy, digest in lessons if model.label_of(digest) is None}
     while plain := [(copy, digest) for copy, digest in doubts.values() if model.classify(digest).verdict != "ham"]:
-        model.learn_batch((digest, "spam", round_.account.origin(copy.folder)) for copy, digest in plain)
+        model.learn_batch((digest, "spam", ctx.account.origin(copy.folder)) for copy, digest in plain)
         for copy, _ in plain:
             del doubts[copy.id]
     for copy, _ in doubts.values():
         learned[copy.folder].spam = max(learned[copy.folder].spam - 1, 0)
-    round_.state.save(copy.meet("questioned" if copy.id in doubts else "taught") for copy, _ in lessons)
+    ctx.state.save(copy.meet("questioned" if copy.id in doubts else "taught") for copy, _ in lessons)

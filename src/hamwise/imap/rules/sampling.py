@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from hamwise.imap.client.commands import download_size
-from hamwise.imap.sync.records import Sighting
+from hamwise.imap.sync.records import MessageInfo
 from hamwise.mail import shown
 
 GLANCE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
@@ -22,7 +22,7 @@ _FEW_SOURCES = 20
 _MOST_FROM_ONE = 0.8
 
 
-class Glance(NamedTuple):
+class Candidate(NamedTuple):
     """As much of a message as choosing needs."""
 
     folder: str
@@ -33,11 +33,11 @@ class Glance(NamedTuple):
     source: str  # its mailing list, or else its sender
 
 
-def glance(folder: str, sighting: Sighting, header: bytes) -> Glance:
+def glance(folder: str, sighting: MessageInfo, header: bytes) -> Candidate:
     size = b"" if re.search(rb"(?im)^message-id:", header) else b"%d" % sighting.size
     identity = sha256(b"".join(header.split()) + size).digest()[:12]
     source = (shown(header, b"list-id") or shown(header, b"from")).rpartition("<")[2].strip("> ").lower()[:80]
-    return Glance(folder, sighting.uid, sighting.arrived, sighting.size, identity, source)
+    return Candidate(folder, sighting.uid, sighting.arrived, sighting.size, identity, source)
 
 
 def fair_share(counts: Iterable[int], total: int) -> int:
@@ -50,7 +50,7 @@ def fair_share(counts: Iterable[int], total: int) -> int:
     return max(ordered, default=0)
 
 
-def spread(candidates: Iterable[Glance]) -> list[Glance]:
+def spread(candidates: Iterable[Candidate]) -> list[Candidate]:
     """In an order of which any beginning is spread over folders, and within each over senders, newest first.
 
     A group's share goes by the square root of its size: a small one is heard, and a large one still counts for more.
@@ -63,17 +63,17 @@ def spread(candidates: Iterable[Glance]) -> list[Glance]:
     return _in_turns(_grouped(by_sender, lambda one: one.folder), _SMALL_FOLDER)
 
 
-def newest_first(candidates: Iterable[Glance]) -> list[Glance]:
+def newest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda one: (one.arrived, one.uid), reverse=True)
 
 
-def within(chosen: Sequence[Glance], budget: int) -> list[Glance]:
+def within(chosen: Sequence[Candidate], budget: int) -> list[Candidate]:
     """As many as can be downloaded in `budget` bytes. Those that are large and late in the order are given up."""
     costs = sorted(enumerate(chosen, 1), key=lambda placed: download_size(placed[1].size) * math.sqrt(placed[0]))
     return [one for _, one in costs if (budget := budget - download_size(one.size)) >= 0]
 
 
-def narrowness(ham: Sequence[Glance]) -> str:
+def narrowness(ham: Sequence[Candidate]) -> str:
     """Why other good mail may look like spam beside this ham, if it may."""
     sources = Counter(one.source for one in ham if one.source)
     if len(ham) < _FEW_MESSAGES:
@@ -86,14 +86,14 @@ def narrowness(ham: Sequence[Glance]) -> str:
     return ""
 
 
-def _grouped(glances: Iterable[Glance], key: Callable[[Glance], str]) -> dict[str, list[Glance]]:
+def _grouped(glances: Iterable[Candidate], key: Callable[[Candidate], str]) -> dict[str, list[Candidate]]:
     groups = defaultdict(list)
     for one in glances:
         groups[key(one)].append(one)
     return groups
 
 
-def _in_turns(groups: Mapping[str, list[Glance]], least_size: int) -> list[Glance]:
+def _in_turns(groups: Mapping[str, list[Candidate]], least_size: int) -> list[Candidate]:
     turns = [
         ((place + 0.5) / math.sqrt(max(len(group), least_size)), -one.arrived, -one.uid, one)
         for group in groups.values()

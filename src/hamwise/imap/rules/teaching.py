@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hamwise.accounts.account import Account
 from hamwise.filter import Digest, Filter
-from hamwise.imap.context import Learned, Round, heading
+from hamwise.imap.context import Learned, Pass, heading
 from hamwise.imap.rules.relearn import least_convincing, reconsider
 from hamwise.imap.sync.folders import FILING
-from hamwise.imap.sync.records import DAY, INBOX, Copy
+from hamwise.imap.sync.records import DAY, INBOX, Placement
 from hamwise.results import Label
 
 BATCH = 500  # lessons between two records of progress, which is the most that an interruption wastes
@@ -21,37 +21,37 @@ _FEW_OWED = 5  # lessons; an account may have some messages that can never be fe
 _LONGEST_WAIT = 3600  # seconds, for the rest
 
 
-def note_correspondents(round_: Round) -> None:
-    for copies in round_.opened(round_.state.copies("sent", placed=True)):
-        headers = {sighting.uid: header for sighting, header in round_.mailbox.headers(copies, SENT_FIELDS)}
-        round_.filter.senders.wrote(headers.values())
-        round_.state.save([copies.pop(uid).meet("taught") for uid in headers])
-        round_.still_there(copies)
+def note_correspondents(ctx: Pass) -> None:
+    for copies in ctx.opened(ctx.state.copies("sent", placed=True)):
+        headers = {sighting.uid: header for sighting, header in ctx.mailbox.headers(copies, SENT_FIELDS)}
+        ctx.filter.senders.wrote(headers.values())
+        ctx.state.save([copies.pop(uid).meet("taught") for uid in headers])
+        ctx.still_there(copies)
 
 
-def ripen(round_: Round) -> None:
+def promote_kept(ctx: Pass) -> None:
     """Make ham lessons of the mail that was read or filed `keep_days` ago, and is still kept."""
-    before = round_.now - round_.account.keep_days * DAY
-    ripe = [copy for copy in round_.state.copies("kept", placed=True) if (copy.kept_since or 0) <= before]
+    before = ctx.now - ctx.account.keep_days * DAY
+    ripe = [copy for copy in ctx.state.copies("kept", placed=True) if (copy.kept_since or 0) <= before]
     # A label says nothing while the message itself waits to be judged.
-    ripe = [copy for copy in ripe if not round_.state.copies("new", mark=copy.mark, placed=True)]
-    kept = at_most(round_, [copy for copy in ripe if _stands_for_itself(round_, copy)])
+    ripe = [copy for copy in ripe if not ctx.state.copies("new", mark=copy.mark, placed=True)]
+    kept = at_most(ctx, [copy for copy in ripe if _stands_for_itself(ctx, copy)])
     chosen = {copy.id for copy in kept}
-    round_.state.save([copy.meet("doubted") for copy in ripe if copy.id not in chosen])
-    for copies in round_.opened(kept):
-        round_.state.save([copy.meet("ripened") for copy in round_.still_there(copies, "UNDELETED", "UNDRAFT")])
+    ctx.state.save([copy.meet("doubted") for copy in ripe if copy.id not in chosen])
+    for copies in ctx.opened(kept):
+        ctx.state.save([copy.meet("ripened") for copy in ctx.still_there(copies, "UNDELETED", "UNDRAFT")])
 
 
-def at_most(round_: Round, copies: Iterable[Copy]) -> list[Copy]:
+def at_most(ctx: Pass, copies: Iterable[Placement]) -> list[Placement]:
     """The newest, so that moving a whole archive brings no more lessons than a first pass."""
-    most = max(round_.account.learn_limit, Account.learn_limit)
+    most = max(ctx.account.learn_limit, Account.learn_limit)
     return sorted(copies, key=lambda copy: copy.arrived, reverse=True)[:most]
 
 
-def _stands_for_itself(round_: Round, copy: Copy) -> bool:
+def _stands_for_itself(ctx: Pass, copy: Placement) -> bool:
     """Not so if its folder has been named out, or if it only reflects a message that is, or went, elsewhere."""
-    roles = round_.layout.roles
-    twins = [twin for twin in round_.state.copies(mark=copy.mark) if twin.id != copy.id]
+    roles = ctx.layout.roles
+    twins = [twin for twin in ctx.state.copies(mark=copy.mark) if twin.id != copy.id]
     if roles.get(copy.folder) == "all":
         others = [twin for twin in twins if twin.folder != copy.folder]
         return not any(twin.uid or twin.side != "kept" or twin.stage == "settled" for twin in others)
@@ -59,83 +59,83 @@ def _stands_for_itself(round_: Round, copy: Copy) -> bool:
     return roles.get(copy.folder) in ("inbox", *FILING) and not disputed
 
 
-def teach_batches(round_: Round) -> None:
-    due, first = round_.state.copies("due", placed=True), round_.state.fact("first lessons")
+def teach_batches(ctx: Pass) -> None:
+    due, first = ctx.state.copies("due", placed=True), ctx.state.fact("first lessons")
     learned: dict[str, Learned] = defaultdict(Learned)
-    ticks = round_.reporter.progress(due, "Learning", len(due)) if due else iter(())
+    ticks = ctx.reporter.progress(due, "Learning", len(due)) if due else iter(())
     suspects: dict[int | None, Digest] = {}
     for batch in _in_batches(due):
-        mail = ((copy, raw) for (copy, raw), _ in zip(round_.downloaded(batch), ticks, strict=False))
-        suspects |= teach(round_, mail, learned)
+        mail = ((copy, raw) for (copy, raw), _ in zip(ctx.downloaded(batch), ticks, strict=False))
+        suspects |= teach(ctx, mail, learned)
     deque(ticks, maxlen=0)  # ends the progress bar, even if some messages had vanished
-    reconsider(round_, suspects, learned)
+    reconsider(ctx, suspects, learned)
     if learned:
-        round_.reporter.learned(learned, first=bool(first))
+        ctx.reporter.learned(learned, first=bool(first))
     if first:
-        round_.state.note("first lessons", {"narrow": ""} if _are_owed(round_) else None)
+        ctx.state.note("first lessons", {"narrow": ""} if _are_owed(ctx) else None)
         if first["narrow"]:
-            round_.reporter.warn(
+            ctx.reporter.warn(
                 f"warning: the ham is too narrow to trust, as {first['narrow']}. Good mail of other kinds may be "
                 "junked, so look through Junk at first, or teach more with 'hamwise train --ham PATH'"
             )
 
 
-def are_awaited(round_: Round) -> bool:
+def lessons_pending(ctx: Pass) -> bool:
     """Whether the server has lately put off lessons. A model that lacks the Receipts folder would junk receipts."""
-    since = round_.state.fact("awaited since", round_.now if round_.mailbox.starved else None)
-    since = since if since and _are_owed(round_) else None
-    round_.state.note("awaited since", since)
-    return since is not None and round_.now < since + _LONGEST_WAIT
+    since = ctx.state.fact("awaited since", ctx.now if ctx.mailbox.has_deferred_error else None)
+    since = since if since and _are_owed(ctx) else None
+    ctx.state.note("awaited since", since)
+    return since is not None and ctx.now < since + _LONGEST_WAIT
 
 
-def _are_owed(round_: Round) -> bool:
+def _are_owed(ctx: Pass) -> bool:
     """Ham, or the correspondents who would protect it."""
-    state, teaching = round_.state, round_.layout.having("inbox", "sent", *FILING)
+    state, teaching = ctx.state, ctx.layout.having("inbox", "sent", *FILING)
     owed = len(state.copies("due", placed=True, side="kept"))
-    owed += sum(len(state.uids(folder, "sent", "unlisted")) for folder in round_.layout.having("sent"))
+    owed += sum(len(state.uids(folder, "sent", "unlisted")) for folder in ctx.layout.having("sent"))
     return owed > _FEW_OWED or not set(teaching).isdisjoint(state.fact("unstudied"))
 
 
 def teach(
-    round_: Round, mail: Iterable[tuple[Copy, bytes]], learned: Mapping[str, Learned]
+    ctx: Pass, mail: Iterable[tuple[Placement, bytes]], learned: Mapping[str, Learned]
 ) -> dict[int | None, Digest]:
     """Teach one batch of what nobody asked for, and count it. Gives the suspects among its spam."""
-    model, senders = round_.filter, round_.filter.senders.snapshot()
-    copies: list[Copy] = []
-    new: dict[bytes, tuple[Copy, Digest]] = {}
+    model, senders = ctx.filter, ctx.filter.senders.snapshot()
+    copies: list[Placement] = []
+    new: dict[bytes, tuple[Placement, Digest]] = {}
     for copy, raw in mail:
         copies.append(copy)
         if copy.side == "junk" and senders.knows(raw):  # a spam lesson would end the trust in that sender
             copy.meet("questioned")
         elif not (digest := _digest(model, raw)):
             copy.meet("doubted")
-        elif digest.key in new or _is_known(round_, copy, digest):
+        elif digest.key in new or _is_known(ctx, copy, digest):
             learned[copy.folder].known += 1
             copy.meet("taught")
         else:
             new[digest.key] = copy, digest
     if new:
-        model.learn_batch((digest, *_said(round_, copy)) for copy, digest in new.values())
+        model.learn_batch((digest, *_said(ctx, copy)) for copy, digest in new.values())
     unjudged = [(copy, digest) for copy, digest in new.values() if (copy.side, copy.stage) == ("junk", "due")]
     suspects = least_convincing(model, unjudged)
     for copy, _ in new.values():
         copy.meet("suspected" if copy.id in suspects else "taught")
         learned[copy.folder].spam += copy.label == "spam"
         learned[copy.folder].ham += copy.label == "ham"
-    round_.state.save(copies)
+    ctx.state.save(copies)
     return suspects
 
 
-def _said(round_: Round, copy: Copy) -> tuple[Label, str, str | None]:
-    return copy.label, round_.account.origin(copy.folder), round_.class_of(copy)
+def _said(ctx: Pass, copy: Placement) -> tuple[Label, str, str | None]:
+    return copy.label, ctx.account.origin(copy.folder), ctx.class_of(copy)
 
 
-def _is_known(round_: Round, copy: Copy, digest: Digest) -> bool:
+def _is_known(ctx: Pass, copy: Placement, digest: Digest) -> bool:
     """Where a message merely lies must not overturn what it was taught as, but may add where it is filed."""
-    label, folder = round_.filter.label_of(digest), round_.class_of(copy)
+    label, folder = ctx.filter.label_of(digest), ctx.class_of(copy)
     if label != "ham" or folder is None:
         return label is not None
-    filed = round_.filter.folders_of(digest.keys).values()
+    filed = ctx.filter.folders_of(digest.keys).values()
     return bool(filed) and folder in (INBOX, *filed)
 
 
@@ -146,18 +146,18 @@ def _digest(model: Filter, raw: bytes) -> Digest | None:
         return None
 
 
-def teach_corrections(round_: Round) -> None:
-    due = round_.state.copies("corrected", placed=True)
+def teach_corrections(ctx: Pass) -> None:
+    due = ctx.state.copies("corrected", placed=True)
     if len(due) > _MANY_CORRECTIONS:
-        round_.filter.learn_batch((raw, *_said(round_, copy)) for copy, raw in round_.downloaded(due))
-    for copy, raw in round_.downloaded(copy for copy in due if copy.stage == "corrected"):
-        if digest := _digest(round_.filter, raw):
-            round_.filter.learn_batch([(digest, *_said(round_, copy))], correct=True)
-            round_.reporter.corrected(copy.label, copy.folder, *heading(raw))
-        round_.state.save([copy.meet("taught")])
+        ctx.filter.learn_batch((raw, *_said(ctx, copy)) for copy, raw in ctx.downloaded(due))
+    for copy, raw in ctx.downloaded(copy for copy in due if copy.stage == "corrected"):
+        if digest := _digest(ctx.filter, raw):
+            ctx.filter.learn_batch([(digest, *_said(ctx, copy))], correct=True)
+            ctx.reporter.corrected(copy.label, copy.folder, *heading(raw))
+        ctx.state.save([copy.meet("taught")])
 
 
-def _in_batches(due: Sequence[Copy]) -> Iterator[list[Copy]]:
+def _in_batches(due: Sequence[Placement]) -> Iterator[list[Placement]]:
     """Newest first, with both classes in each batch: the learner does badly on one class at a time."""
     totals = Counter(copy.label for copy in due)
     taken: Counter[Label] = Counter()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from hamwise.imap.sync.folders import FILING, Role
-from hamwise.imap.sync.records import DAY, INBOX, Copy, Move, Sighting
+from hamwise.imap.sync.records import DAY, INBOX, MessageInfo, Move, Placement
 from hamwise.imap.sync.stages import Stage
 
 LISTED = 14 * DAY  # mail that is younger than this has been listed, in whichever folder it was
@@ -21,27 +21,27 @@ _OUT_OF_ORDER = 600  # seconds by which deliveries to one folder may overtake ea
 
 
 @dataclass
-class Look:
+class FolderDiff:
     """What is new in one folder. A "first" look belongs to the first pass; a "new" folder was made since."""
 
     folder: str
     role: Role
     kind: Literal["first", "new", "renamed", "renumbered", "later"]
-    sightings: list[Sighting] = field(default_factory=list)  # in the order of their UIDs
+    sightings: list[MessageInfo] = field(default_factory=list)  # in the order of their UIDs
     previous: float = 0  # when the folder was last looked at
     gaps: int = 0  # UIDs that were used up since then by no message that is there now
     lost: int = 0  # messages that were there then, and that someone else has taken away
-    departed: list[Copy] = field(default_factory=list)  # known copies that went; for Junk, and the inbox on Gmail
+    departed: list[Placement] = field(default_factory=list)  # known copies that went; for Junk, and the inbox on Gmail
 
 
 class Findings(NamedTuple):
-    added: list[Copy]
-    replaced: list[Copy]  # the places that messages came from
+    added: list[Placement]
+    replaced: list[Placement]  # the places that messages came from
 
 
 def trace(
-    looks: Sequence[Look],
-    known: Iterable[Copy],
+    looks: Sequence[FolderDiff],
+    known: Iterable[Placement],
     present: Collection[int | None],
     now: float,
     *,
@@ -52,11 +52,11 @@ def trace(
 
     `classes` are the folders that mail is sorted into.
     """
-    earlier: dict[bytes, list[Copy]] = defaultdict(list)
+    earlier: dict[bytes, list[Placement]] = defaultdict(list)
     for copy in known:
         earlier[copy.mark].append(copy)
     added, replaced = _flagged_deleted(looks, earlier, now), []
-    strangers: dict[str, list[Copy]] = defaultdict(list)
+    strangers: dict[str, list[Placement]] = defaultdict(list)
     # Junk goes first, so that of two duplicates the one that stayed there is not taken for the one that left. All Mail
     # goes last, as it shows a message that went anywhere.
     for look in sorted(looks, key=lambda look: (look.role != "junk", look.role == "all")):
@@ -83,7 +83,7 @@ def trace(
     return Findings([copy for copy in added if id(copy) not in unrecorded], replaced)
 
 
-def first_seen(look: Look, sighting: Sighting, now: float) -> Copy:
+def first_seen(look: FolderDiff, sighting: MessageInfo, now: float) -> Placement:
     """The record of a message that has no known past."""
     news, fresh = look.kind in ("later", "new"), sighting.arrived >= look.previous - _CLOCK_DOUBT
     stage: Stage = "idle"
@@ -95,13 +95,13 @@ def first_seen(look: Look, sighting: Sighting, now: float) -> Copy:
         stage = "delivered"
     elif look.role == "sent" and look.kind != "renamed":
         stage = "sent"
-    copy = Copy(look.folder, sighting.uid, sighting.mark, sighting.arrived, sighting.size, now, "kept", stage)
+    copy = Placement(look.folder, sighting.uid, sighting.mark, sighting.arrived, sighting.size, now, "kept", stage)
     copy.side = "junk" if look.role == "junk" else "kept"
     copy.kept_since = now if sighting.read or stage == "kept" else None
     return copy
 
 
-def placed(copy: Copy, move: Move, uid: int | None, now: float) -> Copy:
+def placed(copy: Placement, move: Move, uid: int | None, now: float) -> Placement:
     """The record of a message that hamwise itself has moved. It is on its new side already, so it teaches nothing."""
     stage: Stage = "unread" if move.target == INBOX and move.kind != "asked" else "settled"
     return replace(
@@ -117,7 +117,7 @@ def share_a_counter(some: set[int], others: set[int]) -> bool:
     return overlapping >= _TELLING_OVERLAP and some.isdisjoint(others)
 
 
-def _flagged_deleted(looks: Sequence[Look], earlier: dict[bytes, list[Copy]], now: float) -> list[Copy]:
+def _flagged_deleted(looks: Sequence[FolderDiff], earlier: dict[bytes, list[Placement]], now: float) -> list[Placement]:
     """A client that moves by copying leaves the original, which shows where even unseen mail came from."""
     originals = []
     for look in looks:
@@ -128,17 +128,17 @@ def _flagged_deleted(looks: Sequence[Look], earlier: dict[bytes, list[Copy]], no
     return originals
 
 
-def _sent_twice(copy: Copy, twin: Copy, present: bool) -> bool:
+def _sent_twice(copy: Placement, twin: Placement, present: bool) -> bool:
     """A move keeps the arrival time, unless a client uploads the message anew and then deletes the original."""
     return copy.arrived != twin.arrived and copy.size == twin.size and (present or twin.stage == "gone")
 
 
-def _likelihood(copy: Copy, source: Copy) -> tuple[bool, bool, bool, int]:
+def _likelihood(copy: Placement, source: Placement) -> tuple[bool, bool, bool, int]:
     renumbered = source.uid is None and source.folder == copy.folder
     return renumbered, source.arrived == copy.arrived, source.stage != "gone", source.id or 0
 
 
-def _follow(source: Copy, copy: Copy, look: Look, classes: Collection[str], now: float) -> None:
+def _follow(source: Placement, copy: Placement, look: FolderDiff, classes: Collection[str], now: float) -> None:
     """Carry a message's past to its new place, and note what the owner meant by the move."""
     read = copy.kept_since is not None and look.role == "inbox"
     copy.stage, copy.kept_since = source.stage, source.kept_since
@@ -158,7 +158,9 @@ def _follow(source: Copy, copy: Copy, look: Look, classes: Collection[str], now:
         copy.meet("read", now)
 
 
-def _infer_junking(looks: Sequence[Look], strangers: dict[str, list[Copy]], traced: Sequence[Copy], now: float) -> None:
+def _infer_junking(
+    looks: Sequence[FolderDiff], strangers: dict[str, list[Placement]], traced: Sequence[Placement], now: float
+) -> None:
     """Mail in Junk that is too old to have been listed was put there by the owner, if as much is missing elsewhere."""
     junk = [look for look in looks if look.role == "junk"]
     old = [one for look in junk for one in strangers[look.folder] if 0 < one.arrived < min(look.previous, now - LISTED)]
@@ -170,7 +172,9 @@ def _infer_junking(looks: Sequence[Look], strangers: dict[str, list[Copy]], trac
             copy.meet("corrected")
 
 
-def _infer_rescues(looks: Sequence[Look], strangers: dict[str, list[Copy]], replaced: Sequence[Copy]) -> None:
+def _infer_rescues(
+    looks: Sequence[FolderDiff], strangers: dict[str, list[Placement]], replaced: Sequence[Placement]
+) -> None:
     """Spare mail that the provider put in Junk and the owner took out, all between two passes."""
     gaps = sum(look.gaps for look in looks if look.role == "junk")
     gaps -= sum(len(strangers[look.folder]) for look in looks if look.role == "trash")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from hamwise.accounts.account import Account
 from hamwise.errors import InputError
-from hamwise.imap.sync.records import GMAIL_ROOTS, INBOX, Listed
+from hamwise.imap.sync.records import GMAIL_ROOTS, INBOX, FolderInfo
 from hamwise.mailboxes import folder_role, role_of
 
 # "all" is All Mail, which shows what lies in other folders beside what was archived.
@@ -43,7 +43,7 @@ class Layout(NamedTuple):
         return name if name in self.roles else next(loose, None)
 
 
-def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
+def assign_roles(listing: Sequence[FolderInfo], account: Account) -> Layout:
     junk_name, trash_name, unsure_name = account.junk_folder, account.trash_folder, account.unsure_folder
     folders = [one for one in listing if one.name.upper() != INBOX and not one.flags & _VIEWS]
     openable = [one for one in folders if not one.flags & _NOT_FOLDERS]
@@ -74,13 +74,13 @@ def lay_out(listing: Sequence[Listed], account: Account) -> Layout:
     return Layout(roles, junk.name, unsure, paths, unmatched)
 
 
-def _is_all_mail(folder: Listed) -> bool:
+def _is_all_mail(folder: FolderInfo) -> bool:
     on_gmail = folder.name.lower().startswith(GMAIL_ROOTS) and folder_role(folder.path[0]) == "archive"
     return on_gmail or "\\all" in folder.flags or [name.lower() for name in folder.path] == ["all mail"]
 
 
 def _name_in_and_out(
-    roles: dict[str, Role], folders: Sequence[Listed], uses: dict[str, Role], account: Account
+    roles: dict[str, Role], folders: Sequence[FolderInfo], uses: dict[str, Role], account: Account
 ) -> list[str]:
     """Apply `skip_folders`, and then `learn_folders`. Gives the names that fit nothing."""
     unmatched = []
@@ -102,19 +102,19 @@ def _name_in_and_out(
     return unmatched
 
 
-def _matching(folders: Sequence[Listed], name: str) -> list[Listed]:
+def _matching(folders: Sequence[FolderInfo], name: str) -> list[FolderInfo]:
     """The folder of that name and those below it. A star stands for anything."""
     pattern = re.compile(".*".join(map(re.escape, name.split("*"))) + "(/.*)?", re.IGNORECASE)
     return [one for one in folders if pattern.fullmatch(one.name) or pattern.fullmatch("/".join(one.path))]
 
 
-def _named(folders: Sequence[Listed], name: str) -> Listed | None:
+def _named(folders: Sequence[FolderInfo], name: str) -> FolderInfo | None:
     exact = [one for one in folders if one.name == name]
     loose = [one for one in folders if name.casefold() in (one.name.casefold(), "/".join(one.path).casefold())]
     return next(iter(exact + loose), None)
 
 
-def _usual_junk(folders: Sequence[Listed]) -> Listed | None:
+def _usual_junk(folders: Sequence[FolderInfo]) -> FolderInfo | None:
     flagged = [one for one in folders if "\\junk" in one.flags]
     named = [one for one in folders if len(one.path) == 1 and folder_role(one.path[0]) == "junk"]
     # The plainest name wins, so that "Spam 2024" or "Bulk" does not displace "Spam".
@@ -125,7 +125,7 @@ def _usual_junk(folders: Sequence[Listed]) -> Listed | None:
     )
 
 
-def _role(folder: Listed, uses: dict[str, Role]) -> Role:
+def _role(folder: FolderInfo, uses: dict[str, Role]) -> Role:
     """Its own special use, else what the folders on its path suggest, of which Trash and then Junk come first."""
     if folder.name in uses:
         return uses[folder.name]
@@ -149,7 +149,7 @@ def may_hold_spam(name: str) -> bool:
     return bool(_SPAM_WORD.search(words)) and not _DENIAL.search(words)
 
 
-def _beside(junk: Listed, name: str) -> str:
+def _beside(junk: FolderInfo, name: str) -> str:
     """A new folder's full name. A server that keeps Junk below the inbox may allow folders nowhere else."""
     root = INBOX + junk.delimiter
     name = name.replace("/", junk.delimiter or "/")

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hamwise.accounts.errors import LaterError, RefusedError
-from hamwise.imap.client.commands import UIDS_A_COMMAND, Mailbox, since
+from hamwise.imap.client.commands import UIDS_A_COMMAND, ImapSession, since
 from hamwise.imap.sync.detect_moves import placed
 from hamwise.imap.sync.folders import Layout
-from hamwise.imap.sync.records import Copy, Move, Side, Sighting
+from hamwise.imap.sync.records import MessageInfo, Move, Placement, Side
 from hamwise.imap.sync.state import State
 
 # Mail that the owner has starred or answered has had their attention, whatever its \Seen flag says.
@@ -20,7 +20,7 @@ UNTOUCHED = ("UNSEEN", "UNDELETED", "UNFLAGGED", "UNANSWERED")
 
 
 class Mover:
-    def __init__(self, mailbox: Mailbox, state: State, layout: Layout, now: float) -> None:
+    def __init__(self, mailbox: ImapSession, state: State, layout: Layout, now: float) -> None:
         self._mailbox, self._state, self._roles, self._now = mailbox, state, layout.roles, now
 
     def move(self, moves: Sequence[Move]) -> list[Move]:
@@ -147,7 +147,7 @@ class Mover:
         if withdrawn_uid:  # or the next survey would put that UID down to the owner
             self._state.save([replace(placed(record, move, withdrawn_uid, self._now), side=record.side, stage="idle")])
 
-    def _returned(self, moves: Sequence[Move]) -> dict[int | None, Sighting]:
+    def _returned(self, moves: Sequence[Move]) -> dict[int | None, MessageInfo]:
         """The copies that the owner has moved back beside their originals."""
         if not moves:
             return {}
@@ -156,12 +156,12 @@ class Mover:
         unseen = self._mailbox.sightings(self._mailbox.uids_from(last_look.next_uid))
         return _paired(moves, [one for one in unseen if one.arrived in arrivals and not one.deleted])
 
-    def _record_of(self, move: Move) -> Copy:
+    def _record_of(self, move: Move) -> Placement:
         records = self._state.copies(mark=move.mark, folder=move.source)
-        unrecorded = Copy(move.source, None, move.mark, move.arrived, move.size, self._now, "kept")
+        unrecorded = Placement(move.source, None, move.mark, move.arrived, move.size, self._now, "kept")
         return max(records, key=lambda record: record.uid == move.uid, default=unrecorded)
 
-    def _arrived_around(self, moves: Sequence[Move]) -> list[Sighting]:
+    def _arrived_around(self, moves: Sequence[Move]) -> list[MessageInfo]:
         return self._mailbox.sightings(self._around(moves))
 
     def _around(self, moves: Sequence[Move]) -> list[int]:
@@ -176,7 +176,7 @@ def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
     return list(routes.values())
 
 
-def _paired(moves: Sequence[Move], sightings: Sequence[Sighting]) -> dict[int | None, Sighting]:
+def _paired(moves: Sequence[Move], sightings: Sequence[MessageInfo]) -> dict[int | None, MessageInfo]:
     """By each move's id, a sighting of its message, if there is one to spare: duplicates do not share one."""
     spare = defaultdict(list)
     for sighting in sightings:

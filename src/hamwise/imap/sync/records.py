@@ -20,7 +20,7 @@ Side: TypeAlias = Literal["junk", "unsure", "kept"]
 MoveKind: TypeAlias = Literal["junked", "unsure", "rescued", "filed", "undoing", "asked"]
 
 
-class Listed(NamedTuple):
+class FolderInfo(NamedTuple):
     name: str
     delimiter: str = "/"
     flags: frozenset[str] = frozenset()  # in lower case
@@ -32,7 +32,7 @@ class Listed(NamedTuple):
         return parts[1:] if len(parts) > 1 and parts[0].lower() in ("inbox", *GMAIL_ROOTS) else parts
 
 
-class Cursor(NamedTuple):
+class FolderStatus(NamedTuple):
     """A folder at one moment."""
 
     validity: int
@@ -40,7 +40,7 @@ class Cursor(NamedTuple):
     messages: int
 
 
-class Sighting(NamedTuple):
+class MessageInfo(NamedTuple):
     """A message as the server lists it, without its body."""
 
     uid: int
@@ -52,7 +52,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass(slots=True)
-class Copy:
+class Placement:
     """The place where a message was last seen, and what remains to be done about it."""
 
     folder: str
@@ -67,14 +67,14 @@ class Copy:
     id: int | None = None
 
     @classmethod
-    def unlisted(cls, folder: str, uid: int, now: float) -> "Copy":
+    def unlisted(cls, folder: str, uid: int, now: float) -> "Placement":
         return cls(folder, uid, b"", 0, 0, now, "kept", "unlisted")
 
     @property
     def label(self) -> Label:
         return "spam" if self.side == "junk" else "ham"
 
-    def meet(self, event: Event, now: float | None = None) -> "Copy":
+    def meet(self, event: Event, now: float | None = None) -> "Placement":
         self.stage = after(self.stage, event)
         if event in ("read", "filed"):
             self.kept_since = self.kept_since or now

@@ -17,7 +17,7 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import StoreError
 from hamwise.filter import MEMORY, user_key
-from hamwise.imap.sync.records import Copy, Cursor, Move
+from hamwise.imap.sync.records import FolderStatus, Move, Placement
 from hamwise.imap.sync.stages import Stage
 from hamwise.util.paths import is_url
 
@@ -62,16 +62,16 @@ _FORMAT_2 = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
 )
 _FORMATS = (_FORMAT_1, _FORMAT_2)  # each is made from the one before, for a new file too
-_TABLES = {Copy: "copies", Move: "moves"}
+_TABLES = {Placement: "copies", Move: "moves"}
 _COLUMNS = {kind: [field.name for field in fields(kind)] for kind in _TABLES}
 _FOREIGN = "is not hamwise's record of an IMAP account; move it away"
 _CURES = {"SQLITE_NOTADB": _FOREIGN, "SQLITE_CORRUPT": "is damaged; move it away to begin again with a first pass"}
 
 
-class Visit(NamedTuple):
+class LastScan(NamedTuple):
     """The last look at a folder."""
 
-    cursor: Cursor
+    cursor: FolderStatus
     time: float
 
 
@@ -137,11 +137,11 @@ class State:
         finally:
             self._db.rollback()
 
-    def visits(self) -> dict[str, Visit]:
+    def visits(self) -> dict[str, LastScan]:
         rows = self._run("SELECT name, validity, next_uid, messages, time FROM folders")
-        return {name: Visit(Cursor(*cursor), time) for name, *cursor, time in rows}
+        return {name: LastScan(FolderStatus(*cursor), time) for name, *cursor, time in rows}
 
-    def visit(self, folder: str, visit: Visit) -> None:
+    def visit(self, folder: str, visit: LastScan) -> None:
         self._run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", folder, *visit.cursor, visit.time)
 
     def void_uids(self, folder: str) -> None:
@@ -151,15 +151,15 @@ class State:
         self.void_uids(folder)
         self._run("DELETE FROM folders WHERE name = ?", folder)
 
-    def copies(self, *stages: Stage, placed: bool = False, **equal: object) -> list[Copy]:
+    def copies(self, *stages: Stage, placed: bool = False, **equal: object) -> list[Placement]:
         """Those at any of the stages, with these values in their fields and, if `placed`, with a UID."""
-        return [Copy(*row) for row in self._select(Copy, _COLUMNS[Copy], stages, equal, placed)]
+        return [Placement(*row) for row in self._select(Placement, _COLUMNS[Placement], stages, equal, placed)]
 
-    def copy_at(self, folder: str, uid: int) -> Copy | None:
+    def copy_at(self, folder: str, uid: int) -> Placement | None:
         return next(iter(self.copies(folder=folder, uid=uid)), None)
 
     def uids(self, folder: str, *stages: Stage, least: int = 0) -> set[int]:
-        return {uid for (uid,) in self._select(Copy, ["uid"], stages, {"folder": folder}, True, least)}
+        return {uid for (uid,) in self._select(Placement, ["uid"], stages, {"folder": folder}, True, least)}
 
     def moves(self, *stages: str, **equal: object) -> list[Move]:
         return [Move(*row) for row in self._select(Move, _COLUMNS[Move], stages, equal)]
@@ -186,7 +186,7 @@ class State:
         for end in ("source", "target"):
             self._run(f"UPDATE moves SET {end} = ? WHERE {end} = ? AND stage != 'begun'", new, old)
 
-    def save(self, records: Iterable[Copy | Move]) -> None:
+    def save(self, records: Iterable[Placement | Move]) -> None:
         """Add or update, and number those that are new. All or none."""
         with self.transaction(), self._translating():
             for record in records:
@@ -194,7 +194,7 @@ class State:
                 statement = f"REPLACE INTO {_TABLES[type(record)]} ({', '.join(columns)}) VALUES ({_slots(columns)})"
                 record.id = self._db.execute(statement, [getattr(record, name) for name in columns]).lastrowid
 
-    def delete(self, records: Iterable[Copy | Move]) -> None:
+    def delete(self, records: Iterable[Placement | Move]) -> None:
         for record in records:
             self._run(f"DELETE FROM {_TABLES[type(record)]} WHERE id = ?", record.id)
 
@@ -206,7 +206,7 @@ class State:
 
     def _select(
         self,
-        kind: type[Copy | Move],
+        kind: type[Placement | Move],
         columns: Sequence[str],
         stages: Sequence[str],
         equal: Mapping[str, object],

@@ -22,7 +22,7 @@ from hamwise.store.backend import (
     ConflictError,
     Edits,
     Name,
-    Shelves,
+    Session,
     check_versions,
 )
 from hamwise.store.redis.connection import Server
@@ -75,14 +75,14 @@ class RedisStore:
         self._converted: dict[str, format1.Converted] = {}
 
     @contextmanager
-    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Shelves]:
+    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Session]:
         keys = {name: f"{_PREFIX}:{{u{user.encode().hex()}}}:{name}" for name in _KEYS}
         with self._server.client(write=write) as client:
             # Writers race, except that one who has just lost takes a turn, or a long change would never win.
             turn = self._take_turn(client, keys["turn"]) if write and user in self._contended else b""
             try:
-                shelves = RedisShelves(client, keys, turn, self.location, self._tokeniser)
-                yield shelves if shelves.format == FORMAT_VERSION else self._from_format_1(shelves, user, write)
+                session = RedisSession(client, keys, turn, self.location, self._tokeniser)
+                yield session if session.format == FORMAT_VERSION else self._from_format_1(session, user, write)
             except ConflictError:
                 if write:
                     self._contended.add(user)
@@ -112,20 +112,20 @@ class RedisStore:
     def close(self) -> None:
         self._server.close()
 
-    def _from_format_1(self, shelves: "RedisShelves", user: str, write: bool) -> Shelves:
+    def _from_format_1(self, session: "RedisSession", user: str, write: bool) -> Session:
         """Each user is upgraded when first met, in one script."""
         converted = self._converted.pop(user, None)
-        is_news = converted is None or converted.old_head != shelves.head
+        is_news = converted is None or converted.old_head != session.head
         if converted is None or is_news:
-            lessons = format1.from_redis(shelves.all(LESSONS), shelves.all("tokens"))
-            if shelves.latest_head() != shelves.head:
+            lessons = format1.from_redis(session.all(LESSONS), session.all("tokens"))
+            if session.latest_head() != session.head:
                 raise ConflictError(self.location)
-            converted = format1.Converted(user, shelves.head, lessons, self.location)
+            converted = format1.Converted(user, session.head, lessons, self.location)
             converted.edits.cleared.update(format1.REDIS_KEYS)
         if write or (is_news and self._upgrade):
             with suppress(*() if write else (StoreError,)), self._server.client():  # a reader can do without
-                shelves.commit(converted.head, converted.edits)
-                return shelves
+                session.commit(converted.head, converted.edits)
+                return session
         self._converted[user] = converted
         return converted
 
@@ -138,7 +138,7 @@ class RedisStore:
         return turn
 
 
-class RedisShelves:
+class RedisSession:
     def __init__(self, client: Any, keys: Mapping[str, str], turn: bytes, location: str, tokeniser: int) -> None:
         self._client, self._keys, self._turn, self._location = client, keys, turn, location
         self._versions = _VERSIONS.pack(_MAGIC, FORMAT_VERSION, tokeniser)
@@ -153,14 +153,14 @@ class RedisShelves:
     def head(self) -> bytes:
         return self._stored[_VERSIONS.size :]
 
-    def get(self, shelf: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         fields = list(names)
-        values = [value for some in _by_call(fields) for value in self._client.hmget(self._keys[shelf], some)]
+        values = [value for some in _by_call(fields) for value in self._client.hmget(self._keys[table_name], some)]
         return {name: value for name, value in zip(fields, values, strict=True) if value is not None}
 
-    def all(self, shelf: str) -> Mapping[Any, bytes]:
-        values: dict[bytes, bytes] = self._client.hgetall(self._keys[shelf])
-        return values if shelf in NAMED else {int(name): value for name, value in values.items() if name.isdigit()}
+    def all(self, table_name: str) -> Mapping[Any, bytes]:
+        values: dict[bytes, bytes] = self._client.hgetall(self._keys[table_name])
+        return values if table_name in NAMED else {int(name): value for name, value in values.items() if name.isdigit()}
 
     def latest_head(self) -> bytes:
         stored: bytes = self._client.get(self._keys["head"]) or b""
@@ -171,14 +171,16 @@ class RedisShelves:
             edits = Edits()
             edits.cleared.update(NUMBERED + NAMED)
         stored = self._versions + head if head else b""
-        touched = edits.cleared | {shelf for shelf in edits.put if edits.put[shelf] or edits.deleted[shelf]}
+        touched = edits.cleared | {
+            table_name for table_name in edits.put if edits.put[table_name] or edits.deleted[table_name]
+        }
         names = [*_KEYS[:3], *sorted(touched)]
         steps: list[str | bytes | int] = []
-        for place, shelf in enumerate(names[3:], 4):
-            steps += ("UNLINK", place, 0) * (shelf in edits.cleared)
-            for some in _by_call(edits.deleted.get(shelf, [])):
+        for place, table_name in enumerate(names[3:], 4):
+            steps += ("UNLINK", place, 0) * (table_name in edits.cleared)
+            for some in _by_call(edits.deleted.get(table_name, [])):
                 steps += ("HDEL", place, len(some), *some)
-            for some in _by_call([*chain(*edits.put.get(shelf, {}).items())]):
+            for some in _by_call([*chain(*edits.put.get(table_name, {}).items())]):
                 steps += ("HSET", place, len(some), *some)
         keys = [self._keys[name] for name in names]
         if not self._client.eval(_COMMIT, len(keys), *keys, self._stored, stored, self._turn, *steps):

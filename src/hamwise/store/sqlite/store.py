@@ -12,8 +12,8 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from hamwise.errors import StoreError
-from hamwise.store.backend import DERIVED, FORMAT_VERSION, Shelves, check_versions, damaged
-from hamwise.store.sqlite.tables import HEADS, TABLES, SqliteShelves, TornError
+from hamwise.store.backend import DERIVED, FORMAT_VERSION, Session, check_versions, damaged
+from hamwise.store.sqlite.tables import HEADS, TABLES, SqliteSession, TornError
 from hamwise.util.paths import MEMORY, is_writable
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class SqliteStore:
                 self._upgrade(wait=False)
 
     @contextmanager
-    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Shelves]:
+    def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Session]:
         if write and self._format < FORMAT_VERSION:
             self._upgrade(wait=wait)
         if write and self._torn:
@@ -63,7 +63,7 @@ class SqliteStore:
         try:
             with self._transaction(write=write, wait=wait) as connection:
                 old = self._is_old(connection)
-                yield self._convert(connection, user) if old else SqliteShelves(connection, user, self.location)
+                yield self._convert(connection, user) if old else SqliteSession(connection, user, self.location)
         except TornError:
             self._torn = True
             raise
@@ -158,7 +158,7 @@ class SqliteStore:
             self._format = self._format_of(connection)  # its owner may have upgraded it
         return self._format < FORMAT_VERSION
 
-    def _convert(self, connection: sqlite3.Connection, user: str) -> Shelves:
+    def _convert(self, connection: sqlite3.Connection, user: str) -> Session:
         from hamwise.store import format1
 
         model, head = connection.execute("SELECT id, head FROM models WHERE user = ?", (user,)).fetchone() or (0, b"")
@@ -179,7 +179,7 @@ class SqliteStore:
                 for model, user, head in connection.execute("SELECT id, user, head FROM models").fetchall():
                     lessons = format1.from_sqlite(connection, "old_lessons", model)
                     converted = format1.Converted(user, head, lessons, self.location)
-                    SqliteShelves(connection, user, self.location).write(converted.head, converted.edits)
+                    SqliteSession(connection, user, self.location).write(converted.head, converted.edits)
                 connection.execute("DROP TABLE old_lessons")
                 connection.execute("DROP TABLE models")
                 connection.commit()
@@ -194,8 +194,8 @@ class SqliteStore:
             connection.execute("PRAGMA writable_schema = ON")
             connection.executemany("DELETE FROM sqlite_master WHERE name = ?", zip(DERIVED))
             connection.execute("PRAGMA writable_schema = RESET")
-            for shelf in DERIVED:
-                connection.execute(TABLES[shelf])
+            for table_name in DERIVED:
+                connection.execute(TABLES[table_name])
             connection.commit()
             connection.execute("VACUUM")
         self._torn = False

@@ -10,8 +10,11 @@ from hamwise.store.backend import DERIVED, NAMED, NUMBERED, NUMBERS, Edits, Name
 
 HEADS = "CREATE TABLE heads (id INTEGER PRIMARY KEY, user TEXT NOT NULL UNIQUE, head BLOB NOT NULL)"
 # A name holds the model's id above or before the value's own name, which saves an index on each table.
-TABLES = {shelf: f"CREATE TABLE {shelf} (name INTEGER PRIMARY KEY, value BLOB NOT NULL)" for shelf in NUMBERED} | {
-    shelf: f"CREATE TABLE {shelf} (name BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID" for shelf in NAMED
+TABLES = {
+    table_name: f"CREATE TABLE {table_name} (name INTEGER PRIMARY KEY, value BLOB NOT NULL)" for table_name in NUMBERED
+} | {
+    table_name: f"CREATE TABLE {table_name} (name BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID"
+    for table_name in NAMED
 }
 
 _ID_BYTES = 4
@@ -22,7 +25,7 @@ class TornError(StaleError):
     """A derived table is so damaged that SQLite cannot even empty it."""
 
 
-class SqliteShelves:
+class SqliteSession:
     def __init__(self, connection: sqlite3.Connection, user: str, location: str) -> None:
         self._connection, self._user, self._location = connection, user, location
         found = connection.execute("SELECT id, head FROM heads WHERE user = ?", (user,)).fetchone()
@@ -33,17 +36,19 @@ class SqliteShelves:
         self._model: int = found[0] if found else 0
         self.head: bytes = found[1] if found else b""
 
-    def get(self, shelf: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         if isinstance(names, range):
-            return self._select(shelf, "name >= ? AND name < ?", *self._full(shelf, (names.start, names.stop)))
+            return self._select(
+                table_name, "name >= ? AND name < ?", *self._full(table_name, (names.start, names.stop))
+            )
         found: dict[Name, bytes] = {}
-        rest = self._full(shelf, sorted(names))
+        rest = self._full(table_name, sorted(names))
         while some := list(islice(rest, _NAMES_A_QUERY)):
-            found |= self._select(shelf, f"name IN ({','.join('?' * len(some))})", *some)
+            found |= self._select(table_name, f"name IN ({','.join('?' * len(some))})", *some)
         return found
 
-    def all(self, shelf: str) -> Mapping[Any, bytes]:
-        return self._select(shelf, "name >= ? AND name < ?", *self._bounds(shelf))
+    def all(self, table_name: str) -> Mapping[Any, bytes]:
+        return self._select(table_name, "name >= ? AND name < ?", *self._bounds(table_name))
 
     def latest_head(self) -> bytes:
         return self.head
@@ -62,37 +67,39 @@ class SqliteShelves:
             run("UPDATE heads SET head = ? WHERE id = ?", (head, self._model))
         else:
             self._model = run("INSERT INTO heads (user, head) VALUES (?, ?)", (self._user, head)).lastrowid or 0
-        for shelf in TABLES:
-            with self._using(shelf):
-                if shelf in edits.cleared:
-                    run(f"DELETE FROM {shelf} WHERE name >= ? AND name < ?", self._bounds(shelf))
-                if names := edits.deleted[shelf]:
-                    run_many(f"DELETE FROM {shelf} WHERE name = ?", zip(self._full(shelf, names)))
-                if values := edits.put[shelf]:
+        for table_name in TABLES:
+            with self._using(table_name):
+                if table_name in edits.cleared:
+                    run(f"DELETE FROM {table_name} WHERE name >= ? AND name < ?", self._bounds(table_name))
+                if names := edits.deleted[table_name]:
+                    run_many(f"DELETE FROM {table_name} WHERE name = ?", zip(self._full(table_name, names)))
+                if values := edits.put[table_name]:
                     names = sorted(values)
-                    rows = zip(self._full(shelf, names), map(values.__getitem__, names), strict=True)
-                    run_many(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?)", rows)
+                    rows = zip(self._full(table_name, names), map(values.__getitem__, names), strict=True)
+                    run_many(f"INSERT OR REPLACE INTO {table_name} VALUES (?, ?)", rows)
 
-    def _select(self, shelf: str, condition: str, *arguments: int | bytes) -> dict[Any, bytes]:
-        own_name = f"name % {NUMBERS}" if shelf in NUMBERED else f"substr(name, {_ID_BYTES + 1})"
-        with self._using(shelf):
-            return dict(self._connection.execute(f"SELECT {own_name}, value FROM {shelf} WHERE {condition}", arguments))
+    def _select(self, table_name: str, condition: str, *arguments: int | bytes) -> dict[Any, bytes]:
+        own_name = f"name % {NUMBERS}" if table_name in NUMBERED else f"substr(name, {_ID_BYTES + 1})"
+        with self._using(table_name):
+            return dict(
+                self._connection.execute(f"SELECT {own_name}, value FROM {table_name} WHERE {condition}", arguments)
+            )
 
-    def _full(self, shelf: str, names: Iterable[Any]) -> Iterator[Any]:
-        return map(self._bounds(shelf)[0].__add__, names)
+    def _full(self, table_name: str, names: Iterable[Any]) -> Iterator[Any]:
+        return map(self._bounds(table_name)[0].__add__, names)
 
-    def _bounds(self, shelf: str) -> list[int | bytes]:
+    def _bounds(self, table_name: str) -> list[int | bytes]:
         models = self._model, self._model + 1
-        return [model * NUMBERS if shelf in NUMBERED else model.to_bytes(_ID_BYTES) for model in models]
+        return [model * NUMBERS if table_name in NUMBERED else model.to_bytes(_ID_BYTES) for model in models]
 
     @contextmanager
-    def _using(self, shelf: str) -> Iterator[None]:
+    def _using(self, table_name: str) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
             # The error has no code if a value turned into text that cannot be decoded.
             if not getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith("SQLITE_CORRUPT"):
                 raise
-            if shelf in DERIVED:
-                raise TornError(f"{self._location} has a damaged {shelf} table; restore a backup") from error
+            if table_name in DERIVED:
+                raise TornError(f"{self._location} has a damaged {table_name} table; restore a backup") from error
             raise damaged(self._location) from error

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hamwise.cli.output import printable, progress, warn
 from hamwise.imap.context import Learned
-from hamwise.imap.run_pass import Cleaner
+from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.records import Move
 from hamwise.results import Label
 
@@ -64,9 +64,9 @@ class Printer:
                 self.warn(f"{description}: {done}/{total}")
             yield item
 
-    def summarise(self, cleaner: Cleaner) -> None:
-        verdicts = [f"{cleaner.verdicts[verdict]} {verdict}" for verdict in ("spam", "unsure", "ham")]
-        verdicts += [f"{cleaner.waiting} waiting"] * bool(cleaner.waiting)
+    def summarise(self, sync: AccountSync) -> None:
+        verdicts = [f"{sync.verdicts[verdict]} {verdict}" for verdict in ("spam", "unsure", "ham")]
+        verdicts += [f"{sync.waiting} waiting"] * bool(sync.waiting)
         ending = "would be moved. Nothing was changed" if self._dry else "moved"
         self.note(f"New mail: {', '.join(verdicts)}; {self._moves} {ending}.")
 
