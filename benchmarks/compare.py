@@ -1,4 +1,4 @@
-"""Measure hamwise beside its peers on labelled corpora. docs/benchmarks.md has the method and the current figures."""
+"""Measure hamwise beside its peers on labelled corpora. docs/figures/README.md has the method and figures."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Measure sorting into folders, beside scikit-learn. docs/folders.md has the method and the current figures."""
+"""Measure sorting into folders, beside scikit-learn. docs/reference/folders.md has the method and figures."""
 
 import argparse
 import re

@@ -1,4 +1,4 @@
-"""Twenty answers to Teach's questions, against twenty on random messages. docs/review.md has the current figures."""
+"""Twenty answers to Teach's questions, against twenty on random messages. docs/reference/review.md has the figures."""
 
 import argparse
 import random

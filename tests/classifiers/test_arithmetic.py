@@ -37,7 +37,7 @@ def combined(probabilities):
     return logistic(sum(classic.graham_combination(probabilities, [1] * len(probabilities))))
 
 
-@pytest.mark.parametrize("page", ["bayes.md", "methods.md"])
+@pytest.mark.parametrize("page", ["guide/bayes.md", "reference/methods.md"])
 def test_examples_in_the_documentation(page):
     blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     failed, attempted = doctest.DocTestRunner().run(

@@ -1,4 +1,4 @@
-"""The learner against docs/learner.md, worked in plain Python."""
+"""The learner against docs/internals/spam-classifier.md, worked in plain Python."""
 
 import math
 import random

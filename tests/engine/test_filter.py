@@ -145,4 +145,4 @@ def test_only_so_many_users_models_stay_in_memory_and_the_rest_come_back(monkeyp
 
 
 def test_the_manuals_example_runs():
-    assert doctest.testfile(str(ROOT / "docs" / "library.md"), module_relative=False) == (0, 8)
+    assert doctest.testfile(str(ROOT / "docs/reference/library.md"), module_relative=False) == (0, 8)

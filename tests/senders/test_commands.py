@@ -60,7 +60,7 @@ def knows(db, address, user=None):
 
 
 def test_the_manual():
-    manual = (ROOT / "docs" / "senders.md").read_text()
+    manual = (ROOT / "docs/reference/senders.md").read_text()
     (example,) = re.findall(r"```pycon\n(.*?)```", manual, re.DOTALL)
     failed, attempted = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(example, {}, "", "", 0))
     assert attempted and not failed and GTUBE in manual

@@ -170,7 +170,7 @@ def test_a_wrong_token_setting_is_refused_without_being_shown(tmp_path, entry):
 
 def test_the_javascript_in_the_manual(start, monkeypatch):
     daemon = start(settings=TOKENS)
-    script = re.search(r"```js\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```js\n(.*?)```", (ROOT / "docs/reference/http.md").read_text(), re.DOTALL)[1]
     monkeypatch.setenv("HAMWISE_TOKEN", "site-0123456789abcdef")
     script = script.replace("localhost:8025", f"127.0.0.1:{daemon.http_port}")
     printed = subprocess.check_output([program("node"), "--input-type=module"], input=script, text=True, timeout=60)

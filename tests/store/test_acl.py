@@ -11,7 +11,7 @@ from support import ROOT
 from hamwise import Filter, StoreError
 from hamwise.filter import copy_store
 
-MANUAL = (ROOT / "docs/redis.md").read_text()
+MANUAL = (ROOT / "docs/reference/redis.md").read_text()
 RULES = re.search(r"ACL SETUSER hamwise on >PASSWORD (.+)", MANUAL)[1].split()
 CLUSTER_RULES = re.search(r"On a cluster, add `(.+?)`", MANUAL)[1].split()
 

@@ -12,7 +12,7 @@ from hamwise.textbook.tables.table import read_table
 from hamwise.textbook.tables.validation import cross_validate
 
 FRUIT = ROOT / "examples" / "fruit.csv"
-MANUAL = (ROOT / "docs" / "tables.md").read_text()
+MANUAL = (ROOT / "docs/reference/tables.md").read_text()
 COLOURS = "colour,shape,fruit\nred,round,apple\nred,round,apple\ngreen,round,apple\nyellow,long,pear\n"
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hamwise.classifiers.spam.calibration import Calibration
 from hamwise.classifiers.spam.scoring import Scorer
 
-# docs/accuracy.md has what was caught and lost at each size.
+# docs/figures/accuracy.md has what was caught and lost at each size.
 _LEAST_HAM, _LEAST_SPAM = 20, 10  # with fewer, the held-out lessons say too little
 _AMPLE_HAM, _AMPLE_SPAM = 300, 200
 _LOPSIDED = 10

@@ -1,4 +1,4 @@
-"""Which unsorted messages to ask about, so that a few answers teach the most. docs/review.md has the measurements."""
+"""Which unsorted messages to ask about, so that a few answers teach the most. See docs/reference/review.md."""
 
 import math
 from collections import Counter

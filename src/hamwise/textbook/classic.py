@@ -1,4 +1,4 @@
-"""The classic spam methods, from plain counts of the messages that have each word. docs/bayes.md derives them."""
+"""The classic spam methods, from plain counts of the messages that have each word. See docs/guide/bayes.md."""
 
 import math
 from collections.abc import Mapping, Sequence

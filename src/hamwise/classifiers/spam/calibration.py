@@ -1,4 +1,4 @@
-"""From evidence to log-odds that mean what they say. docs/learner.md has the formulas."""
+"""From evidence to log-odds that mean what they say. docs/internals/spam-classifier.md has the formulas."""
 
 import math
 from collections.abc import Iterable, Sequence

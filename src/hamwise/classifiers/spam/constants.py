@@ -1,4 +1,5 @@
-"""The default learner's constants. docs/learner.md has the formulas, and docs/accuracy.md the conditions named here.
+"""The spam classifier's constants. docs/internals/spam-classifier.md has the formulas, and docs/figures/accuracy.md the
+conditions named here.
 
 Figures are from the ablation, over six corpora. Changing any value makes stored models be rebuilt.
 """

@@ -1,4 +1,4 @@
-"""A message's score: a baseline, and a log-likelihood ratio for each token. docs/learner.md has the formulas."""
+"""A message's score: a baseline, and a log-likelihood ratio a token. See docs/internals/spam-classifier.md."""
 
 import math
 from functools import cache

@@ -1,4 +1,4 @@
-"""How much each lesson weighs. docs/learner.md has the formulas."""
+"""How much each lesson weighs. docs/internals/spam-classifier.md has the formulas."""
 
 import math
 from collections.abc import Sequence

@@ -34,7 +34,7 @@ _CONNECT_SECONDS = 2
 _CONNECTION_SECONDS = 10
 _WRITERS_SECONDS = 0.25
 _REPLY_SECONDS = 30  # the largest change is a whole model
-_REFUSED = "refused the credentials; check the user name, password and ACL (docs/redis.md has one that is enough)"
+_REFUSED = "refused the credentials; check the user name, password and ACL (docs/reference/redis.md has a working one)"
 _REFUSED_IN_SCRIPT = re.compile("executing the script can't|ACL failure|NOPERM")
 _FAILURES = (redis.RedisError, redis.exceptions.RedisClusterException, OSError)
 
