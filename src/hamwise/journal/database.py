@@ -1,16 +1,22 @@
 """The journal's file. It is opened for each use, so that it can be erased while a service is running."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 
-from hamwise.errors import StoreError
+from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY
 
 FORMAT_VERSION = 1
 
-_APPLICATION_ID = int.from_bytes(b"HamJ", "big")
+_FILE = sqlite.FileFormat(
+    b"HamJ",
+    FORMAT_VERSION,
+    if_foreign="is not a hamwise journal; move it away",
+    if_corrupt="is damaged; delete it, which loses no lesson",
+    subject="the journal {}",
+)
 _COUNT = """INSERT INTO tallies VALUES ({row}.day, {row}.kind, {row}.label, {ever}, {held})
     ON CONFLICT (day, kind, label) DO UPDATE SET ever = ever + excluded.ever, held = held + excluded.held;"""
 _SCHEMA = (
@@ -42,49 +48,37 @@ _SCHEMA = (
         settings TEXT NOT NULL DEFAULT '{}')""",
     "CREATE TABLE digests (reader TEXT PRIMARY KEY, time REAL NOT NULL)",
     "CREATE TABLE issued (key BLOB PRIMARY KEY) WITHOUT ROWID",  # the digests that were made as mail
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-_FOREIGN = "is not a hamwise journal; move it away"
-_CURES = {
-    "SQLITE_NOTADB": _FOREIGN,
-    "SQLITE_CORRUPT": "is damaged; delete it, which loses no lesson",
-    "SQLITE_BUSY": "is held by another program; try again when that has finished",
-    "SQLITE_FULL": "cannot grow because the disk is full; free some space",
-}
 
 
 @contextmanager
 def transaction(path: str | None, *, write: bool, create: bool, timeout: float) -> Iterator[sqlite3.Connection]:
     """A journal that does not exist, and is not to be made, is an empty one in memory."""
-    try:
-        if path and create:
-            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            with suppress(FileExistsError):
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        size = os.path.getsize(path) if path and os.path.exists(path) else None
-        target = path if path and (size or (write and size == 0)) else MEMORY
-        with ExitStack() as opened:
-            db = opened.enter_context(closing(sqlite3.connect(target, timeout=timeout, isolation_level=None)))
-            if write and not size:
-                db.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks with its contents
-            if write:
-                db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
-            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            if _is_blank(db, path):
-                if not write:  # the file's tables are a writer's to make: SQLite would refuse a reader, not wait
-                    db.close()
-                    db = opened.enter_context(closing(sqlite3.connect(MEMORY, isolation_level=None)))
-                    db.execute("BEGIN")
-                for statement in _SCHEMA:
-                    db.execute(statement)
-            yield db
-            db.execute("COMMIT")
-    except sqlite3.Error as error:
-        cure = _CURES.get(getattr(error, "sqlite_errorname", ""), f"cannot be used ({error})")
-        raise StoreError(f"the journal {path} {cure}") from error
-    except OSError as error:
-        raise StoreError(f"the journal {path} is out of reach ({error.strerror}); check its permissions") from error
+    path = path or MEMORY
+    if not _can_search():
+        needs = f"needs SQLite 3.34 or later with FTS5, which this Python lacks (it has {sqlite3.sqlite_version})"
+        raise _FILE.error(path, f"{needs}; install hamwise under a newer Python, such as one from uv")
+    if create and path != MEMORY:
+        _FILE.create(path)
+    size = sqlite.size(path)
+    target = path if size or (write and size == 0) else MEMORY
+    with _FILE.translating_errors(path), ExitStack() as opened:
+        db = opened.enter_context(closing(sqlite.connect(target, timeout)))
+        if write and not size:
+            db.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks with its contents
+        if write:
+            db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        if not _FILE.version_of(db, path):
+            if not write:  # the file's tables are a writer's to make: SQLite would refuse a reader, not wait
+                db.close()
+                db = opened.enter_context(closing(sqlite.connect(MEMORY)))
+                db.execute("BEGIN")
+            for statement in _SCHEMA:
+                db.execute(statement)
+            _FILE.write_header(db)
+        yield db
+        db.execute("COMMIT")
 
 
 def bytes_used(db: sqlite3.Connection) -> int:
@@ -92,12 +86,8 @@ def bytes_used(db: sqlite3.Connection) -> int:
     return int((pages - free) * size)
 
 
-def _is_blank(db: sqlite3.Connection, path: str | None) -> bool:
-    """Raises if it is neither blank nor a journal in this format."""
-    if db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID:
-        if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT_VERSION:
-            raise StoreError(f"the journal {path} was written by a newer hamwise; upgrade this one")
-        return False
-    if db.execute("SELECT 1 FROM sqlite_schema").fetchone():
-        raise StoreError(f"the journal {path} {_FOREIGN}")
-    return True
+@cache
+def _can_search() -> bool:
+    """The index of senders and subjects uses FTS5's trigram tokeniser, which came with SQLite 3.34."""
+    with closing(sqlite.connect(MEMORY)) as db:
+        return sqlite3.sqlite_version_info >= (3, 34) and ("fts5",) in db.execute("PRAGMA module_list").fetchall()

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,9 +20,9 @@ from hamwise.errors import StoreError
 from hamwise.filter import MEMORY, user_key
 from hamwise.imap.sync.records import FolderStatus, Move, Placement
 from hamwise.imap.sync.stages import Stage
+from hamwise.util import sqlite
 from hamwise.util.paths import is_url
 
-_APPLICATION_ID = int.from_bytes(b"HamI", "big")
 _FORMAT_1 = (
     """CREATE TABLE folders (name TEXT PRIMARY KEY, validity INTEGER NOT NULL, next_uid INTEGER NOT NULL,
         messages INTEGER NOT NULL, time REAL NOT NULL)""",
@@ -35,7 +36,6 @@ _FORMAT_1 = (
         probability REAL NOT NULL, sender TEXT NOT NULL, subject TEXT NOT NULL, source_validity INTEGER NOT NULL,
         target_validity INTEGER NOT NULL, target_next_uid INTEGER NOT NULL, stage TEXT NOT NULL, undoes INTEGER)""",
     "CREATE INDEX moves_by_mark ON moves (mark)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
 )
 _FORMAT_2 = (
     "ALTER TABLE copies RENAME TO copies_1",
@@ -64,8 +64,12 @@ _FORMAT_2 = (
 _FORMATS = (_FORMAT_1, _FORMAT_2)  # each is made from the one before, for a new file too
 _TABLES = {Placement: "copies", Move: "moves"}
 _COLUMNS = {kind: [field.name for field in fields(kind)] for kind in _TABLES}
-_FOREIGN = "is not hamwise's record of an IMAP account; move it away"
-_CURES = {"SQLITE_NOTADB": _FOREIGN, "SQLITE_CORRUPT": "is damaged; move it away to begin again with a first pass"}
+_FILE = sqlite.FileFormat(
+    b"HamI",
+    len(_FORMATS),
+    if_foreign="is not hamwise's record of an IMAP account; move it away",
+    if_corrupt="is damaged; move it away to begin again with a first pass",
+)
 
 
 class LastScan(NamedTuple):
@@ -95,13 +99,12 @@ class State:
         self.path = path
         self._on_disk = not scratch and path != MEMORY
         if self._on_disk:
-            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            os.close(_open_private(path))
-        with self._translating():
-            self._db = sqlite3.connect(path if self._on_disk else MEMORY, timeout=60, isolation_level=None)
+            _FILE.create(path)
+        with _FILE.translating_errors(self.path):
+            self._db = sqlite.connect(path if self._on_disk else MEMORY, timeout=60)
         try:
             if scratch and path != MEMORY and os.path.exists(path):
-                with self._translating():
+                with _FILE.translating_errors(self.path):
                     _copy_database(path, self._db)
             self._check_format()
         except StoreError:
@@ -117,7 +120,7 @@ class State:
         if not self._on_disk:
             yield
             return
-        lock = _open_private(f"{self.path}.lock")
+        lock = os.open(f"{self.path}.lock", os.O_CREAT | os.O_RDWR, 0o600)
         try:
             _acquire(lock, seconds)
             yield
@@ -188,7 +191,7 @@ class State:
 
     def save(self, records: Iterable[Placement | Move]) -> None:
         """Add or update, and number those that are new. All or none."""
-        with self.transaction(), self._translating():
+        with self.transaction(), _FILE.translating_errors(self.path):
             for record in records:
                 columns = _COLUMNS[type(record)]
                 statement = f"REPLACE INTO {_TABLES[type(record)]} ({', '.join(columns)}) VALUES ({_slots(columns)})"
@@ -219,40 +222,21 @@ class State:
         return self._run(query, *equal.values(), *stages)
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._translating():
+        with _FILE.translating_errors(self.path):
             return self._db.execute(statement, values).fetchall()
 
     def _check_format(self) -> None:
-        with self.transaction():
-            [(application,)], [(version,)] = self._run("PRAGMA application_id"), self._run("PRAGMA user_version")
-            if application != _APPLICATION_ID and (application or version or self._run("SELECT 1 FROM sqlite_master")):
-                raise StoreError(f"{self.path} {_FOREIGN}")
-            if version > len(_FORMATS):
-                raise StoreError(
-                    f"{self.path} was written by a newer hamwise (format {version}; this one reads {len(_FORMATS)}); "
-                    "upgrade hamwise"
-                )
-            for number, statements in enumerate(_FORMATS[version:], version + 1):
-                for statement in (*statements, f"PRAGMA user_version = {number}"):
-                    self._run(statement)
-
-    @contextmanager
-    def _translating(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            usual = f"cannot be used ({error}); check its permissions and the disk's free space"
-            raise StoreError(f"{self.path} {_CURES.get(getattr(error, 'sqlite_errorname', ''), usual)}") from error
+        with self.transaction(), _FILE.translating_errors(self.path):
+            if migrations := _FORMATS[_FILE.version_of(self._db, self.path) :]:
+                for statement in chain(*migrations):
+                    self._db.execute(statement)
+                _FILE.write_header(self._db)
 
 
 def _copy_database(path: str, target: sqlite3.Connection) -> None:
     """A consistent copy, even while another process writes."""
     with closing(sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=rw", uri=True, timeout=60)) as source:
         source.backup(target)
-
-
-def _open_private(path: str) -> int:
-    return os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
 
 
 def _acquire(lock: int, seconds: float | None) -> None:

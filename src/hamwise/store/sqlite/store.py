@@ -14,21 +14,18 @@ from typing import TYPE_CHECKING
 from hamwise.errors import StoreError
 from hamwise.store.backend import DERIVED, FORMAT_VERSION, Session, check_versions, damaged
 from hamwise.store.sqlite.tables import HEADS, TABLES, SqliteSession, TornError
+from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY, is_writable
 
 if TYPE_CHECKING:
     from hamwise.store.format1 import Converted
 
-_APPLICATION_ID = int.from_bytes(b"HamW", "big")
-_CURES = {
-    "SQLITE_NOTADB": "is not a hamwise model; choose another path with --db",
-    "SQLITE_CORRUPT": "is damaged; restore a backup, or move it away and train again",
-    "SQLITE_BUSY": "is held by another program for too long; try again when that has finished",
-    "SQLITE_FULL": "cannot grow because the disk is full; free some space and try again",
-    "SQLITE_IOERR": "cannot be read or written; check the disk's health, free space and quota",
-    "SQLITE_READONLY": "is not writable; fix the permissions of the file and its folder",
-    "SQLITE_CANTOPEN": "cannot be opened; check that it is a file, and the permissions of it and its folder",
-}
+_FILE = sqlite.FileFormat(
+    b"HamW",
+    FORMAT_VERSION,
+    if_foreign="is not a hamwise model; choose another path with --db",
+    if_corrupt="is damaged; restore a backup, or move it away and train again",
+)
 
 
 class SqliteStore:
@@ -44,7 +41,7 @@ class SqliteStore:
         self._converted: dict[str, Converted] = {}
         self._closed = self._torn = False
         if not self.private:
-            self._create_file()
+            _FILE.create(self.location)
         try:
             self._format = self._check_format()
         except StoreError:
@@ -107,18 +104,6 @@ class SqliteStore:
             while connections:
                 connections.pop().close()
 
-    def _create_file(self) -> None:
-        if os.path.exists(self.location):
-            return
-        try:
-            os.makedirs(os.path.dirname(self.location), 0o700, exist_ok=True)
-            with suppress(FileExistsError):
-                os.close(os.open(os.path.realpath(self.location), os.O_CREAT | os.O_EXCL, 0o600))
-        except OSError as error:
-            raise StoreError(
-                f"{self.location} is out of reach ({error.strerror}); check its folder's permissions"
-            ) from error
-
     def _check_format(self) -> int:
         """An empty file becomes a store."""
         with self._transaction() as connection:
@@ -135,22 +120,14 @@ class SqliteStore:
                 return found
             connection.execute("CREATE TABLE format (tokeniser INTEGER NOT NULL)")
             connection.execute("INSERT INTO format VALUES (?)", (self._tokeniser,))
-            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             _create_tables(connection)
             connection.commit()
         return FORMAT_VERSION
 
     def _format_of(self, connection: sqlite3.Connection) -> int:
-        (application,) = connection.execute("PRAGMA application_id").fetchone()
-        if application != _APPLICATION_ID:
-            # SQLite takes a file of one byte for an empty database.
-            if application or connection.execute("SELECT 1 FROM sqlite_master").fetchone() or self.size() == 1:
-                raise StoreError(f"{self.location} {_CURES['SQLITE_NOTADB']}")
-            return 0
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        query = "SELECT max(tokeniser) FROM format"
-        (tokeniser,) = connection.execute(query).fetchone() if version <= FORMAT_VERSION else (self._tokeniser,)
-        check_versions(self.location, version, tokeniser, self._tokeniser)
+        if version := _FILE.version_of(connection, self.location):
+            (tokeniser,) = connection.execute("SELECT max(tokeniser) FROM format").fetchone()
+            check_versions(self.location, version, tokeniser, self._tokeniser)
         return version
 
     def _is_old(self, connection: sqlite3.Connection) -> bool:
@@ -205,17 +182,11 @@ class SqliteStore:
         if self._closed:
             raise StoreError(f"{self.location} has been closed")
         patient = wait or write or self.private
-        try:
-            with self._turn, ExitStack() as cleanup:
-                connection = self._connection(patient)
-                cleanup.callback(self._idle[patient].append, connection)
-                cleanup.callback(connection.rollback)
-                yield self._begin_writing(connection, wait) if write else self._begin_reading(connection, wait, cleanup)
-        except sqlite3.Error as error:
-            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            raise StoreError(f"{self.location} {_CURES.get(code, f'cannot be used: {error}')}") from error
-        except UnicodeDecodeError as error:  # in SQLite's own message, which quotes the schema
-            raise damaged(self.location) from error
+        with _FILE.translating_errors(self.location), self._turn, ExitStack() as cleanup:
+            connection = self._connection(patient)
+            cleanup.callback(self._idle[patient].append, connection)
+            cleanup.callback(connection.rollback)
+            yield self._begin_writing(connection, wait) if write else self._begin_reading(connection, wait, cleanup)
 
     def _begin_writing(self, connection: sqlite3.Connection, wait: bool) -> sqlite3.Connection:
         """Even a writer that will not wait for another waits for readers when it commits."""
@@ -243,13 +214,13 @@ class SqliteStore:
         try:
             return self._idle[patient].pop()
         except IndexError:
-            path, timeout = MEMORY if self.private else self.location, self._timeout if patient else 0
-            return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+            return sqlite.connect(MEMORY if self.private else self.location, self._timeout if patient else 0)
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
-    for statement in (HEADS, *TABLES.values(), f"PRAGMA user_version = {FORMAT_VERSION}"):
+    for statement in (HEADS, *TABLES.values()):
         connection.execute(statement)
+    _FILE.write_header(connection)
 
 
 def _rolled_back(path: str, cleanup: ExitStack) -> sqlite3.Connection | None:
@@ -266,7 +237,7 @@ def _rolled_back(path: str, cleanup: ExitStack) -> sqlite3.Connection | None:
         copyfile(journal, f"{copy}-journal")
         copyfile(path, copy)
         if os.stat(journal).st_mtime_ns == written:
-            return cleanup.enter_context(closing(sqlite3.connect(copy, isolation_level=None)))
+            return cleanup.enter_context(closing(sqlite.connect(copy)))
     except OSError:
         pass
     raise StoreError(f"{path} was left half written by a command that was killed; run 'hamwise status' as its owner")
