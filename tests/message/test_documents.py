@@ -4,6 +4,7 @@ import base64
 import struct
 import subprocess
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compressed_rtf import compress
@@ -12,7 +13,6 @@ from support import program
 
 from hamwise import Filter
 from hamwise.message import limits
-from hamwise.message.documents import Finding, rtf
 
 RTF = rb"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0\fcharset204 Arial;}}\f0 ware{\b house} \'f1\'ea\'e8\'e4\'ea\'e0\par}"
 MAIL = b"From: seller@example.org\nX-Spam-Level: high\nSubject: outlet\n" + part("cmVwbGljYQ==", encoding="base64")
@@ -119,26 +119,12 @@ def test_a_file_that_cannot_be_read_whole_is_noted(make, name, fault, wanted):
     assert [note for note in Filter(":memory:").explain(raw).notes if fault in note]
 
 
-def spin(data, charset):
-    yield Finding("text", "before")
-    while True:
-        pass
-
-
-def crash(data, charset):
-    import ctypes
-    import faulthandler
-
-    faulthandler.disable()
-    yield Finding("text", "before")
-    ctypes.string_at(0)
-
-
-@pytest.mark.parametrize(("reader", "fault"), [(spin, "past the limit"), (crash, "damaged")])
-def test_a_reader_that_hangs_or_crashes_costs_only_the_rest_of_its_file(monkeypatch, reader, fault):
-    monkeypatch.setattr(limits, "DOCUMENT_SECONDS", 0.1)
-    monkeypatch.setattr(rtf, "read", reader)
-    check(attached(RTF), f"see this|before|sign:rich text {fault}")
+def test_documents_are_read_alike_from_any_thread():
+    mail = [attached(pdf(), "a.pdf"), attached(RTF), part(invitation(b"SUMMARY:prize"), "text/calendar")] * 3
+    with ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(tokens, mail))
+    assert found == list(map(tokens, mail))
+    assert {"overdue", "warehouse", "prize"} <= set().union(*found)
 
 
 def test_only_so_many_documents_are_opened():

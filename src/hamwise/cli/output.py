@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -38,8 +39,13 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    # Its refresher is a thread, beside which no workers could be forked.
+    console, due = Console(stderr=True), 0.0
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, auto_refresh=False) as bar:
         task = bar.add_task(description, total=total)
         for item in items:
             yield item
             bar.advance(task)
+            if time.monotonic() >= due:
+                bar.refresh()
+                due = time.monotonic() + 0.1

@@ -15,7 +15,7 @@ from hamwise.message.text.leaks import untagged
 from hamwise.message.text.links import misleading
 
 if TYPE_CHECKING:
-    from hamwise.message.documents.sandbox import Budget
+    from hamwise.message.documents.quota import DocumentQuota
 
 _SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
@@ -38,7 +38,7 @@ class Content:
         self._pages: list[str] = []  # HTML, whose limits are shared between its parts
         self._opened: set[bytes] = set()
         self._bytes_left = 2 * limits.ALL_PARTS_BYTES  # of files, which may hold further files
-        self._budget: Budget | None = None
+        self._quota: DocumentQuota | None = None
         if isinstance(message, str):
             self._add_text(limits.both_ends(message, limits.PART_BYTES))
         else:
@@ -112,11 +112,11 @@ class Content:
             self._add_document(kind, data, charset)
 
     def _add_document(self, kind: str, data: bytes, charset: str) -> None:
-        from hamwise.message.documents.sandbox import Budget
+        from hamwise.message.documents.quota import DocumentQuota
 
-        self._budget = self._budget or Budget()
+        self._quota = self._quota or DocumentQuota()
         texts = []
-        for found in self._budget.read(kind, data, charset):
+        for found in self._quota.read(kind, data, charset):
             if found.kind == "text":
                 texts.append(found.text)
             elif found.kind == "html":

@@ -1,7 +1,7 @@
-"""Reading a message's documents within limits of number, size, time and memory.
+"""Reading one document in a forked process, within limits of time and memory.
 
-Each is read in a forked process. Nothing else can stop a library in the midst of compiled code or of a regular
-expression, and a crash there costs one attachment, not the verdict.
+Nothing else can stop a library in the midst of compiled code or of a regular expression, and a crash there costs one
+attachment, not the verdict.
 """
 
 import gc
@@ -18,47 +18,35 @@ from hamwise.message import limits
 from hamwise.message.documents import Finding, Reader
 
 _ANSWER_BYTES = 8 * limits.DOCUMENT_BYTES
-_STALLED = 30  # seconds by the clock, for a process that waits and so uses no processor time
+STALL_TIMEOUT = 30  # seconds by the clock, for a process that waits and so uses no processor time
+UNREADABLE = Finding("fault", "unreadable on this system")
 _DONE = Finding("fault", "")
 
 
-class Budget:
-    def __init__(self) -> None:
-        self._documents_left = limits.DOCUMENTS
-        self._seconds_left = limits.DOCUMENT_SECONDS
+def read(module: str, data: bytes, charset: str, seconds: float) -> tuple[list[Finding], float]:
+    """What the reader in `module` finds, and what is left of `seconds`. The caller must be the only thread."""
+    try:
+        return _read_forked(import_module(module).read, data, charset, seconds)
+    except (ImportError, OSError):
+        return [UNREADABLE], seconds
 
-    def read(self, kind: str, data: bytes, charset: str) -> list[Finding]:
-        """What the reader in the module named `kind` finds, and then the fault that stopped it, if one did."""
-        self._documents_left -= 1
-        if self._documents_left < 0 or self._seconds_left <= 0:
-            return [Finding("fault", "past the limit")]
-        oversized = [Finding("fault", "oversized")] if len(data) > limits.DOCUMENT_BYTES else []
-        if oversized and kind == "pdf":  # its index is at its end
-            return oversized
-        try:
-            found = self._apart(import_module(f"{__package__}.{kind}").read, data[: limits.DOCUMENT_BYTES], charset)
-        except (ImportError, OSError):
-            return [Finding("fault", "unreadable on this system")]
-        return [one for one in found if one.kind != "fault"] + oversized if oversized else found
 
-    def _apart(self, reader: Reader, data: bytes, charset: str) -> list[Finding]:
-        with mmap.mmap(-1, _ANSWER_BYTES) as answer:
-            child = os.fork()
-            if child == 0:
-                _work(reader, data, charset, answer, self._seconds_left)
-            timed_out = False
-            with suppress(ChildProcessError):  # where SIGCHLD is ignored, this still waits for the child's end
-                _, status, usage = os.wait4(child, 0)
-                self._seconds_left -= usage.ru_utime + usage.ru_stime
-                timed_out = os.WIFSIGNALED(status) and os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM)
-            found = []
-            with suppress(EOFError, ValueError, TypeError):
-                while (finding := Finding(*marshal.loads(answer.read(int.from_bytes(answer.read(4)))))) != _DONE:
-                    found.append(finding)
-                return found
-        if timed_out:
-            self._seconds_left = 0
-        return [*found, Finding("fault", "past the limit" if timed_out else "damaged")]
+def _read_forked(reader: Reader, data: bytes, charset: str, seconds: float) -> tuple[list[Finding], float]:
+    with mmap.mmap(-1, _ANSWER_BYTES) as answer:
+        child = os.fork()
+        if child == 0:
+            _work(reader, data, charset, answer, seconds)
+        timed_out = False
+        with suppress(ChildProcessError):  # where SIGCHLD is ignored, this still waits for the child's end
+            _, status, usage = os.wait4(child, 0)
+            seconds -= usage.ru_utime + usage.ru_stime
+            timed_out = os.WIFSIGNALED(status) and os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM)
+        found = []
+        with suppress(EOFError, ValueError, TypeError):
+            while (finding := Finding(*marshal.loads(answer.read(int.from_bytes(answer.read(4)))))) != _DONE:
+                found.append(finding)
+            return found, seconds
+    return [*found, Finding("fault", "past the limit" if timed_out else "damaged")], 0 if timed_out else seconds
 
 
 def _work(reader: Reader, data: bytes, charset: str, answer: mmap.mmap, seconds: float) -> NoReturn:
@@ -84,7 +72,7 @@ def _confine(seconds: float) -> None:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGPROF, signal.SIGALRM))
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.alarm(_STALLED)
+    signal.alarm(STALL_TIMEOUT)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(OSError, ValueError), open("/proc/self/statm", "rb") as sizes:  # only Linux enforces this limit
         most = int(sizes.read().split()[0]) * mmap.PAGESIZE + limits.DOCUMENT_MEMORY
