@@ -19,9 +19,9 @@ from sklearn.naive_bayes import ComplementNB
 from sklearn.svm import LinearSVC
 
 from hamwise import Filter
-from hamwise.mail import shown
 from hamwise.mailboxes import Stored
 from hamwise.mailboxes.filed import discover_filed
+from hamwise.message.mime.header import shown
 
 Tree = dict[str, list[bytes]]
 Answers = list[tuple[str, float]]  # a folder, and the confidence in it

@@ -30,7 +30,7 @@ from imapclient import DELETED, SEEN
 
 from hamwise.evaluation.corpus import read_index
 from hamwise.imap.client.commands import since
-from hamwise.mail import shown
+from hamwise.message.mime.header import shown
 
 SHAPES = {"gmail": "Gmail-shaped", "folders": "Many folders", "thin": "15 in Junk"}
 PERIODS = ("First day", "Week 1", "Week 2", "Week 3", "Week 4")

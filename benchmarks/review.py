@@ -18,6 +18,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 from corpus import Letter, read_corpus
 
 from hamwise import Explanation, Filter
+from hamwise.filter import engine_of
 from hamwise.journal import Journal, Judged, Place
 
 SIZES = (1000, 100_000)
@@ -41,7 +42,7 @@ def fill(db: Path, mail: list[Letter], size: int) -> None:
     with Filter(db) as spam_filter:
         spam_filter.learn_many((letter.raw, letter.label) for letter in mail[:200])
         judge, new = Remembering(spam_filter), [letter.raw[:3000] for letter in mail[200:1200]]
-        journal = Journal(judge, spam_filter.location, "", megabytes=10_000)
+        journal = Journal(judge, engine_of(spam_filter).location, "", megabytes=10_000)
         for start in range(0, size, 250):
             numbered = ((number, new[number % len(new)]) for number in range(start, start + 250))
             verdicts = (Judged(raw, judge.explain(raw).result, Place("mail", mark=b"%d" % n)) for n, raw in numbered)

@@ -14,7 +14,7 @@ from statistics import median
 
 from hamwise import Filter
 from hamwise.evaluation.corpus import read_index
-from hamwise.mail import shown
+from hamwise.message.mime.header import shown
 
 MESSAGES, ROUNDS = 800, 9
 

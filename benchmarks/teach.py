@@ -11,10 +11,11 @@ from corpus import read_corpus
 
 from hamwise import Filter
 from hamwise.evaluation.measures import roc_error
-from hamwise.filter import MEMORY, Digest
+from hamwise.filter import Digest
 from hamwise.results import Label
 from hamwise.review.active_learning import Questions, clear_cases
 from hamwise.review.teach import GOAL
+from hamwise.util.paths import MEMORY
 
 Mail = list[tuple[Digest, Label]]
 

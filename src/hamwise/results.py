@@ -5,6 +5,7 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 Label: TypeAlias = Literal["spam", "ham"]
 Verdict: TypeAlias = Literal["spam", "ham", "unsure"]
 Outcome: TypeAlias = Literal["new", "known", "relabelled", "corrected"]
+Rule: TypeAlias = Literal["trusted", "correspondent", "blocked", "gtube"]
 
 INBOX: Final = "INBOX"  # the folder of mail that is to stay where it arrives
 
@@ -13,7 +14,8 @@ class Result(NamedTuple):
     verdict: Verdict
     probability: float  # of spam
     score: float  # the same as log-odds; always finite
-    reason: str = ""  # the rule that decided, why the model could not judge, or that a method met 0 against 0
+    reason: str = ""  # why a rule decided, why the model could not judge, or that a method met 0 against 0
+    rule: Rule | None = None  # that decided in the model's place; such a verdict must not be fed back as a lesson
 
 
 class Clue(NamedTuple):
@@ -77,13 +79,9 @@ class Tally(NamedTuple):
     corrected: int = 0
     conflicting: int = 0  # given as both spam and ham, and skipped
     unreadable: int = 0
-
-
-class Receipt(NamedTuple):
-    tally: Tally
-    batch: int  # to undo it by; 0 if nothing was learned
-    left_out: int  # of the messages counted as learned, those that the size cap had no room for
-    aged_out: int  # earlier lessons that made room
+    batch: int = 0  # to undo it by; 0 if nothing was learned
+    left_out: int = 0  # of the messages counted as learned, those that the size cap had no room for
+    aged_out: int = 0  # earlier lessons that made room
 
 
 class Batch(NamedTuple):

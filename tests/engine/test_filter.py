@@ -1,6 +1,7 @@
 import doctest
 import email
 import email.policy
+import io
 import math
 
 import pytest
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 from letters import PROBES, lessons, letter, scores
 from support import ROOT
 
-from hamwise import Filter, InputError
+from hamwise import Filter, InputError, SentMail, StoreError
+from hamwise.cli import main
+from hamwise.message.tokens import Reading
 
 
 def trained(count=30, **options):
@@ -35,7 +38,7 @@ mail_like = st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=8), max_siz
 
 def test_an_empty_or_one_class_model_is_unsure_and_says_why():
     spam_filter = Filter(":memory:")
-    assert spam_filter.classify(PROBES[0]) == ("unsure", 0.5, 0.0, "no spam or ham has been learned yet")
+    assert spam_filter.classify(PROBES[0]) == ("unsure", 0.5, 0.0, "no spam or ham has been learned yet", None)
     spam_filter.learn(PROBES[1], "spam")
     assert spam_filter.classify(PROBES[1]) == ("unsure", 0.5, 0.0, "no ham has been learned yet")
 
@@ -114,7 +117,9 @@ def test_workers_give_the_same_answers_in_the_same_order():
     mail = list(enumerate(message for message, _ in lessons(300, start=1000)))
     assert list(TRAINED.classify_many(mail, cores=2)) == [(tag, TRAINED.classify(message)) for tag, message in mail]
     spread, single = Filter(":memory:"), Filter(":memory:")
-    assert spread.learn_many(lessons(300), cores=2) == single.learn_many(lessons(300))
+    assert spread.learn_many(lessons(300), cores=2)._replace(batch=0) == single.learn_many(lessons(300))._replace(
+        batch=0
+    )
     assert scores(spread) == scores(single)
 
 
@@ -141,8 +146,66 @@ def test_only_so_many_users_models_stay_in_memory_and_the_rest_come_back(monkeyp
         site.for_user(str(number)).learn(letter("ham", 100 + number), "spam")
         expected.append(scores(site.for_user(str(number))))
     assert [scores(site.for_user(str(number))) for number in range(30)] == expected
-    assert len(site._pool._recent) < 10
+    assert len(site._engine.pool._recent) < 10
 
 
 def test_the_manuals_example_runs():
     assert doctest.testfile(str(ROOT / "docs/reference/library.md"), module_relative=False) == (0, 8)
+
+
+def test_closing_a_view_leaves_its_parent_open(tmp_path):
+    with Filter(tmp_path / "model.db") as site:
+        site.for_user("ann").close()
+        site.with_method("bernoulli").close()
+        assert site.learn(b"Subject: Lunch\n\nAt noon?", "ham") == "new"
+    with pytest.raises(StoreError, match="closed"):
+        site.totals()
+
+
+def test_a_result_names_the_rule_that_decided():
+    spam_filter, message = Filter(":memory:"), b"From: ann@example.org\n\nAt noon?"
+    assert spam_filter.classify(message).rule is None
+    spam_filter.senders.block(["@example.org"])
+    assert spam_filter.classify(message).rule == spam_filter.explain(message).result.rule == "blocked"
+    assert [result.rule for _, result in spam_filter.classify_many([(1, message)])] == ["blocked"]
+
+
+def test_a_tally_gives_the_batch_and_undoing_that_takes_back_its_trust():
+    spam_filter, sent = Filter(":memory:"), SentMail()
+    sent.add(b"From: me@example.org\nTo: ann@example.org\n\nAt noon?")
+    tally = spam_filter.learn_many([("Claim a prize", "spam"), ("Lunch at noon", "ham")])
+    spam_filter.learn_sent(sent, batch=tally.batch)
+    spam_filter.learn("A later lesson", "ham")
+    assert spam_filter.last_keys([tally.batch]) == {tally.batch: spam_filter.key_of("Lunch at noon")}
+    assert spam_filter.senders.correspondents() == 1
+    assert spam_filter.undo_batch(tally.batch) == 2
+    assert spam_filter.senders.correspondents() == 0
+    assert spam_filter.forget_many(["A later lesson", "Never taught"]) == 1
+
+
+def test_spam_from_a_correspondent_is_kept_out_of_a_providers_labels():
+    spam_filter, sent = Filter(":memory:"), SentMail()
+    sent.add(b"From: me@example.org\nTo: ann@example.org\n\nAt noon?")
+    friend, stranger = (b"From: %s@example.org\n\nHello" % name for name in (b"ann", b"zed"))
+    filed = [(friend, "spam", "Junk", None), (stranger, "spam", "Junk", None)]
+    assert list(spam_filter.without_misfiled(filed, sent)) == filed[1:]
+
+
+def test_sorting_many_agrees_with_sorting_each():
+    spam_filter = Filter(":memory:")
+    spam_filter.learn_many([("Your receipt", "ham", "", "Shops"), ("Lunch?", "ham", "", "INBOX"), ("Win!", "spam")])
+    texts = ["A receipt", "Lunch", "Win"]
+    assert list(spam_filter.sort_many(enumerate(texts))) == [
+        (number, *spam_filter.sort(text)) for number, text in enumerate(texts)
+    ]
+
+
+def test_filtering_with_a_journal_parses_the_message_once(tmp_path, monkeypatch, capsysbinary):
+    parses, parse = [], Reading.__init__
+    monkeypatch.setattr(Reading, "__init__", lambda *arguments: parses.append(parse(*arguments)))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Subject: Lunch\n\nAt noon?\n")))
+    assert main(["filter", "--journal", "--db", str(tmp_path / "model.db")]) == 0
+    assert b"X-Hamwise: unsure" in capsysbinary.readouterr().out
+    with Filter(tmp_path / "model.db") as spam_filter:
+        assert [entry.subject for entry in spam_filter.journal.since(0)] == ["Lunch"]
+    assert len(parses) == 1

@@ -6,6 +6,7 @@ from hamwise import Clue, Filter, Result
 from hamwise.classifiers.spam.calibration import logistic
 from hamwise.evaluation import curves
 from hamwise.evaluation.replay import Scored
+from hamwise.filter import engine_of
 
 scores = st.lists(st.floats(-800, 800), min_size=1, max_size=30)
 
@@ -42,6 +43,10 @@ def test_suggested_cutoff_keeps_within_the_loss(ham, spam, loss):
 
 def test_shading_marks_every_occurrence_and_halves_a_pair():
     clues = [Clue("cash", 1, 0, 2.0), Clue("win cash", 1, 0, 1.0), Clue("кофе", 0, 1, -1.0)]
-    (body,) = [passage for passage in Filter(":memory:").shade("Win cash, кофе or CASH", clues) if not passage.name]
+    (body,) = [
+        passage
+        for passage in engine_of(Filter(":memory:")).highlight("Win cash, кофе or CASH", clues)
+        if not passage.name
+    ]
     assert [text for text, value in body.stretches if value] == ["Win", "cash", "кофе", "CASH"]
     assert [value for _, value in body.stretches if value] == pytest.approx([0.5, 2.5, -1, 2])

@@ -13,7 +13,7 @@ from letters import letter, scores
 from verdicts import judged, mail
 
 from hamwise import Filter, StoreError
-from hamwise.filter import Digest
+from hamwise.filter import Digest, engine_of
 from hamwise.journal import Place
 from hamwise.util.paths import journal_path
 
@@ -150,7 +150,7 @@ def test_search_takes_any_text(trained):
 def test_old_entries_go_and_leave_only_their_counts(trained):
     journal = trained.journal
     journal.record([judged(mail("Confidential 秘密だ"))], now=time.time() - 29 * DAY)
-    with Filter(trained.location, journal_days=7) as stricter:
+    with Filter(engine_of(trained).location, journal_days=7) as stricter:
         (number,) = stricter.journal.record([judged(mail("New"))])
     assert number == 2 and subjects(journal.latest(9)) == ["New"] and journal.counts()["junked"] == 1
     assert sum(week.caught for week in journal.weeks()) == 2

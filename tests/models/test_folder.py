@@ -13,7 +13,7 @@ from redis_servers import RedisServer
 
 from hamwise import INBOX, Filter, InputError, StoreError
 from hamwise.classifiers.folder import constants
-from hamwise.filter import copy_store
+from hamwise.engine.copying import copy_store
 from hamwise.models import folder as folders
 from hamwise.store.writer import Writer
 

@@ -12,13 +12,14 @@ from verdicts import judged, mail
 
 from hamwise import Filter
 from hamwise.errors import HamwiseError
+from hamwise.filter import engine_of
 from hamwise.journal import Place
 from hamwise.review.session import Desk
 
 
 def test_a_lesson_that_cannot_be_taken_back_is_owned_up_to(trained):
     trained.journal.record([judged(message := mail("Offer"), place=Place("ann", "Junk", b"m"))])
-    with closing(sqlite3.connect(trained.location, isolation_level=None)) as other:
+    with closing(sqlite3.connect(engine_of(trained).location, isolation_level=None)) as other:
 
         class Failing:
             def locate(self, place):
@@ -28,7 +29,7 @@ def test_a_lesson_that_cannot_be_taken_back_is_owned_up_to(trained):
                 other.execute("BEGIN EXCLUSIVE")
                 raise HamwiseError("the server went away")
 
-        with Filter(trained.location, timeout=0) as impatient:
+        with Filter(engine_of(trained).location, timeout=0) as impatient:
             desk = Desk(impatient, Failing())
             notice = desk.choose("ham", [1], "review", move=True)
             assert notice.failed and "halfway" in notice.text and "went away" in notice.text
@@ -76,8 +77,8 @@ def test_ones_own_address_is_not_said_to_be_trusted(trained):
 
 
 def test_a_digest_in_a_mailbox_is_not_asked_about(trained, tmp_path, start):
-    digest = hamwise("digest", "--db", trained.location, "--mail").stdout
-    review = start(write_mbox(tmp_path / "inbox.mbox", [digest, mail("Lunch")]), "--db", trained.location)
+    digest = hamwise("digest", "--db", engine_of(trained).location, "--mail").stdout
+    review = start(write_mbox(tmp_path / "inbox.mbox", [digest, mail("Lunch")]), "--db", engine_of(trained).location)
     page = review.ask("GET", "/?show=all").text
     assert "Lunch" in page and "hamwise digest" not in page
 

@@ -9,6 +9,7 @@ from review.running import notice, press, row
 from verdicts import judged, mail
 
 from hamwise import Filter
+from hamwise.filter import engine_of
 
 HOSTILE = "\"></a><img src=/loaded><script>document.title='ran'</script>\u202e" + "W" * 90
 PHONE = {"viewport": {"width": 375, "height": 700}}
@@ -23,7 +24,7 @@ def three(trained):
 
 
 def test_a_choice_teaches_at_once_and_undo_is_exact(trained, three, visit):
-    before, page = scores(trained), visit("--db", trained.location, java_script_enabled=False)
+    before, page = scores(trained), visit("--db", engine_of(trained).location, java_script_enabled=False)
     expect(page.locator(".title")).to_have_text(["Club news", "Cheap", "Maybe"])
     press(row(page, "Club news"), "Not spam")
     expect(notice(page)).to_contain_text("Learned “Club news” as good mail")
@@ -36,7 +37,7 @@ def test_a_choice_teaches_at_once_and_undo_is_exact(trained, three, visit):
 
 def test_trust_is_undone_to_what_it_replaced(trained, three, visit):
     trained.senders.block(["bob@example.net"])
-    page = visit("--db", trained.location)
+    page = visit("--db", engine_of(trained).location)
     press(row(page, "Maybe"), "Always trust")
     expect(notice(page)).to_contain_text("You now trust bob@example.net")
     assert (trained.senders.trusted(), trained.label_of(three[2])) == (["bob@example.net"], "ham")
@@ -46,7 +47,7 @@ def test_trust_is_undone_to_what_it_replaced(trained, three, visit):
 
 
 def test_keys_work_through_the_list_from_the_moment_that_it_shows(trained, three, visit):
-    page = visit("--db", trained.location)
+    page = visit("--db", engine_of(trained).location)
     page.route("**/review.js", lambda route: (page.wait_for_timeout(300), route.continue_()))
     page.keyboard.type("jjs")
     expect(page.get_by_role("link", name="Maybe")).to_be_focused()  # it took the answered one's place
@@ -63,7 +64,7 @@ def test_keys_work_through_the_list_from_the_moment_that_it_shows(trained, three
 
 def test_paging_skips_nothing_while_many_are_chosen(trained, visit):
     trained.journal.record(judged(mail(f"Offer {number}"), score=5 + number) for number in range(70))
-    page = visit("--db", trained.location)
+    page = visit("--db", engine_of(trained).location)
     page.get_by_role("checkbox", name="Tick all").check()
     press(page.get_by_role("group", name="15 ticked"), "Spam")
     expect(notice(page)).to_contain_text("Learned 15 messages as spam")
@@ -73,7 +74,7 @@ def test_paging_skips_nothing_while_many_are_chosen(trained, visit):
 
 
 def test_a_message_is_shaded_and_its_clues_are_folded_away(trained, three, visit):
-    page = visit("--db", trained.location)
+    page = visit("--db", engine_of(trained).location)
     page.get_by_role("link", name="Cheap").click()
     expect(page.locator(".text span", has_text="casino")).to_have_class(re.compile("spam"))
     expect(page.locator(".text span", has_text="choir")).to_have_class(re.compile("ham"))
@@ -85,7 +86,7 @@ def test_a_message_is_shaded_and_its_clues_are_folded_away(trained, three, visit
 
 def test_senders_lessons_and_health(trained, three, visit):
     trained.learn_many([(three[0], "ham"), (three[2], "ham")], origin="old archive")
-    page = visit("--db", trained.location)
+    page = visit("--db", engine_of(trained).location)
     page.get_by_role("link", name="Health").click()
     expect(page.get_by_role("img", name=re.compile("Wrongly junked.*0, 1$"))).to_be_visible()
     page.get_by_role("link", name="Senders").click()
@@ -104,7 +105,7 @@ def test_senders_lessons_and_health(trained, three, visit):
 def test_lessons_name_their_message_or_their_folders(trained, three, visit):
     trained.learn_many((mail(name), "ham", f"imap:ann@example.org/{name}") for name in ["INBOX", *"ABCDEF"])
     trained.learn(three[0], "ham", origin="review")
-    page = visit("--db", trained.location)
+    page = visit("--db", engine_of(trained).location)
     page.get_by_role("link", name="Lessons").click()
     expect(page.get_by_role("listitem").nth(1)).to_contain_text("Inbox, A, B, C, D and 2 more")
     press(row(page, "Club news"), "Undo")
@@ -153,7 +154,7 @@ def test_hostile_mail_stays_text_and_every_page_fits_a_phone(trained, visit, sch
     trained.journal.failed(HOSTILE, HOSTILE)
     trained.learn(mail("Lesson"), "ham", origin=HOSTILE)
     trained.senders.trust([f"{'v' * 60}@example.org"])
-    page = visit("--db", trained.location, color_scheme=scheme, **PHONE)
+    page = visit("--db", engine_of(trained).location, color_scheme=scheme, **PHONE)
     for path in ("/", f"/?q={HOSTILE}", "/messages/1", "/teach", "/senders", "/lessons", "/health", "/nowhere"):
         page.goto(page.site + path)
         assert page.title().endswith("hamwise") and "\u202e" not in page.inner_text("body"), path
@@ -170,7 +171,9 @@ def test_hostile_mail_stays_text_and_every_page_fits_a_phone(trained, visit, sch
 
 def test_a_long_name_does_not_hide_the_address_on_a_phone(trained, visit):
     trained.journal.record([judged(mail("Alert", f"{'Your Own Bank ' * 9}<thief@bad.example>"))])
-    expect(visit("--db", trained.location, **PHONE).get_by_text("thief@bad.example")).to_be_in_viewport(ratio=0.99)
+    expect(visit("--db", engine_of(trained).location, **PHONE).get_by_text("thief@bad.example")).to_be_in_viewport(
+        ratio=0.99
+    )
 
 
 def test_an_account_whose_mail_is_waiting_is_told_why(tmp_path, visit):

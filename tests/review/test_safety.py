@@ -8,6 +8,8 @@ from review.running import Review
 from support import eventually, hamwise
 from verdicts import judged, mail
 
+from hamwise.filter import engine_of
+
 PAGES = ["/", "/?show=all", "/?q=offer", "/messages/1", "/teach", "/senders", "/lessons", "/health"]
 FORMS = ["/messages/1/ham", "/chosen/spam", "/teach/1/spam", "/undo/1", "/senders/trust", "/lessons/1/undo"]
 FILLED = {"entry": 1, "sender": "ann@example.org"}
@@ -16,11 +18,11 @@ FILLED = {"entry": 1, "sender": "ann@example.org"}
 @pytest.fixture
 def review(trained, start):
     trained.journal.record([judged(mail("Private offer"))])
-    return start("--db", trained.location)
+    return start("--db", engine_of(trained).location)
 
 
 def files_of(spam_filter):
-    return {path: path.read_bytes() for path in Path(spam_filter.location).parent.iterdir()}
+    return {path: path.read_bytes() for path in Path(engine_of(spam_filter).location).parent.iterdir()}
 
 
 def test_only_the_link_and_its_cookie_let_anyone_in(review, trained):
@@ -68,7 +70,7 @@ def test_bad_forms_change_nothing_and_lead_nowhere_else(review, trained):
 
 
 def test_a_locked_store_gets_a_notice_and_nothing_is_half_done(review, trained):
-    with closing(sqlite3.connect(trained.location, isolation_level=None)) as other:
+    with closing(sqlite3.connect(engine_of(trained).location, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         page = review.post("/messages/1/trust")
         assert "Nothing was changed" in page and "held by another program" in page
@@ -85,7 +87,7 @@ def test_the_secret_is_not_on_the_browsers_command_line(trained, tmp_path):
     browser, told = tmp_path / "browser", tmp_path / "told"
     browser.write_text(f'#!/bin/sh\necho "$@" > {told}\n')
     browser.chmod(0o700)
-    with closing(Review("--db", trained.location, env=os.environ | {"BROWSER": str(browser)})) as review:
+    with closing(Review("--db", engine_of(trained).location, env=os.environ | {"BROWSER": str(browser)})) as review:
         page = Path(eventually(told.read_text, ignoring=OSError).strip().removeprefix("file://"))
         assert review.link in page.read_text() and page.stat().st_mode & 0o077 == 0
     assert not page.exists()

@@ -8,7 +8,7 @@ import pytest
 
 from hamwise import Clue, Explanation, InputError, Result
 from hamwise.message.tokens import Reading
-from hamwise.senders import ACCUSED, GTUBE, RuleMatch, Senders, overrule, overrule_explanation, rule_of, sender_hash
+from hamwise.senders import ACCUSED, GTUBE, RuleMatch, Senders, overrule, overrule_explanation, sender_hash
 from hamwise.senders.records import MemoryRecords
 
 ME = "me@home.test"
@@ -19,7 +19,7 @@ def mail(sender, *fields, to=ME, body="Text"):
 
 
 def rule(senders, sender, *fields, **more):
-    ruling = senders.ruling(mail(sender, *fields, **more))
+    ruling = senders.rule_for(mail(sender, *fields, **more))
     return ruling and ruling.rule
 
 
@@ -144,7 +144,7 @@ ALTERNATIVES = f"--b\n\n{GTUBE}\n--b\nContent-Type: text/html\n\n<p>{GTUBE}</p>\
     ids=range(8),
 )
 def test_gtube(senders, message, found):
-    assert senders.ruling(message, Reading(message).tokens) == (RuleMatch("gtube") if found else None)
+    assert senders.rule_for(message, Reading(message).tokens) == (RuleMatch("gtube") if found else None)
 
 
 @pytest.mark.parametrize("name", ["trusted", "correspondent", "blocked", "gtube"])
@@ -157,4 +157,4 @@ def test_every_figure_agrees_with_a_ruling(name, score):
     assert (result.verdict, result.probability) == (("spam", 1) if name in ("blocked", "gtube") else ("ham", 0))
     assert result.probability == pytest.approx(1 / (1 + math.exp(-result.score)))
     assert baseline + sum(clue.contribution for clue in clues) == pytest.approx(result.score)
-    assert (rule_of(result), rule_of(learned)) == (name, None)
+    assert (result.rule, learned.rule) == (name, None)

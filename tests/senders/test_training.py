@@ -55,7 +55,7 @@ def test_the_library_undoes_sent_mail_as_the_command_does():
     sent.add(to("ann"))
     with Filter() as mine:
         mine.learn(letter("ham", 1), "ham")
-        batch = mine.learn_batch([(letter("ham", 2), "ham"), (letter("spam", 1), "spam")]).batch
+        batch = mine.learn_many([(letter("ham", 2), "ham"), (letter("spam", 1), "spam")]).batch
         assert mine.learn_sent(sent, batch=batch) == 1
         hamwise("train", "--sent", "-", stdin=to("bob"))
         assert (mine.undo_last(), state()) == (0, ((1, 2), ["ann"]))

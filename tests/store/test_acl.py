@@ -9,7 +9,7 @@ from server.letters import HAM, NEWSLETTER, SPAM, letter, train
 from support import ROOT
 
 from hamwise import Filter, StoreError
-from hamwise.filter import copy_store
+from hamwise.engine.copying import copy_store
 
 MANUAL = (ROOT / "docs/reference/redis.md").read_text()
 RULES = re.search(r"ACL SETUSER hamwise on >PASSWORD (.+)", MANUAL)[1].split()

@@ -40,7 +40,7 @@ def test_undoing_a_batch_brings_back_what_it_pushed_out(db, count):
     while spam_filter.totals().size < 950_000:
         spam_filter.learn_many((raw, "ham") for raw in dated(2015, 5, 1000 + spam_filter.totals().ham))
     before, flood = state(spam_filter), [(raw, "ham") for raw in dated(2025, count, 5000)]
-    receipt = spam_filter.learn_batch(flood)
+    receipt = spam_filter.learn_many(flood)
     assert receipt.aged_out
     assert spam_filter.totals().ham == before[2] + count - receipt.left_out - receipt.aged_out
     spam_filter.learn(letter("spam", 77), "spam")
@@ -89,7 +89,7 @@ def test_a_batch_that_is_wholly_left_out_is_still_the_last_one():
     spam_filter.learn_many((raw, "ham") for raw in dated(2025, 1200, 0))  # so that no room is left for identities
     spam_filter.learn_many((raw, "ham") for raw in dated(2026, 30, 2000))
     before = state(spam_filter)[:3]
-    receipt = spam_filter.learn_batch((raw, "ham") for raw in dated(2015, 300, 5000))
+    receipt = spam_filter.learn_many((raw, "ham") for raw in dated(2015, 300, 5000))
     assert receipt.left_out == 300 and receipt.aged_out
     assert spam_filter.batches()[0].id == receipt.batch
     spam_filter.undo_last()

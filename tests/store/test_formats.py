@@ -33,7 +33,7 @@ def restore(db, name="1"):
 def contents(db):
     site, found = Filter(db), {}
     for user in ["", *site.users()]:
-        user_model = site.for_user(user or None)._user_model
+        user_model = site.for_user(user or None)._engine.model
         table = user_model.current().table
         listed = b"".join(table.tokens_of_kind(kind) for kind in range(16))
         tokens = sorted(listed[at : at + 5] for at in range(0, len(listed), 5))

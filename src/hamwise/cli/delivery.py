@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from hamwise.mail import limits
+from hamwise.message import limits
 
 PATIENCE = 5  # seconds to wait for a locked store; Dovecot's Sieve gives a program ten
 _PIECE_BYTES = 1 << 18

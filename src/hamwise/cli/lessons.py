@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from hamwise.cli import UsageError
 from hamwise.cli.output import warn
-from hamwise.mail import attached_messages, shown
+from hamwise.message.attached import attached_messages
+from hamwise.message.mime.header import shown
 from hamwise.results import Label
 
 if TYPE_CHECKING:

@@ -1,165 +1,118 @@
-"""What every part of a Filter shares: its settings, its store and its user."""
+"""One user's view of a store, with the settings that it is read and judged by."""
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.classifiers.method import Method
-from hamwise.classifiers.spam.corrections import HAM_CUTOFF, SPAM_CUTOFF
 from hamwise.classifiers.spam.method import Default
-from hamwise.engine.sample import Digest, MessageLike, digest_of
-from hamwise.errors import HamwiseError, InputError
+from hamwise.engine.judging import Classifier, Cutoffs
+from hamwise.engine.sample import Digest, MessageLike, Readable, Sample
 from hamwise.message.source import Mail
-from hamwise.message.tokens import TOKENISER_VERSION, Reading
 from hamwise.models.user_model import UserModel
-from hamwise.models.users import ModelPool, user_key
-from hamwise.store import open_store
+from hamwise.models.users import ModelPool
+from hamwise.results import Clue, Explanation, Label, Passage
 from hamwise.store.backend import SHARED
-from hamwise.util.paths import MEMORY, default_location, journal_path
+from hamwise.store.records import Lesson
+from hamwise.util.paths import MEMORY, journal_path
 
 if TYPE_CHECKING:
     from hamwise.journal import Journal
     from hamwise.senders import Senders
 
 
-class Base:
-    def __init__(
-        self,
-        db: str | os.PathLike[str] | None = None,
-        *,
-        user: str | None = None,
-        spam_cutoff: float | None = None,
-        ham_cutoff: float | None = None,
-        max_megabytes: float | None = None,
-        subject_tags: Iterable[str] = (),
-        journal_days: float | None = None,
-        journal_megabytes: float | None = None,
-        timeout: float = 600,
-        create: bool = True,
-    ) -> None:
-        self._given_cutoffs = spam_cutoff, ham_cutoff
-        self._use(Default())
-        if max_megabytes is not None and not 1 <= max_megabytes <= 1e6:
-            raise InputError(f"the size cap is {max_megabytes} MB; set it between 1 and 1000000")
-        self._user = user_key(user)
-        self._cap = None if max_megabytes is None else int(max_megabytes * 1e6)
-        self._subject_tags = (subject_tags,) if isinstance(subject_tags, str) else tuple(subject_tags)
-        bounds = {"days": journal_days, "megabytes": journal_megabytes}
-        self._journal_bounds = {name: bound for name, bound in bounds.items() if bound is not None}
-        location = os.fspath(db) if db else default_location()
-        self._pool = ModelPool(open_store(location, TOKENISER_VERSION, timeout=timeout, create=create))
+class Engine(NamedTuple):
+    """It never changes. Another user's engine is a copy that shares the pool."""
+
+    pool: ModelPool
+    user: str
+    method: Method
+    cutoffs: Cutoffs
+    cap: int | None  # bytes
+    subject_tags: tuple[str, ...]
+    journal_bounds: Mapping[str, float]
 
     @property
     def location(self) -> str:
         """Of the store, without any credentials."""
-        return self._pool.store.location
+        return self.pool.store.location
 
     @property
-    def senders(self) -> "Senders":
-        """Whom this user trusts, blocks and has written to."""
-        return self._senders(current=False)
+    def model(self) -> UserModel:
+        return self.pool.of(self.user)
+
+    @property
+    def models(self) -> list[UserModel]:
+        """The shared model, then the user's if there is a user."""
+        return [self.pool.shared] if self.user == SHARED else [self.pool.shared, self.model]
 
     @property
     def journal(self) -> "Journal":
-        """This user's recent verdicts."""
         from hamwise.journal import Journal
 
-        location = MEMORY if self._pool.store.private else self.location
-        return Journal(self, location, self._user, **self._journal_bounds)  # type: ignore[arg-type]
-
-    def for_user(self, user: str | None) -> Self:
-        """The same store and settings, for another user or (None) the shared model. Cheap: memory is shared."""
-        return self._copy(_user=user_key(user))
-
-    def with_method(
-        self,
-        method: str,
-        *,
-        smoothing: str | None = None,
-        prior: str | float | None = None,
-        keywords: Iterable[str] | None = None,
-        min_keywords: int | None = None,
-    ) -> Self:
-        """The same lessons, judged by "default" or a classic method, such as "bernoulli". Learning is unchanged.
-
-        `smoothing` is "laplace", "lidstone:ALPHA", "m-estimate:M" or "none". `prior` is "learned", "equal" or the
-        share of spam. The keywords method calls spam what has `min_keywords` of them.
-        """
-        from hamwise.classifiers.classic.methods import choose
-
-        other = self._copy()
-        other._use(choose(method, smoothing=smoothing, prior=prior, keywords=keywords, min_keywords=min_keywords))
-        return other
-
-    def scratch_copy(self) -> Self:
-        """This user's model and the shared one, in memory: what the copy is taught changes nothing here."""
-        from hamwise.models.copy import copy_users
-
-        scratch = open_store(MEMORY, TOKENISER_VERSION)
-        copy_users(self._pool.store, scratch, [user_model.user for user_model in self._blend])
-        return self._copy(_pool=ModelPool(scratch))
-
-    def digest(self, message: MessageLike) -> Digest:
-        """All that teaching needs of a message, and none of its words. It is taken wherever a message is taught."""
-        return message if isinstance(message, Digest) else digest_of(self._read(message), self._subject_tags)
-
-    def key_of(self, message: MessageLike) -> bytes:
-        """The message's identity, which no setting changes."""
-        return self.digest(message).key
-
-    def close(self) -> None:
-        self._pool.store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        return Journal(self, self._journal_path, **self.journal_bounds)
 
     @property
-    def _user_model(self) -> UserModel:
-        return self._pool.of(self._user)
-
-    @property
-    def _blend(self) -> list[UserModel]:
-        """The shared ledger, then the user's if there is a user."""
-        return [self._pool.shared] if self._user == SHARED else [self._pool.shared, self._user_model]
-
-    @property
-    def _has_journal(self) -> bool:
+    def has_journal(self) -> bool:
         """Asking `journal` would import it, which takes as long as starting Python."""
-        path = None if self._pool.store.private else journal_path(self.location, self._user)
-        return path is not None and os.path.exists(path)
+        return (path := self._journal_path) is not None and os.path.exists(path)
 
-    def _senders(self, *, current: bool) -> "Senders":
+    @property
+    def _journal_path(self) -> str | None:
+        return journal_path(MEMORY if self.pool.store.private else self.location, self.user)
+
+    def senders(self, *, caught_up: bool = False) -> "Senders":
         from hamwise.models.senders import StoredRecords
         from hamwise.senders import ACCUSED, Senders
 
-        return Senders(*(StoredRecords(user_model, ACCUSED, current=current) for user_model in reversed(self._blend)))
+        return Senders(*(StoredRecords(model, ACCUSED, current=caught_up) for model in reversed(self.models)))
 
-    def _copy(self, **changes: object) -> Self:
-        other = object.__new__(type(self))
-        other.__dict__.update(self.__dict__, **changes)
-        return other
+    def read(self, message: Readable) -> Sample:
+        return message if isinstance(message, Sample) else Sample(message, self.subject_tags)
 
-    def _use(self, method: Method) -> None:
-        spam, ham = method.cutoffs(*self._given_cutoffs)
-        spam = SPAM_CUTOFF if spam is None else spam
-        ham = min(HAM_CUTOFF, spam) if ham is None else ham
-        if not 0 <= ham <= spam <= 1:
-            raise InputError(f"the cut-offs are ham {ham} and spam {spam}; set 0 <= ham <= spam <= 1")
-        self._method, self.spam_cutoff, self.ham_cutoff = method, spam, ham
+    def try_to_read(self, message: Mail) -> Sample | None:
+        return Sample.if_readable(message, self.subject_tags)
 
-    def _read(self, message: Mail) -> Reading:
-        return Reading(message, self._subject_tags)
+    def read_chunk(self, messages: Iterable[Mail]) -> list[Sample | None]:
+        """For their tokens alone. Holding a chunk's fields too costs a twentieth of a batch's time."""
+        samples = []
+        for message in messages:
+            if sample := self.try_to_read(message):
+                sample.reading.fields.clear()
+            samples.append(sample)
+        return samples
 
-    def _try_to_read(self, message: Mail) -> Reading | None:
-        """For a batch, which needs only the tokens. Holding a chunk's fields too costs a twentieth of its time."""
-        try:
-            reading = self._read(message)
-        except HamwiseError:  # the installation is at fault, not the message
-            raise
-        except Exception:  # one bad message never stops a batch
-            return None
-        reading.fields.clear()
-        return reading
+    def tokenised(self, message: MessageLike) -> Sample | Digest:
+        return message if isinstance(message, Digest) else self.read(message)
+
+    def digest(self, message: MessageLike) -> Digest:
+        return message if isinstance(message, Digest) else self.read(message).digest
+
+    def find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:
+        return self.model.transact(lambda reader: reader.find(keys))
+
+    def labels(self, keys: Collection[bytes]) -> dict[bytes, Label]:
+        return {key: "spam" if lesson.spam else "ham" for key, lesson in self.find(keys).items()}
+
+    def classifier(self, tokens: bytes | None) -> Classifier:
+        """Catches the models up. Given `tokens`, it need only be able to judge those."""
+        models, has_rules = self.models, isinstance(self.method, Default)
+        judge = self.method.judge(models, None if self.pool.whole else tokens)
+        senders = self.senders(caught_up=True) if has_rules and any(model.head.senders for model in models) else None
+        return Classifier(judge, self.cutoffs, self.method.needs_lessons, has_rules, senders)
+
+    def explain(self, message: Readable) -> Explanation:
+        sample = self.read(message)
+        return self.classifier(sample.tokens).explain(sample)
+
+    def reasons(self, message: Readable, address: str) -> list[str]:
+        """The few that account for its verdict, in plain words."""
+        from hamwise.engine.reasons import reasons_for
+
+        return reasons_for(self.explain(message), address)
+
+    def highlight(self, message: Readable, clues: Iterable[Clue]) -> list[Passage]:
+        """The message's texts as they were read, with each clue's contribution laid where it stands."""
+        from hamwise.message.highlight import passages
+
+        return passages(self.read(message).reading, clues)

@@ -1,14 +1,14 @@
-"""A message reduced to what a lesson holds."""
+"""A message as the engine holds it: parsed, or reduced to what a lesson needs."""
 
 import struct
 from typing import NamedTuple, TypeAlias
 
 from hamwise import senders
-from hamwise.errors import InputError
+from hamwise.errors import HamwiseError, InputError
 from hamwise.kernel.kinds import TOKEN_BYTES
 from hamwise.message.arrival import arrival
 from hamwise.message.identity import KEY_BYTES, keys_of
-from hamwise.message.source import Mail
+from hamwise.message.source import Mail, as_plain_value
 from hamwise.message.tokens import Reading
 
 _FIXED = struct.Struct("<dBB")
@@ -40,13 +40,38 @@ class Digest(NamedTuple):
         return cls(each_key, tokens, arrived, packed[keys_end : keys_end + sender])
 
 
-MessageLike: TypeAlias = "Mail | Digest"
+class Sample:
+    """A message that has been parsed. Whatever is then asked about it needs no second parse."""
+
+    def __init__(self, message: Mail, subject_tags: tuple[str, ...]) -> None:
+        self.raw = as_plain_value(message)
+        self.reading = Reading(self.raw, subject_tags)
+        self.tokens = self.reading.tokens
+        self._subject_tags = subject_tags
+        self._digest: Digest | None = None
+
+    @classmethod
+    def if_readable(cls, message: Mail, subject_tags: tuple[str, ...]) -> "Sample | None":
+        """One bad message must not stop a batch. A faulty installation must, or the message would be passed over."""
+        try:
+            return cls(message, subject_tags)
+        except (HamwiseError, ImportError):
+            raise
+        except Exception:
+            return None
+
+    @property
+    def digest(self) -> Digest:
+        if self._digest is None:
+            source, keys = self.reading.source, keys_of(self.reading.source, self._subject_tags)
+            if senders.is_gtube(self.tokens):  # the rest of a test message is the tester's own name and signature
+                self._digest = Digest(keys, senders.GTUBE_TOKENS, 0.0, b"")
+            elif isinstance(source, str):
+                self._digest = Digest(keys, self.tokens, 0.0, b"")
+            else:
+                self._digest = Digest(keys, self.tokens, arrival(source), senders.sender_hash(source))
+        return self._digest
 
 
-def digest_of(reading: Reading, subject_tags: tuple[str, ...]) -> Digest:
-    source, keys = reading.source, keys_of(reading.source, subject_tags)
-    if senders.is_gtube(reading.tokens):  # the rest of a test message is the tester's own name and signature
-        return Digest(keys, senders.GTUBE_TOKENS, 0.0, b"")
-    if isinstance(source, str):
-        return Digest(keys, reading.tokens, 0.0, b"")
-    return Digest(keys, reading.tokens, arrival(source), senders.sender_hash(source))
+Readable: TypeAlias = "Mail | Sample"
+MessageLike: TypeAlias = "Mail | Sample | Digest"

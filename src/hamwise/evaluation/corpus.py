@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hamwise.errors import InputError
-from hamwise.mail import shown
+from hamwise.message.mime.header import shown
 from hamwise.results import Label
 from hamwise.util.sampling import interleaved
 

@@ -15,7 +15,7 @@ from hamwise.imap.sync.folders import Layout
 from hamwise.imap.sync.mover import Mover
 from hamwise.imap.sync.records import INBOX, Move, Placement
 from hamwise.imap.sync.state import State
-from hamwise.mail import shown
+from hamwise.message.mime.header import shown
 from hamwise.results import Label
 
 Item = TypeVar("Item")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hamwise.filter import MEMORY
+from hamwise.util.paths import MEMORY
 
 
 @contextmanager

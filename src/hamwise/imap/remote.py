@@ -16,7 +16,7 @@ from hamwise.accounts.account import ACCOUNT_SETTINGS, Account, accounts
 from hamwise.accounts.credentials import PASSWORD_VARIABLE, secret_source
 from hamwise.accounts.errors import RefusedError, TemporaryError
 from hamwise.errors import InputError
-from hamwise.filter import Filter
+from hamwise.filter import Filter, engine_of
 from hamwise.imap.client.commands import ImapSession, around
 from hamwise.imap.client.connection import Backoff
 from hamwise.imap.client.login import connect
@@ -107,7 +107,7 @@ class Accounts:
             mailbox = self._stack.enter_context(connect(account, secret_source(account), Backoff(0), _TIMEOUT))
         self._latest = account.name, mailbox, time.monotonic()
         try:
-            with closing(State(state_path(self._filter.location, account, self._user))) as state:
+            with closing(State(state_path(engine_of(self._filter).location, account, self._user))) as state:
                 yield mailbox, state, assign_roles(mailbox.folders(), account)
         except TemporaryError:
             self.close()

@@ -8,7 +8,7 @@ from typing import NoReturn, TypeVar
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import HamwiseError, StoreError
-from hamwise.filter import Filter
+from hamwise.filter import Filter, engine_of
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import Backoff
 from hamwise.imap.context import Reporter
@@ -42,7 +42,7 @@ class Session:
     ) -> None:
         self._account, self._secret, self._reporter = account, secret, reporter
         self._stored, self._writable, self._journalled = stored, writable, journalled and writable is not None
-        self._path = state_path(stored.location, account, user)
+        self._path = state_path(engine_of(stored).location, account, user)
 
     def run_pass(self) -> AccountSync:
         def job(sync: AccountSync, mailbox: ImapSession) -> AccountSync:

@@ -14,12 +14,10 @@ from typing import Any, Protocol
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import bytes_used, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
-from hamwise.journal.reasons import reasons_for
-from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Place
+from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Parsed, Place, bytes_of
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of
-from hamwise.results import Explanation, Label, Result
-from hamwise.util.paths import journal_path
+from hamwise.results import Label, Result
 
 DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256
@@ -29,22 +27,15 @@ _OUR_DIGEST = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
 _TALLY_DAYS = 371
 _ACCOUNT_DAYS = 30  # of silence, after which an account is taken to have been given up
 _SHOWN_CHARACTERS = 200
-_PATIENCE = 1  # seconds that mail may wait for a locked journal
-
-
-class Packable(Protocol):
-    @property
-    def key(self) -> bytes: ...
-
-    def pack(self) -> bytes: ...
+_LOCK_TIMEOUT = 1  # seconds that mail may wait for a locked journal
 
 
 class Judge(Protocol):
-    """What the journal needs of a Filter."""
+    """What the journal needs of the engine. A message is bytes, or what `read` has made of them."""
 
-    def explain(self, message: bytes) -> Explanation: ...
+    def read(self, message: Any) -> Parsed: ...
 
-    def digest(self, message: bytes) -> Packable: ...
+    def reasons(self, message: Any, address: str) -> list[str]: ...
 
     def labels(self, keys: Collection[bytes]) -> Mapping[bytes, Label]: ...
 
@@ -53,9 +44,9 @@ class Journal(Queries):
     """One user's journal. It holds nothing open, so it can be shared between threads and across a fork."""
 
     def __init__(
-        self, judge: Judge, store: str, user: str, days: float = DEFAULT_DAYS, megabytes: float = DEFAULT_MEGABYTES
+        self, judge: Judge, path: str | None, days: float = DEFAULT_DAYS, megabytes: float = DEFAULT_MEGABYTES
     ) -> None:
-        super().__init__(journal_path(store, user))
+        super().__init__(path)
         self.days, self._cap, self._judge = days, megabytes * 1e6, judge
 
     def record(self, verdicts: Iterable[Judged], now: float | None = None) -> list[int]:
@@ -69,7 +60,7 @@ class Journal(Queries):
                 _complain(error)
         return numbers if rows and self._write(lambda db: numbers.extend(_save(db, row) for row in rows)) else []
 
-    def passing(self, account: str, message: bytes, result: Result) -> Result:
+    def passing(self, account: str, message: Parsed, result: Result) -> Result:
         """Record mail that only passes through, and give its verdict: our own digest is ham, whatever it quotes."""
         if self.is_digest(message):
             return _OUR_DIGEST
@@ -126,13 +117,13 @@ class Journal(Queries):
         self._write(lambda db: db.execute("REPLACE INTO digests VALUES (?, ?)", (reader, until)), create=bool(reader))
 
     def issued(self, digest: bytes) -> None:
-        self._write(lambda db: db.execute("REPLACE INTO issued VALUES (?)", (self._judge.digest(digest).key,)))
+        self._write(lambda db: db.execute("REPLACE INTO issued VALUES (?)", (self._judge.read(digest).digest.key,)))
 
-    def is_digest(self, message: bytes) -> bool:
+    def is_digest(self, message: bytes | Parsed) -> bool:
         """Whether this is one of our own digests, word for word. Anyone can write the header field."""
         with suppress(StoreError):
-            if shown(message, DIGEST_FIELD.lower().encode()):
-                key = self._judge.digest(message).key
+            if shown(bytes_of(message), DIGEST_FIELD.lower().encode()):
+                key = self._judge.read(message).digest.key
                 with self._reading() as db:
                     return bool(db.execute("SELECT 1 FROM issued WHERE key = ?", (key,)).fetchone())
         return False
@@ -148,11 +139,11 @@ class Journal(Queries):
                 os.unlink(path)
 
     def _row(self, judged: Judged, now: float) -> dict[str, Any]:
-        message, result, place = judged.message, judged.result, judged.place
+        parsed, result, place = self._judge.read(judged.message), judged.result, judged.place
         kind = judged.kind or KIND_OF[result.verdict]
-        digest = self._judge.digest(message)
+        message, digest = judged.raw, parsed.digest
         sender, address, subject = heading(message)
-        reasons = [judged.why, *reasons_for(self._judge.explain(message), address)]
+        reasons = [judged.why, *self._judge.reasons(parsed, address)]
         # What was left in Junk is likeliest a mistake if it scored low, and the rest if it scored high.
         doubt = math.atan(result.score / 10) * (1 if kind in ("perhaps_good", "junked") else -1)
         # Good mail that can be fetched from its account is not copied.
@@ -181,7 +172,7 @@ class Journal(Queries):
         try:
             if not (self.days > 0 and self._cap >= 1e6):
                 raise InputError("the journal is not kept: set journal_days above 0 and journal_megabytes to 1 or more")
-            with transaction(self.path, write=True, create=create, timeout=_PATIENCE) as db:
+            with transaction(self.path, write=True, create=create, timeout=_LOCK_TIMEOUT) as db:
                 change(db)
                 self._keep_in_bounds(db)
         except Exception as error:

@@ -19,7 +19,7 @@ SCANNED = 3000  # of the latest entries, for words that are too short for the in
 
 _COLUMNS = """number, time, key, entries.sender, address, entries.subject, verdict, probability, reasons, kind,
     label, filed, account, folder, mark, hint"""
-_PATIENCE = 5  # seconds
+_LOCK_TIMEOUT = 5  # seconds
 
 
 class Queries:
@@ -138,7 +138,7 @@ class Queries:
         return summary
 
     def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.path, write=False, create=False, timeout=_PATIENCE)
+        return transaction(self.path, write=False, create=False, timeout=_LOCK_TIMEOUT)
 
     def _entries(self, clause: str, *values: object, source: str = "entries") -> list[Entry]:
         with self._reading() as db:

@@ -33,15 +33,36 @@ class Place:
     hint: str = ""  # whatever else the front that recorded it needs to find it
 
 
+class Packable(Protocol):
+    @property
+    def key(self) -> bytes: ...
+
+    def pack(self) -> bytes: ...
+
+
+class Parsed(Protocol):
+    """A message that the engine has read."""
+
+    @property
+    def raw(self) -> bytes | str: ...
+
+    @property
+    def digest(self) -> Packable: ...
+
+
 @dataclass(frozen=True)
 class Judged:
     """A verdict to record. `kind` follows from the verdict unless it is given."""
 
-    message: bytes
+    message: bytes | Parsed
     result: Result
     place: Place
     kind: Kind | None = None
     why: str = ""  # a reason that goes before those of the clues
+
+    @property
+    def raw(self) -> bytes:
+        return bytes_of(self.message)
 
 
 @dataclass(frozen=True)
@@ -167,3 +188,8 @@ class Remote(Protocol):
         """Put spam in Junk, and take ham from Junk or the unsure folder to the inbox. Other ham stays where it is."""
 
     def move(self, place: Place, folder: str) -> Place: ...
+
+
+def bytes_of(message: bytes | Parsed) -> bytes:
+    raw = message if isinstance(message, bytes) else message.raw
+    return raw.encode(errors="replace") if isinstance(raw, str) else raw

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 
 from hamwise.message.mime.header import header_end
+from hamwise.results import Filing, Result
 
 VERDICT_FIELD = "X-Hamwise"
 REASON_FIELD = "X-Hamwise-Reason"
@@ -42,3 +44,17 @@ def _without(header: bytes, unwanted: bytes) -> bytes:
         position = found.end()
     kept += header[position:]
     return bytes(kept)
+
+
+def folder_fields(result: Result, filing: Filing | None) -> dict[str, str]:
+    """The field that names a message's folder, if it is to be moved to one. Sieve decodes any name to what it was."""
+    name = filing.destination if filing and result.verdict != "spam" else None
+    if name is None:
+        return {}
+    if name.isascii() and name.isprintable() and name == " ".join(name.split()) and "=?" not in name:
+        return {FOLDER_FIELD: name}
+    from email.charset import BASE64, Charset
+
+    charset = Charset("utf-8")
+    charset.header_encoding = BASE64
+    return {FOLDER_FIELD: " ".join(map(str, charset.header_encode_lines(name, repeat(75))))}  # RFC 2047's longest word

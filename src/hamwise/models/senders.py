@@ -44,8 +44,5 @@ class StoredRecords:
             with suppress(StoreError):  # the change is made, so it must not be reported as failed
                 self._replica.transact(self._replica.follow)
 
-    def empty(self) -> bool:
-        return False  # a Filter sees that in the head, and then opens no book
-
     def _joined(self, records: Mapping[bytes, bytes], accused: Collection[bytes]) -> dict[bytes, bytes]:
         return {**records, **{self._accused + sender: b"" for sender in accused}}

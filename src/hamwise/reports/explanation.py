@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hamwise.filter import Filter
+from hamwise.engine.reasons import Reason, weighed_reasons
+from hamwise.filter import Filter, engine_of
 from hamwise.journal.journal import heading
-from hamwise.journal.reasons import Reason, weighed_reasons
 from hamwise.reports.rendering import render
 from hamwise.results import Explanation, FolderExplanation, Passage
 
@@ -21,9 +21,12 @@ class Evidence:
 
     @classmethod
     def of(cls, spam_filter: Filter, message: bytes | str) -> "Evidence":
-        explanation, address = spam_filter.explain(message), "" if isinstance(message, str) else heading(message)[1]
-        passages = spam_filter.shade(message, explanation.clues)
-        return cls(explanation, passages, address, spam_filter.explain_folder(message))
+        engine = engine_of(spam_filter)
+        sample, address = engine.read(message), "" if isinstance(message, str) else heading(message)[1]
+        explanation = engine.explain(sample)
+        return cls(
+            explanation, engine.highlight(sample, explanation.clues), address, spam_filter.explain_folder(sample)
+        )
 
     @property
     def folder_words(self) -> list[str]:

@@ -41,7 +41,7 @@ def learn_clear_cases(desk: Desk, asked: Asked) -> Notice:
     labels: dict[int, Label] = dict.fromkeys(asked.numbers("offered"), "ham")  # a tick makes it spam
     labels |= dict.fromkeys(asked.numbers("spam"), "spam")
     lessons = [(pool[number], label) for number, label in labels.items() if number in pool]
-    if not (batch := desk.filter.learn_batch(lessons, origin=CLEAR_CASES).batch):
+    if not (batch := desk.filter.learn_many(lessons, origin=CLEAR_CASES).batch):
         return Notice("There was nothing new to learn.")
     return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=partial(desk.filter.undo_batch, batch))
 

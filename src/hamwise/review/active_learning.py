@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from hamwise.engine.sample import Digest
 from hamwise.kernel.kinds import TOKEN_BYTES
 from hamwise.results import Label, Result
-from hamwise.senders import rule_of
 
 _ANCHORS = 40  # answered messages that the rest are compared with
 _DOUBTFUL = 40  # of those nearest the boundary, to choose among; the nearest alone is often an oddity
@@ -59,7 +58,7 @@ def clear_cases(labels: Mapping[int, Label], results: Mapping[int, Result]) -> t
 
 
 def _unsettled(labels: Mapping[int, Label], results: Mapping[int, Result]) -> list[int]:
-    return [number for number, result in results.items() if number not in labels and not rule_of(result)]
+    return [number for number, result in results.items() if number not in labels and not result.rule]
 
 
 def _sample(tokens: bytes) -> frozenset[bytes]:

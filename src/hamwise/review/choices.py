@@ -111,7 +111,7 @@ def _lesson(spam_filter: Filter, digest: Digest, label: Label, origin: str, fold
 
     def apply() -> None:
         lesson = (digest, label, origin, folder or None)
-        batches.append(spam_filter.learn_batch([lesson], correct=True).batch)
+        batches.append(spam_filter.learn_many([lesson], correct=True).batch)
 
     return Step(apply, lambda: spam_filter.undo_batch(*batches), batches)
 

@@ -8,14 +8,13 @@ from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from threading import Lock
 
-from hamwise.errors import HamwiseError
-from hamwise.filter import Digest, Filter
+from hamwise.engine.reasons import reasons_for
+from hamwise.filter import Digest, Filter, engine_of
 from hamwise.journal import KINDS, Entry, Kind, Page, Place
 from hamwise.journal.journal import COPY_BYTES, heading
-from hamwise.journal.reasons import reasons_for
 from hamwise.journal.records import KIND_OF
-from hamwise.mail import header_end, shown
 from hamwise.mailboxes import Stored
+from hamwise.message.mime.header import header_end, shown
 from hamwise.results import Result
 from hamwise.senders import overrule
 
@@ -93,7 +92,7 @@ class Pile:
                 labels = self._filter.labels([digest.key for digest in self.digests.values()])
                 rules = senders.snapshot()
                 self._results = {
-                    number: overrule(self._filter.classify(digest), rules.ruling(self._headers[number]))
+                    number: overrule(self._filter.classify(digest), rules.rule_for(self._headers[number]))
                     for number, digest in self.digests.items()
                 }
                 self._entries = {
@@ -121,12 +120,8 @@ class Pile:
         return Entry(number, sent, key, *heading(raw), "unsure", 0.5, [], "unsure", None, "", Place(source))
 
     def _digest(self, raw: bytes) -> Digest | None:
-        try:
-            return self._filter.digest(raw)
-        except HamwiseError:  # the installation is at fault
-            raise
-        except Exception:  # one bad message never stops a mailbox
-            return None
+        sample = engine_of(self._filter).try_to_read(raw)
+        return sample.digest if sample else None
 
 
 def _header(raw: bytes) -> bytes:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from hamwise.message.stamp import REASON_FIELD
 from hamwise.senders.gtube import GTUBE, GTUBE_TOKENS, is_gtube
-from hamwise.senders.rules import Rule, RuleMatch, overrule, overrule_explanation, reason_fields, rule_of
+from hamwise.senders.rules import RuleMatch, overrule, overrule_explanation, reason_fields
 
 if TYPE_CHECKING:
     from hamwise.message.addresses import parse_entry
@@ -17,7 +17,6 @@ __all__ = [
     "GTUBE",
     "GTUBE_TOKENS",
     "REASON_FIELD",
-    "Rule",
     "RuleMatch",
     "SenderRecords",
     "Senders",
@@ -27,7 +26,6 @@ __all__ = [
     "overrule_explanation",
     "parse_entry",
     "reason_fields",
-    "rule_of",
     "sender_hash",
 ]
 

@@ -34,7 +34,7 @@ class Senders:
 
     def __init__(self, own: SenderRecords, shared: SenderRecords | None = None) -> None:
         self._own = own
-        self._books = [own] if shared is None else [own, shared]
+        self._records = [own] if shared is None else [own, shared]
 
     def trust(self, entries: Iterable[str]) -> list[str]:
         """Make their mail ham. Gives the entries as they are stored; if one is malformed, none is."""
@@ -66,17 +66,17 @@ class Senders:
             sent.add(message)
         return self.record(sent)
 
-    def record(self, sent: SentMail, mark: bytes = _PRESENT) -> int:
-        """As `wrote`, for mail that was gathered beforehand. What is new can be withdrawn by its `mark`."""
-        return self._record(sent.recipients, sent.own, mark)
+    def record(self, sent: SentMail, tag: bytes = _PRESENT) -> int:
+        """As `wrote`, for mail that was gathered beforehand. What is new can be withdrawn by its `tag`."""
+        return self._record(sent.recipients, sent.own, tag)
 
-    def marks(self) -> set[bytes]:
+    def tags(self) -> set[bytes]:
         """Those that were given to `record`, and still have something to withdraw."""
         return {value for name, value in self._own.all().items() if name.startswith((WRITTEN_TO, OWN))} - {_PRESENT}
 
-    def withdraw(self, mark: bytes) -> int:
+    def withdraw(self, tag: bytes) -> int:
         """Undo `record`. Gives how many people it had added."""
-        names = [name for name, value in self._own.all().items() if value == mark and not name.startswith(ENTRY)]
+        names = [name for name, value in self._own.all().items() if value == tag and not name.startswith(ENTRY)]
         if names:
             self._own.change({}, names)
         return sum(name.startswith(WRITTEN_TO) for name in names)
@@ -101,14 +101,14 @@ class Senders:
 
     def is_own(self, address: str) -> bool:
         """Whether the user has sent mail from this address."""
-        return any(book.get([OWN + address_hash(parse_entry(address))]) for book in self._books)
+        return any(records.get([OWN + address_hash(parse_entry(address))]) for records in self._records)
 
     def knows(self, message: Headed) -> bool:
         """Whether the message is from someone whose mail is never spam."""
-        ruling = self.ruling(message)
-        return ruling is not None and ruling.verdict == "ham"
+        match = self.rule_for(message)
+        return match is not None and match.verdict == "ham"
 
-    def ruling(self, message: Headed, tokens: bytes = b"") -> RuleMatch | None:
+    def rule_for(self, message: Headed, tokens: bytes = b"") -> RuleMatch | None:
         """The rule that decides the message, if any does. GTUBE is sought in its `tokens`."""
         return self._consider(message)[0] or (RuleMatch("gtube") if is_gtube(tokens) else None)
 
@@ -119,26 +119,25 @@ class Senders:
 
     def snapshot(self) -> "Senders":
         """A copy in memory, which judges a batch with no round trips and can be forked."""
-        return Senders(*(MemoryRecords(book.all()) for book in self._books))
+        return Senders(*(MemoryRecords(records.all()) for records in self._records))
 
     def _consider(self, message: Headed) -> tuple[RuleMatch | None, str]:
         """A ruling, or else the doubt that stopped one."""
-        books = [book for book in self._books if not book.empty()]
-        if not (books and (header := header_of(message)) and (address := sender_of(header))):
+        if not ((header := header_of(message)) and (address := sender_of(header))):
             return None, ""
         names = names_for(address)
-        pages = [found for book in books if (found := book.get(names.every))]
+        found_in_each = [found for records in self._records if (found := records.get(names.every))]
         doubt = ""
-        for found in pages:
-            ruling = _entry_among(names.exact, found)
-            if not ruling and names.written_to in found:
-                if names.accused in found or names.accused in pages[0]:
+        for found in found_in_each:
+            match = _entry_among(names.exact, found)
+            if not match and names.written_to in found:
+                if names.accused in found or names.accused in found_in_each[0]:
                     doubt = _TAUGHT_AS_SPAM
                 else:
-                    ruling = RuleMatch("correspondent", address.decode())
-            if ruling := ruling or _entry_among(names.domains, found):
-                doubt = _doubt(ruling, header, address, any(names.own in page for page in pages))
-                return (None, doubt if ruling.verdict == "ham" else "") if doubt else (ruling, "")
+                    match = RuleMatch("correspondent", address.decode())
+            if match := match or _entry_among(names.domains, found):
+                doubt = _doubt(match, header, address, any(names.own in found for found in found_in_each))
+                return (None, doubt if match.verdict == "ham" else "") if doubt else (match, "")
         return None, doubt
 
     def _enter(self, entries: Iterable[str], kind: bytes) -> list[str]:
@@ -150,12 +149,12 @@ class Senders:
         names = (name for name, value in self._own.all().items() if name.startswith(ENTRY) and value == kind)
         return sorted(name.removeprefix(ENTRY).decode() for name in names)
 
-    def _record(self, others: set[bytes], own: set[bytes], mark: bytes = _PRESENT) -> int:
+    def _record(self, others: set[bytes], own: set[bytes], tag: bytes = _PRESENT) -> int:
         own_hashes = set(map(address_hash, own))
         names = {WRITTEN_TO + one for one in set(map(address_hash, others)) - own_hashes}
         names |= {OWN + one for one in own_hashes}
         if new := names - self._own.get(names).keys():
-            self._own.change(dict.fromkeys(new, mark), ())
+            self._own.change(dict.fromkeys(new, tag), ())
         return sum(name.startswith(WRITTEN_TO) for name in new)
 
 
@@ -174,10 +173,10 @@ def _entry_among(names: Iterable[bytes], found: Mapping[bytes, bytes]) -> RuleMa
     return None
 
 
-def _doubt(ruling: RuleMatch, header: Entity, address: bytes, is_own: bool) -> str:
+def _doubt(match: RuleMatch, header: Entity, address: bytes, is_own: bool) -> str:
     """Why a ruling does not hold for this message."""
-    by_domain = ruling.entry.startswith("@")
-    if ruling.rule == "blocked":
+    by_domain = match.entry.startswith("@")
+    if match.rule == "blocked":
         return _OWN_ADDRESS if is_own and by_domain else ""
     # People also write to themselves with everyone else in Bcc, so To is a last resort, and only for a whole domain.
     for name in [name for name in _DELIVERY_FIELDS if header.has(name)] or [b"to"] * by_domain:

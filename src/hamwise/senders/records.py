@@ -29,9 +29,6 @@ class SenderRecords(Protocol):
     def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
         """All or none."""
 
-    def empty(self) -> bool:
-        """Cheap, as it is asked for every message."""
-
 
 class MemoryRecords:
     def __init__(self, records: Mapping[bytes, bytes]) -> None:
@@ -45,9 +42,6 @@ class MemoryRecords:
 
     def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
         self._records = {name: value for name, value in self._records.items() if name not in deletes} | dict(puts)
-
-    def empty(self) -> bool:
-        return not self._records
 
 
 def address_hash(address: bytes) -> bytes:

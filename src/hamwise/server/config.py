@@ -6,7 +6,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
 from hamwise.errors import InputError
-from hamwise.mail import limits
+from hamwise.message import limits
 from hamwise.server.http.auth import Token, read_tokens
 from hamwise.server.users import USER_SETTINGS, UserMap, read_users
 from hamwise.util.parallel import usable_cores

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 
 from hamwise.errors import InputError
-from hamwise.mail import shown
+from hamwise.message.mime.header import shown
 from hamwise.server.config import Config
 from hamwise.server.users import UserMap
 

@@ -8,7 +8,7 @@ from threading import Event, Thread
 from typing import Protocol
 
 from hamwise.errors import StoreError
-from hamwise.filter import Filter
+from hamwise.filter import Filter, engine_of
 from hamwise.journal import Judged, Place
 from hamwise.results import Label
 from hamwise.server.background import Chores
@@ -51,11 +51,13 @@ class Service:
 
     def judge(self, record: Record, user: str | None, message: bytes | str) -> Judgement:
         spam_filter = self.filter_for(user)
-        result, filing = spam_filter.sort(message)
+        sample = engine_of(spam_filter).read(message)
+        result, filing = spam_filter.sort(sample)
         record.judged(result)
         if self.config.journal:
-            raw = message.encode(errors="replace") if isinstance(message, str) else message
-            self._journal.add(lambda: spam_filter.journal.record([Judged(raw, result, Place("serve"))]), len(raw))
+            self._journal.add(
+                lambda: spam_filter.journal.record([Judged(sample, result, Place("serve"))]), len(message)
+            )
         return Judgement(result, spam_filter.spam_cutoff, filing)
 
     def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:

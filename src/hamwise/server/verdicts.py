@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from hamwise.mail import FOLDER_FIELD, VERDICT_FIELD, folder_fields, verdict_value
+from hamwise.message.stamp import FOLDER_FIELD, VERDICT_FIELD, folder_fields, verdict_value
 from hamwise.results import Explanation, Filing, Result
-from hamwise.senders import REASON_FIELD, reason_fields, rule_of
+from hamwise.senders import REASON_FIELD, reason_fields
 
 THRESHOLD = 5.0
 REJECTION = "This message was taken for spam"
@@ -22,7 +22,7 @@ def points(result: Result, spam_cutoff: float) -> float:
 
     Exim ignores the verdict and compares the rounded numbers, so rounding never takes a score across the threshold.
     """
-    if result.reason and not rule_of(result):
+    if result.reason and not result.rule:
         return 0.0
     cutoff = min(max(spam_cutoff, 1e-15), 1 - 1e-15)
     shifted = THRESHOLD + result.score - math.log(cutoff / (1 - cutoff))
@@ -49,7 +49,7 @@ class Judgement(NamedTuple):
 
     def symbols(self) -> list[str]:
         # Not BAYES_*: a Sieve rule that looks for "yes" anywhere in X-Spam-Status would match that.
-        names = (self.result.verdict, rule_of(self.result)) if self.result else ("error",)
+        names = (self.result.verdict, self.result.rule) if self.result else ("error",)
         return [f"HAMWISE_{name.upper()}" for name in names if name]
 
     def stamps(self) -> dict[str, str]:

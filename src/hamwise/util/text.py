@@ -17,3 +17,8 @@ def _shown(char: str) -> str:
     if char.isprintable() or char in _JOINERS or "\U0001f000" <= char <= "\U0001faff":  # emoji newer than Python
         return char
     return "" if char in _HINTS else " " if char.isspace() else "\ufffd"
+
+
+def storable(name: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()

@@ -14,9 +14,9 @@ from hamwise.cli.bogofilter.flags import HELP, Flags, asks_for_passthrough, pars
 from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
-from hamwise.mail import header_end, stamp
+from hamwise.message.mime.header import header_end
+from hamwise.message.stamp import stamp
 from hamwise.results import Result
-from hamwise.senders import rule_of
 
 if TYPE_CHECKING:
     from hamwise.filter import Filter
@@ -101,7 +101,7 @@ def _judge(flags: Flags, spam_filter: "Filter", raw: bytes) -> Result:
     if result.reason and result.verdict == "unsure":
         _mention_word_list(flags.store.db, result.reason)
     # A guess goes in as a batch, which may be damped, and never replaces what the user has taught.
-    if flags.given["u"] and result.verdict != "unsure" and not rule_of(result) and spam_filter.label_of(raw) is None:
+    if flags.given["u"] and result.verdict != "unsure" and not result.rule and spam_filter.label_of(raw) is None:
         spam_filter.learn_many([(raw, result.verdict)], origin=_GUESSES)
     _log(flags, f"{_FIELD}: {_bogosity(result)}")
     return result

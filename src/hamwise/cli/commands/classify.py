@@ -10,11 +10,10 @@ from hamwise.cli import UsageError, args
 from hamwise.cli.inputs import Inputs, is_table
 from hamwise.cli.output import printable, progress, warn
 from hamwise.engine.json import verdict_json
-from hamwise.filter import MEMORY
-from hamwise.mail import sender_and_subject
+from hamwise.message.mime.header import sender_and_subject
 from hamwise.results import Filing, Result
-from hamwise.senders import rule_of
 from hamwise.util.parallel import usable_cores
+from hamwise.util.paths import MEMORY
 
 Sourced = tuple[str, bytes | str]
 Judged = tuple[Sourced, Result, Filing | None]
@@ -75,7 +74,7 @@ def json_line(source: str, result: Result, filing: Filing | None = None, /, **mo
 def _with_warnings(judged: Iterable[Judged]) -> Iterator[Judged]:
     reasons = {""}
     for one in judged:
-        if (reason := one[1].reason) not in reasons and not rule_of(one[1]):
+        if (reason := one[1].reason) not in reasons and not one[1].rule:
             reasons.add(reason)
             warn(f"{one[0][0]} and any like it: {reason}" if one[1].score else f"unsure because {reason}")
         yield one
@@ -89,5 +88,5 @@ def _line(message: bytes | str, result: Result, filing: Filing | None) -> str:
     if isinstance(message, str):
         return f"{answer}  {printable(message[:160])}\n"
     sender, subject = map(printable, sender_and_subject(message))
-    why = f"  ({result.reason})" if rule_of(result) else ""
+    why = f"  ({result.reason})" if result.rule else ""
     return f"{answer}  {sender[:40]:40}  {subject[:120]}{why}\n"

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hamwise.filter import copy_store
+from hamwise.engine.copying import copy_store
 from hamwise.util.text import counted
 
 

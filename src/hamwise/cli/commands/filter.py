@@ -11,7 +11,8 @@ from hamwise.cli.delivery import PATIENCE, pieces_of
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError
-from hamwise.mail import VERDICT_FIELD, folder_fields, limits, stamp, verdict_value
+from hamwise.message import limits
+from hamwise.message.stamp import VERDICT_FIELD, folder_fields, stamp, verdict_value
 from hamwise.util.settings import read_settings
 
 if TYPE_CHECKING:
@@ -38,12 +39,14 @@ def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
 
 def run(given: "Namespace") -> int:
     def judge(raw: bytes) -> dict[str, str]:
-        from hamwise.senders import reason_fields  # here, so that mail is passed on even if an import fails
+        from hamwise.filter import engine_of  # here, so that mail is passed on even if an import fails
+        from hamwise.senders import reason_fields
 
         with open_filter(given, timeout=PATIENCE) as spam_filter:
-            result, filing = spam_filter.sort(raw)
+            sample = engine_of(spam_filter).read(raw)
+            result, filing = spam_filter.sort(sample)
             if read_settings(given.config).get("journal") if given.journal is None else given.journal:
-                result = spam_filter.journal.passing("filter", raw, result)
+                result = spam_filter.journal.passing("filter", sample, result)
         verdict = {VERDICT_FIELD: verdict_value(result.verdict, result.probability)}
         return verdict | reason_fields(result) | folder_fields(result, filing)
 

@@ -7,7 +7,9 @@ from datetime import datetime
 from hamwise.cli import UsageError, args
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.lessons import Reports, forms_of, text_of
+from hamwise.engine import undoing
 from hamwise.errors import InputError
+from hamwise.filter import engine_of
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -52,7 +54,7 @@ def run(given: Namespace) -> int:
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
         elif given.last:
-            count, people = spam_filter.undo_last_step()
+            count, people = undoing.undo_last(engine_of(spam_filter))
         else:
             count = erased + spam_filter.erase()
     done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"

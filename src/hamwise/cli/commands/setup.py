@@ -12,6 +12,7 @@ from hamwise.cli.commands.imap.printer import Printer
 from hamwise.cli.output import warn
 from hamwise.cli.prompts import Questions
 from hamwise.errors import InputError
+from hamwise.filter import engine_of
 from hamwise.imap.session import dry_run
 from hamwise.setup.finish import remove_accounts, say_what_is_left
 from hamwise.setup.settings_file import SettingsFile
@@ -52,8 +53,10 @@ def run(given: Namespace) -> int:
     if "db" in chosen and not is_url(chosen["db"]):
         chosen["db"] = os.path.abspath(os.path.expanduser(chosen["db"]))
     with args.open_filter(given, create=False) as spam_filter:
-        if not is_writable(spam_filter.location):
-            raise InputError(f"the model {spam_filter.location} cannot be written; fix that, or give another --db")
+        if not is_writable(engine_of(spam_filter).location):
+            raise InputError(
+                f"the model {engine_of(spam_filter).location} cannot be written; fix that, or give another --db"
+            )
 
         def rehearse(account: Account, secret: Callable[[], str]) -> None:
             printer = Printer(dry=True)
@@ -85,5 +88,5 @@ def _remove(given: Namespace, settings: SettingsFile, questions: Questions) -> i
         raise UsageError("give the address of the account to remove, or --remove alone to remove all")
     if remove_accounts(settings, names, questions, service=not given.no_service) and not settings.accounts():
         with args.open_filter(given, create=False) as spam_filter:
-            say_what_is_left(settings, spam_filter.location, questions)
+            say_what_is_left(settings, engine_of(spam_filter).location, questions)
     return 0

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from hamwise.cli import args
 from hamwise.cli.inputs import Inputs
 from hamwise.cli.output import printable
-from hamwise.mail import tokens_of
+from hamwise.message.tokens import Reading
 from hamwise.util.settings import read_settings
 
 
@@ -20,6 +20,6 @@ def run(given: Namespace) -> int:
     for message in inputs.mail([given.path]):
         if inputs.read > 1:
             print()
-        for token in tokens_of(message.raw, subject_tags):
+        for token in Reading(message.raw, subject_tags).spelled():
             print(printable(token))
     return inputs.exit_code

@@ -12,7 +12,7 @@ from hamwise.imap.client.connection import Answer, Connection
 from hamwise.imap.client.fetch import Fetcher, Items, section
 from hamwise.imap.client.imapclient_fixes import Client
 from hamwise.imap.sync.records import DAY, INBOX, MARK_FIELDS, FolderInfo, FolderStatus, MessageInfo, mark_of
-from hamwise.mail import limits
+from hamwise.message import limits
 
 WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
 UIDS_A_COMMAND = 500  # keeps a command within the 8,000 bytes that RFC 7162 asks of clients

@@ -12,7 +12,6 @@ from hamwise.imap.sync.mover import UNTOUCHED
 from hamwise.imap.sync.records import DAY, INBOX, FolderStatus, Move, MoveKind, Placement, Side
 from hamwise.journal import Judged, Kind
 from hamwise.results import Filing, Result, Verdict
-from hamwise.senders import rule_of
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two rounds of moves
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
@@ -48,7 +47,7 @@ def blocked(ctx: Pass, copies: Sequence[Placement]) -> list[Placement]:
     if not copies or not any(one.senders.blocked() for one in (ctx.filter, ctx.filter.for_user(None))):
         return []
     senders, by_uid = ctx.filter.senders.snapshot(), {copy.uid: copy for copy in copies if copy.uid}
-    rulings = ((one.uid, senders.ruling(header)) for one, header in ctx.mailbox.headers(by_uid, ["FROM"]))
+    rulings = ((one.uid, senders.rule_for(header)) for one, header in ctx.mailbox.headers(by_uid, ["FROM"]))
     return [by_uid[uid] for uid, ruling in rulings if ruling and ruling.rule == "blocked"]
 
 
@@ -82,7 +81,7 @@ def _decide(ctx: Pass, copy: Placement, raw: bytes, result: Result, filing: Fili
         target = None  # a rule of the owner's has labelled it, and chosen to leave it in the inbox
     if (
         target
-        and (rule_of(result) or not result.reason)
+        and (result.rule or not result.reason)
         and not ctx.state.moves("undone", mark=copy.mark)
         and (kind == "filed" or ctx.filter.label_of(raw) != "ham")
     ):
@@ -100,7 +99,7 @@ def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
         if kind and copy.uid:
             number = max(number + 1, entry or 0)
             route = copy.folder, copy.uid, target, _SIDES[kind]
-            verdict = judged.result.probability, *heading(judged.message)
+            verdict = judged.result.probability, *heading(judged.raw)
             move = Move(ctx.now, copy.mark, copy.arrived, copy.size, *route, *verdict)
             move.source_validity = visits[copy.folder].cursor.validity
             move.kind, move.number, move.entry = kind, number, entry

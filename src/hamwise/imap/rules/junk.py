@@ -8,7 +8,6 @@ from hamwise.imap.rules.inbox import Decision, act_on, batched_by_size
 from hamwise.imap.rules.teaching import at_most, teach
 from hamwise.imap.sync.records import DAY, INBOX, Placement
 from hamwise.results import Result
-from hamwise.senders import rule_of
 
 WEEK = 7 * DAY  # in which the owner can take a message out
 
@@ -82,7 +81,7 @@ def _worth_telling(
     for copy, raw, result in doubts:
         if ctx.filter.label_of(raw) == "spam":  # the owner has said so, on the review page or elsewhere
             ctx.state.save([copy.meet("taught")])
-        elif rule_of(result) or _is_ripe(ctx, copy) or ctx.filter.outlook().ready:
+        elif result.rule or _is_ripe(ctx, copy) or ctx.filter.outlook().ready:
             telling.append((copy, raw, result))
         else:
             ctx.state.save([copy.meet("judged")])
@@ -90,11 +89,11 @@ def _worth_telling(
 
 
 def _decide(ctx: Pass, copy: Placement, raw: bytes, result: Result) -> Decision:
-    why = result.reason if rule_of(result) else "it reads like your good mail"
+    why = result.reason if result.rule else "it reads like your good mail"
     judged = ctx.diary.judged(copy, raw, result, "perhaps_good")
     ctx.reporter.perhaps_good(copy.folder, why, *heading(raw))
     copy.meet("spared" if _is_ripe(ctx, copy) else "judged")
     # Mail that the owner has read there, they have chosen to leave; the move would pass over it too.
-    if ctx.account.rescue and copy.kept_since is None and (rule_of(result) or ctx.filter.outlook().ready):
+    if ctx.account.rescue and copy.kept_since is None and (result.rule or ctx.filter.outlook().ready):
         return Decision(copy, judged, "rescued", INBOX)
     return Decision(copy, judged)

@@ -39,7 +39,7 @@ def reconsider(ctx: Pass, in_hand: Mapping[int | None, Digest], learned: Mapping
     model.forget_keys({digest.key for digest in weakest.values()})
     doubts = {copy.id: (copy, digest) for copy, digest in lessons if model.label_of(digest) is None}
     while plain := [(copy, digest) for copy, digest in doubts.values() if model.classify(digest).verdict != "ham"]:
-        model.learn_batch((digest, "spam", ctx.account.origin(copy.folder)) for copy, digest in plain)
+        model.learn_many((digest, "spam", ctx.account.origin(copy.folder)) for copy, digest in plain)
         for copy, _ in plain:
             del doubts[copy.id]
     for copy, _ in doubts.values():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hamwise.imap.client.commands import download_size
 from hamwise.imap.sync.records import MessageInfo
-from hamwise.mail import shown
+from hamwise.message.mime.header import shown
 
 GLANCE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hamwise.accounts.account import Account
-from hamwise.filter import Digest, Filter
+from hamwise.filter import Digest, Filter, engine_of
 from hamwise.imap.context import Learned, Pass, heading
 from hamwise.imap.rules.relearn import least_convincing, reconsider
 from hamwise.imap.sync.folders import FILING
@@ -115,7 +115,7 @@ def teach(
         else:
             new[digest.key] = copy, digest
     if new:
-        model.learn_batch((digest, *_said(ctx, copy)) for copy, digest in new.values())
+        model.learn_many((digest, *_said(ctx, copy)) for copy, digest in new.values())
     unjudged = [(copy, digest) for copy, digest in new.values() if (copy.side, copy.stage) == ("junk", "due")]
     suspects = least_convincing(model, unjudged)
     for copy, _ in new.values():
@@ -140,19 +140,17 @@ def _is_known(ctx: Pass, copy: Placement, digest: Digest) -> bool:
 
 
 def _digest(model: Filter, raw: bytes) -> Digest | None:
-    try:
-        return model.digest(raw)
-    except Exception:  # one bad message never stops a pass
-        return None
+    sample = engine_of(model).try_to_read(raw)
+    return sample.digest if sample else None
 
 
 def teach_corrections(ctx: Pass) -> None:
     due = ctx.state.copies("corrected", placed=True)
     if len(due) > _MANY_CORRECTIONS:
-        ctx.filter.learn_batch((raw, *_said(ctx, copy)) for copy, raw in ctx.downloaded(due))
+        ctx.filter.learn_many((raw, *_said(ctx, copy)) for copy, raw in ctx.downloaded(due))
     for copy, raw in ctx.downloaded(copy for copy in due if copy.stage == "corrected"):
         if digest := _digest(ctx.filter, raw):
-            ctx.filter.learn_batch([(digest, *_said(ctx, copy))], correct=True)
+            ctx.filter.learn_many([(digest, *_said(ctx, copy))], correct=True)
             ctx.reporter.corrected(copy.label, copy.folder, *heading(raw))
         ctx.state.save([copy.meet("taught")])
 

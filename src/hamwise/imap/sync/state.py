@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import StoreError
-from hamwise.filter import MEMORY, user_key
+from hamwise.filter import user_key
 from hamwise.imap.sync.records import FolderStatus, Move, Placement
 from hamwise.imap.sync.stages import Stage
 from hamwise.util import sqlite
-from hamwise.util.paths import is_url
+from hamwise.util.paths import MEMORY, is_url
 
 _FORMAT_1 = (
     """CREATE TABLE folders (name TEXT PRIMARY KEY, validity INTEGER NOT NULL, next_uid INTEGER NOT NULL,

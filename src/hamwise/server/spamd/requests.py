@@ -4,7 +4,7 @@ import re
 import time
 
 from hamwise.errors import InputError
-from hamwise.mail import stamp
+from hamwise.message.stamp import stamp
 from hamwise.results import Label
 from hamwise.server import verdicts
 from hamwise.server.metrics import Record

@@ -17,9 +17,9 @@ from hamwise.evaluation.corpus import Labelled, caption, interleave, is_sorted, 
 from hamwise.evaluation.curves import Suggestion, suggest_cutoff
 from hamwise.evaluation.measures import Measures, confusion_grids, confusion_of, measure, readable
 from hamwise.evaluation.replay import cross_validate, replay_side_by_side
-from hamwise.filter import MEMORY
 from hamwise.mailboxes import read_message
 from hamwise.util.parallel import usable_cores
+from hamwise.util.paths import MEMORY
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,12 +8,14 @@ from hamwise.cli import UsageError, args
 from hamwise.cli.grids import print_grids
 from hamwise.cli.inputs import Inputs
 from hamwise.cli.output import progress, warn
+from hamwise.engine.filing import likelier_folder
 from hamwise.errors import InputError
 from hamwise.evaluation import folders
 from hamwise.evaluation.corpus import caption
 from hamwise.evaluation.folders import Kept
-from hamwise.filter import MEMORY, Filter, likelier_folder
+from hamwise.filter import Filter
 from hamwise.mailboxes.filed import discover_filed
+from hamwise.util.paths import MEMORY
 
 _FOR_SPAM = ("folds", "ham_loss", "spam_cutoff", "ham_cutoff", "method", *args.METHOD_OPTIONS)
 

@@ -19,7 +19,7 @@ from hamwise.cli.commands.imap.printer import Printer, as_json
 from hamwise.cli.moments import moment
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
-from hamwise.filter import Filter
+from hamwise.filter import Filter, engine_of
 from hamwise.imap.diary import Diary
 from hamwise.imap.session import Session
 from hamwise.imap.sync.records import Move
@@ -168,7 +168,7 @@ def _numbers(text: str) -> range:
 
 
 def _moves(stored: Filter, account: Account, user: str | None, *stages: str) -> list[Move]:
-    with closing(State(state_path(stored.location, account, user), scratch=True)) as state:
+    with closing(State(state_path(engine_of(stored).location, account, user), scratch=True)) as state:
         return state.log(*stages)
 
 

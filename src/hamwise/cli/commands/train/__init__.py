@@ -105,9 +105,8 @@ def run(given: "Namespace") -> int:
         found = chain(opened, _watched(unspared, reports, kept))
         lessons = ((raw, label, given.origin or origin, folder) for raw, label, origin, folder in found)
         everything = progress(chain(texts, lessons), "Learning")
-        receipt = spam_filter.learn_batch(everything, cores=usable_cores(), correct=not discovered)
-        tally, batch, left_out, aged_out = receipt
-        people = spam_filter.learn_sent(sent, batch=batch) if sent.messages else 0
+        tally = spam_filter.learn_many(everything, cores=usable_cores(), correct=not discovered)
+        people = spam_filter.learn_sent(sent, batch=tally.batch) if sent.messages else 0
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
         on_folders = advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
     for (folder, label), count in folders.items():
@@ -118,8 +117,8 @@ def run(given: "Namespace") -> int:
     if spared := sum(count for (_, label), count in folders.items() if label == "spam") - kept["spam"]:
         warn(_SPARED.format(spared))
     reports.warn()
-    if left_out or aged_out:
-        print(_CAP_REACHED.format(left_out=left_out, aged_out=aged_out))
+    if tally.left_out or tally.aged_out:
+        print(_CAP_REACHED.format(left_out=tally.left_out, aged_out=tally.aged_out))
     if outlook:
         sys.stdout.flush()
         remark(outlook.expected, *outlook.advice, *on_folders)

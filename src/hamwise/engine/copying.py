@@ -1,0 +1,20 @@
+"""Copying a whole store."""
+
+import os
+from contextlib import closing
+
+from hamwise.errors import InputError
+from hamwise.message.tokens import TOKENISER_VERSION
+from hamwise.models.copy import copy_models
+from hamwise.store import open_store
+from hamwise.util.paths import is_url
+
+
+def copy_store(source: str, target: str, *, overwrite: bool = False) -> tuple[int, int]:
+    """Copy every user's lessons from one store to another. Gives the number of models and of lessons."""
+    if not is_url(source) and not os.path.exists(source):
+        raise InputError(f"there is no model at {source}; 'hamwise status' shows where yours is")
+    with closing(open_store(source, TOKENISER_VERSION, upgrade=False)) as reading:
+        reading.users()  # a source that is away must not leave an empty backup behind
+        with closing(open_store(target, TOKENISER_VERSION, upgrade=False)) as writing:
+            return copy_models(reading, writing, overwrite=overwrite)
