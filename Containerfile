@@ -1,4 +1,4 @@
-# For a home server. compose.yaml runs it, and docs/reference/setup.md says how.
+# For a home server. compose.yaml runs it, and docs/reference/installing.md says how.
 FROM debian:trixie-slim AS base
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates python3 \
