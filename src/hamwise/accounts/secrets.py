@@ -15,6 +15,7 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import InputError
 from hamwise.util.files import replace_file
+from hamwise.util.paths import xdg_path
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -115,7 +116,7 @@ def vault_of(account: Account) -> Vault | None:
 
 def _secrets_folder() -> Path:
     """Not beside the settings, which people copy and publish."""
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "hamwise", "secrets")
+    return Path(xdg_path("data", "hamwise", "secrets"))
 
 
 def _make_secrets_folder() -> None:

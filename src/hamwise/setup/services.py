@@ -19,7 +19,7 @@ from xml.parsers.expat import ExpatError
 
 from hamwise.errors import HamwiseError
 from hamwise.util.files import replace_file
-from hamwise.util.paths import is_url
+from hamwise.util.paths import is_url, xdg_path
 
 Condition = Literal["not installed", "running", "stopped", "not enabled", "command missing", "unknown"]
 
@@ -113,7 +113,7 @@ class Service(ABC):
 class Systemd(Service):
     def __init__(self, settings: Path) -> None:
         super().__init__(settings)
-        self.path = _config_home() / "systemd/user" / f"{self.name}.service"
+        self.path = Path(xdg_path("config", "systemd/user", f"{self.name}.service"))
         self.log_command = f"journalctl --user -u {self.name}"
 
     def describe(self, command: Sequence[str], environment: Mapping[str, str]) -> bytes:
@@ -218,11 +218,7 @@ def own_command() -> list[str]:
 
 def is_usual(settings: Path) -> bool:
     """Whether commands read these settings without being told to."""
-    return settings.resolve() == (_config_home() / "hamwise/config.toml").resolve()
-
-
-def _config_home() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return settings.resolve() == Path(xdg_path("config", "hamwise/config.toml")).resolve()
 
 
 def _quoted(word: str) -> str:

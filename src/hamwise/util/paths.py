@@ -1,13 +1,20 @@
-"""Where a store is."""
+"""Where the user's files are."""
 
 import os
+from typing import Literal
 
 MEMORY = ":memory:"
 
+_XDG_DEFAULTS = {"config": "~/.config", "data": "~/.local/share", "state": "~/.local/state"}
+
+
+def xdg_path(kind: Literal["config", "data", "state"], *names: str) -> str:
+    """A path in one of the user's XDG base folders, which serve on macOS too."""
+    return os.path.join(os.environ.get(f"XDG_{kind.upper()}_HOME") or os.path.expanduser(_XDG_DEFAULTS[kind]), *names)
+
 
 def default_location() -> str:
-    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return os.environ.get("HAMWISE_DB") or os.path.join(data_home, "hamwise", "model.db")
+    return os.environ.get("HAMWISE_DB") or xdg_path("data", "hamwise", "model.db")
 
 
 def is_url(location: str) -> bool:
@@ -32,8 +39,7 @@ def journal_path(store: str, user: str) -> str | None:
         return None
     if not is_url(store):
         return f"{store}.verdicts-{_short_hash(user)}" if user else f"{store}.verdicts"
-    state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return os.path.join(state_home, "hamwise", f"verdicts-{_short_hash(f'{store} {user}')}")
+    return xdg_path("state", "hamwise", f"verdicts-{_short_hash(f'{store} {user}')}")
 
 
 def _short_hash(text: str) -> str:

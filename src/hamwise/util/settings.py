@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hamwise.errors import InputError
-from hamwise.util.paths import is_url
+from hamwise.util.paths import is_url, xdg_path
 
 # These are also the names of Filter's arguments.
 FILTER_SETTINGS: dict[str, type] = {
@@ -23,8 +23,7 @@ _IN_WORDS = {str: "a quoted string", float: "a number", int: "a whole number", b
 
 def settings_path(path: str | None = None) -> str:
     """`path`, else HAMWISE_CONFIG, else the file in the user's configuration folder."""
-    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return path or os.environ.get("HAMWISE_CONFIG") or os.path.join(config_home, "hamwise", "config.toml")
+    return path or os.environ.get("HAMWISE_CONFIG") or xdg_path("config", "hamwise", "config.toml")
 
 
 def read_settings(path: str | None = None) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from hamwise.filter import user_key
 from hamwise.imap.sync.records import FolderStatus, Move, Placement
 from hamwise.imap.sync.stages import Stage
 from hamwise.util import sqlite
-from hamwise.util.paths import MEMORY, is_url
+from hamwise.util.paths import MEMORY, is_url, xdg_path
 
 _FORMAT_1 = (
     """CREATE TABLE folders (name TEXT PRIMARY KEY, validity INTEGER NOT NULL, next_uid INTEGER NOT NULL,
@@ -89,7 +89,7 @@ def state_path(model: str, account: Account, user: str | None) -> str:
     name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account.name)[:80]}-{digest}"
     if not remote:
         return f"{model}.{name}"
-    return os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "hamwise", name)
+    return xdg_path("state", "hamwise", name)
 
 
 class State:
