@@ -11,7 +11,9 @@ from letters import PROBES, lessons, letter, write_mbox
 from support import HAMWISE, ROOT, hamwise
 
 from hamwise import Filter
+from hamwise.cli import main
 from hamwise.evaluation.measures import roc_error
+from hamwise.filter import engine_of
 from hamwise.message.limits import MESSAGE_BYTES
 
 EXAMPLES = ROOT / "examples"
@@ -40,6 +42,36 @@ def test_the_demo_sorts_the_example_inbox_and_saves_nothing():
     assert found[6]["verdict"] != "spam"
     assert [row["source"] for row in found] == [f"{EXAMPLES / 'inbox.mbox'}:{number}" for number in range(1, 8)]
     assert not os.path.exists(os.environ["XDG_DATA_HOME"])
+
+
+@pytest.mark.parametrize(
+    ("flag", "when", "forgotten"),
+    [("--since", "7d", 40), ("--before", "36h", 0), ("--before", "2999-01-01", 40), ("--since", "2999-01-01T14:30", 0)],
+)
+def test_forget_takes_a_date_or_an_age(db, flag, when, forgotten):
+    assert hamwise("forget", flag, when).stdout == b"%d forgotten\n" % forgotten
+
+
+@pytest.mark.parametrize("when", ["soon", "0001-01-01"])
+def test_forget_refuses_what_is_no_time(db, when):
+    assert b"or an age like" in hamwise("forget", "--since", when, expect=2).stderr
+    assert counts() == (20, 20)
+
+
+@pytest.mark.parametrize("taught", ["sales", "ann@example.org"])
+def test_a_command_closes_the_store_of_a_mapped_user(db, tmp_path, monkeypatch, taught):
+    (settings := tmp_path / "config.toml").write_text('[serve.users]\n"ann@example.org" = "sales"')
+    with Filter(user=taught) as spam_filter:
+        spam_filter.learn(PROBES[1], "spam")
+        store_class = type(engine_of(spam_filter).pool.store)
+    calls = []
+    for name in ("__init__", "close"):
+        real = getattr(store_class, name)
+        monkeypatch.setattr(
+            store_class, name, lambda *a, name=name, real=real, **k: calls.append(name) or real(*a, **k)
+        )
+    assert main(["status", "--config", str(settings), "--user", "ann@example.org"]) == 0
+    assert calls.count("close") == calls.count("__init__") > 0
 
 
 def test_train_reports_each_fate(db, tmp_path):

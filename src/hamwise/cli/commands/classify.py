@@ -50,7 +50,7 @@ def run(given: Namespace) -> int:
         raise UsageError("--csv adds verdicts to the rows of a table; give one table and nothing else")
     lessons = Inputs().labelled(given.spam, given.ham)
     trying = given.spam or given.ham
-    with args.open_filter(given, **{"db": MEMORY} if trying else {}) as stored:
+    with args.open_filter(given, db=MEMORY) if trying else args.open_filter(given) as stored:
         spam_filter = args.with_method(stored, given)
         if trying:
             taught = progress(((message.raw, label) for message, label, _ in lessons), "Learning")

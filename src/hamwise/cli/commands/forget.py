@@ -1,12 +1,12 @@
 """Undo lessons, as if they had never been taught: by the mail itself, or by when and from where it was learned."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from datetime import datetime
+from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import UsageError, args
 from hamwise.cli.inputs import Inputs, origin_of
 from hamwise.cli.lessons import Reports, forms_of, text_of
+from hamwise.cli.moments import moment
 from hamwise.engine import undoing
 from hamwise.errors import InputError
 from hamwise.filter import engine_of
@@ -16,14 +16,15 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="the messages to forget")
     parser.add_argument("--text", nargs="+", action="extend", help="the short texts to forget")
     parser.add_argument("--attached", action="store_true", help="forget the messages attached to those at PATH instead")
-    parser.add_argument("--since", type=_moment, metavar="DATE", help="lessons taught at or after this local time")
-    parser.add_argument("--before", type=_moment, metavar="DATE", help="lessons taught before this local time")
+    parser.add_argument(
+        "--since", type=moment, metavar="WHEN", help="lessons taught from this local time on, or an age like 7d"
+    )
+    parser.add_argument("--before", type=moment, metavar="WHEN", help="lessons taught before this local time or age")
     parser.add_argument("--origin", metavar="NAME", help="lessons from this path or name, as 'status' lists them")
     parser.add_argument("--folder", metavar="NAME", help="sort into this folder no more; its mail stays learned as ham")
     parser.add_argument("--last", action="store_true", help="the latest batch, or the latest reading of sent mail")
     parser.add_argument("--all", action="store_true", help="everything of the --user, or else of the shared model")
     args.add_store(parser)
-    parser.set_defaults(tending=True)
 
 
 def run(given: Namespace) -> int:
@@ -39,7 +40,7 @@ def run(given: Namespace) -> int:
     if given.all and given.user:  # first whatever was stored under the name before it was mapped
         with args.open_filter(given, user=None) as shared:
             erased = shared.for_user(given.user).erase()
-    with args.open_filter(given) as spam_filter:
+    with args.open_filter(given, manages_store=True) as spam_filter:
         if given.paths:
             count = spam_filter.forget_many(mail)
             unknown = max(reports.given - count, 0)  # two forms of one message may each have been a lesson
@@ -63,10 +64,3 @@ def run(given: Namespace) -> int:
         print(f"People taken off those you have written to: {people}.")
     reports.warn()
     return inputs.exit_code
-
-
-def _moment(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a date like 2026-03-31 or 2026-03-31T14:30") from None

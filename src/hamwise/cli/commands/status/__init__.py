@@ -19,11 +19,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="as one JSON object, with every origin")
     parser.add_argument("--users", action="store_true", help="list each user's lessons, size and last lesson")
     args.add_store(parser)
-    parser.set_defaults(tending=True)
 
 
 def run(given: Namespace) -> int:
-    with args.open_filter(given) as spam_filter:
+    with args.open_filter(given, manages_store=True) as spam_filter:
         if given.users:
             print_users(spam_filter, as_json=given.json)
             return 0
