@@ -1,14 +1,15 @@
 """The online test of sorting: in the order of arrival, each message is filed and then learned."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from hamwise.evaluation.confusion import LARGEST_MATRIX, Confusion
 from hamwise.evaluation.grids import Grid
 from hamwise.filter import Digest, Filter
 from hamwise.results import Filing
+from hamwise.util.sampling import mix_evenly
 
 NO_FOLDER = "(none)"  # the answer before anything has been learned
 
@@ -38,14 +39,10 @@ class Filed(NamedTuple):
 
 def in_time_order(mail: Sequence[Kept]) -> list[Kept]:
     """A message without a date keeps its place in its folder, and such messages are spread evenly among the rest."""
-    dated = sorted((one for one in mail if one.digest.arrived), key=lambda one: one.digest.arrived)
-    turns = [((rank + 0.5) / len(dated), one) for rank, one in enumerate(dated)]
-    sizes, ranks = Counter(one.folder for one in mail), Counter[str]()
-    for one in mail:
-        if not one.digest.arrived:
-            turns.append(((ranks[one.folder] + 0.5) / sizes[one.folder], one))
-        ranks[one.folder] += 1
-    return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
+    dated = sorted((kept for kept in mail if kept.digest.arrived), key=lambda kept: kept.digest.arrived)
+    # Dated messages also stand in their folders, only to hold the others apart.
+    groups = [(None, kept) for kept in dated] + [(kept.folder, kept) for kept in mail]
+    return [kept for folder, kept in mix_evenly(groups, itemgetter(0)) if folder is None or not kept.digest.arrived]
 
 
 def replay(spam_filter: Filter, mail: Iterable[Kept]) -> Iterator[Filed]:

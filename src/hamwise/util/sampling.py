@@ -1,10 +1,24 @@
-"""Mixing two classes evenly."""
+"""Mixing groups evenly."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from operator import itemgetter
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def mix_evenly(items: Sequence[Item], group_of: Callable[[Item], Hashable]) -> list[Item]:
+    """Spread each group over the whole length. The items of a group, and those that tie, stay in their order."""
+    groups = list(map(group_of, items))
+    sizes, ranks = Counter(groups), Counter[Hashable]()
+    spread = []
+    for group, item in zip(groups, items, strict=True):
+        spread.append(((ranks[group] + 0.5) / sizes[group], item))
+        ranks[group] += 1
+    return [item for _, item in sorted(spread, key=itemgetter(0))]
 
 
 def interleaved(labels: Sequence[bool]) -> list[int]:
     """Places in an order that spreads both classes evenly: a run of one class teaches nothing of the difference."""
-    classes = [[place for place, label in enumerate(labels) if label == spam] for spam in (False, True)]
-    spread = [((rank + 0.5) / len(places), place) for places in classes for rank, place in enumerate(places)]
-    return [place for _, place in sorted(spread, key=lambda pair: pair[0])]
+    return mix_evenly(sorted(range(len(labels)), key=labels.__getitem__), labels.__getitem__)
