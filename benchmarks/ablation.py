@@ -14,7 +14,11 @@ _NEGLIGIBLE = 0.01  # added to each error, or a pair of messages in an almost fa
 
 
 def _muted(*muted: int) -> dict[str, Any]:
-    return {"SAY": {kind: (0 if kind in muted else say, group) for kind, (say, group) in constants.SAY.items()}}
+    return {
+        "KIND_WEIGHTS": {
+            kind: (0 if kind in muted else weight, group) for kind, (weight, group) in constants.KIND_WEIGHTS.items()
+        }
+    }
 
 
 CHANGES: dict[str, dict[str, Any]] = {
@@ -32,11 +36,11 @@ CHANGES: dict[str, dict[str, Any]] = {
     "pairs": _muted(kinds.PAIR, kinds.SUBJECT_PAIR),
     "runs of four letters": _muted(kinds.GRAM),
     "the subject's own tokens": _muted(kinds.SUBJECT, kinds.SUBJECT_PAIR),
-    "the header": {"ENVELOPE_SHARE": 0},
+    "the header": {"HEADER_SHARE": 0},
     "the expected boundary": {"BOUNDARY_BY_IMBALANCE": 0},
-    "a firm slope": {"SLOPE_FIRMNESS": 4},
+    "a firm slope": {"SLOPE_PRECISION": 4},
     "the cut-off at spam's edge": {"FAINT_SPAM_SCORE": 1e100},
-    "doubting unlike mail": {"UNLIKE_POWER": 0},
+    "doubting unlike mail": {"COVERAGE_POWER": 0},
 }
 
 

@@ -91,11 +91,11 @@ def folders(data: bytes) -> None:
     with contextlib.suppress(ValueError):
         filed.load(stored)
     for step in steps[:64]:
-        (action, folder), tokens = step[:2].ljust(2), filed.heeded(step[2:])
+        (action, folder), tokens = step[:2].ljust(2), filed.select_tokens(step[2:])
         if action % 4 == 0:
             filed.subtract(tokens, folder)
         elif action % 4 == 1:
-            filed.push(tokens, [(folder, (action - 128) << 24)])
+            filed.update(tokens, [(folder, (action - 128) << 24)])
         else:
             filed.add(tokens, folder)
         assert len(filed.sums(step, [1.0] * (action % 40), len(steps), folder)[0]) == action % 40

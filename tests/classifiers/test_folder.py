@@ -30,11 +30,11 @@ def test_a_token_worked_by_hand():
     counts, sender = table(), token(1, kinds.SENDER)
     for folder in (0, 0, 0, 2):
         counts.add(sender, folder)
-    counts.push(sender, [(0, 10**6), (1, 5), (2, -(10**6))])
-    plain, weighted, by_sender, say, senders = counts.sums(sender, [0.5, 1.0, 0.5], 15)
+    counts.update(sender, [(0, 10**6), (1, 5), (2, -(10**6))])
+    plain, weighted, by_sender, length, senders = counts.sums(sender, [0.5, 1.0, 0.5], 15)
     # In 4 of 15 lessons: rarity is 4/5, and ln(16/4) / ln(16) is 1/2. The shares are 3/4 and 1/4.
     bearings = [0.4 * math.hypot(0.75, 0.25) * (0.2 + 0.8 * share) for share in (0.75, 0.25)]
-    assert (say, senders) == (pytest.approx(0.4), 1)
+    assert (length, senders) == (pytest.approx(0.4), 1)
     assert plain == by_sender == pytest.approx([bearings[0] * math.log(31), 0, bearings[1] * math.log(11)], rel=1e-5)
     assert weighted == pytest.approx([bearings[0] * 1e6, 0, -bearings[1] * 1e6], rel=1e-4)
 
@@ -45,7 +45,7 @@ def test_the_table_agrees_with_a_dictionary_and_survives_its_pages(changes):
     for numbers, folder, weight in changes:
         tokens, change = b"".join(map(token, numbers)), 1 if weight % 3 else -1
         (counts.add if change > 0 else counts.subtract)(tokens, folder)
-        counts.push(tokens, [(folder, weight)])
+        counts.update(tokens, [(folder, weight)])
         for number in numbers:
             if (lessons := expected[number].pop(folder, 0) + change) > 0:
                 expected[number][folder] = lessons

@@ -37,11 +37,11 @@ def ratio(ham, spam, mass, unit, smoothing):
 
 
 def raw_of(rows, model, usual):
-    k, plain, weighted = constants.LEAST_SAY, [], []
-    for say, (ham, spam, *weights) in rows:
-        k += say
-        plain.append(say * ratio(ham, spam, model.mass, 1, constants.PLAIN_SMOOTHING))
-        weighted.append(say * ratio(*weights, model.weighted_mass, UNIT, constants.WEIGHTED_SMOOTHING))
+    k, plain, weighted = constants.LENGTH_OFFSET, [], []
+    for kind_weight, (ham, spam, *weights) in rows:
+        k += kind_weight
+        plain.append(kind_weight * ratio(ham, spam, model.mass, 1, constants.PLAIN_SMOOTHING))
+        weighted.append(kind_weight * ratio(*weights, model.weighted_mass, UNIT, constants.WEIGHTED_SMOOTHING))
     length = usual * (k / usual) ** constants.PLAIN_LENGTH_POWER
     by_plain = sum(plain) / length / (1 + constants.CONTRADICTION * sum(map(abs, plain)) / k)
     share = constants.PLAIN_SHARE + constants.PLAIN_SHARE_AT_FIRST / (1 + min(model.lessons) / constants.FEW_LESSONS)
@@ -53,22 +53,24 @@ def test_the_score_is_the_formula_in_the_manual(message):
     model, _ = training.fit(examples(lessons(15)))
     tokens, groups = Reading(message).tokens, ([], [])
     for token, counts in zip(each_token(tokens), model.table.counts(tokens), strict=True):
-        say, group = constants.SAY[token[0] % KINDS]
-        groups[group].append((say, counts))
-    content, envelope = groups
+        kind_weight, group = constants.KIND_WEIGHTS[token[0] % KINDS]
+        groups[group].append((kind_weight, counts))
+    content, header = groups
     raw = raw_of(content, model, constants.USUAL_CONTENT)
-    raw += constants.ENVELOPE_SHARE * raw_of(envelope, model, constants.USUAL_ENVELOPE)
+    raw += constants.HEADER_SHARE * raw_of(header, model, constants.USUAL_HEADER)
     fitted = model.calibration
-    of_content, of_envelope = (min(sum(say for say, _ in group) / constants.ROOMY_SAY, 1) for group in groups)
-    room = min((of_content + constants.ENVELOPE_SHARE * of_envelope) / fitted.room, 1)
-    face = fitted.slope * raw + fitted.intercept * (room if fitted.intercept > 0 else 1)
-    spam = face > 0
-    likeness = sum(say for say, counts in content + envelope if counts[spam]) / sum(
-        say for say, _ in content + envelope
+    of_content, of_header = (
+        min(sum(kind_weight for kind_weight, _ in group) / constants.FULL_LENGTH, 1) for group in groups
     )
-    kept = min(1, likeness / (fitted.like_spam if spam else fitted.like_ham)) ** constants.UNLIKE_POWER
-    unsure = max(-constants.UNSURE_SCORE, min(face, constants.UNSURE_SCORE))
-    assert Scorer(model).log_odds(tokens) == pytest.approx(unsure + kept * (face - unsure), rel=1e-4)
+    length_factor = min((of_content + constants.HEADER_SHARE * of_header) / fitted.length_factor, 1)
+    calibrated = fitted.slope * raw + fitted.intercept * (length_factor if fitted.intercept > 0 else 1)
+    spam = calibrated > 0
+    coverage = sum(kind_weight for kind_weight, counts in content + header if counts[spam]) / sum(
+        kind_weight for kind_weight, _ in content + header
+    )
+    kept = min(1, coverage / (fitted.spam_coverage if spam else fitted.ham_coverage)) ** constants.COVERAGE_POWER
+    unsure = max(-constants.UNSURE_SCORE, min(calibrated, constants.UNSURE_SCORE))
+    assert Scorer(model).log_odds(tokens) == pytest.approx(unsure + kept * (calibrated - unsure), rel=1e-4)
 
 
 def test_the_order_of_a_lessons_tokens_changes_nothing_and_the_summary_holds_the_rest():

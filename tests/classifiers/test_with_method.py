@@ -42,7 +42,7 @@ def test_bernoulli_does_not_go_through_the_vocabulary_for_each_lesson(db):
     surveys = []
 
     def count_surveys(frame, event, _):
-        if event == "call" and frame.f_code is Vocabulary.survey.__code__:
+        if event == "call" and frame.f_code is Vocabulary.scan.__code__:
             surveys.append(event)
 
     with Filter(db) as teacher, Filter(db).with_method("bernoulli") as reader:

@@ -1,9 +1,21 @@
-"""The methods of scoring. The default learner and the classic methods all sit behind the two protocols here."""
+"""The methods of scoring. The default learner and the classic methods all sit behind the protocols here."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from hamwise.models.user_model import UserModel
+from hamwise.classifiers.spam.model import Model
+
+Addition = tuple[bytes, bool]  # a lesson's tokens, and whether it is spam
+
+
+class LiveModel(Protocol):
+    """A model that follows one user's lessons."""
+
+    def current(self, tokens: bytes | None = None) -> Model:
+        """With at least the counts of `tokens`; with all counts if none are given."""
+
+    def added_since(self, model: Model, changes: int) -> Sequence[Addition]:
+        """The lessons that `model` has gained since its table had this many changes. Empty if they are not at hand."""
 
 
 class Breakdown(NamedTuple):
@@ -37,5 +49,5 @@ class Method(Protocol):
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         """The cut-offs to use, from those that the user gave. None is the filter's default."""
 
-    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> Judge:
-        """`user_models` has the shared one first. Given `tokens`, the judge need only know those."""
+    def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> Judge:
+        """`models` has the shared one first. Given `tokens`, the judge need only know those."""

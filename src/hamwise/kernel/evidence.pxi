@@ -1,4 +1,4 @@
-# The per-token arithmetic of `learner/scoring`, which says what it means and combines the sums.
+# The per-token arithmetic of `classifiers/spam/scoring.py`, which says what it means and combines the sums.
 # Tokens go through it a block at a time, in single precision and without branches, so that the compiler can work on
 # several at once. The sums are exact, so the order of the tokens does not matter: a store does not keep it.
 
@@ -10,7 +10,7 @@ cdef enum:  # a slot's counts
     HAM, SPAM, HAM_WEIGHT, SPAM_WEIGHT
 
 cdef struct Recipe:
-    float[KINDS] say
+    float[KINDS] kind_weight
     int[KINDS] group
     float plain_smoothing
     float weighted_smoothing
@@ -18,7 +18,7 @@ cdef struct Recipe:
     float bluntness
 
 cdef struct Totals:
-    double plain, weighted, strength, say, say_in_ham, say_in_spam
+    double plain, weighted, strength, length, length_in_ham, length_in_spam
 
 cdef union Number:
     float value
@@ -50,13 +50,13 @@ cdef inline double on_grid(double value) noexcept nogil:
 
 @cython.final
 cdef class Sums:
-    cdef readonly double plain, weighted, strength, say, say_in_ham, say_in_spam
+    cdef readonly double plain, weighted, strength, length, length_in_ham, length_in_spam
 
 
 cdef Sums as_sums(Totals totals):
     cdef Sums sums = Sums.__new__(Sums)
     sums.plain, sums.weighted, sums.strength = totals.plain, totals.weighted, totals.strength
-    sums.say, sums.say_in_ham, sums.say_in_spam = totals.say, totals.say_in_ham, totals.say_in_spam
+    sums.length, sums.length_in_ham, sums.length_in_spam = totals.length, totals.length_in_ham, totals.length_in_spam
     return sums
 
 
@@ -64,10 +64,11 @@ cdef Sums as_sums(Totals totals):
 cdef class Weigher:
     cdef Recipe recipe
 
-    def __init__(self, say, group, float plain_smoothing, float weighted_smoothing, float ham_factor, bint sharp):
+    def __init__(self, kind_weight, group, float plain_smoothing, float weighted_smoothing, float ham_factor,
+                 bint sharp):
         if not all(0 <= number < GROUPS for number in group):
             raise ValueError("no such group of tokens")
-        self.recipe.say, self.recipe.group = say, group
+        self.recipe.kind_weight, self.recipe.group = kind_weight, group
         self.recipe.plain_smoothing, self.recipe.weighted_smoothing = plain_smoothing, weighted_smoothing
         self.recipe.ham_factor, self.recipe.bluntness = ham_factor, not sharp
 
@@ -79,7 +80,7 @@ cdef class Weigher:
         cdef Totals[GROUPS] totals
         cdef float[COUNTS] own
         cdef float[COUNTS][BLOCK] counts
-        cdef float[BLOCK] say, plain, weighted, in_ham, in_spam
+        cdef float[BLOCK] kind_weight, plain, weighted, in_ham, in_spam
         cdef float ratio, zero = 0
         cdef int[BLOCK] group
         cdef Totals* total
@@ -96,7 +97,7 @@ cdef class Weigher:
                     for which in range(COUNTS):
                         counts[which][at] = <float>slot.counts[which]
                     kind = source[(first + at) * TOKEN_BYTES] % KINDS
-                    say[at], group[at] = recipe.say[kind], recipe.group[kind]
+                    kind_weight[at], group[at] = recipe.kind_weight[kind], recipe.group[kind]
                 for at in range(size if has_extra else 0):
                     slot = extra.find_in(source, first + at, count)
                     for which in range(COUNTS):
@@ -106,21 +107,21 @@ cdef class Weigher:
                         counts[which][at] = max(counts[which][at] + own[which], zero)
                     ratio = log_ratio(
                         counts[HAM][at], counts[SPAM][at], plain_balance, recipe.plain_smoothing, recipe.bluntness)
-                    plain[at] = say[at] * min(ratio, ratio * recipe.ham_factor)
+                    plain[at] = kind_weight[at] * min(ratio, ratio * recipe.ham_factor)
                     ratio = log_ratio(
                         counts[HAM_WEIGHT][at], counts[SPAM_WEIGHT][at], weighted_balance, recipe.weighted_smoothing,
                         recipe.bluntness)
-                    weighted[at] = say[at] * min(ratio, ratio * recipe.ham_factor)
-                    in_ham[at] = say[at] * (counts[HAM][at] > zero)
-                    in_spam[at] = say[at] * (counts[SPAM][at] > zero)
+                    weighted[at] = kind_weight[at] * min(ratio, ratio * recipe.ham_factor)
+                    in_ham[at] = kind_weight[at] * (counts[HAM][at] > zero)
+                    in_spam[at] = kind_weight[at] * (counts[SPAM][at] > zero)
                 for at in range(size):
                     total = &totals[group[at]]
                     total.plain += on_grid(plain[at])
                     total.weighted += on_grid(weighted[at])
                     total.strength += fabs(on_grid(plain[at]))
-                    total.say += say[at]
-                    total.say_in_ham += in_ham[at]
-                    total.say_in_spam += in_spam[at]
+                    total.length += kind_weight[at]
+                    total.length_in_ham += in_ham[at]
+                    total.length_in_spam += in_spam[at]
                 if listing:
                     with gil:
                         for at in range(size):

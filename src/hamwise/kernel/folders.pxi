@@ -1,4 +1,4 @@
-# For each token, the folders that have it, and the per-token arithmetic of `sorting`, which says what it means.
+# For each token, the folders that have it, and the per-token arithmetic of `classifiers/folder`.
 # A folder that lacks a token costs nothing for it. The GIL is held throughout, so threads may share a table.
 
 from libc.math cimport sqrtf
@@ -22,7 +22,7 @@ cdef struct Holders:
     uint32_t size  # the room at `start` is at least the next power of two
 
 cdef struct FolderRecipe:
-    float[KINDS] say
+    float[KINDS] kind_weight
     int sender_kind
     float rarity
     float floor
@@ -50,8 +50,8 @@ cdef class FolderTable:
     cdef Holder* holders
     cdef size_t room, used
 
-    def __cinit__(self, say, int sender_kind, float rarity, float floor, float count_scale):
-        self.recipe.say, self.recipe.sender_kind = say, sender_kind
+    def __cinit__(self, kind_weight, int sender_kind, float rarity, float floor, float count_scale):
+        self.recipe.kind_weight, self.recipe.sender_kind = kind_weight, sender_kind
         self.recipe.rarity, self.recipe.floor, self.recipe.count_scale = rarity, floor, count_scale
         cdef int count
         for count in range(USUAL_COUNTS):
@@ -130,13 +130,13 @@ cdef class FolderTable:
             size -= half
         return low + (size and self.holders[slot.start + low].folder < folder)
 
-    def heeded(self, bytes tokens not None):
+    def select_tokens(self, bytes tokens not None):
         cdef const uint8_t* source = tokens
         cdef uint8_t* kept = <uint8_t*>checked(malloc(len(tokens) + 1))
         cdef size_t at, length = 0, count = len(tokens) // TOKEN_BYTES
         for at in range(count):
             memcpy(kept + length, source + at * TOKEN_BYTES, TOKEN_BYTES)
-            length += TOKEN_BYTES * (self.recipe.say[kept[length] % KINDS] > 0)
+            length += TOKEN_BYTES * (self.recipe.kind_weight[kept[length] % KINDS] > 0)
         try:
             return PyBytes_FromStringAndSize(<char*>kept, length)
         finally:
@@ -179,7 +179,7 @@ cdef class FolderTable:
                     slot.size -= 1
                     memmove(holder, holder + 1, (slot.size - rank) * sizeof(Holder))
 
-    def push(self, bytes tokens not None, list pushes not None):
+    def update(self, bytes tokens not None, list gradients not None):
         cdef const uint8_t* source = tokens
         cdef size_t at, count = len(tokens) // TOKEN_BYTES
         cdef uint32_t rank, folder
@@ -188,7 +188,7 @@ cdef class FolderTable:
         cdef Holders* slot
         cdef Holders** found = self.find_all(source, count)
         try:
-            for folder, amount in pushes:
+            for folder, amount in gradients:
                 for at in range(count):
                     slot = found[at]
                     rank = self.place_of(slot, folder)
@@ -209,7 +209,7 @@ cdef class FolderTable:
         cdef size_t at, folders = len(balances), count = len(tokens) // TOKEN_BYTES, senders = 0
         cdef int64_t* totals = <int64_t*>checked(calloc(folders + 1, FOLDER_SUMS * sizeof(int64_t) + sizeof(float)))
         cdef float* balance = <float*>(totals + folders * FOLDER_SUMS)
-        cdef int64_t say = 0
+        cdef int64_t length = 0
         cdef int kind
         cdef float log_most = logarithm(max(lessons, 1) + 1.0)
         cdef Holders** found = NULL
@@ -220,12 +220,12 @@ cdef class FolderTable:
             for at in range(count):
                 kind = source[at * TOKEN_BYTES] % KINDS
                 senders += kind == self.recipe.sender_kind
-                say += self.weigh(found[at], kind, balance, folders, log_most, own, totals)
+                length += self.weigh(found[at], kind, balance, folders, log_most, own, totals)
             return (
                 [<double>totals[at * FOLDER_SUMS] / FOLDER_GRID for at in range(folders)],
                 [<double>totals[at * FOLDER_SUMS + 1] for at in range(folders)],
                 [<double>totals[at * FOLDER_SUMS + 2] / FOLDER_GRID for at in range(folders)],
-                <double>say / FOLDER_GRID,
+                <double>length / FOLDER_GRID,
                 senders,
             )
         finally:
@@ -234,10 +234,10 @@ cdef class FolderTable:
 
     cdef inline int64_t weigh(self, const Holders* slot, int kind, const float* balance, size_t folders,
                               float log_most, int64_t own, int64_t* totals) noexcept:
-        """Add one token to each folder's sums, and give its say."""
+        """Add one token to each folder's sums, and give its idf weight."""
         cdef const Holder* holders = self.holders + slot.start
         cdef size_t at, size = slot.size, count, seen = 0
-        cdef float one = 1, total = 0, squares = 0, share, bearing, least, per_share, plain
+        cdef float one = 1, total = 0, squares = 0, share, token_weight, least, per_share, plain
         cdef bint is_sender = kind == self.recipe.sender_kind
         cdef int64_t* sums
         while size and holders[size - 1].folder >= folders:
@@ -250,25 +250,26 @@ cdef class FolderTable:
             squares += share * share
         cdef float lessons = <int64_t>max(seen, <size_t>1)
         cdef float log_seen = self.recipe.logarithms[seen] if seen < USUAL_COUNTS else logarithm(lessons)
-        cdef float say = self.recipe.say[kind] * lessons * (log_most - log_seen)
-        say /= (lessons + self.recipe.rarity) * log_most
+        cdef float idf_weight = self.recipe.kind_weight[kind] * lessons * (log_most - log_seen)
+        idf_weight /= (lessons + self.recipe.rarity) * log_most
         if total > 0:
             total = one / total
-            bearing = say * sqrtf(squares) * total
-            least, per_share = bearing * self.recipe.floor, bearing * (one - self.recipe.floor) * total
+            token_weight = idf_weight * sqrtf(squares) * total
+            least = token_weight * self.recipe.floor
+            per_share = token_weight * (one - self.recipe.floor) * total
             for at in range(size):
                 count = <uint32_t>(holders[at].lessons - (holders[at].folder == own))
                 if not count:
                     continue
-                bearing = least + per_share * (<int64_t>count * balance[holders[at].folder])
+                token_weight = least + per_share * (<int64_t>count * balance[holders[at].folder])
                 plain = (self.recipe.plain[count] if count < USUAL_COUNTS
                          else logarithm(one + self.recipe.count_scale * count))
                 sums = totals + holders[at].folder * FOLDER_SUMS
-                sums[0] += <int64_t>(bearing * plain * <float>FOLDER_GRID)
-                sums[1] += <int64_t>(bearing * <float>holders[at].weight)
+                sums[0] += <int64_t>(token_weight * plain * <float>FOLDER_GRID)
+                sums[1] += <int64_t>(token_weight * <float>holders[at].weight)
                 if is_sender:
-                    sums[2] += <int64_t>(bearing * plain * <float>FOLDER_GRID)
-        return <int64_t>(say * <float>FOLDER_GRID)
+                    sums[2] += <int64_t>(token_weight * plain * <float>FOLDER_GRID)
+        return <int64_t>(idf_weight * <float>FOLDER_GRID)
 
     def dump(self, int page_bits):
         cdef int shift = page_shift(page_bits)

@@ -1,4 +1,4 @@
-"""The kinds of token. A token carries its kind, and each kind has its own say in the score."""
+"""The kinds of token. A token carries its kind, and each kind has its own weight in the score."""
 
 from typing import Final
 

@@ -192,15 +192,15 @@ class Sums:
     plain: float  # ratios by the plain counts
     weighted: float
     strength: float  # the plain ratios without their signs
-    say: float
-    say_in_ham: float  # of the tokens that some ham lesson has
-    say_in_spam: float
+    length: float  # the sum of the kind weights
+    length_in_ham: float  # of the tokens that some ham lesson has
+    length_in_spam: float
 
 @final
 class Weigher:
     def __init__(
         self,
-        say: Sequence[float],
+        kind_weight: Sequence[float],
         group: Sequence[int],
         plain_smoothing: float,
         weighted_smoothing: float,
@@ -225,25 +225,25 @@ class FolderTable:
     """For each token, the folders whose lessons have it: how many of them, and a weight. Folders are numbers."""
 
     def __new__(
-        cls, say: Sequence[float], sender_kind: int, rarity: float, floor: float, count_scale: float
+        cls, kind_weight: Sequence[float], sender_kind: int, rarity: float, floor: float, count_scale: float
     ) -> Self: ...
     def __len__(self) -> int: ...
     def reserve(self, size: int) -> int: ...
-    def heeded(self, tokens: bytes) -> bytes:
-        """The tokens whose kind has a say."""
+    def select_tokens(self, tokens: bytes) -> bytes:
+        """The tokens whose kind has a weight."""
 
     def add(self, tokens: bytes, folder: int) -> None: ...
     def subtract(self, tokens: bytes, folder: int) -> None:
         """A token's weight in a folder goes with its last lesson there."""
 
-    def push(self, tokens: bytes, pushes: list[tuple[int, int]]) -> None:
+    def update(self, tokens: bytes, gradients: list[tuple[int, int]]) -> None:
         """Add each (folder, amount) to the weight of those tokens that the folder has."""
 
     def lessons(self, token: bytes) -> dict[int, int]: ...
     def sums(
         self, tokens: bytes, balances: list[float], lessons: int, own: int = -1
     ) -> tuple[list[float], list[float], list[float], float, int]:
-        """Each folder's plain, weighted and sender's sum; then the tokens' say, and how many are the sender's.
+        """Each folder's plain, weighted and sender's sum; then the idf weights' sum, and the sender's tokens.
 
         The folder `own` is taken to have each token in one lesson fewer.
         """

@@ -66,6 +66,12 @@ class CachedModel:
             self._check()
         return self.model
 
+    def added_since(self, model: Model, changes: int) -> list[tuple[bytes, bool]]:
+        """Empty unless all that has happened to `model` since its table had this many changes is a few new lessons."""
+        gained = model.table.changes - changes
+        steps = list(self.recent)[-gained:] if gained and model is self.model else []
+        return [] if any(step.withdrawn for step in steps) else [(step.added.tokens, step.added.spam) for step in steps]
+
     def transact(self, work: Callable[[Reader], Answer], *, write: bool = False, wait: bool = True) -> Answer:
         """Run `work` in a session; again if another writer got in its way, or once a stale cache has been mended."""
         with self._busy:

@@ -57,7 +57,7 @@ class CachedFolderModel:
     def misfiles(self, reader: Reader, tokens: bytes, folder: str) -> bool:
         """Whether this message would not be filed there."""
         model = self.follow(reader)
-        return training.needs_correcting(model, model.heeded(tokens), model.numbers[folder])
+        return training.needs_correcting(model, model.select_tokens(tokens), model.numbers[folder])
 
     def extend(self, writer: Writer, batch: Sequence[Lesson], earlier: Mapping[bytes, Lesson]) -> None:
         """The draft appends `batch`. `earlier` has, by key, the lessons in force that it replaces."""

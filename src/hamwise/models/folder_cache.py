@@ -27,7 +27,7 @@ _RECORD_BYTES = 16  # what a store spends on each, beyond its contents
 
 _STATE_FIELDS = struct.Struct("<6q")
 _STEP = struct.Struct("<q?II")
-_PUSH = struct.Struct("<Ii")
+_GRADIENT = struct.Struct("<Ii")
 
 
 class State(NamedTuple):
@@ -50,7 +50,7 @@ def load(reader: Reader, state: State, tokens: bytes | None) -> tuple[FolderMode
     """The model, and whether it is whole; if not, it is good only for `tokens`."""
     model = FolderModel.from_summary(reader.need(SORTING, [_SUMMARY], state.snapshot)[_SUMMARY])
     pages: Sequence[int] = range(1 << state.page_bits)
-    needed = pages if tokens is None else list(native.pages_of(model.heeded(tokens), state.page_bits))
+    needed = pages if tokens is None else list(native.pages_of(model.select_tokens(tokens), state.page_bits))
     if whole := 2 * len(needed) > len(pages):
         model.table.reserve(state.tokens)
     else:
@@ -107,12 +107,12 @@ def _steps(reader: Reader, state: State, first: int) -> list[tuple[int, Step]]:
 
 
 def _pack(mark: int, step: Step) -> bytes:
-    parts = step.folder.encode(), b"".join(_PUSH.pack(*push) for push in step.pushes), step.tokens
+    parts = step.folder.encode(), b"".join(_GRADIENT.pack(*gradient) for gradient in step.gradients), step.tokens
     return _STEP.pack(mark, step.joins, *map(len, parts[:2])) + b"".join(parts)
 
 
 def _unpack(record: bytes) -> tuple[int, Step]:
-    mark, joins, name_length, pushes_length = _STEP.unpack_from(record)
+    mark, joins, name_length, gradients_length = _STEP.unpack_from(record)
     name_end = _STEP.size + name_length
-    pushes = list(_PUSH.iter_unpack(record[name_end : name_end + pushes_length]))
-    return mark, Step(record[_STEP.size : name_end].decode(), joins, record[name_end + pushes_length :], pushes)
+    gradients = list(_GRADIENT.iter_unpack(record[name_end : name_end + gradients_length]))
+    return mark, Step(record[_STEP.size : name_end].decode(), joins, record[name_end + gradients_length :], gradients)

@@ -5,14 +5,12 @@ from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
-from hamwise.classifiers.classic.vocabulary import Extent, Vocabulary, WordCounts, words_of
-from hamwise.classifiers.method import Breakdown, Method
+from hamwise.classifiers.classic.vocabulary import Vocabulary, WordCounts, words_of
+from hamwise.classifiers.method import Breakdown, LiveModel, Method
 from hamwise.classifiers.spam.method import Default
 from hamwise.errors import InputError
 from hamwise.kernel import kinds
 from hamwise.message.tokens import Reading
-from hamwise.models.replay import Weighed
-from hamwise.models.user_model import UserModel
 from hamwise.textbook import classic
 from hamwise.textbook.classic import Counts, Weighing
 from hamwise.textbook.smoothing import Likelihood, Priors, Smoothing, checked_priors, prior_likelihoods
@@ -60,8 +58,8 @@ class Classic:
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         return spam, ham
 
-    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> WordJudge:
-        counts = WordCounts([user_model.current(tokens) for user_model in user_models])
+    def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> WordJudge:
+        counts = WordCounts([model.current(tokens) for model in models])
         return WordJudge(counts, lambda words: self._weigh(words, counts))
 
     def _weigh(self, words: Sequence[bytes], counts: WordCounts) -> Weighing:
@@ -126,16 +124,16 @@ class EventModel(Classic):
     def __init__(self, smoothing: str = "laplace", prior: str | float = "learned") -> None:
         self._smoothing = Smoothing.parse(smoothing)
         self._priors = _priors(prior)
-        self._vocabularies: WeakKeyDictionary[UserModel, Vocabulary] = WeakKeyDictionary()
+        self._vocabularies: WeakKeyDictionary[LiveModel, Vocabulary] = WeakKeyDictionary()
 
-    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> WordJudge:
-        counts = WordCounts([user_model.current() for user_model in user_models])
-        vocabulary = self._vocabularies[user_models[-1]] = self._followed(user_models, counts)
+    def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> WordJudge:
+        counts = WordCounts([model.current() for model in models])
+        vocabulary = self._vocabularies[models[-1]] = self._followed(models, counts)
 
         def weigh(words: Sequence[bytes]) -> Weighing:
             nonlocal vocabulary
             if vocabulary.extents != counts.extents:  # a lesson came since; a forked worker must not ask the store
-                vocabulary = Vocabulary.survey(counts, self._smoothing)
+                vocabulary = Vocabulary.scan(counts, self._smoothing)
             priors = prior_likelihoods(counts.lessons._asdict(), self._priors)
             return self._apply(counts.of(b"".join(words)), counts.lessons, priors, vocabulary)
 
@@ -144,14 +142,15 @@ class EventModel(Classic):
     def _apply(self, words: Sequence[Counts], lessons: Counts, priors: ByClass, vocabulary: Vocabulary) -> Weighing:
         raise NotImplementedError
 
-    def _followed(self, user_models: Sequence[UserModel], counts: WordCounts) -> Vocabulary:
+    def _followed(self, models: Sequence[LiveModel], counts: WordCounts) -> Vocabulary:
         """The last vocabulary, brought up to date by the lessons since; a new one only if the model is new."""
-        last = self._vocabularies.get(user_models[-1])
+        last = self._vocabularies.get(models[-1])
         if last and last.extents == counts.extents:
             return last
-        gained = [_lessons_since(*pair) for pair in zip(user_models, last.extents, strict=True)] if last else []
+        extents = zip(models, last.extents, strict=True) if last else ()
+        gained = [model.added_since(*extent) for model, extent in extents]
         with counts.held():
-            return (last and last.after(counts, gained)) or Vocabulary.survey(counts, self._smoothing)
+            return (last and last.after(counts, gained)) or Vocabulary.scan(counts, self._smoothing)
 
 
 class Bernoulli(EventModel):
@@ -194,10 +193,3 @@ def _priors(prior: object) -> Priors:
     if not isinstance(prior, Real) or not 1e-100 <= float(prior) < 1:
         raise InputError(f"the prior {prior!r} is not learned, equal, or a share of spam above 0 and below 1")
     return {"spam": float(prior), "ham": 1 - float(prior)}
-
-
-def _lessons_since(user_model: UserModel, extent: Extent) -> list[Weighed]:
-    """Nothing, which leads to a new survey, unless all that has happened since is a few new lessons."""
-    gained = extent.model.table.changes - extent.changes
-    steps = list(user_model.recent)[-gained:] if gained and user_model.model is extent.model else []
-    return [] if any(step.withdrawn for step in steps) else [step.added for step in steps]

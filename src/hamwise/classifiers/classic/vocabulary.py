@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
+from hamwise.classifiers.method import Addition
 from hamwise.classifiers.spam.model import Model
 from hamwise.kernel import kinds
-from hamwise.models.replay import Weighed
 from hamwise.textbook.classic import Counts
 from hamwise.textbook.events import CountHistogram, bernoulli_all_absent
 from hamwise.textbook.smoothing import Likelihood, Smoothing
@@ -66,14 +67,14 @@ class Vocabulary:
     ) -> None:
         self.extents = counts.extents
         self.size, self._histograms, self._smoothing = size, histograms, smoothing
-        self.totals = Counts(*(sum(count * words for count, words in one.items()) for one in histograms))
+        self.totals = Counts(*(sum(count * words for count, words in histogram.items()) for histogram in histograms))
         self.all_absent: dict[str, Likelihood] = {
             label: bernoulli_all_absent(histogram, size, lessons, smoothing)
             for label, histogram, lessons in zip(Counts._fields, histograms, counts.lessons, strict=True)
         }
 
     @classmethod
-    def survey(cls, counts: WordCounts, smoothing: Smoothing) -> "Vocabulary":
+    def scan(cls, counts: WordCounts, smoothing: Smoothing) -> "Vocabulary":
         """Go through every word of the models."""
         listed = [model.table.tokens_of_kind(kinds.WORD) for model in counts.models]
         words = listed[0] if len(listed) == 1 else b"".join(set(words_of(b"".join(listed)).values()))
@@ -81,7 +82,7 @@ class Vocabulary:
         histograms = [CountHistogram(word[at] for word in known if word[at]) for at in (0, 1)]
         return cls(counts, len(known), histograms, smoothing)
 
-    def after(self, counts: WordCounts, gained: Sequence[Sequence[Weighed]]) -> "Vocabulary | None":
+    def after(self, counts: WordCounts, gained: Sequence[Sequence[Addition]]) -> "Vocabulary | None":
         """Follow the lessons that each model has gained, at the cost of their words. None if they do not add up."""
         expected = tuple(
             Extent(model, changes + len(new)) for (model, changes), new in zip(self.extents, gained, strict=True)
@@ -89,8 +90,8 @@ class Vocabulary:
         if expected != counts.extents:
             return None
         added: list[Counter[bytes]] = [Counter(), Counter()]
-        for lesson in (lesson for new in gained for lesson in new):
-            added[lesson.spam].update(words_of(lesson.tokens).values())
+        for tokens, spam in chain(*gained):
+            added[spam].update(words_of(tokens).values())
         words = list(added[0].keys() | added[1].keys())
         size, histograms = self.size, [histogram.copy() for histogram in self._histograms]
         for word, now in zip(words, counts.of(b"".join(words)), strict=True):

@@ -6,11 +6,11 @@ from operator import mul
 
 from hamwise.classifiers.folder import constants
 from hamwise.classifiers.folder.model import Evidence, Slopes
-from hamwise.classifiers.folder.scoring import shares
+from hamwise.classifiers.folder.scoring import softmax
 
 _RIVALS = 3  # of a lesson's folder. The others count as one crowd, so that many folders cost little.
 _ROUNDS = 12
-_CLOSE_ENOUGH = 0.02  # of a slope's doubt
+_CLOSE_ENOUGH = 0.02  # of a slope's prior standard deviation
 
 # For a lesson's folder and then each rival: its lead over that folder in each kind of evidence, and a head start.
 _Gaps = list[tuple[float, float, float, float]]
@@ -22,7 +22,7 @@ def fit(held_out: Iterable[tuple[Evidence, int]]) -> Slopes:
     slopes: Slopes = constants.EXPECTED_SLOPES
     for _ in range(_ROUNDS):
         steps = _newton_steps(cases, slopes)
-        longest = max(abs(step) / doubt for step, doubt in zip(steps, constants.SLOPE_DOUBTS, strict=True))
+        longest = max(abs(step) / deviation for step, deviation in zip(steps, constants.SLOPE_DEVIATIONS, strict=True))
         moves = zip(slopes, steps, constants.LEAST_SLOPES, strict=True)
         slopes = [max(slope + step / max(longest, 1), least) for slope, step, least in moves]
         if longest < _CLOSE_ENOUGH:
@@ -32,23 +32,23 @@ def fit(held_out: Iterable[tuple[Evidence, int]]) -> Slopes:
 
 def _gaps(evidence: Evidence, folder: int) -> _Gaps:
     scores = evidence.scores(constants.EXPECTED_SLOPES)
-    ranked = sorted(range(len(scores)), key=lambda one: (one != folder, -scores[one]))
-    contenders = [(*evidence.of(one), 0.0) for one in ranked[: _RIVALS + 1]]
+    ranked = sorted(range(len(scores)), key=lambda candidate: (candidate != folder, -scores[candidate]))
+    contenders = [(*evidence.of(rival), 0.0) for rival in ranked[: _RIVALS + 1]]
     if crowd := ranked[_RIVALS + 1 :]:
         # Their mean, by chance, with a head start that makes its odds those of them all.
-        chances = shares([scores[one] for one in crowd])
+        chances = softmax([scores[rival] for rival in crowd])
         means = [fsum(map(mul, chances, column)) for column in zip(*map(evidence.of, crowd), strict=True)]
-        contenders.append((means[0], means[1], means[2], -fsum(one * log(one) for one in chances if one)))
+        contenders.append((means[0], means[1], means[2], -fsum(chance * log(chance) for chance in chances if chance)))
     plain, weighted, sender, _ = contenders[0]
-    return [(one[0] - plain, one[1] - weighted, one[2] - sender, one[3]) for one in contenders]
+    return [(gap[0] - plain, gap[1] - weighted, gap[2] - sender, gap[3]) for gap in contenders]
 
 
 def _newton_steps(cases: list[_Gaps], slopes: Slopes) -> list[float]:
-    stiffness = [doubt**-2 for doubt in constants.SLOPE_DOUBTS]
-    gradient = [stiffness[kind] * (constants.EXPECTED_SLOPES[kind] - slopes[kind]) for kind in range(3)]
-    curve = [[stiffness[kind] * (kind == other) for other in range(3)] for kind in range(3)]
+    precisions = [deviation**-2 for deviation in constants.SLOPE_DEVIATIONS]
+    gradient = [precisions[kind] * (constants.EXPECTED_SLOPES[kind] - slopes[kind]) for kind in range(3)]
+    curve = [[precisions[kind] * (kind == other) for other in range(3)] for kind in range(3)]
     for gaps in cases:
-        chances = shares([slopes[0] * gap[0] + slopes[1] * gap[1] + slopes[2] * gap[2] + gap[3] for gap in gaps])
+        chances = softmax([slopes[0] * gap[0] + slopes[1] * gap[1] + slopes[2] * gap[2] + gap[3] for gap in gaps])
         if chances[0] > 1 - 1e-5:
             continue
         rightly_filed = chances[0] / (chances[0] + constants.MISFILED)
@@ -70,6 +70,6 @@ def _solve(matrix: list[list[float]], wanted: list[float]) -> list[float]:
     rows = [[*row, value] for row, value in zip(matrix, wanted, strict=True)]
     for at in range(len(rows)):
         pivot = [cell / rows[at][at] for cell in rows[at]]
-        rows = [[cell - row[at] * one for cell, one in zip(row, pivot, strict=True)] for row in rows]
+        rows = [[cell - row[at] * pivot_cell for cell, pivot_cell in zip(row, pivot, strict=True)] for row in rows]
         rows[at] = pivot
     return [row[-1] for row in rows]

@@ -10,7 +10,7 @@ from hamwise.kernel import kinds, native
 UNIT: Final = 1 << 20  # weights are integers, so that sums are exact in any order
 
 Slopes = Sequence[float]  # what the plain, the weighted and the sender's evidence are multiplied by
-Pushes = list[tuple[int, int]]  # folders, and what a lesson adds to the weights that its tokens have in each
+Gradients = list[tuple[int, int]]  # folders, and what a lesson adds to the weights that its tokens have in each
 
 _FIXED = struct.Struct("<q3d")
 _FOLDER = struct.Struct("<3qI")
@@ -39,13 +39,13 @@ class Evidence(NamedTuple):
 class FolderModel:
     """Folders are numbered as they are met, and every list here is indexed by that number.
 
-    Tokens must have passed through `heeded`. One thread may change the model while others take evidence from it.
+    Tokens must have passed through `select_tokens`. One thread may change the model while others take evidence from it.
     """
 
     def __init__(self) -> None:
-        say = [constants.SAY.get(kind, 0.0) for kind in range(kinds.KINDS)]
-        self.table = native.FolderTable(say, kinds.SENDER, constants.RARITY, constants.FLOOR, constants.COUNT_SCALE)
-        self.heeded = self.table.heeded
+        weights = [constants.KIND_WEIGHTS.get(kind, 0.0) for kind in range(kinds.KINDS)]
+        self.table = native.FolderTable(weights, kinds.SENDER, constants.RARITY, constants.FLOOR, constants.COUNT_SCALE)
+        self.select_tokens = self.table.select_tokens
         self.numbers: dict[str, int] = {}
         self.names: list[str] = []
         self.lessons: list[int] = []
@@ -82,8 +82,8 @@ class FolderModel:
             least = constants.BALANCE_LESSONS * sum(self.mass) / max(lessons, 1) + 1
             balances = [least / (mass + least) for mass in self.mass]
             self._balances = changes, balances, lessons
-        plain, weighted, sender, say, senders = self.table.sums(tokens, balances, lessons, own)
-        scales = (say + constants.LEAST_SAY) ** -0.5, 1 / (senders + constants.LEAST_SENDERS)
+        plain, weighted, sender, length, senders = self.table.sums(tokens, balances, lessons, own)
+        scales = (length + constants.LENGTH_OFFSET) ** -0.5, 1 / (senders + constants.SENDER_OFFSET)
         return Evidence(plain, weighted, sender, *scales)
 
     def summary(self) -> bytes:

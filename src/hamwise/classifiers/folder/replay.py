@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hamwise.classifiers.folder import constants, training
-from hamwise.classifiers.folder.model import FolderModel, Pushes
+from hamwise.classifiers.folder.model import FolderModel, Gradients
 from hamwise.classifiers.folder.training import Example
 
 
@@ -25,11 +25,11 @@ class Step(NamedTuple):
     folder: str
     joins: bool
     tokens: bytes
-    pushes: Pushes
+    gradients: Gradients
 
     def take(self, model: FolderModel) -> None:
         (model.add if self.joins else model.withdraw)(self.tokens, model.number(self.folder))
-        model.table.push(self.tokens, self.pushes)
+        model.table.update(self.tokens, self.gradients)
         model.steps += 1
 
 
@@ -82,10 +82,10 @@ def follow(model: FolderModel, changes: Iterable[Change]) -> list[Step]:
     """Make the changes, and give the steps that would do the same to a copy of the model."""
     steps = []
     for lesson, joins in changes:
-        tokens, folder = model.heeded(lesson.tokens), model.number(lesson.folder)
+        tokens, folder = model.select_tokens(lesson.tokens), model.number(lesson.folder)
         (model.add if joins else model.withdraw)(tokens, folder)
-        pushes = training.weigh(model, tokens, folder, is_correction=lesson.is_correction) if joins else []
-        steps.append(Step(lesson.folder, joins, tokens, pushes))
+        gradients = training.weigh(model, tokens, folder, is_correction=lesson.is_correction) if joins else []
+        steps.append(Step(lesson.folder, joins, tokens, gradients))
         model.steps += 1
     return steps
 

@@ -13,7 +13,7 @@ _FAINTEST = 1e-300
 
 
 class FolderScorer(NamedTuple):
-    """A folder model as a Filter uses it: folders have names, and tokens need not have been heeded."""
+    """A folder model as a Filter uses it: folders have names, and tokens need not have been selected."""
 
     model: FolderModel
 
@@ -36,15 +36,14 @@ class FolderScorer(NamedTuple):
         return named, scores[folder] - scores[rival], list(_clues(self.model, tokens, folder, rival))
 
     def _scores(self, tokens: bytes) -> list[float]:
-        return scores_of(self.model, self.model.evidence(self.model.heeded(tokens)))
+        return scores_of(self.model, self.model.evidence(self.model.select_tokens(tokens)))
 
 
-def shares(scores: list[float]) -> list[float]:
-    """The softmax."""
+def softmax(scores: list[float]) -> list[float]:
     highest = max(scores)
-    odds = [math.exp(score - highest) for score in scores]
-    total = math.fsum(odds)
-    return [one / total for one in odds]
+    powers = [math.exp(score - highest) for score in scores]
+    total = math.fsum(powers)
+    return [power / total for power in powers]
 
 
 def scores_of(model: FolderModel, evidence: Evidence) -> list[float]:
@@ -64,7 +63,7 @@ def best(scores: list[float]) -> tuple[int, float]:
         return folder, _NO_RIVAL
     log_odds = -math.log(math.fsum([math.exp(score - highest) for score in rivals]) + _FAINTEST)
     if log_odds > 0:
-        log_odds = constants.HUMILITY * math.asinh(log_odds / constants.HUMILITY)
+        log_odds = constants.LOGIT_SHRINK * math.asinh(log_odds / constants.LOGIT_SHRINK)
     return folder, 1 / (1 + math.exp(-log_odds))
 
 
@@ -73,19 +72,22 @@ def _ranking(scores: list[float]) -> list[tuple[int, float]]:
     first, probability = best(scores)
     others = [folder for folder, score in enumerate(scores) if folder != first and score > -math.inf]
     others.sort(key=lambda folder: -scores[folder])
-    rest = shares([scores[folder] for folder in others]) if others else []
-    return [(first, probability), *((one, (1 - probability) * share) for one, share in zip(others, rest, strict=True))]
+    rest = softmax([scores[folder] for folder in others]) if others else []
+    return [
+        (first, probability),
+        *((other, (1 - probability) * share) for other, share in zip(others, rest, strict=True)),
+    ]
 
 
 def _clues(model: FolderModel, tokens: bytes, folder: int, rival: int) -> Iterator[tuple[int, int, float]]:
-    """For each token, heeded or not: its lessons in the folder and in the rival, and its part in the folder's lead."""
-    whole = model.evidence(model.heeded(tokens))
+    """For every token: its lessons in the folder and in the rival, and its part in the folder's lead."""
+    whole = model.evidence(model.select_tokens(tokens))
     for at in range(0, len(tokens), TOKEN_BYTES):
         token = tokens[at : at + TOKEN_BYTES]
         lessons = model.table.lessons(token)
         if folder in lessons or rival in lessons:
-            is_correction = model.evidence(token)._replace(scale=whole.scale, sender_scale=whole.sender_scale)
-            scores = is_correction.scores(model.slopes)
+            alone = model.evidence(token)._replace(scale=whole.scale, sender_scale=whole.sender_scale)
+            scores = alone.scores(model.slopes)
             yield lessons.get(folder, 0), lessons.get(rival, 0), scores[folder] - scores[rival]
         else:
             yield 0, 0, 0.0

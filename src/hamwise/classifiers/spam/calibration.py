@@ -16,35 +16,37 @@ class Evidence(NamedTuple):
     plain: float
     weighted: float
     raw: float  # the two together
-    room: float  # for clues: 1 for a text of some length, and more if it has a header too
-    like_ham: float  # the share of its say in tokens that some ham lesson has
-    like_spam: float
+    length_factor: float  # 1 for a text of some length, and more if it has a header too
+    ham_coverage: float  # the share of its length in tokens that some ham lesson has
+    spam_coverage: float
 
 
 class Calibration(NamedTuple):
     slope: float = 1.0
     intercept: float = 0.0
-    room: float = 1.0  # this and the likenesses are what all but the oddest lessons have
-    like_ham: float = 1.0
-    like_spam: float = 1.0
+    length_factor: float = 1.0  # this and the coverages are what all but the oddest lessons have
+    ham_coverage: float = 1.0
+    spam_coverage: float = 1.0
     noise: float = 0.0  # the share of lessons that seem to have the wrong label
     caught: float = 0.0  # the share of the spam lessons that would have been, had each not been taught
 
     def baseline(self, evidence: Evidence) -> float:
-        """A positive intercept counts the lack of ham clues against a message, as far as it has room for them."""
-        return min(self.intercept, self.intercept * min(evidence.room / self.room, 1))
+        """A positive intercept counts the lack of ham clues against a message, as far as it is long enough for any."""
+        return min(self.intercept, self.intercept * min(evidence.length_factor / self.length_factor, 1))
 
-    def at_face_value(self, evidence: Evidence) -> float:
+    def calibrated_score(self, evidence: Evidence) -> float:
         return self.slope * evidence.raw + self.baseline(evidence)
 
     def log_odds(self, evidence: Evidence) -> float:
         """Calibration holds for mail like the lessons. The less a message is like its class, the less sure it is."""
-        score = self.at_face_value(evidence)
-        likeness = evidence.like_spam / self.like_spam if score > 0 else evidence.like_ham / self.like_ham
-        if likeness >= 1 or abs(score) <= constants.UNSURE_SCORE:
+        score = self.calibrated_score(evidence)
+        coverage = (
+            evidence.spam_coverage / self.spam_coverage if score > 0 else evidence.ham_coverage / self.ham_coverage
+        )
+        if coverage >= 1 or abs(score) <= constants.UNSURE_SCORE:
             return score
         unsure = math.copysign(constants.UNSURE_SCORE, score)
-        return unsure + (score - unsure) * math.pow(likeness, constants.UNLIKE_POWER)
+        return unsure + (score - unsure) * math.pow(coverage, constants.COVERAGE_POWER)
 
 
 def is_right(log_odds: float, spam: bool) -> bool:
@@ -64,24 +66,26 @@ def calibrate(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> Calibration:
     slope, intercept, noise = _fit_as_equals(ham, spam)
     intercept += math.log(constants.SPAM_ODDS)
     # Where the classes lie far apart, unseen kinds of ham fall in the gap, so the cut-off moves to the spam's edge.
-    faint_spam = _quantile((one.raw for one in spam), constants.FAINT_SPAM)
+    faint_spam = _quantile((lesson.raw for lesson in spam), constants.FAINT_SPAM)
     excess = slope * faint_spam + intercept - constants.FAINT_SPAM_SCORE
     intercept -= min(max(excess, 0), constants.FARTHEST_MOVE)
-    room = _usual((one.room for one in ham), least=1)
-    like_ham = _usual((one.like_ham for one in ham), least=constants.LEAST_LIKENESS)
-    like_spam = min(_usual((one.like_spam for one in spam), least=constants.LEAST_LIKENESS), constants.MOST_LIKENESS)
-    fitted = Calibration(slope, intercept, room, like_ham, like_spam, noise)
-    return fitted._replace(caught=sum(is_right(fitted.log_odds(one), spam=True) for one in spam) / len(spam))
+    length_factor = _usual((lesson.length_factor for lesson in ham), least=1)
+    ham_coverage = _usual((lesson.ham_coverage for lesson in ham), least=constants.LEAST_COVERAGE)
+    spam_coverage = min(
+        _usual((lesson.spam_coverage for lesson in spam), least=constants.LEAST_COVERAGE), constants.MOST_COVERAGE
+    )
+    fitted = Calibration(slope, intercept, length_factor, ham_coverage, spam_coverage, noise)
+    return fitted._replace(caught=sum(is_right(fitted.log_odds(lesson), spam=True) for lesson in spam) / len(spam))
 
 
 def _fit_as_equals(ham: Sequence[Evidence], spam: Sequence[Evidence]) -> regression.Curve:
     boundary = expected_boundary(len(ham), len(spam))
     curve = regression.fit(
-        [one.raw - boundary for one in (*ham, *spam)],
+        [lesson.raw - boundary for lesson in (*ham, *spam)],
         [False] * len(ham) + [True] * len(spam),
         _expected_slope(len(ham), len(spam)),
-        slope_firmness=constants.SLOPE_FIRMNESS,
-        intercept_firmness=constants.BOUNDARY_FIRMNESS,
+        slope_precision=constants.SLOPE_PRECISION,
+        intercept_precision=constants.BOUNDARY_PRECISION,
     )
     return curve._replace(intercept=curve.intercept - curve.slope * boundary)
 

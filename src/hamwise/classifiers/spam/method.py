@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hamwise.classifiers.method import Breakdown
+from hamwise.classifiers.method import Breakdown, LiveModel
 from hamwise.classifiers.spam.scoring import Scorer
-from hamwise.models.user_model import UserModel
 
 _UNLIKE = "the message is unlike the mail that has been learned, so its clues count for less"
 _WORTH_A_NOTE = 0.75  # of the score kept
@@ -35,6 +34,6 @@ class Default:
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         return spam, ham
 
-    def judge(self, user_models: Sequence[UserModel], tokens: bytes | None) -> DefaultJudge:
-        *shared, own = (user_model.current(tokens) for user_model in user_models)
+    def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> DefaultJudge:
+        *shared, own = (model.current(tokens) for model in models)
         return DefaultJudge(Scorer.for_user(own, shared[0] if shared else None))

@@ -14,7 +14,7 @@ UNIT: Final = 1024  # one whole lesson; weights are integers so that sums are ex
 _SUMMARY = struct.Struct(f"<8q{len(Calibration._fields)}d")
 
 
-def heft(weight: int) -> int:
+def effective_weight(weight: int) -> int:
     """A weight as it counts in its class's mass. Counted in full, a heavy correction would cancel itself out."""
     return weight if weight <= UNIT else isqrt(weight * UNIT)
 
@@ -52,7 +52,7 @@ class Model:
             self.table.add(tokens, spam, lessons, weight)
             self.lessons[spam] += lessons
             self.mass[spam] += lessons * (len(tokens) // TOKEN_BYTES)
-            self.weighted_mass[spam] += heft(weight) * (len(tokens) // TOKEN_BYTES)
+            self.weighted_mass[spam] += effective_weight(weight) * (len(tokens) // TOKEN_BYTES)
 
     def withdraw(self, tokens: bytes, spam: bool, weight: int) -> None:
         """Take a lesson's counts out. What it did to the other lessons' weights stays until the next fit."""
@@ -60,7 +60,7 @@ class Model:
             self.table.subtract(tokens, spam, 1, weight)
             self.lessons[spam] -= 1
             self.mass[spam] -= len(tokens) // TOKEN_BYTES
-            self.weighted_mass[spam] -= heft(weight) * (len(tokens) // TOKEN_BYTES)
+            self.weighted_mass[spam] -= effective_weight(weight) * (len(tokens) // TOKEN_BYTES)
 
     def counts(self, tokens: bytes) -> list[tuple[int, int]]:
         """For each token, the ham and the spam lessons that have it."""

@@ -26,22 +26,22 @@ def fit(
     labels: Sequence[bool],
     expected_slope: float,
     *,
-    slope_firmness: float = 4,
-    intercept_firmness: float = 1,
+    slope_precision: float = 4,
+    intercept_precision: float = 1,
 ) -> Curve:
     """The most probable curve, given normal priors: the slope's about `expected_slope`, the intercept's about 0.
 
     Folders' sizes say what was kept, not what will come, so each class counts as many labels as the smaller has.
-    A firmness is one over a prior's variance, the slope's in units of the expected one. The default priors are weak:
+    A precision is one over a prior's variance, the slope's in units of the expected one. The default priors are weak:
     they only keep the fit finite where the scores part the classes cleanly.
     """
     slope, intercept, noise = expected_slope, 0.0, _FIRST_NOISE
     points = _binned(scores, labels)
     sizes = max(labels.count(False), 1), max(labels.count(True), 1)
-    stiffness = slope_firmness / expected_slope**2
+    stiffness = slope_precision / expected_slope**2
     for _ in range(_ROUNDS):
-        slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept_firmness * intercept
-        slope_curvature, cross_curvature, intercept_curvature, wrong = stiffness, 0.0, intercept_firmness, 0.0
+        slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept_precision * intercept
+        slope_curvature, cross_curvature, intercept_curvature, wrong = stiffness, 0.0, intercept_precision, 0.0
         for score, spam, count in points:
             predicted = logistic(slope * score + intercept)
             as_spam, as_ham = (1 - noise, noise) if spam else (noise, 1 - noise)

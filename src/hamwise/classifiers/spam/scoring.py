@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from hamwise.classifiers.spam import constants
 from hamwise.classifiers.spam.calibration import Calibration, Evidence, expected_boundary
-from hamwise.classifiers.spam.model import UNIT, Model, heft
+from hamwise.classifiers.spam.model import UNIT, Model, effective_weight
 from hamwise.kernel import kinds, native
 
 _Ratios: TypeAlias = list[tuple[int, float, float]]  # each token's group, plain ratio and weighted ratio
@@ -27,7 +27,7 @@ class Parts(NamedTuple):
 
     baseline: float
     clues: list[float]  # one for each token
-    kept: float  # the share of their face value that they have; below 1 for a message unlike the lessons
+    kept: float  # the share of the calibrated score that is left; below 1 for a message unlike the lessons
 
 
 class Scorer:
@@ -47,7 +47,7 @@ class Scorer:
         """Of ham and of spam."""
         if self._extra is None:
             return self._model.lessons
-        return [one + other for one, other in zip(self._model.lessons, self._extra.lessons, strict=True)]
+        return [first + second for first, second in zip(self._model.lessons, self._extra.lessons, strict=True)]
 
     @property
     def calibration(self) -> Calibration:
@@ -82,8 +82,8 @@ class Scorer:
         ratios: _Ratios = []
         groups, plain_share, calibration = self._sums(tokens, trial, ratios), self._plain_share(), self.calibration
         evidence = _evidence(groups, plain_share)
-        face_value = calibration.at_face_value(evidence)
-        kept = calibration.log_odds(evidence) / face_value if face_value else 1.0
+        calibrated = calibration.calibrated_score(evidence)
+        kept = calibration.log_odds(evidence) / calibrated if calibrated else 1.0
         by_plain, by_weighted = zip(*_scales(*groups), strict=True)
         clues = [
             kept * calibration.slope * (weighted * by_weighted[group] + plain_share * plain * by_plain[group])
@@ -114,7 +114,7 @@ class Scorer:
             spam, length = trial.spam, len(tokens) // kinds.TOKEN_BYTES
             lessons[spam], weights[spam] = trial.factor * trial.lessons, trial.factor * trial.weight
             mass[spam] += lessons[spam] * length
-            weighted_mass[spam] += trial.factor * heft(trial.weight) * length
+            weighted_mass[spam] += trial.factor * effective_weight(trial.weight) * length
         # A count is worth more in the class that has had fewer tokens, so that the classes' sizes matter little.
         balance = (mass[False] + 1) / (mass[True] + 1)
         weighted_balance = (weighted_mass[False] + UNIT) / (weighted_mass[True] + UNIT)
@@ -126,9 +126,9 @@ class Scorer:
 
 @cache
 def weigher() -> native.Weigher:
-    say, group = zip(*(constants.SAY.get(kind, (0.0, 0)) for kind in range(kinds.KINDS)), strict=True)
+    weights, groups = zip(*(constants.KIND_WEIGHTS.get(kind, (0.0, 0)) for kind in range(kinds.KINDS)), strict=True)
     smoothing = constants.PLAIN_SMOOTHING, constants.WEIGHTED_SMOOTHING * UNIT
-    return native.Weigher(say, group, *smoothing, constants.HAM_FACTOR, constants.SHARP)
+    return native.Weigher(weights, groups, *smoothing, constants.HAM_FACTOR, constants.SHARP)
 
 
 def _evidence(groups: list[native.Sums], plain_share: float) -> Evidence:
@@ -136,29 +136,29 @@ def _evidence(groups: list[native.Sums], plain_share: float) -> Evidence:
     for sums, (by_plain, by_weighted) in zip(groups, _scales(*groups), strict=True):
         plain += sums.plain * by_plain
         weighted += sums.weighted * by_weighted
-    content, envelope, _ = groups
-    say = content.say + envelope.say
-    like_ham = (content.say_in_ham + envelope.say_in_ham) / (say or 1)
-    like_spam = (content.say_in_spam + envelope.say_in_spam) / (say or 1)
-    full = constants.ROOMY_SAY
-    room = (min(content.say, full) + constants.ENVELOPE_SHARE * min(envelope.say, full)) / full
-    return Evidence(plain, weighted, weighted + plain_share * plain, room, like_ham, like_spam)
+    content, header, _ = groups
+    length = content.length + header.length
+    ham_coverage = (content.length_in_ham + header.length_in_ham) / (length or 1)
+    spam_coverage = (content.length_in_spam + header.length_in_spam) / (length or 1)
+    full = constants.FULL_LENGTH
+    length_factor = (min(content.length, full) + constants.HEADER_SHARE * min(header.length, full)) / full
+    return Evidence(plain, weighted, weighted + plain_share * plain, length_factor, ham_coverage, spam_coverage)
 
 
-def _scales(content: native.Sums, envelope: native.Sums, passed_over: native.Sums) -> tuple[_Scale, _Scale, _Scale]:
-    of_content = _scale(content.say, content.strength, constants.USUAL_CONTENT, 1.0)
-    of_envelope = _scale(envelope.say, envelope.strength, constants.USUAL_ENVELOPE, constants.ENVELOPE_SHARE)
-    if not passed_over.say:
-        return of_content, of_envelope, (0.0, 0.0)
+def _scales(content: native.Sums, header: native.Sums, alternative: native.Sums) -> tuple[_Scale, _Scale, _Scale]:
+    of_content = _scale(content.length, content.strength, constants.USUAL_CONTENT, 1.0)
+    of_header = _scale(header.length, header.strength, constants.USUAL_HEADER, constants.HEADER_SHARE)
+    if not alternative.length:
+        return of_content, of_header, (0.0, 0.0)
     # Text that a client passes over may accuse a message, but never vouch for it.
-    by_plain, by_weighted = _scale(content.say + passed_over.say, 0.0, constants.USUAL_CONTENT, 1.0)
+    by_plain, by_weighted = _scale(content.length + alternative.length, 0.0, constants.USUAL_CONTENT, 1.0)
     content_by_plain, _ = of_content
-    accusing = min(by_plain, content_by_plain) * (passed_over.plain > 0), by_weighted * (passed_over.weighted > 0)
-    return of_content, of_envelope, accusing
+    accusing = min(by_plain, content_by_plain) * (alternative.plain > 0), by_weighted * (alternative.weighted > 0)
+    return of_content, of_header, accusing
 
 
-def _scale(say: float, strength: float, usual_say: float, share: float) -> _Scale:
-    """Tokens are far from independent, so their sum is divided by a power of their number."""
-    say += constants.LEAST_SAY
-    length = usual_say * (say / usual_say) ** constants.PLAIN_LENGTH_POWER
-    return share / length / (1 + constants.CONTRADICTION * strength / say), share / math.sqrt(say)
+def _scale(length: float, strength: float, usual_length: float, share: float) -> _Scale:
+    """Tokens are far from independent, so their sum is divided by a power of their group's length."""
+    length += constants.LENGTH_OFFSET
+    divisor = usual_length * (length / usual_length) ** constants.PLAIN_LENGTH_POWER
+    return share / divisor / (1 + constants.CONTRADICTION * strength / length), share / math.sqrt(length)

@@ -19,10 +19,10 @@ def fit(examples: Sequence[Example]) -> tuple[Model, list[int]]:
     """Make a model afresh. Gives each lesson's weight too. Tokens are asked for as needed, and never held."""
     order = interleaved([example.spam for example in examples])
     model = _count(examples)
-    opinion = _opinion_of_labels(model, [examples[place] for place in order])
+    noise_fit = _fit_label_noise(model, [examples[place] for place in order])
     weights, held_out = [0] * len(examples), {}
     for place in order:
-        weights[place], held_out[place] = _weigh(model, examples[place], opinion)
+        weights[place], held_out[place] = _weigh(model, examples[place], noise_fit)
     ham, spam = ([held_out[place] for place in order if examples[place].spam == label] for label in (False, True))
     model.calibration = calibrate(ham, spam)
     for place, example in enumerate(examples):
@@ -59,21 +59,21 @@ def _count(examples: Sequence[Example]) -> Model:
     return model
 
 
-def _opinion_of_labels(model: Model, examples: Sequence[Example]) -> Curve:
-    """What the plain counts say of a label, and how many labels seem wrong, from runs of lessons spread evenly."""
+def _fit_label_noise(model: Model, examples: Sequence[Example]) -> Curve:
+    """How the plain counts predict a label, and how many labels seem wrong, from evenly spread runs of lessons."""
     scorer, run = Scorer(model), constants.RUN_LENGTH
     starts = range(0, len(examples), max(len(examples) // constants.SAMPLE_RUNS, run))
     sample = [example for start in starts for example in examples[start : start + run]]
     plain = [scorer.evidence(example.tokens, _LEFT_OUT[example.spam]).plain for example in sample]
     usual_size = math.fsum(map(abs, plain)) / max(len(plain), 1) + 0.01
-    return regression.fit(plain, [example.spam for example in sample], constants.USUAL_OPINION / usual_size)
+    return regression.fit(plain, [example.spam for example in sample], constants.USUAL_LOG_ODDS / usual_size)
 
 
-def _weigh(model: Model, example: Example, opinion: Curve) -> tuple[int, Evidence]:
+def _weigh(model: Model, example: Example, noise_fit: Curve) -> tuple[int, Evidence]:
     """Add a lesson's weight. Gives the evidence too: by all other lessons' plain counts, and the weights so far."""
     tokens, spam = example.tokens, example.spam
     evidence = Scorer(model).evidence(tokens, _LEFT_OUT[spam])
-    trust = 1 if example.is_correction else _trust(evidence, spam, opinion)
+    trust = 1 if example.is_correction else _trust(evidence, spam, noise_fit)
     weight = max(round(UNIT * _surprise(evidence, spam) * trust), example.least_weight)
     if weight:
         model.add(tokens, spam, 0, weight)
@@ -96,7 +96,7 @@ def _surprise(evidence: Evidence, spam: bool) -> float:
     return logistic(constants.MARGIN - (lean if spam else -lean))
 
 
-def _trust(evidence: Evidence, spam: bool, opinion: Curve) -> float:
+def _trust(evidence: Evidence, spam: bool, noise_fit: Curve) -> float:
     """How far to believe a label, given what the other lessons say and how many labels seem wrong in all."""
-    lean = opinion.slope * evidence.plain + opinion.intercept + evidence.weighted
-    return logistic((lean if spam else -lean) + 2 * math.log(constants.USUAL_NOISE / opinion.noise))
+    lean = noise_fit.slope * evidence.plain + noise_fit.intercept + evidence.weighted
+    return logistic((lean if spam else -lean) + 2 * math.log(constants.USUAL_NOISE / noise_fit.noise))
