@@ -110,10 +110,10 @@ def main() -> None:
                     commands["beside"] = [given.beside, *serve, trained_by(given.beside, folder, lessons), "--spamd"]
                 with ExitStack() as stack:
                     peers = {
-                        one: stack.enter_context(serving(commands[one], folder / f"{one}.log")) for one in commands
+                        name: stack.enter_context(serving(commands[name], folder / f"{name}.log")) for name in commands
                     }
                     take_turns(
-                        {one: (its, checks) for one, its in ({"hamwise": server} | peers).items()}, given.seconds
+                        {name: (its, checks) for name, its in ({"hamwise": server} | peers).items()}, given.seconds
                     )
             if "memory" in given.only:
                 watch_memory(server, checks, given.requests)
@@ -244,8 +244,8 @@ def watch_relabelling(server: Server, lessons: Sequence[Letter], checks: Sequenc
             while wait(told, 0.01).not_done:
                 peak = max(peak, megabytes(server.pid))
         seconds = time.perf_counter() - began
-        for one in told:
-            one.result()
+        for future in told:
+            future.result()
         load(server, checks[:500])
         after = megabytes(server.pid)
         print(
@@ -274,7 +274,7 @@ def family(parent: int) -> list[int]:
 
 def cpu_seconds(server: Server) -> float:
     fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in family(server.pid))
-    own = sum(int(ticks) for one in fields for ticks in one[11:15]) / os.sysconf("SC_CLK_TCK")
+    own = sum(int(ticks) for stat in fields for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
     return own + (cpu_seconds(server.store) if server.store else 0)
 
 

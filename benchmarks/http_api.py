@@ -74,7 +74,9 @@ def main() -> None:
                 rivals["rspamd"] = stack.enter_context(rspamd(folder, lessons, given.workers)), checkv2
             compare(rivals, given.seconds)
         if "memory" in given.only:
-            watch_memory(web, [one for pair in zip(classify, checkv2, strict=True) for one in pair], given.requests)
+            watch_memory(
+                web, [request for pair in zip(classify, checkv2, strict=True) for request in pair], given.requests
+            )
 
 
 def post(route: str, raw: bytes) -> bytes:

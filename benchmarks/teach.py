@@ -48,7 +48,9 @@ def taught(mailbox: Mail, dice: random.Random) -> Iterator[tuple[str, Filter]]:
 
 
 def examine(spam_filter: Filter, exam: Mail) -> tuple[float, float, float]:
-    spam, ham = ([spam_filter.classify(one) for one, label in exam if label == side] for side in ("spam", "ham"))
+    spam, ham = (
+        [spam_filter.classify(message) for message, label in exam if label == side] for side in ("spam", "ham")
+    )
     caught, lost = (100 * mean(result.verdict == "spam" for result in side) for side in (spam, ham))
     return roc_error([result.score for result in spam], [result.score for result in ham]), caught, lost
 
@@ -61,7 +63,7 @@ def trials(mail: Mail, *, thin: bool) -> Iterator[tuple[str, tuple[float, float,
         if len(spam) < 5 or len({label for _, label in exam}) < 2:
             continue
         dropped = set(dice.sample(spam, max(len(spam) - int(THIN * (WINDOW - len(spam))), 0) if thin else 0))
-        mailbox = [one for place, one in enumerate(mailbox) if place not in dropped]
+        mailbox = [message for place, message in enumerate(mailbox) if place not in dropped]
         for way, spam_filter in taught(mailbox, dice):
             yield way, examine(spam_filter, exam)
 

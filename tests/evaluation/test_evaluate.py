@@ -48,7 +48,7 @@ def test_each_fold_is_judged_by_a_model_of_the_others(index, tmp_path):
     expected = []
     for place, (message, _) in enumerate(mail):
         others = Filter(":memory:").with_method("bernoulli")
-        others.learn_many(one for at, one in enumerate(mail) if at // 2 % 3 != place // 2 % 3)
+        others.learn_many(lesson for at, lesson in enumerate(mail) if at // 2 % 3 != place // 2 % 3)
         expected.append(others.classify(message).score)
     assert [json.loads(line)["score"] for line in (tmp_path / "scores").read_text().splitlines()] == expected
     assert (report["folds"], report["recall"]) == (3, report["confusion"]["spam"]["spam"] / 9)
@@ -66,7 +66,7 @@ def test_a_sorted_index_gets_a_warning(index):
     mail = lessons(5)
     done = hamwise("evaluate", "--index", index(mail))
     assert done.stderr == b"" and b"Precision" in done.stdout and b"True \\ predicted" in done.stdout
-    in_blocks = index(sorted(mail, key=lambda one: one[1]))
+    in_blocks = index(sorted(mail, key=lambda lesson: lesson[1]))
     assert b"sorted by class" in hamwise("evaluate", "--index", in_blocks).stderr
     assert hamwise("evaluate", "--index", in_blocks, "--folds", 2).stderr == b""
 

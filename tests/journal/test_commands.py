@@ -13,7 +13,7 @@ from support import hamwise
 from verdicts import judged, mail
 
 from hamwise.journal import Place
-from hamwise.reports.summary import due_digest
+from hamwise.reports.summary import due_summary
 
 HOSTILE = "\x1b[2J<b>Win</b> at http://evil.example/now \u202e"
 
@@ -93,7 +93,7 @@ def test_digests_fall_due_in_the_morning(trained, period, due):
     trained.journal.digested("ann", datetime(2026, 3, 4, 15).timestamp())  # a Wednesday
     sent = []
     for moment in (datetime(2026, 3, day, hour) for day in range(5, 12) for hour in (1, 8, 20)):
-        if due_digest(trained.journal, "ann", period, "ann", moment.timestamp()):
+        if due_summary(trained.journal, "ann", period, "ann", moment.timestamp()):
             trained.journal.digested("ann", moment.timestamp())
             sent.append((moment.day, moment.hour))
     assert sent == [(day, 8) for day in due]

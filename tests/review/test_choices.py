@@ -14,7 +14,7 @@ from hamwise import Filter
 from hamwise.errors import HamwiseError
 from hamwise.filter import engine_of
 from hamwise.journal import Place
-from hamwise.review.session import Desk
+from hamwise.review.session import ReviewSession
 
 
 def test_a_lesson_that_cannot_be_taken_back_is_owned_up_to(trained):
@@ -30,17 +30,17 @@ def test_a_lesson_that_cannot_be_taken_back_is_owned_up_to(trained):
                 raise HamwiseError("the server went away")
 
         with Filter(engine_of(trained).location, timeout=0) as impatient:
-            desk = Desk(impatient, Failing())
-            notice = desk.choose("ham", [1], "review", move=True)
+            session = ReviewSession(impatient, Failing())
+            notice = session.choose("ham", [1], "review", move=True)
             assert notice.failed and "halfway" in notice.text and "went away" in notice.text
             other.execute("ROLLBACK")
             assert trained.label_of(message) == "ham"
-            assert not desk.undo(notice).failed and trained.label_of(message) is None
+            assert not session.undo(notice).failed and trained.label_of(message) is None
 
 
 def test_an_undo_that_is_cut_short_leaves_each_message_whole_and_can_be_finished(trained):
     messages = [mail(f"Offer {number}", f"s{number}@example.org") for number in range(3)]
-    trained.journal.record(judged(one, place=Place("ann", "Junk", b"%d" % n)) for n, one in enumerate(messages))
+    trained.journal.record(judged(message, place=Place("ann", "Junk", b"%d" % n)) for n, message in enumerate(messages))
 
     class Account:
         moves_left = 4
@@ -59,20 +59,20 @@ def test_an_undo_that_is_cut_short_leaves_each_message_whole_and_can_be_finished
 
     def standing():
         trusted = trained.senders.trusted()
-        return [(one.place.folder, one.label, one.address in trusted) for one in trained.journal.since(0)]
+        return [(entry.place.folder, entry.label, entry.address in trusted) for entry in trained.journal.since(0)]
 
-    desk = Desk(trained, account := Account())
-    cut_short = desk.undo(desk.choose("trust", [1, 2, 3], "review", move=True))
+    session = ReviewSession(trained, account := Account())
+    cut_short = session.undo(session.choose("trust", [1, 2, 3], "review", move=True))
     assert cut_short.failed and standing() == [("INBOX", "ham", True)] * 2 + [("Junk", None, False)]
     account.moves_left = 2
-    assert not desk.undo(cut_short).failed and standing() == [("Junk", None, False)] * 3
+    assert not session.undo(cut_short).failed and standing() == [("Junk", None, False)] * 3
     assert trained.totals()[:2] == (40, 40)
 
 
 def test_ones_own_address_is_not_said_to_be_trusted(trained):
     trained.senders.wrote_to([], own=["ann@example.org"])
     trained.journal.record([judged(mail("I have hacked you"))])
-    notice = Desk(trained).choose("trust", [1], "review", move=True)
+    notice = ReviewSession(trained).choose("trust", [1], "review", move=True)
     assert notice.failed and "your own address" in notice.text and trained.senders.trusted() == []
 
 

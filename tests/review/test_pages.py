@@ -140,8 +140,8 @@ def test_twenty_answers_make_a_filter_and_leave_the_mailbox_alone(tmp_path, visi
     with Filter(db) as taught:
         assert taught.outlook().ready and taught.batches()[0].spam == still_ticked
         spam, ham = ([taught.classify(letter(label, 900 + n)) for n in range(20)] for label in ("spam", "ham"))
-    assert min(one.score for one in spam) > max(one.score for one in ham)
-    assert "spam" not in {one.verdict for one in ham}
+    assert min(result.score for result in spam) > max(result.score for result in ham)
+    assert "spam" not in {result.verdict for result in ham}
     assert (inbox.read_bytes(), inbox.stat().st_mtime_ns) == before
 
 

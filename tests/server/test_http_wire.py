@@ -42,8 +42,8 @@ def read(data, size=1 << 16, most=10_000):
 def test_requests_are_the_same_however_they_are_cut(size):
     offering_http2 = post(HAM, b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n")
     requests = read(post(SPAM) + chunked(HAM) + offering_http2 + post(SPAM) + HEAD, size)
-    assert [one.body for one in requests] == [SPAM, HAM, HAM, SPAM]
-    assert all(one.path == "/v1/classify" and b"password" not in dict(one.fields) for one in requests)
+    assert [request.body for request in requests] == [SPAM, HAM, HAM, SPAM]
+    assert all(request.path == "/v1/classify" and b"password" not in dict(request.fields) for request in requests)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def converse(open_filter, data, size=10**6, **settings):
         end = 4 + int.from_bytes(sent[:4])
         packets.append(sent[4:end])
         sent = sent[end:]
-    return [one for one in packets[1:] if one != b"c"]
+    return [reply for reply in packets[1:] if reply != b"c"]
 
 
 @pytest.fixture

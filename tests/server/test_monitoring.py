@@ -13,7 +13,7 @@ from support import eventually
 
 def scrape(daemon):
     families = text_string_to_metric_families(daemon.http("/metrics").body.decode())
-    return {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
+    return {(sample.name, *sample.labels.values()): sample.value for family in families for sample in family.samples}
 
 
 def test_metrics_are_summed_over_workers_and_name_nobody(start):

@@ -154,9 +154,9 @@ def test_moves_made_by_mbsync_teach_too(start, folder, db):
 
         def refile(message, source, target):
             (path,) = (
-                one
-                for one in (near / source).glob("[cn][ue][rw]/*")
-                if message.partition(b"\n\n")[2] in one.read_bytes()
+                file
+                for file in (near / source).glob("[cn][ue][rw]/*")
+                if message.partition(b"\n\n")[2] in file.read_bytes()
             )
             path.rename(near / target / "new" / path.name.partition(",")[0])
             sync()

@@ -19,7 +19,7 @@ def run(db, tmp_path):
 
 def lessons(run):
     return {
-        one["user"]: one["spam"] + one["ham"] for one in json.loads(run("status", "--users", "--json").stdout)["users"]
+        row["user"]: row["spam"] + row["ham"] for row in json.loads(run("status", "--users", "--json").stdout)["users"]
     }
 
 

@@ -59,7 +59,7 @@ def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
     # The commonest clues are in nearly every lesson, so their counts tell how large the classes are.
     sizes = _Sizes(*(max([1, *(getattr(clue, side) for clue in explanation.clues)]) for side in ("spam", "ham")))
     signs = [clue for clue in topics.pop("signs", []) if _tells(clue, 1, sizes)]
-    particular = [Reason(_SIGNS.get(one.token, f"it has {one.token}"), one.contribution) for one in signs]
+    particular = [Reason(_SIGNS.get(sign.token, f"it has {sign.token}"), sign.contribution) for sign in signs]
     general = []
     topics.pop("rule", None)  # the result gives its reason
     if address and topics and (history := _history(address, topics["sender"])):
@@ -71,13 +71,13 @@ def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
             particular.append(Reason(text, weight))
         elif abs(weight) > 0.1:
             general.append(Reason(_LIKENESS[topic].format("spam" if weight > 0 else "your good mail"), weight))
-    return [reason for some in (particular, general) for reason in sorted(some, key=lambda one: -abs(one.weight))]
+    return [reason for some in (particular, general) for reason in sorted(some, key=lambda reason: -abs(reason.weight))]
 
 
 def reasons_for(explanation: Explanation, address: str) -> list[str]:
     """The few that account for the verdict; for an unsure one, the best on each side."""
     result, reasons = explanation.result, weighed_reasons(explanation, address)
-    spam, ham = ([one.text for one in reasons if one.weight * side > 0] for side in (1, -1))
+    spam, ham = ([reason.text for reason in reasons if reason.weight * side > 0] for side in (1, -1))
     both = [f"{spam[0]}, but {ham[0]}"] if spam and ham else spam or ham
     chosen = {"spam": spam, "ham": ham, "unsure": both}[result.verdict]
     return [text for text in (result.reason, *chosen) if text][:_KEPT] or ["nothing in it tells either way"]

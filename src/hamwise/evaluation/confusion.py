@@ -49,7 +49,9 @@ class Confusion:
             "accuracy": self.accuracy,
             **(self.average() if positive is None else self.quality(positive))._asdict(),
             "classes": {label: self.quality(label)._asdict() for label in self.classes},
-            "confusion": {true: {one: self.counts[true, one] for one in self.answers} for true in self.classes},
+            "confusion": {
+                true: {answer: self.counts[true, answer] for answer in self.answers} for true in self.classes
+            },
         }
 
     def grids(self) -> list[Grid]:
@@ -59,7 +61,7 @@ class Confusion:
 
     def _matrix(self) -> Grid:
         if len(self.classes) <= LARGEST_MATRIX:
-            rows = [[true, *(f"{self.counts[true, one]:,}" for one in self.answers)] for true in self.classes]
+            rows = [[true, *(f"{self.counts[true, answer]:,}" for answer in self.answers)] for true in self.classes]
             return Grid("Confusion matrix", ["True \\ predicted", *self.answers], rows)
         wrong = [[true, answer, f"{count:,}"] for (true, answer), count in self.counts.most_common() if true != answer]
         title = "The commonest mistakes; --json has the whole confusion matrix"

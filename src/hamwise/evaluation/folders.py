@@ -108,6 +108,10 @@ def calibration_grid(rows: Sequence[Filed]) -> Grid:
         if band := [row for row in rows if low <= row.filing.probability < high]:
             said, right = sum(row.filing.probability for row in band), sum(row.is_right for row in band)
             lines.append(
-                [f"{low:g} to {min(high, 1):g}", f"{len(band):,}", *(f"{one / len(band):.1%}" for one in (said, right))]
+                [
+                    f"{low:g} to {min(high, 1):g}",
+                    f"{len(band):,}",
+                    *(f"{count / len(band):.1%}" for count in (said, right)),
+                ]
             )
     return Grid("", ["Probability", "Messages", "Expected right", "Right"], lines)

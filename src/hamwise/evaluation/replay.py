@@ -38,4 +38,4 @@ def cross_validate(
         tagged = [(place, mail[place].message) for place in held_out]
         results = [dict(spam_filter.classify_many(tagged, cores=cores)) for spam_filter in filters]
         for place in held_out:
-            yield place, [Scored(mail[place].source, mail[place].label, one[place]) for one in results]
+            yield place, [Scored(mail[place].source, mail[place].label, by_place[place]) for by_place in results]

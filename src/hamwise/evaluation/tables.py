@@ -41,8 +41,8 @@ def _categories(name: str, column: Categories, labels: list[str]) -> Grid:
 
 def _numbers(name: str, column: Numbers) -> Grid:
     rows = [
-        [label, f"{one.rows:,}", f"{one.mean:.6g}", f"{one.variance:.6g}", "yes" * bool(one.smoothed_share)]
-        for label, one in column.normals.items()
+        [label, f"{normal.rows:,}", f"{normal.mean:.6g}", f"{normal.variance:.6g}", "yes" * bool(normal.smoothed_share)]
+        for label, normal in column.normals.items()
     ]
     width = 5 if any(row[-1] for row in rows) else 4
     title = f"{name}: a normal distribution in each class" if rows else f"{name}: does not vary, so is left out"
@@ -51,9 +51,15 @@ def _numbers(name: str, column: Numbers) -> Grid:
 
 def _words(name: str, column: Words) -> Grid:
     rows = [
-        ["" if place else label, one.word, f"{one.count:,}", _share(one.likelihood), _share(one.elsewhere)]
+        [
+            "" if place else label,
+            telling.word,
+            f"{telling.count:,}",
+            _share(telling.likelihood),
+            _share(telling.elsewhere),
+        ]
         for label, words in column.telling.items()
-        for place, one in enumerate(words)
+        for place, telling in enumerate(words)
     ]
     heading = ["Class", "Word", "Count", "P(word | class)", "P(word | the rest)"]
     return Grid(f"{name}: the most telling of {column.vocabulary:,} words", heading, rows, labels=2)

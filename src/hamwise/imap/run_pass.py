@@ -134,11 +134,11 @@ class AccountSync:
         )
 
     def _deliver_digest(self, ctx: Pass, period: str) -> None:
-        from hamwise.reports.summary import due_digest  # it brings the templates with it
+        from hamwise.reports.summary import due_summary  # it brings the templates with it
 
         journal, account = self._diary.journal, self.account
         try:
-            if digest := due_digest(journal, account.name, period, account.login, ctx.now):
+            if digest := due_summary(journal, account.name, period, account.login, ctx.now):
                 ctx.mailbox.add(INBOX, digest)
                 journal.digested(account.name, ctx.now)
                 self._reporter.note(f"Put the {period} digest in the inbox.")

@@ -11,7 +11,7 @@ from hamwise.results import Explanation, FolderExplanation, Passage
 
 
 @dataclass(frozen=True)
-class Evidence:
+class MessageEvidence:
     """What the macros of evidence.html show."""
 
     explanation: Explanation
@@ -20,7 +20,7 @@ class Evidence:
     sorting: FolderExplanation | None
 
     @classmethod
-    def of(cls, spam_filter: Filter, message: bytes | str) -> "Evidence":
+    def of(cls, spam_filter: Filter, message: bytes | str) -> "MessageEvidence":
         engine = engine_of(spam_filter)
         sample, address = engine.read(message), "" if isinstance(message, str) else heading(message)[1]
         explanation = engine.explain(sample)
@@ -52,5 +52,5 @@ class Evidence:
         return [passage for passage in self.passages if passage.name == name]
 
 
-def explanation_page(source: str, evidence: Evidence, method: str = "default") -> str:
+def explanation_page(source: str, evidence: MessageEvidence, method: str = "default") -> str:
     return render("explanation.html", source=source, method=method, evidence=evidence)

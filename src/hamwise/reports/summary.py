@@ -29,7 +29,7 @@ _ADVICE: dict[Kind, str] = {
     "rescued": "These were taken out of Junk for you.",
     "filed": "To refile one, move it to the right folder, and hamwise learns.",
 }
-_MORNING = 7  # o'clock, so that the digest is near the top of the inbox when the day begins
+_MORNING = 7  # o'clock, so that the mail is near the top of the inbox when the day begins
 
 
 class _Row(NamedTuple):
@@ -47,11 +47,11 @@ class _Part(NamedTuple):
     rows: list[_Row]
 
 
-def digest_text(summary: Summary) -> str:
-    return render("digest.txt", **_contents(summary))
+def summary_text(summary: Summary) -> str:
+    return render("summary.txt", **_contents(summary))
 
 
-def digest_json(summary: Summary) -> dict[str, Any]:
+def summary_json(summary: Summary) -> dict[str, Any]:
     return {
         "since": summary.since,
         "until": summary.until,
@@ -62,7 +62,7 @@ def digest_json(summary: Summary) -> dict[str, Any]:
     }
 
 
-def digest_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
+def summary_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
     """The journal is told of the message, so that its `is_digest` knows it again."""
     contents = _contents(summary)
     message = EmailMessage(SMTP)
@@ -74,8 +74,8 @@ def digest_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
     message["Message-ID"] = make_msgid(domain="hamwise.invalid")
     message["Auto-Submitted"] = "auto-generated"
     message[DIGEST_FIELD] = "yes"
-    message.set_content(render("digest.txt", **contents), cte="quoted-printable")
-    message.add_alternative(render("digest.html", **contents), subtype="html", cte="quoted-printable")
+    message.set_content(render("summary.txt", **contents), cte="quoted-printable")
+    message.add_alternative(render("summary.html", **contents), subtype="html", cte="quoted-printable")
     journal.issued(raw := message.as_bytes())
     return raw
 
@@ -84,15 +84,15 @@ def is_address(text: str) -> bool:
     return bool(re.fullmatch(r"[\w.+=%'-]+@[\w-]+(\.[\w-]+)*", text, re.ASCII))
 
 
-def due_digest(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
-    """The account's digest, if a morning (or a Monday morning) has come since the last.
+def due_summary(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
+    """The account's summary mail, if a morning (or a Monday morning) has come since the last.
 
     Call `journal.digested(account, now)` once it is delivered. Raises StoreError if the journal cannot be read.
     """
     last, days = journal.last_digest(account), PERIODS[period]
     if last and _round(now, days) <= _round(last, days):
         return None
-    return digest_mail(journal, journal.summary(last or now - days * 86400, now, account=account), to)
+    return summary_mail(journal, journal.summary(last or now - days * 86400, now, account=account), to)
 
 
 def trouble_with(account: AccountHealth, now: float) -> str:

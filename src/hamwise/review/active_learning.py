@@ -33,7 +33,7 @@ class Questions:
         if results[unasked[0]].reason:  # a class is lacking, so there are no scores: seek what is unlike the rest
             if not anchors:
                 return max(unasked, key=lambda number: self._reach(number, frozenset()))
-            return min(unasked, key=lambda number: max(_likeness(self._tokens[number], one) for one in anchors))
+            return min(unasked, key=lambda number: max(_likeness(self._tokens[number], anchor) for anchor in anchors))
         unasked.sort(key=lambda number: abs(results[number].score))
         answers = Counter(labels.values())
         if answers["spam"] < answers["ham"]:  # scarce spam is found at the boundary, and a typical message is ham
@@ -68,5 +68,5 @@ def _sample(tokens: bytes) -> frozenset[bytes]:
     )
 
 
-def _likeness(one: frozenset[bytes], other: frozenset[bytes]) -> float:
-    return len(one & other) / math.sqrt(len(one) * len(other) or 1)
+def _likeness(first: frozenset[bytes], second: frozenset[bytes]) -> float:
+    return len(first & second) / math.sqrt(len(first) * len(second) or 1)

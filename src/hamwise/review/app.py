@@ -16,11 +16,11 @@ from hamwise.errors import HamwiseError
 from hamwise.reports.rendering import environment, sentence, style_hash, style_sheet
 from hamwise.reports.summary import TITLES
 from hamwise.review import actions, views
-from hamwise.review.session import Desk, Notice
-from hamwise.review.views import Asked, View
+from hamwise.review.session import Notice, ReviewSession
+from hamwise.review.views import Params, View
 
 _FORM_BYTES = 256 << 10
-_PAGES: dict[str, Callable[[Desk, Asked], View]] = {
+_PAGES: dict[str, Callable[[ReviewSession, Params], View]] = {
     "/": views.listing,
     "/messages/{number}": views.message,
     "/teach": views.teach,
@@ -28,7 +28,7 @@ _PAGES: dict[str, Callable[[Desk, Asked], View]] = {
     "/lessons": views.lessons,
     "/health": views.health,
 }
-_FORMS: dict[str, Callable[[Desk, Asked], Notice]] = {
+_FORMS: dict[str, Callable[[ReviewSession, Params], Notice]] = {
     "/messages/{number}/{choice}": actions.choose,
     "/chosen/{choice}": actions.choose,
     "/teach/{number}/{choice}": actions.answer,
@@ -46,33 +46,33 @@ _PROBLEMS = {
 }
 
 
-def make_app(desk: Desk) -> Starlette:
-    def page(view: Callable[[Desk, Asked], View]) -> Callable[[Request], Response]:
+def make_app(session: ReviewSession) -> Starlette:
+    def page(view: Callable[[ReviewSession, Params], View]) -> Callable[[Request], Response]:
         def respond(request: Request) -> Response:
-            asked = Asked(QueryParams([*request.query_params.multi_items(), *request.path_params.items()]))
+            params = Params(QueryParams([*request.query_params.multi_items(), *request.path_params.items()]))
             try:
-                template, values = view(desk, asked)
+                template, values = view(session, params)
             except HamwiseError as error:
                 title, cure = "This cannot be shown just now", f"{sentence(str(error))}."
-                return _html("problem.html", request, desk, 503, title=title, cure=cure, again=True)
-            return _html(template, request, desk, **values)
+                return _html("problem.html", request, session, 503, title=title, cure=cure, again=True)
+            return _html(template, request, session, **values)
 
         return respond
 
-    def form(action: Callable[[Desk, Asked], Notice]) -> Callable[[Request], object]:
-        def act(asked: Asked) -> int:
-            with desk.lock:
+    def form(action: Callable[[ReviewSession, Params], Notice]) -> Callable[[Request], object]:
+        def act(params: Params) -> int:
+            with session.lock:
                 try:
-                    notice = action(desk, asked)
+                    notice = action(session, params)
                 except HamwiseError as error:
                     notice = Notice(f"Nothing was changed: {error}.", failed=True)
-                desk.notices.append(notice)
-                return len(desk.notices)
+                session.notices.append(notice)
+                return len(session.notices)
 
         async def respond(request: Request) -> Response:
-            asked = Asked(QueryParams([*await _fields(request), *request.path_params.items()]))
-            number = await run_in_threadpool(act, asked)
-            back = asked.page("back")
+            params = Params(QueryParams([*await _fields(request), *request.path_params.items()]))
+            number = await run_in_threadpool(act, params)
+            back = params.page("back")
             return RedirectResponse(f"{back}{'&' if '?' in back else '?'}notice={number}", 303)
 
         return respond
@@ -80,7 +80,7 @@ def make_app(desk: Desk) -> Starlette:
     def problem(request: Request, error: Exception) -> Response:
         status = error.status_code if isinstance(error, HTTPException) else 500
         title, cure = _PROBLEMS.get(status, _PROBLEMS[500])
-        return _html("problem.html", request, desk, status, title=title, cure=cure)
+        return _html("problem.html", request, session, status, title=title, cure=cure)
 
     static = files("hamwise.review") / "static"
     routes = [
@@ -100,16 +100,16 @@ def refusal(status: int, title: str, cure: str) -> Response:
     return HTMLResponse(page, status, {"Content-Security-Policy": policy})
 
 
-def _html(template: str, request: Request, desk: Desk, status: int = 200, /, **values: object) -> Response:
+def _html(template: str, request: Request, session: ReviewSession, status: int = 200, /, **values: object) -> Response:
     path, query = request.scope["path"], request.query_params
     kept = urlencode([(name, value) for name, value in query.items() if name != "notice"])
-    number = Asked(query).number("notice")
+    number = Params(query).number("notice")
     values |= {
         "path": path,
         "here": f"{path}?{kept}" if kept else path,
-        "pile": desk.pile,
-        "titles": TITLES | _UNMOVED if desk.pile else TITLES,
-        "notice": desk.notices[number - 1] if 0 < number <= len(desk.notices) else None,
+        "unsorted": session.unsorted,
+        "titles": TITLES | _UNMOVED if session.unsorted else TITLES,
+        "notice": session.notices[number - 1] if 0 < number <= len(session.notices) else None,
         "notice_number": number,
     }
     return HTMLResponse(environment("hamwise.review").get_template(template).render(values), status)

@@ -18,7 +18,7 @@ class UnmovedError(HamwiseError):
     """A message could not be moved, but could be taught where it is."""
 
 
-class Step(NamedTuple):
+class ChoiceStep(NamedTuple):
     apply: Callable[[], object]
     revert: Callable[[], object]
     batches: list[int] | None = None  # those that it has taught, if it is a lesson
@@ -27,14 +27,14 @@ class Step(NamedTuple):
 class HalfDoneError(HamwiseError):
     """A step failed, and the store then refused to take back the ones that are `standing`."""
 
-    def __init__(self, cause: str, standing: Sequence[Step]) -> None:
+    def __init__(self, cause: str, standing: Sequence[ChoiceStep]) -> None:
         super().__init__(cause)
         self.standing = standing
 
 
-def all_or_none(steps: Sequence[Step]) -> None:
+def all_or_none(steps: Sequence[ChoiceStep]) -> None:
     """Steps on this machine come first, so that those which may have to be taken back are the ones that can be."""
-    done: list[Step] = []
+    done: list[ChoiceStep] = []
     try:
         for step in steps:
             step.apply()
@@ -49,7 +49,7 @@ def all_or_none(steps: Sequence[Step]) -> None:
         raise
 
 
-def undo(spam_filter: Filter, made: list[Sequence[Step]]) -> None:
+def undo(spam_filter: Filter, made: list[Sequence[ChoiceStep]]) -> None:
     """Take back the steps of each message, and drop them from `made`. What is left there after a failure stands."""
 
     def forget() -> None:  # all at once, since forgetting trains the model afresh
@@ -61,10 +61,10 @@ def undo(spam_filter: Filter, made: list[Sequence[Step]]) -> None:
 
     def take_back_the_rest() -> None:
         while made:
-            all_or_none([Step(step.revert, step.apply) for step in made[-1] if step.batches is None])
+            all_or_none([ChoiceStep(step.revert, step.apply) for step in made[-1] if step.batches is None])
             made.pop()
 
-    all_or_none([Step(forget, teach_again), Step(take_back_the_rest, lambda: None)])
+    all_or_none([ChoiceStep(forget, teach_again), ChoiceStep(take_back_the_rest, lambda: None)])
 
 
 def located(entry: Entry, remote: Remote) -> Entry:
@@ -75,7 +75,7 @@ def located(entry: Entry, remote: Remote) -> Entry:
 
 def steps_of(
     choice: Choice, entry: Entry, digest: Digest, spam_filter: Filter, remote: Remote | None, origin: str, folder: str
-) -> list[Step]:
+) -> list[ChoiceStep]:
     """Without a `remote`, the message stays where it is."""
     label: Label = "spam" if choice == "spam" else "ham"
     steps = [_lesson(spam_filter, digest, label, origin, folder)]
@@ -106,26 +106,26 @@ def _reaching() -> Iterator[None]:
         raise UnmovedError(str(error)) from error
 
 
-def _lesson(spam_filter: Filter, digest: Digest, label: Label, origin: str, folder: str) -> Step:
+def _lesson(spam_filter: Filter, digest: Digest, label: Label, origin: str, folder: str) -> ChoiceStep:
     batches: list[int] = []  # 0, which is no batch, if the lesson was known already
 
     def apply() -> None:
         lesson = (digest, label, origin, folder or None)
         batches.append(spam_filter.learn_many([lesson], correct=True).batch)
 
-    return Step(apply, lambda: spam_filter.undo_batch(*batches), batches)
+    return ChoiceStep(apply, lambda: spam_filter.undo_batch(*batches), batches)
 
 
-def _trust(spam_filter: Filter, address: str) -> Step:
+def _trust(spam_filter: Filter, address: str) -> ChoiceStep:
     if not address:
         raise InputError("it has no single sender to trust; choose Not spam instead")
     if spam_filter.senders.is_own(address):
         raise InputError(f"{address} is your own address, which spammers forge; choose Not spam instead")
     restore = relisting(spam_filter.senders)
-    return Step(lambda: spam_filter.senders.trust([address]), lambda: restore([address]))
+    return ChoiceStep(lambda: spam_filter.senders.trust([address]), lambda: restore([address]))
 
 
-def _move(spam_filter: Filter, remote: Remote, start: Place, label: Label, folder: str) -> Step:
+def _move(spam_filter: Filter, remote: Remote, start: Place, label: Label, folder: str) -> ChoiceStep:
     places = [start]
 
     def arrive(place: Place) -> None:
@@ -141,4 +141,4 @@ def _move(spam_filter: Filter, remote: Remote, start: Place, label: Label, folde
             with suppress(GoneError):  # the lesson can be taken back all the same
                 arrive(remote.move(places[-1], start.folder))
 
-    return Step(apply, revert)
+    return ChoiceStep(apply, revert)

@@ -19,7 +19,7 @@ from hamwise.errors import InputError
 from hamwise.reports.rendering import save
 from hamwise.review.app import make_app, refusal
 from hamwise.review.guard import Guard
-from hamwise.review.session import Desk
+from hamwise.review.session import ReviewSession
 
 
 class Site:
@@ -49,11 +49,11 @@ class Site:
         host = "localhost" if self._address.is_unspecified else self._host
         return f"http://{f'[{host}]' if ':' in host else host}:{self._port}/?token={self._secret}"
 
-    def serve(self, desk: Desk, *, browser: bool) -> None:
+    def serve(self, session: ReviewSession, *, browser: bool) -> None:
         """Until Ctrl-C or SIGTERM. A choice that is under way is finished first."""
         names = {self._host, "localhost", "127.0.0.1", "::1"}
         names |= set() if self.is_private else {socket.gethostname().lower(), f"{socket.gethostname().lower()}.local"}
-        app = Guard(make_app(desk), self._secret, self._port, names, any_address=not self.is_private, refuse=refusal)
+        app = Guard(make_app(session), self._secret, self._port, names, any_address=not self.is_private, refuse=refusal)
         # No access log, since the link is in it.
         config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

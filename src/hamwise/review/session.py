@@ -1,4 +1,4 @@
-"""One sitting at the review page: what it works on, the choices made, and how to take them back."""
+"""One run of the review page: what it works on, the choices made, and how to take them back."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,9 +12,9 @@ from hamwise.journal import Entry, GoneError, Journal, Remote
 from hamwise.reports.rendering import folder_name
 from hamwise.results import INBOX
 from hamwise.review import choices
-from hamwise.review.choices import Choice, Step
+from hamwise.review.choices import Choice, ChoiceStep
 from hamwise.review.teach import Teaching
-from hamwise.review.unsorted import Pile
+from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.text import counted
 
 
@@ -30,12 +30,14 @@ class Notice:
     unmoved: list[int] = field(default_factory=list)
 
 
-class Desk:
-    def __init__(self, spam_filter: Filter, remote: Remote | None = None, pile: Pile | None = None) -> None:
-        self.filter, self.pile = spam_filter, pile
+class ReviewSession:
+    def __init__(
+        self, spam_filter: Filter, remote: Remote | None = None, unsorted: UnsortedMailbox | None = None
+    ) -> None:
+        self.filter, self.unsorted = spam_filter, unsorted
         self.journal = spam_filter.journal
-        self.mail: Journal | Pile = pile or self.journal
-        self.teaching = Teaching(spam_filter, pile)
+        self.mail: Journal | UnsortedMailbox = unsorted or self.journal
+        self.teaching = Teaching(spam_filter, unsorted)
         self.notices: list[Notice] = []
         self.lock = RLock()  # for every change, and for the remote
         self._remote = remote
@@ -58,7 +60,7 @@ class Desk:
     def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
         notice = Notice("", choice=choice)
         done: list[Entry] = []
-        made: list[Sequence[Step]] = []
+        made: list[Sequence[ChoiceStep]] = []
         undo, trouble = partial(choices.undo, self.filter, made), ""
         for place, number in enumerate(numbers):
             try:
@@ -97,7 +99,9 @@ class Desk:
         notice.undo = None
         return Notice("Undone.")
 
-    def _plan(self, choice: Choice, number: int, origin: str, folder: str, *, move: bool) -> tuple[Entry, list[Step]]:
+    def _plan(
+        self, choice: Choice, number: int, origin: str, folder: str, *, move: bool
+    ) -> tuple[Entry, list[ChoiceStep]]:
         entry, contents = self.mail.entry(number), self.mail.contents(number)
         if not (entry and contents):
             raise InputError("it is no longer in the journal")

@@ -1,11 +1,11 @@
-"""A sitting at Teach: what has been asked, and what to ask next."""
+"""The Teach page's state: what has been asked, and what to ask next."""
 
 from typing import NamedTuple
 
 from hamwise.filter import Digest, Filter
 from hamwise.results import Label, Result
 from hamwise.review.active_learning import Questions, clear_cases
-from hamwise.review.unsorted import Pile
+from hamwise.review.unsorted import UnsortedMailbox
 
 GOAL = 20  # answers in a round
 CLEAR_CASES = "teach/clear"  # their lessons' origin
@@ -20,12 +20,12 @@ class Standing(NamedTuple):
 
 
 class Teaching:
-    """It asks about the pile if there is one, and else about the journal."""
+    """It asks about the unsorted mailbox if there is one, and else about the journal."""
 
-    def __init__(self, spam_filter: Filter, pile: Pile | None) -> None:
+    def __init__(self, spam_filter: Filter, unsorted: UnsortedMailbox | None) -> None:
         self.skipped: set[int] = set()
         self.asked: set[bytes] = set()
-        self._filter, self._pile = spam_filter, pile
+        self._filter, self._unsorted = spam_filter, unsorted
         self._questions = Questions({})
 
     def answered(self) -> int:
@@ -33,8 +33,8 @@ class Teaching:
         return len(self._filter.labels(self.asked))
 
     def standing(self) -> Standing:
-        if self._pile:
-            pool, results = self._pile.digests, self._pile.results()
+        if self._unsorted:
+            pool, results = self._unsorted.digests, self._unsorted.results()
         else:
             pool = {number: Digest.unpack(packed) for number, packed in self._filter.journal.digests(_POOL).items()}
             results = {number: self._filter.classify(digest) for number, digest in pool.items()}
@@ -45,8 +45,8 @@ class Teaching:
         return Standing(self._questions, labels, results)
 
     def clear_cases(self, standing: Standing) -> tuple[list[int], list[int]]:
-        """Only of a pile, whose mail is not moved, and only while the answers alone are too few to go by."""
-        if not self._pile or self._filter.outlook().ready:
+        """Only of an unsorted mailbox, whose mail is not moved, and only while the answers are too few to go by."""
+        if not self._unsorted or self._filter.outlook().ready:
             return [], []
         if any(batch.origin == CLEAR_CASES for batch in self._filter.batches()[:1]):  # no guesses upon guesses
             return [], []

@@ -21,7 +21,7 @@ from hamwise.senders import overrule
 MOST_MESSAGES = 2000  # judged in a fraction of a second, and plenty to choose twenty questions from
 
 
-class Pile:
+class UnsortedMailbox:
     def __init__(self, spam_filter: Filter, name: str, mail: Iterable[Stored]) -> None:
         self.name, self.read = name, 0
         self._filter, self._lock = spam_filter, Lock()
@@ -37,10 +37,10 @@ class Pile:
         for source, copy, early in kept:
             if digest := early or self._digest(zlib.decompress(copy)):
                 distinct[digest.key] = source, copy, digest
-        self.digests = {number: one[2] for number, one in enumerate(distinct.values(), 1)}
-        self._copies = {number: one[1] for number, one in enumerate(distinct.values(), 1)}
+        self.digests = {number: found[2] for number, found in enumerate(distinct.values(), 1)}
+        self._copies = {number: found[1] for number, found in enumerate(distinct.values(), 1)}
         self._headers = {number: _header(zlib.decompress(copy)) for number, copy in self._copies.items()}
-        self._entries = {number: self._unjudged(number, one[0]) for number, one in enumerate(distinct.values(), 1)}
+        self._entries = {number: self._unjudged(number, found[0]) for number, found in enumerate(distinct.values(), 1)}
         self._results: dict[int, Result] = {}
         self._judged_by: object = None
 
@@ -64,8 +64,10 @@ class Pile:
 
     def latest(self, size: int, *, kind: Kind | None = None, search: str = "", after: int = 0, before: int = 0) -> Page:
         entries, words = [*self._current().values()][::-1], search.casefold().split()
-        found = (one for one in entries if all(word in f"{one.sender} {one.subject}".casefold() for word in words))
-        return self._page(entries, {one.number for one in found if kind in (None, one.kind)}, size, after, before)
+        found = (
+            entry for entry in entries if all(word in f"{entry.sender} {entry.subject}".casefold() for word in words)
+        )
+        return self._page(entries, {entry.number for entry in found if kind in (None, entry.kind)}, size, after, before)
 
     def counts(self, *, waiting: bool = False) -> dict[Kind, int]:
         counted = Counter(entry.kind for entry in self._current().values() if not (waiting and entry.label))

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 
 from hamwise.errors import HamwiseError, StoreError
 from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
-from hamwise.reports.explanation import Evidence
+from hamwise.reports.explanation import MessageEvidence
 from hamwise.reports.rendering import folder_name
 from hamwise.reports.summary import trouble_with
-from hamwise.review.session import Desk
+from hamwise.review.session import ReviewSession
 from hamwise.review.teach import CLEAR_CASES, GOAL
 
 View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
@@ -25,7 +25,7 @@ _ORIGINS_SHOWN = 5
 _OWN_ORIGINS = {"review": "A choice on this page", "teach": "An answer in Teach", CLEAR_CASES: "Clear cases in Teach"}
 
 
-class Asked(NamedTuple):
+class Params(NamedTuple):
     """The values in a request's path, and in its query or form."""
 
     values: QueryParams
@@ -47,20 +47,20 @@ class Asked(NamedTuple):
         return next(iter(self.numbers(name)), 0)
 
 
-def listing(desk: Desk, asked: Asked) -> View:
-    show, search = asked.text("show"), asked.text("q").strip()[:200]
-    after, before = asked.number("after"), asked.number("before")
+def listing(session: ReviewSession, params: Params) -> View:
+    show, search = params.text("show"), params.text("q").strip()[:200]
+    after, before = params.number("after"), params.number("before")
     kind = next((kind for kind in KINDS if kind == show and not search), None)
     lists: dict[str, Page]
     if kind and kind in DOUBTFUL:
-        lists = {kind: desk.mail.waiting(kind, _PAGE, after=after, before=before)}
+        lists = {kind: session.mail.waiting(kind, _PAGE, after=after, before=before)}
     elif kind or search or show == "all":
         show = kind or "all"
-        lists = {show: desk.mail.latest(_PAGE, kind=kind, search=search, after=after, before=before)}
+        lists = {show: session.mail.latest(_PAGE, kind=kind, search=search, after=after, before=before)}
     else:
-        show, lists = "", {kind: desk.mail.waiting(kind, _GLANCE) for kind in DOUBTFUL}
-        lists["filed"] = desk.mail.latest(_GLANCE // 3, kind="filed")
-    held, waiting, accounts = desk.mail.counts(), desk.mail.counts(waiting=True), desk.journal.accounts()
+        show, lists = "", {kind: session.mail.waiting(kind, _GLANCE) for kind in DOUBTFUL}
+        lists["filed"] = session.mail.latest(_GLANCE // 3, kind="filed")
+    held, waiting, accounts = session.mail.counts(), session.mail.counts(waiting=True), session.journal.accounts()
     return "list.html", {
         "show": show,
         "search": search,
@@ -68,72 +68,72 @@ def listing(desk: Desk, asked: Asked) -> View:
         "counts": held | {kind: waiting[kind] for kind in DOUBTFUL},
         "doubtful": sum(waiting[kind] for kind in DOUBTFUL),
         "total": sum(held.values()),
-        "troubles": [said for one in accounts if (said := trouble_with(one, time.time()))],
+        "troubles": [said for account in accounts if (said := trouble_with(account, time.time()))],
         "watched": any(account.last_pass for account in accounts),
-        "outlook": desk.filter.outlook(),
-        "folders": desk.folders() if held["filed"] else [],
+        "outlook": session.filter.outlook(),
+        "folders": session.folders() if held["filed"] else [],
     }
 
 
-def message(desk: Desk, asked: Asked) -> View:
-    if not (entry := desk.mail.entry(asked.number("number"))):
+def message(session: ReviewSession, params: Params) -> View:
+    if not (entry := session.mail.entry(params.number("number"))):
         raise HTTPException(404)
-    opened, folders = _opened(desk, entry), desk.folders() if entry.place.folder else []
+    opened, folders = _opened(session, entry), session.folders() if entry.place.folder else []
     if opened["evidence"] and (sorting := opened["evidence"].sorting):
         likeliest = [name for name, _ in sorting.ranking if name in folders]
         folders = list(dict.fromkeys(likeliest + folders))
-    return "message.html", {"folders": folders, "back": asked.page("from"), **opened}
+    return "message.html", {"folders": folders, "back": params.page("from"), **opened}
 
 
-def teach(desk: Desk, asked: Asked) -> View:
-    teaching = desk.teaching
-    with desk.lock:
+def teach(session: ReviewSession, params: Params) -> View:
+    teaching = session.teaching
+    with session.lock:
         questions, labels, results = standing = teaching.standing()
         answered = teaching.answered()
-        resting = answered > 0 and not answered % GOAL and asked.number("beyond") != answered
-        entry = None if resting else desk.mail.entry(questions.next(labels, results, teaching.skipped) or 0)
+        resting = answered > 0 and not answered % GOAL and params.number("beyond") != answered
+        entry = None if resting else session.mail.entry(questions.next(labels, results, teaching.skipped) or 0)
         clear_spam, clear_ham = teaching.clear_cases(standing) if resting else ([], [])
     return "teach.html", {
         "answered": answered,
         "goal": max(min(GOAL * (answered // GOAL + (not resting)), answered + len(results) - len(labels)), 1),
         "resting": resting,
-        "clear_spam": [desk.mail.entry(number) for number in clear_spam],
+        "clear_spam": [session.mail.entry(number) for number in clear_spam],
         "clear_ham": clear_ham,
         "verdicts": Counter(labels.get(number, result.verdict) for number, result in results.items()),
-        "totals": desk.filter.totals(),
-        "outlook": desk.filter.outlook(),
-        **(_opened(desk, entry) if entry else {"entry": None}),
+        "totals": session.filter.totals(),
+        "outlook": session.filter.outlook(),
+        **(_opened(session, entry) if entry else {"entry": None}),
     }
 
 
-def senders(desk: Desk, _: Asked) -> View:
-    known = desk.filter.senders
+def senders(session: ReviewSession, _: Params) -> View:
+    known = session.filter.senders
     values = {"trusted": known.trusted(), "blocked": known.blocked(), "correspondents": known.correspondents()}
     return "senders.html", values
 
 
-def lessons(desk: Desk, asked: Asked) -> View:
-    batches, start = desk.filter.batches(), asked.number("from")
+def lessons(session: ReviewSession, params: Params) -> View:
+    batches, start = session.filter.batches(), params.number("from")
     shown = batches[start : start + _PAGE]
     # A lesson holds no words, but the journal may still know its message.
-    keys = desk.filter.last_keys({batch.id for batch in shown if batch.spam + batch.ham == 1})
+    keys = session.filter.last_keys({batch.id for batch in shown if batch.spam + batch.ham == 1})
     entries = {}
     with suppress(StoreError):
-        entries = {entry.key: entry for entry in desk.mail.with_keys(set(keys.values()))}
+        entries = {entry.key: entry for entry in session.mail.with_keys(set(keys.values()))}
     return "lessons.html", {
         "batches": [(batch, entries.get(keys.get(batch.id, b"")), *_origin_in_words(batch.origin)) for batch in shown],
         "newer": max(start - _PAGE, 0) if start else None,
         "older": start + _PAGE if start + _PAGE < len(batches) else None,
-        "totals": desk.filter.totals(),
+        "totals": session.filter.totals(),
     }
 
 
-def health(desk: Desk, _: Asked) -> View:
+def health(session: ReviewSession, _: Params) -> View:
     return "health.html", {
-        "weeks": desk.journal.weeks(),
-        "accounts": desk.journal.accounts(),
+        "weeks": session.journal.weeks(),
+        "accounts": session.journal.accounts(),
         "now": time.time(),
-        "outlook": desk.filter.outlook(),
+        "outlook": session.filter.outlook(),
     }
 
 
@@ -143,17 +143,17 @@ def _origin_in_words(origin: str) -> tuple[str, str]:
         return _OWN_ORIGINS[origin], ""
     origins = origin.split(", ")
     within = origins[0].rpartition("/")[0]
-    while within and not all(one.startswith(f"{within}/") for one in origins):
+    while within and not all(path.startswith(f"{within}/") for path in origins):
         within = within.rpartition("/")[0]
-    names = [folder_name(one.removeprefix(within and f"{within}/")) for one in origins]
+    names = [folder_name(path.removeprefix(within and f"{within}/")) for path in origins]
     more = f" and {len(names) - _ORIGINS_SHOWN:,} more" if names[_ORIGINS_SHOWN:] else ""
     return ", ".join(names[:_ORIGINS_SHOWN]) + more, within.removeprefix("imap:")
 
 
-def _opened(desk: Desk, entry: Entry) -> dict[str, Any]:
+def _opened(session: ReviewSession, entry: Entry) -> dict[str, Any]:
     """A message that cannot be fetched can still be shown by what the journal knows of it."""
     try:
-        raw = desk.message(entry)
+        raw = session.message(entry)
     except HamwiseError as error:
         return {"entry": entry, "evidence": None, "missing": str(error)}
-    return {"entry": entry, "evidence": Evidence.of(desk.filter, raw)}
+    return {"entry": entry, "evidence": MessageEvidence.of(session.filter, raw)}

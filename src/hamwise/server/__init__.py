@@ -1,1 +1,1 @@
-"""The daemon: spamd and milter fronts on one Filter. Only `listening` and `worker` touch sockets."""
+"""The daemon: spamd, milter and HTTP fronts on one Filter. Only `net` touches sockets."""

@@ -11,7 +11,7 @@ _MOST_BYTES = 64_000_000  # held by the jobs that are waiting
 _BYTES_A_JOB = 2000
 
 
-class Chores:
+class BackgroundQueue:
     """Does jobs in order, in a thread apart. One that fails, or finds no room, is logged and dropped."""
 
     def __init__(self, name: str) -> None:
@@ -39,7 +39,7 @@ class Chores:
         for job, size in iter(self._jobs.get, None):
             try:
                 job()
-            except Exception as error:  # mail never depends on a chore
+            except Exception as error:  # mail never depends on these jobs
                 self._report(cause(error))
             with self._lock:
                 self._bytes -= size

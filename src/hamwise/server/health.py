@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from hamwise.filter import Filter
 from hamwise.results import Totals
 
-_PATIENCE = 2  # seconds
+_CHECK_TIMEOUT = 2  # seconds
 
 
 class Health(NamedTuple):
@@ -25,27 +25,27 @@ _UNAVAILABLE = Health("unavailable", "the model cannot be loaded; see the server
 _DEGRADED = Health("degraded", "the store does not answer: the last known model judges, and teaching fails")
 
 
-class Doctor:
-    """One examination runs at a time, and all who ask meanwhile share it."""
+class HealthCheck:
+    """One check runs at a time, and all who ask meanwhile share it."""
 
     def __init__(self, shared_filter: Callable[[], Filter]) -> None:
         self._shared_filter = shared_filter
-        self._finding: Future[Health] | None = None
+        self._outcome: Future[Health] | None = None
         self._without_store = _UNAVAILABLE
         self._lock = Lock()
 
     def health(self) -> Health:
         with self._lock:
-            if self._finding is None or self._finding.done():
-                self._finding = Future()
-                Thread(target=self._examine, args=[self._finding], daemon=True).start()
-            finding = self._finding
+            if self._outcome is None or self._outcome.done():
+                self._outcome = Future()
+                Thread(target=self._check, args=[self._outcome], daemon=True).start()
+            outcome = self._outcome
         try:
-            return finding.result(_PATIENCE)
+            return outcome.result(_CHECK_TIMEOUT)
         except TimeoutError:
             return self._without_store
 
-    def _examine(self, finding: Future[Health]) -> None:
+    def _check(self, outcome: Future[Health]) -> None:
         try:
             spam_filter = self._shared_filter()
             lacking = spam_filter.classify("").reason  # from memory, as any verdict would be
@@ -53,6 +53,6 @@ class Doctor:
             totals = spam_filter.totals()
             # A site may have personal models only.
             trained = (totals.spam and totals.ham) or spam_filter.users()
-            finding.set_result(Health("ok", "", totals) if trained else Health("untrained", lacking, totals))
+            outcome.set_result(Health("ok", "", totals) if trained else Health("untrained", lacking, totals))
         except Exception:  # the log has the cause, from loading or from the next lesson
-            finding.set_result(self._without_store)
+            outcome.set_result(self._without_store)

@@ -11,7 +11,7 @@ from threading import Lock
 
 from hamwise.errors import StoreError
 
-_TURN_PATIENCE = 60  # seconds
+_LOCK_TIMEOUT = 60  # seconds
 _FIT_SECONDS = 0.05  # a lesson that took longer may have been a fit
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 _LIBC = ctypes.CDLL(None)
@@ -26,20 +26,20 @@ def tune_allocator() -> None:
         _LIBC.mallopt(_M_TRIM_THRESHOLD, 4 << 20)  # or each large message would grow and shrink the heap
 
 
-class Turns:
-    """One lesson at a time, over all threads and the workers forked from here. A worker that dies loses its turn."""
+class TrainingLock:
+    """One lesson at a time, over all threads and the workers forked from here. A worker that dies lets go."""
 
     def __init__(self) -> None:
         self._among_threads = Lock()
         if hasattr(os, "memfd_create"):  # a container may have no folder to write to
-            self._among_workers = os.memfd_create("turns")
+            self._among_workers = os.memfd_create("training-lock")
         else:
             self._among_workers, path = tempfile.mkstemp()
             os.unlink(path)
 
     @contextmanager
-    def take(self) -> Iterator[None]:
-        if not self._among_threads.acquire(timeout=_TURN_PATIENCE):
+    def held(self) -> Iterator[None]:
+        if not self._among_threads.acquire(timeout=_LOCK_TIMEOUT):
             raise StoreError("too many lessons are waiting; try again later")
         began = time.monotonic()
         try:

@@ -49,7 +49,7 @@ class Record:
         self.refused(cause(error), our_fault=True)
 
 
-class Meters:
+class Metrics:
     """Made before the workers are forked. Each writes a row of its own, which its replacement carries on."""
 
     def __init__(self, workers: int) -> None:

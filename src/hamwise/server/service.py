@@ -11,16 +11,16 @@ from hamwise.errors import StoreError
 from hamwise.filter import Filter, engine_of
 from hamwise.journal import Judged, Place
 from hamwise.results import Label
-from hamwise.server.background import Chores
+from hamwise.server.background import BackgroundQueue
 from hamwise.server.config import Config
 from hamwise.server.envelope import Envelope, is_personal
-from hamwise.server.health import Doctor
+from hamwise.server.health import HealthCheck
 from hamwise.server.log import cause, log
-from hamwise.server.memory import Turns
-from hamwise.server.metrics import Meters, Record
+from hamwise.server.memory import TrainingLock
+from hamwise.server.metrics import Metrics, Record
 from hamwise.server.verdicts import FAILED, Judgement
 
-STORE_PATIENCE = 20  # seconds to wait for a locked store; long enough for another process to learn a large batch
+STORE_TIMEOUT = 20  # seconds to wait for a locked store; long enough for another process to learn a large batch
 _RETRY_SECONDS = 0.5
 
 
@@ -29,22 +29,22 @@ class Service:
         self,
         config: Config,
         open_filter: Callable[[], Filter],
-        meters: Meters | None = None,
-        turns: Turns | None = None,
+        metrics: Metrics | None = None,
+        training_lock: TrainingLock | None = None,
     ) -> None:
-        self.config, self.meters, self._turns = config, meters or Meters(1), turns or Turns()
-        self._correspondents, self._journal = Chores("correspondents"), Chores("journal")
+        self.config, self.metrics, self._training_lock = config, metrics or Metrics(1), training_lock or TrainingLock()
+        self._correspondents, self._journal = BackgroundQueue("correspondents"), BackgroundQueue("journal")
         self._open_filter = open_filter
         self._filter: Filter | None = None
         self._failure = "the model is still being loaded"
         self._tried = Event()
-        self.health = Doctor(partial(self.filter_for, None)).health
+        self.health = HealthCheck(partial(self.filter_for, None)).health
         Thread(target=self._load, daemon=True).start()
 
     def filter_for(self, user: str | None) -> Filter:
         """Raises StoreError for as long as the model cannot be loaded."""
         if self._filter is None:
-            self._tried.wait(STORE_PATIENCE)
+            self._tried.wait(STORE_TIMEOUT)
         if self._filter is None:
             raise StoreError(self._failure)
         return self._filter.for_user(user)
@@ -80,7 +80,7 @@ class Service:
         record.facts["learn"] = label
         spam_filter = self.filter_for(user)
         digest = spam_filter.digest(message)
-        with self._turns.take():
+        with self._training_lock.held():
             outcome = spam_filter.learn(digest, label, origin=origin, folder=folder)
         record.taught(label, outcome)
         return outcome
@@ -88,7 +88,7 @@ class Service:
     def forget(self, record: Record, user: str | None, message: bytes | str) -> bool:
         spam_filter = self.filter_for(user)
         digest = spam_filter.digest(message)
-        with self._turns.take():
+        with self._training_lock.held():
             forgotten = spam_filter.forget(digest)
         record.taught("forgotten", "forgotten" if forgotten else "unchanged")
         return forgotten
@@ -98,8 +98,8 @@ class Service:
             self._correspondents.add(partial(self._wrote_to, user, envelope), sum(map(len, envelope.recipients)))
 
     def finish(self) -> None:
-        for chores in (self._correspondents, self._journal):
-            chores.finish(STORE_PATIENCE)
+        for queue in (self._correspondents, self._journal):
+            queue.finish(STORE_TIMEOUT)
 
     def _wrote_to(self, user: str | None, envelope: Envelope) -> None:
         self.filter_for(user).senders.wrote_to(envelope.recipients, own=[envelope.sender])
@@ -127,7 +127,7 @@ class Service:
         return spam_filter
 
 
-class Parting(StrEnum):
+class CloseReason(StrEnum):
     """Why the daemon ends a conversation."""
 
     FORBIDDEN = "this address may not connect; see --allow"
@@ -139,7 +139,7 @@ class Parting(StrEnum):
 
     @property
     def is_our_fault(self) -> bool:
-        return self in (Parting.FULL, Parting.STOPPING)
+        return self in (CloseReason.FULL, CloseReason.STOPPING)
 
 
 class Conversation(Protocol):
@@ -152,11 +152,11 @@ class Conversation(Protocol):
     def in_flight(self) -> bool:
         """Whether a request has begun, which a stopping server must then finish."""
 
-    def patience(self) -> float:
+    def timeout(self) -> float:
         """How many seconds from now the client's next bytes are waited for."""
 
     def receive(self, data: bytes) -> bytes:
         """Take the client's bytes, which are empty once it has no more, and give those to send."""
 
-    def give_up(self, why: Parting) -> bytes:
+    def give_up(self, why: CloseReason) -> bytes:
         """End the conversation from our side, and give the last bytes to send."""

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from hamwise.cli import UsageError, args
 from hamwise.cli.moments import moment
 from hamwise.cli.output import warn
-from hamwise.reports.summary import digest_json, digest_mail, digest_text, is_address
+from hamwise.reports.summary import is_address, summary_json, summary_mail, summary_text
 
 _COMMAND = ""  # as a reader of digests, beside the accounts
 _SHOWN = 25
@@ -38,11 +38,11 @@ def run(given: Namespace) -> int:
         since = given.since.timestamp() if given.since else journal.last_digest(_COMMAND) or oldest
         summary = journal.summary(since, now, most=sys.maxsize if given.all or given.json else _SHOWN)
         if given.json:
-            print(json.dumps(digest_json(summary)))
+            print(json.dumps(summary_json(summary)))
         elif given.mail is not None:
-            sys.stdout.buffer.write(digest_mail(journal, summary, given.mail).replace(b"\r\n", b"\n"))
+            sys.stdout.buffer.write(summary_mail(journal, summary, given.mail).replace(b"\r\n", b"\n"))
         else:
-            print(digest_text(summary))
+            print(summary_text(summary))
         sys.stdout.flush()  # only a digest that was delivered counts
         if not given.since:
             journal.digested(_COMMAND, now)

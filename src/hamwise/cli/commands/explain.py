@@ -82,12 +82,12 @@ def _kept(entry: Entry, given: Namespace, spam_filter: Filter) -> bytes:
 
 
 def _save_page(given: Namespace, source: str, message: bytes | str, spam_filter: Filter) -> None:
-    from hamwise.reports.explanation import Evidence, explanation_page
+    from hamwise.reports.explanation import MessageEvidence, explanation_page
     from hamwise.reports.rendering import save
 
     refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
     method = given.method[0] if given.method else "default"
-    save(explanation_page(source, Evidence.of(spam_filter, message), method), given.html)
+    save(explanation_page(source, MessageEvidence.of(spam_filter, message), method), given.html)
 
 
 def _show_entry(entry: Entry) -> None:

@@ -11,8 +11,8 @@ from hamwise.errors import InputError
 from hamwise.filter import Filter
 from hamwise.imap.remote import Accounts
 from hamwise.review.serve import Site
-from hamwise.review.session import Desk
-from hamwise.review.unsorted import Pile
+from hamwise.review.session import ReviewSession
+from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.settings import read_settings
 
 _PATIENCE = 3  # seconds to wait for a locked store, with someone waiting at the page
@@ -34,19 +34,19 @@ def run(given: Namespace) -> int:
         closing(Accounts(spam_filter, given.user, read_settings(given.config).get("imap", {}))) as accounts,
     ):
         spam_filter.load()
-        desk = Desk(spam_filter, accounts, _pile(spam_filter, given.paths) if given.paths else None)
+        session = ReviewSession(spam_filter, accounts, _unsorted(spam_filter, given.paths) if given.paths else None)
         print(site.link, flush=True)
         print("Anyone who has this link can see your mail. Ctrl-C stops the page.", flush=True)
         if not site.is_private:
             warn("the page can be reached from other machines, and is not encrypted; an SSH tunnel is safer")
         spam_filter.journal.expire()
-        site.serve(desk, browser=not given.no_browser)
+        site.serve(session, browser=not given.no_browser)
     return 0
 
 
-def _pile(spam_filter: Filter, paths: list[str]) -> Pile:
+def _unsorted(spam_filter: Filter, paths: list[str]) -> UnsortedMailbox:
     name = ", ".join("standard input" if path == "-" else os.path.basename(os.path.abspath(path)) for path in paths)
-    pile = Pile(spam_filter, name, progress(Inputs().mail(paths), "Reading"))
-    if not pile.digests:
+    unsorted = UnsortedMailbox(spam_filter, name, progress(Inputs().mail(paths), "Reading"))
+    if not unsorted.digests:
         raise InputError(f"there is no mail in {name}; name a mailbox file or folder")
-    return pile
+    return unsorted

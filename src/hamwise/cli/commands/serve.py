@@ -9,7 +9,7 @@ from hamwise.errors import StoreError
 from hamwise.server.config import DEFAULT_SPAMD, SERVE_SETTINGS, Config, read_config
 from hamwise.server.log import log
 from hamwise.server.net.daemon import serve
-from hamwise.server.service import STORE_PATIENCE
+from hamwise.server.service import STORE_TIMEOUT
 from hamwise.util.settings import read_settings, settings_path
 
 
@@ -48,7 +48,7 @@ def run(given: Namespace) -> int:
     # A wrong setting ends the command here. A store that is away may come back, so the workers keep trying that.
     with suppress(StoreError):
         args.open_filter(given, timeout=1).close()
-    serve(config, lambda: args.open_filter(given, timeout=STORE_PATIENCE))
+    serve(config, lambda: args.open_filter(given, timeout=STORE_TIMEOUT))
     return 0
 
 

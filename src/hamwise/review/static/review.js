@@ -11,8 +11,8 @@ const on = (type, answer) => document.addEventListener(type, event => whenWhole(
 on("keydown", event => {
   if (event.ctrlKey || event.metaKey || event.altKey || document.activeElement.matches("input:not([type=checkbox])")) return;
   if (event.key === "j" || event.key === "k") return goTo(all(".row").indexOf(currentRow()) + (event.key === "j" ? 1 : -1));
-  const having = within => within ? all("[data-key]", within).find(one => one.dataset.key === event.key) : null;
-  const alone = all("[data-key]").find(one => one.dataset.key === event.key && !one.closest(".lists"));
+  const having = within => within ? all("[data-key]", within).find(control => control.dataset.key === event.key) : null;
+  const alone = all("[data-key]").find(control => control.dataset.key === event.key && !control.closest(".lists"));
   const control = having(ticked().length && document.querySelector(".many")) ?? having(currentRow()) ?? alone;
   if (!control || event.repeat) return;
   event.preventDefault();

@@ -34,9 +34,9 @@ def explain(call: Call) -> Response:
 
 
 def learn(call: Call) -> Response:
-    token = call.teacher()
+    token = call.require_token()
     query = _query(call, "label", "folder")
-    user, label = call.pupil(token, query.get("user")), _LABELS.get(query.get("label"))
+    user, label = call.authorised_user(token, query.get("user")), _LABELS.get(query.get("label"))
     if label is None:
         raise HTTPException(400, "say what it is, by ?label=spam or ?label=ham")
     message, folder = _message(call), query.get("folder")
@@ -48,11 +48,11 @@ def learn(call: Call) -> Response:
         outcome = call.service.learn(call.record, user, message, label, f"http/{token.name}", folder)
     except InputError:  # which would put the folder's name in the log
         raise HTTPException(400, "only ham has a folder, and its name is at most 500 bytes") from None
-    return json_response({"outcome": outcome, **{one: int(one == outcome) for one in _OUTCOMES}})
+    return json_response({"outcome": outcome, **{name: int(name == outcome) for name in _OUTCOMES}})
 
 
 def forget(call: Call) -> Response:
-    user = call.pupil(call.teacher(), _query(call).get("user"))
+    user = call.authorised_user(call.require_token(), _query(call).get("user"))
     return json_response({"forgotten": int(call.service.forget(call.record, user, _message(call)))})
 
 
@@ -81,7 +81,7 @@ def _message(call: Call) -> bytes | str:
         return _form_text(call.body())
     if media_type != "text/plain":
         raise HTTPException(415, "set Content-Type to message/rfc822, text/plain or application/json")
-    charset = dict(one.partition("=")[::2] for one in parameters).get("charset", "utf-8").strip('"')
+    charset = dict(parameter.partition("=")[::2] for parameter in parameters).get("charset", "utf-8").strip('"')
     try:
         return str(webencodings.decode(call.body(), charset)[0])
     except (LookupError, UnicodeError):

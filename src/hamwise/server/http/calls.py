@@ -63,7 +63,7 @@ class Call:
         self.record.facts["user"] = user
         return user
 
-    def teacher(self) -> Token:
+    def require_token(self) -> Token:
         if not self.config.tokens:
             raise HTTPException(403, "teaching over HTTP is off; add a token to [serve.tokens] in the settings")
         if (token := self.token()) is None:
@@ -75,7 +75,7 @@ class Call:
     def may_teach(self, token: Token, user: str | None) -> bool:
         return token.user is None or self.config.users.user_of(token.user) == user
 
-    def pupil(self, token: Token, name: str | None) -> str | None:
+    def authorised_user(self, token: Token, name: str | None) -> str | None:
         """The user to teach, if the token allows it."""
         user = self.user(name)
         if not self.may_teach(token, user):

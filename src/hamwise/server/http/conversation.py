@@ -12,11 +12,11 @@ from hamwise.server.http.app import ROUTES, respond
 from hamwise.server.http.calls import Call, error_response
 from hamwise.server.http.wire import RequestReader, WireRequest, response_head
 from hamwise.server.metrics import Record
-from hamwise.server.service import Parting, Service
+from hamwise.server.service import CloseReason, Service
 
 _STALL_SECONDS = 5  # within a request; mail servers and web apps have all of it at hand before they begin
 _SLOWEST_BYTES_A_SECOND = 50_000
-_STATUSES = {Parting.FORBIDDEN: 403, Parting.SILENT: 408, Parting.DISPLACED: 408}
+_STATUSES = {CloseReason.FORBIDDEN: 403, CloseReason.SILENT: 408, CloseReason.DISPLACED: 408}
 
 
 class HttpConversation:
@@ -30,7 +30,7 @@ class HttpConversation:
     def in_flight(self) -> bool:
         return self._reader.begun and not self.finished
 
-    def patience(self) -> float:
+    def timeout(self) -> float:
         if not self.in_flight:
             return self._record.began + self._config.idle_seconds - time.monotonic()
         stall = min(self._config.idle_seconds, _STALL_SECONDS)
@@ -59,7 +59,7 @@ class HttpConversation:
             replies.append(response_head(100, [], keep_alive=True))
         return b"".join(replies)
 
-    def give_up(self, why: Parting) -> bytes:
+    def give_up(self, why: CloseReason) -> bytes:
         if self._served and not self.in_flight:  # a client would take a reply now for that to its next request
             self._finish()
             return b""
@@ -73,7 +73,7 @@ class HttpConversation:
     def _refuse(self, refusal: HTTPException) -> bytes:
         self._finish()
         response = error_response(self._record, refusal)
-        self._service.meters.close(self._record)
+        self._service.metrics.close(self._record)
         return response_head(response.status_code, response.raw_headers, keep_alive=False) + response.body
 
     def _answer(self, request: WireRequest) -> bytes:
@@ -85,7 +85,7 @@ class HttpConversation:
         except Exception as error:  # only the log has paths and causes
             record.failed(error)
             return self._refuse(HTTPException(500, "the request failed; see the server's log"))
-        self._service.meters.close(record)
+        self._service.metrics.close(record)
         self._record, self._served = Record("http", self._peer), True
         if not request.keep_alive:
             self._finish()

@@ -11,7 +11,7 @@ from prometheus_client.utils import floatToGoString
 from starlette.responses import Response
 
 from hamwise.server.http.calls import Call, json_response, response
-from hamwise.server.metrics import COUNTED, LATENCY_BOUNDS, PROTOCOLS, Meters
+from hamwise.server.metrics import COUNTED, LATENCY_BOUNDS, PROTOCOLS, Metrics
 from hamwise.server.service import Service
 
 _EXPOSITION = "text/plain; version=0.0.4"
@@ -43,26 +43,26 @@ class _Collector(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        yield from _counters(self._service.meters)
-        yield _latency(self._service.meters)
+        yield from _counters(self._service.metrics)
+        yield _latency(self._service.metrics)
         yield from _model(self._service)
 
 
-def _counters(meters: Meters) -> Iterator[Metric]:
+def _counters(metrics: Metrics) -> Iterator[Metric]:
     for kind, (name, meaning) in _COUNTERS.items():
         counter = CounterMetricFamily(name, meaning, labels=["protocol", kind])
         for protocol in PROTOCOLS:
             for value in COUNTED[kind]:
-                counter.add_metric([protocol, str(value)], meters.total(protocol, kind, value))
+                counter.add_metric([protocol, str(value)], metrics.total(protocol, kind, value))
         yield counter
 
 
-def _latency(meters: Meters) -> Metric:
+def _latency(metrics: Metrics) -> Metric:
     histogram = HistogramMetricFamily("hamwise_request_duration_seconds", "Time to answer", labels=["protocol"])
     for protocol in PROTOCOLS:
-        counts = accumulate(meters.total(protocol, "latency", bound) for bound in LATENCY_BOUNDS)
+        counts = accumulate(metrics.total(protocol, "latency", bound) for bound in LATENCY_BOUNDS)
         buckets = list(zip(map(floatToGoString, LATENCY_BOUNDS), counts, strict=True))
-        histogram.add_metric([protocol], buckets, meters.total(protocol, "latency", "sum"))
+        histogram.add_metric([protocol], buckets, metrics.total(protocol, "latency", "sum"))
     return histogram
 
 

@@ -25,7 +25,9 @@ def check(call: Call) -> Response:
     if envelope.is_outgoing(call.config):
         call.record.facts.update(outgoing="yes", login=envelope.login or None)
         # Anyone can claim a login here, and a correspondent is trusted: so this is teaching, and takes a token.
-        if (token := call.token()) and all(call.may_teach(token, one) for one in envelope.authors(call.config.users)):
+        if (token := call.token()) and all(
+            call.may_teach(token, author) for author in envelope.authors(call.config.users)
+        ):
             call.service.note_correspondents(envelope, message)
         return json_response(_UNJUDGED)
     user = call.record.facts["user"] = call.config.users.reader_of(_recipient(call, envelope))
@@ -60,8 +62,8 @@ def ping(_: Call) -> Response:
 
 
 def _learn(call: Call, label: Label) -> Response:
-    token, envelope = call.teacher(), _envelope(call)
-    user = call.pupil(token, _recipient(call, envelope) or envelope.login or None)
+    token, envelope = call.require_token(), _envelope(call)
+    user = call.authorised_user(token, _recipient(call, envelope) or envelope.login or None)
     outcome = call.service.learn(call.record, user, call.body(), label, f"http/{token.name}")
     return json_response({"success": True, "outcome": outcome})
 

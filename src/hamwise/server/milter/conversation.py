@@ -4,7 +4,7 @@ from hamwise.server import verdicts
 from hamwise.server.log import cause
 from hamwise.server.metrics import Record
 from hamwise.server.milter.wire import Delivery, MilterSession
-from hamwise.server.service import Parting, Service
+from hamwise.server.service import CloseReason, Service
 
 
 class MilterConversation:
@@ -17,7 +17,7 @@ class MilterConversation:
     def in_flight(self) -> bool:
         return self._session.delivery is not None
 
-    def patience(self) -> float:
+    def timeout(self) -> float:
         return self._config.milter_idle_seconds if self.in_session else self._config.idle_seconds
 
     def receive(self, data: bytes) -> bytes:
@@ -33,14 +33,14 @@ class MilterConversation:
         self.finished = self._session.closed or not data
         return reply
 
-    def give_up(self, why: Parting) -> bytes:
+    def give_up(self, why: CloseReason) -> bytes:
         return self._hang_up(why, our_fault=why.is_our_fault)
 
     def _hang_up(self, reason: str, *, our_fault: bool = False) -> bytes:
         self.finished = True
         record = Record("milter", self._peer)
         record.refused(reason, our_fault=our_fault)
-        self._service.meters.close(record)
+        self._service.metrics.close(record)
         return b""
 
     def _judge(self, delivery: Delivery) -> None:
@@ -62,4 +62,4 @@ class MilterConversation:
             else:
                 record.action = "STAMP"
                 self._session.accept(delivery, judgement.stamps())
-        self._service.meters.close(record)
+        self._service.metrics.close(record)

@@ -13,7 +13,7 @@ _STALLED_SECONDS = 1.0  # a request that has begun does not give way sooner
 _SESSIONS_SHARE = 0.85  # of the waiting connections; up to this, milter sessions never give way
 
 
-class Census:
+class ConnectionCounts:
     """How many connections each worker has, in memory that stays shared after a fork."""
 
     def __init__(self, workers: int) -> None:
@@ -39,7 +39,7 @@ class Connection:
     deadline: float = 0.0  # for the client's next bytes
 
 
-class Lobby:
+class IdleConnections:
     """Where connections wait for their clients, at the cost of no thread. Any thread may add one."""
 
     def __init__(self, selector: selectors.BaseSelector) -> None:
@@ -66,7 +66,13 @@ class Lobby:
         """The connection to end when room is needed. Mail goes unjudged if that is a session, so those are spared."""
         stalled = time.monotonic() - _STALLED_SECONDS
         waiting = self.waiting()
-        idle = [one for one in waiting if not one.conversation.in_flight or one.answered < stalled]
-        if sum(one.conversation.in_session for one in waiting) <= _SESSIONS_SHARE * len(waiting):
-            idle = [one for one in idle if not one.conversation.in_session]
-        return min(idle, key=lambda one: (not one.conversation.finished, one.answered), default=None)
+        idle = [
+            connection
+            for connection in waiting
+            if not connection.conversation.in_flight or connection.answered < stalled
+        ]
+        if sum(connection.conversation.in_session for connection in waiting) <= _SESSIONS_SHARE * len(waiting):
+            idle = [connection for connection in idle if not connection.conversation.in_session]
+        return min(
+            idle, key=lambda connection: (not connection.conversation.finished, connection.answered), default=None
+        )

@@ -11,9 +11,9 @@ from hamwise.errors import InputError, lacks_extra
 from hamwise.filter import Filter
 from hamwise.server.config import Config
 from hamwise.server.log import cause, log
-from hamwise.server.memory import Turns, tune_allocator
-from hamwise.server.metrics import Meters
-from hamwise.server.net.connections import Census
+from hamwise.server.memory import TrainingLock, tune_allocator
+from hamwise.server.metrics import Metrics
+from hamwise.server.net.connections import ConnectionCounts
 from hamwise.server.net.listening import Listener, listen, stop_listening
 from hamwise.server.net.worker import MOST_REFUSALS, Protocols, Worker
 from hamwise.server.service import Conversation, Service
@@ -33,31 +33,33 @@ def serve(config: Config, open_filter: Callable[[], Filter]) -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems discard a signal that has no handler
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
     listeners: list[Listener] = []
-    meters, turns = Meters(config.workers), Turns()
+    metrics, training_lock = Metrics(config.workers), TrainingLock()
     tune_allocator()
 
-    def make_worker(number: int, census: Census) -> Worker:
-        meters.worker = number
-        return Worker(number, Service(config, open_filter, meters, turns), protocols, census)
+    def make_worker(number: int, counts: ConnectionCounts) -> Worker:
+        metrics.worker = number
+        return Worker(number, Service(config, open_filter, metrics, training_lock), protocols, counts)
 
     try:
         for protocol, address in config.addresses.items():
             listeners += listen(protocol, address, beyond_loopback=bool(config.allow))
-        crew = _Crew(config, listeners, make_worker)
+        supervisor = Supervisor(config, listeners, make_worker)
         for listener in listeners:
             log("listening", protocol=listener.protocol, address=listener.address)
         while signal.sigwait(_AWAITED_SIGNALS) == signal.SIGCHLD:
-            crew.replace_dead()
+            supervisor.replace_dead()
     finally:
         stop_listening(listeners)
-    crew.stop()
+    supervisor.stop()
     log("stopped")
 
 
-class _Crew:
-    def __init__(self, config: Config, listeners: Sequence[Listener], make: Callable[[int, Census], Worker]) -> None:
+class Supervisor:
+    def __init__(
+        self, config: Config, listeners: Sequence[Listener], make: Callable[[int, ConnectionCounts], Worker]
+    ) -> None:
         self._listeners, self._make = listeners, make
-        self._census = Census(config.workers)
+        self._counts = ConnectionCounts(config.workers)
         # Workers stop when this pipe closes, so not even kill -9 of the parent leaves one behind.
         self._lifeline, self._held_end = os.pipe()
         self._pids = [self._fork(number) for number in range(config.workers)]
@@ -67,7 +69,7 @@ class _Crew:
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
                 log("worker replaced", pid=pid, status=os.waitstatus_to_exitcode(status))
-                self._census.add(number, -self._census.of(number))
+                self._counts.add(number, -self._counts.of(number))
                 time.sleep(_RESTART_SECONDS)
                 self._pids[number] = self._fork(number)
 
@@ -88,7 +90,7 @@ class _Crew:
             for stop in _STOP_SIGNALS:
                 signal.signal(stop, lambda *_: None)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
-            self._make(number, self._census).run(self._listeners, (self._lifeline, signalled))
+            self._make(number, self._counts).run(self._listeners, (self._lifeline, signalled))
         except BaseException as error:  # a child must never return into its parent's code
             log("worker failed", error=cause(error))
             os._exit(1)

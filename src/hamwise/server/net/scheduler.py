@@ -16,7 +16,7 @@ Turn = tuple[int, Job]  # the runner's thread, and the job that it is in
 _TURN_SECONDS = 0.004  # several ordinary messages' worth
 
 
-class Relay:
+class Scheduler:
     def __init__(self, most_threads: int) -> None:
         self._threads = ThreadPoolExecutor(most_threads)
         self._jobs: Iterator[Job] = iter(())

@@ -1,4 +1,4 @@
-"""One worker process. It serves whichever connection has something to say, while the rest wait in the lobby."""
+"""One worker process. It serves whichever connection has something to say, while the rest wait at no cost."""
 
 import math
 import select
@@ -12,33 +12,33 @@ from functools import partial
 from itertools import islice
 
 from hamwise.server.log import cause, log
-from hamwise.server.net.connections import Census, Connection, Lobby
+from hamwise.server.net.connections import Connection, ConnectionCounts, IdleConnections
 from hamwise.server.net.listening import UNIX_PEER, Listener, is_allowed
-from hamwise.server.net.scheduler import Job, Relay
-from hamwise.server.service import Conversation, Parting, Service
+from hamwise.server.net.scheduler import Job, Scheduler
+from hamwise.server.service import CloseReason, Conversation, Service
 
 Protocols = Mapping[str, Callable[[Service, str], Conversation]]
 
 MOST_REFUSALS = 64  # at a time; beyond this, a refused client may see a reset and not the reason
 _READ_BYTES = 1 << 16
-_TICK_SECONDS = 0.2  # how often the lobby is searched for connections whose time is up
+_TICK_SECONDS = 0.2  # how often idle connections are searched for those whose time is up
 _LINGER_SECONDS = 1.0  # of silence from a client that has had its last answer
 _MOST_LINGER_SECONDS = 10.0
 _LAST_CALL_SECONDS = 1.0  # for a client that is connected when the server stops to begin its request
 
 
 class Worker:
-    def __init__(self, number: int, service: Service, protocols: Protocols, census: Census) -> None:
-        self._number, self._service, self._protocols, self._census = number, service, protocols, census
+    def __init__(self, number: int, service: Service, protocols: Protocols, counts: ConnectionCounts) -> None:
+        self._number, self._service, self._protocols, self._counts = number, service, protocols, counts
         self._config = service.config
-        self._relay = Relay(self._config.max_connections + MOST_REFUSALS + 1)
+        self._scheduler = Scheduler(self._config.max_connections + MOST_REFUSALS + 1)
         self._selector = selectors.DefaultSelector()
-        self._lobby = Lobby(self._selector)
+        self._idle = IdleConnections(self._selector)
         self._stopped = math.inf  # when it was told to stop
 
     def run(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> None:
         """Serve until one of the file descriptors `stop_signs` is readable, then finish the requests in flight."""
-        self._relay.run(self._jobs(listeners, stop_signs))
+        self._scheduler.run(self._jobs(listeners, stop_signs))
         self._service.finish()
 
     def _jobs(self, listeners: Sequence[Listener], stop_signs: Sequence[int]) -> Iterator[Job]:
@@ -48,16 +48,18 @@ class Worker:
             listener.socket.setblocking(False)
             self._selector.register(listener.socket, selectors.EVENT_READ, listener)
         swept = 0.0
-        while (occupied := self._census.of(self._number)) or self._stopped == math.inf:
+        while (occupied := self._counts.of(self._number)) or self._stopped == math.inf:
             now = time.monotonic()
             ready = [key.data for key, _ in self._selector.select(_TICK_SECONDS if occupied else None)]
-            # Out of the lobby first, so that a connection that has just spoken is not taken for an idle one.
-            jobs: list[Job] = [partial(self._serve, self._lobby.take(one)) for one in ready if type(one) is Connection]
+            # Taken out first, so that the sweep does not end a connection that has just spoken.
+            jobs: list[Job] = [
+                partial(self._serve, self._idle.take(owner)) for owner in ready if type(owner) is Connection
+            ]
             if now > swept + _TICK_SECONDS:
                 swept = now
                 self._sweep(now)
             yield from jobs
-            yield from filter(None, (self._accept(one) for one in ready if type(one) is Listener))
+            yield from filter(None, (self._accept(owner) for owner in ready if type(owner) is Listener))
             if None in ready:
                 yield from self._stop(listeners, stop_signs)
 
@@ -74,24 +76,24 @@ class Worker:
         return queued
 
     def _sweep(self, now: float) -> None:
-        for connection in self._lobby.waiting():
+        for connection in self._idle.waiting():
             if why := self._overdue(connection, now):
-                self._dismiss(self._lobby.take(connection), why)
+                self._dismiss(self._idle.take(connection), why)
         self._make_room(0)
 
-    def _overdue(self, connection: Connection, now: float) -> Parting | None:
+    def _overdue(self, connection: Connection, now: float) -> CloseReason | None:
         if now > connection.deadline:
-            return Parting.SILENT
+            return CloseReason.SILENT
         grace = self._config.idle_seconds if connection.conversation.in_flight else _LAST_CALL_SECONDS
-        return Parting.STOPPING if now > self._stopped + grace and not connection.conversation.finished else None
+        return CloseReason.STOPPING if now > self._stopped + grace and not connection.conversation.finished else None
 
     def _make_room(self, wanted: int) -> bool:
         """Only a worker with more than its share ends connections, or a flood at one would cost the other's clients."""
-        most, census = self._config.max_connections, self._census
-        while census.total() + wanted > most and (census.of(self._number) + wanted) * self._config.workers > most:
-            if (idlest := self._lobby.idlest()) is None:
+        most, counts = self._config.max_connections, self._counts
+        while counts.total() + wanted > most and (counts.of(self._number) + wanted) * self._config.workers > most:
+            if (idlest := self._idle.idlest()) is None:
                 return False
-            self._dismiss(self._lobby.take(idlest), Parting.DISPLACED)
+            self._dismiss(self._idle.take(idlest), CloseReason.DISPLACED)
         return True
 
     def _accept(self, listener: Listener) -> Job | None:
@@ -108,20 +110,20 @@ class Worker:
         connection = Connection(client, self._protocols[listener.protocol](self._service, peer))
         allowed = is_allowed(peer, self._config.allow)
         welcome = allowed and self._make_room(1)
-        self._census.add(self._number, 1)
+        self._counts.add(self._number, 1)
         if welcome:
             return partial(self._serve, connection)
-        linger = self._census.total() <= self._config.max_connections + MOST_REFUSALS
-        return partial(self._dismiss, connection, Parting.FULL if allowed else Parting.FORBIDDEN, linger=linger)
+        linger = self._counts.total() <= self._config.max_connections + MOST_REFUSALS
+        return partial(self._dismiss, connection, CloseReason.FULL if allowed else CloseReason.FORBIDDEN, linger=linger)
 
-    def _dismiss(self, connection: Connection, why: Parting, *, linger: bool = False) -> None:
+    def _dismiss(self, connection: Connection, why: CloseReason, *, linger: bool = False) -> None:
         with suppress(OSError):
-            if not connection.conversation.finished and (farewell := connection.conversation.give_up(why)):
-                connection.socket.send(farewell)
+            if not connection.conversation.finished and (last_reply := connection.conversation.give_up(why)):
+                connection.socket.send(last_reply)
                 connection.answered = time.monotonic()
                 if linger:
                     self._linger(connection)
-                    self._lobby.add(connection)
+                    self._idle.add(connection)
                     return
         self._close(connection)
 
@@ -137,7 +139,7 @@ class Worker:
                     data = self._receive(connection.socket)
             now = time.monotonic()
             if not conversation.finished:
-                connection.deadline = now + conversation.patience()
+                connection.deadline = now + conversation.timeout()
             elif data:  # many clients send the whole of a refused body before they read the refusal
                 connection.deadline = min(now + _LINGER_SECONDS, connection.answered + _MOST_LINGER_SECONDS)
             if data == b"":
@@ -145,10 +147,10 @@ class Worker:
             elif why := self._overdue(connection, now):
                 self._dismiss(connection, why, linger=True)
             else:
-                self._lobby.add(connection)
+                self._idle.add(connection)
         except Exception as error:  # one connection's end, never the server's
             if conversation.in_flight and not conversation.finished:
-                conversation.give_up(Parting.BROKEN)
+                conversation.give_up(CloseReason.BROKEN)
             if not isinstance(error, OSError):
                 log("connection failed", error=cause(error))
             self._close(connection)
@@ -172,7 +174,7 @@ class Worker:
             try:
                 unsent = unsent[client.send(unsent) :]
             except BlockingIOError:
-                self._relay.step_aside()
+                self._scheduler.step_aside()
                 poll = select.poll()
                 poll.register(client, select.POLLOUT)
                 if not poll.poll(max(deadline - time.monotonic(), 0) * 1000):
@@ -185,4 +187,4 @@ class Worker:
 
     def _close(self, connection: Connection) -> None:
         connection.socket.close()
-        self._census.add(self._number, -1)
+        self._counts.add(self._number, -1)

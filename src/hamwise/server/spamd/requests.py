@@ -8,7 +8,7 @@ from hamwise.message.stamp import stamp
 from hamwise.results import Label
 from hamwise.server import verdicts
 from hamwise.server.metrics import Record
-from hamwise.server.service import Parting, Service
+from hamwise.server.service import CloseReason, Service
 from hamwise.server.spamd.wire import PONG, RefusalError, Request, RequestReader, Status, failure, success
 from hamwise.server.verdicts import Judgement
 
@@ -23,7 +23,7 @@ class SpamdConversation:
         self._reader = RequestReader(service.config.max_message_bytes)
         self._record = Record("spamd", peer)
 
-    def patience(self) -> float:
+    def timeout(self) -> float:
         idle = self._config.idle_seconds
         return min(idle, self._record.began + _IDLE_TIMES_A_REQUEST * idle - time.monotonic())
 
@@ -41,9 +41,9 @@ class SpamdConversation:
             self._record.failed(error)
             return self._refuse(RefusalError(Status.EX_TEMPFAIL, "the model cannot be used; see the server's log"))
 
-    def give_up(self, why: Parting) -> bytes:
+    def give_up(self, why: CloseReason) -> bytes:
         self._record.refused(why, our_fault=why.is_our_fault)
-        return self._refuse(RefusalError(Status.EX_NOPERM if why is Parting.FORBIDDEN else Status.EX_TEMPFAIL, why))
+        return self._refuse(RefusalError(Status.EX_NOPERM if why is CloseReason.FORBIDDEN else Status.EX_TEMPFAIL, why))
 
     def _refuse(self, refusal: RefusalError) -> bytes:
         self._record.refused(str(refusal))
@@ -52,7 +52,7 @@ class SpamdConversation:
     def _finish(self, reply: bytes) -> bytes:
         self.finished, self.in_flight = True, False
         self._record.action = self._reader.verb or "-"
-        self._service.meters.close(self._record)
+        self._service.metrics.close(self._record)
         return reply
 
     def _answer(self, request: Request) -> bytes:
