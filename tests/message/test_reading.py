@@ -1,6 +1,9 @@
 """Each kind of fault, in a model-written message: what must be among its tokens, and what must not."""
 
 import base64
+import json
+import subprocess
+import sys
 
 import pytest
 from letters import HAM_WORDS, lessons, letter
@@ -310,12 +313,15 @@ def test_past_a_limit_the_message_is_still_read_and_the_explanation_says_so(name
     assert Filter(":memory:").explain(raw).notes
 
 
-def test_each_look_alike_is_found_without_parsing_the_whole_list():
+@pytest.mark.parametrize("layout", [{"separators": (",", ":")}, {"indent": 2, "ensure_ascii": False}])
+def test_look_alikes_are_found_however_their_list_is_laid_out(tmp_path, layout):
     from confusable_homoglyphs.utils import load
 
-    from hamwise.message.text.unicode import _confusables
-
-    listed = load("confusables.json")
-    assert _confusables("\x07") == []
-    for char in [one for one in listed if len(one) == 1][::20]:
-        assert _confusables(char) == listed.get(char, [])
+    package = tmp_path / "confusable_homoglyphs"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (package / "confusables.json").write_text(json.dumps(load("confusables.json"), **layout), "utf-8")
+    command = [sys.executable, "-m", "hamwise", "tokens", "-"]  # which finds packages in its directory first
+    done = subprocess.run(command, input=part("bοnus"), cwd=tmp_path, capture_output=True, check=True)
+    assert b"bonus" in done.stdout
+    assert b"sign:look-alike letters" in done.stdout

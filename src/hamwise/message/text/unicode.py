@@ -126,30 +126,22 @@ def _respell(word: str) -> str:
 @cache
 def _twin(char: str, script: str) -> str:
     """The letter of `script` that looks like this one, by Unicode's confusables (UTS #39); else nothing."""
-    for twin in sorted(entry["c"] for entry in _confusables(char) if len(entry["c"]) == 1):
+    for twin in _confusables().get(char, ""):
         if twin.isalpha() and unicodedata.name(twin, "").startswith(script) and (script != "LATIN" or twin.isascii()):
             # Unicode lets l stand for every upright stroke.
             return "i" if twin == "l" and char.isupper() else twin
     return ""
 
 
-def _confusables(char: str) -> list[dict[str, str]]:
-    """One entry of the list. Parsing all of it takes as long as reading three hundred messages."""
-    import json
-
-    listed, key = _whole_list(), f"{json.dumps(char)}: [".encode()
-    if (start := native.find(listed, key)) < 0:
-        return []
-    entry = listed[start + len(key) - 1 : native.find(listed, b"}]", start) + 2]
-    return list(json.loads(entry))
-
-
 @cache
-def _whole_list() -> bytes:
-    from importlib.util import find_spec  # importing the package would parse it
+def _confusables() -> dict[str, str]:
+    """Each character's look-alikes, in order. Parsing them takes as long as reading three hundred messages."""
+    import json
+    from importlib.util import find_spec  # the package's own loader would also import urllib
 
     spec = find_spec("confusable_homoglyphs")
     if not (spec and spec.origin):
         raise ImportError("confusable-homoglyphs is missing; install hamwise again")
     with open(os.path.join(os.path.dirname(spec.origin), "confusables.json"), "rb") as file:
-        return file.read()
+        listed = json.load(file)
+    return {char: "".join(sorted(twin["c"] for twin in twins if len(twin["c"]) == 1)) for char, twins in listed.items()}
