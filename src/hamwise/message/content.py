@@ -11,8 +11,8 @@ from hamwise.message.mime.charsets import decode_text
 from hamwise.message.mime.header import Entity
 from hamwise.message.mime.transfer import undo_transfer
 from hamwise.message.mime.tree import Part, Tree
-from hamwise.message.text.leaks import untagged
 from hamwise.message.text.links import misleading
+from hamwise.message.text.subject_tags import untagged
 
 if TYPE_CHECKING:
     from hamwise.message.documents.quota import DocumentQuota

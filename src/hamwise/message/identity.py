@@ -5,7 +5,7 @@ from itertools import chain, combinations
 from hamwise.kernel.native import bare_body
 from hamwise.message.mime import header
 from hamwise.message.mime.charsets import decode_text
-from hamwise.message.text import leaks
+from hamwise.message.text.subject_tags import untagged
 
 KEY_BYTES = 16
 
@@ -27,9 +27,9 @@ def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple
     subject = header.decode(source.field(b"subject"))
     present = [tag for tag in subject_tags if tag and tag.casefold() in subject.casefold()]
     if not present:
-        return (_message_key(source, leaks.untagged(subject)),)
+        return (_message_key(source, untagged(subject)),)
     choices = chain.from_iterable(combinations(present[:_MOST_TAGS], count) for count in range(_MOST_TAGS + 1))
-    subjects = dict.fromkeys(leaks.untagged(subject, tags) for tags in (*choices, tuple(present)))
+    subjects = dict.fromkeys(untagged(subject, tags) for tags in (*choices, tuple(present)))
     return tuple(dict.fromkeys(_message_key(source, one) for one in subjects))
 
 

@@ -9,9 +9,10 @@ from hamwise.message.content import Content
 from hamwise.message.mime.charsets import decode_text
 from hamwise.message.mime.header import Entity
 from hamwise.message.source import Mail, as_plain_value, open_message
-from hamwise.message.text import leaks, unicode
+from hamwise.message.text import unicode
 from hamwise.message.text.evidence_fields import is_evidence
 from hamwise.message.text.links import as_urls, unwrapped
+from hamwise.message.text.subject_tags import untagged
 
 TOKENISER_VERSION = 1
 
@@ -66,7 +67,7 @@ class Reading:
         is_short = message.header_bytes <= limits.HEADER_BYTES and message.longest <= limits.FIELD_BYTES
         header = message if is_short and message.size <= limits.HEADER_FIELDS else self._bounded(message)
         signs, text_of = self._signs, message.text_of
-        subject = unicode.plain(leaks.untagged(text_of(header.field(b"subject")), self._subject_tags), signs)
+        subject = unicode.plain(untagged(text_of(header.field(b"subject")), self._subject_tags), signs)
         fields, shape = header.planned(_PLANS, _remembered_plan, lambda value: unicode.plain(text_of(value), signs))
         self.fields += (kinds.SUBJECT, _PROSE, b"subject", subject), *fields
         self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", shape))

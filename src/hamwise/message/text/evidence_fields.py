@@ -4,8 +4,6 @@ There are too many filters, providers and clients to list what they add, and eac
 being there. So a field that is not known here is not read.
 """
 
-from hamwise.message.text import leaks
-
 _KNOWN = frozenset(
     b"from sender reply-to to cc bcc subject date message-id in-reply-to references comments comment keywords "
     b"received x-received received-spf authentication-results dkim-signature domainkey-signature mime-version "
@@ -35,6 +33,17 @@ _VERDICT_WORDS = tuple(
     b"whitelist blacklist allowlist blocklist rbl policy action label folder rank grade decision flag "
     b"suspic block safe senderbase".split()
 )
+# What is added on the way may be named like a sender's field, such as X-Barracuda-Apparent-Source-IP.
+_ADDED_PREFIXES = tuple(
+    # Stores and clients, then filters and providers.
+    b"old- x-uid x-imap x-mailbox x-sieve x-getmail x-mozilla- x-gmail- x-gm- x-evolution x-kmail- x-claws- "
+    b"x-sylpheed- x-apple-action x-hamwise x-filtered x-crm114- x-razor x-pyzor x-dcc- x-greylist x-amavis x-barracuda "
+    b"x-proofpoint x-forefront- x-ms-exchange- x-ms-office365- x-yahoofiltered x-yahoo-filtered x-ymail x-icl- "
+    b"x-mimecast- x-ironport x-pmx- x-sophos x-cmae- x-assp- x-popfile x-vade x-vr- x-tm-as- x-klms- x-kse- x-mdav- "
+    b"x-cm- x-me- x-purgate x-toi-expurgate x-sa-exim- x-ctch- x-brightmail x-eset x-bitdefender- x-canit- "
+    b"x-declude- x-mlf- x-sbrs x-zimbra-flags x-zimbra-tags x-label x-mail-scanner".split()
+)
+_ADDED_WORDS = (b"spam", b"junk", b"virus", b"mailscanner", b"phish", b"bayes", b"quarantine")
 
 
 def is_evidence(name: bytes) -> bool:
@@ -42,4 +51,5 @@ def is_evidence(name: bytes) -> bool:
         return True
     is_known = name.startswith(_STANDARD_PREFIXES + _SENDERS_PREFIXES) or any(word in name for word in _SENDERS_WORDS)
     is_verdict = any(word in name for word in _VERDICT_WORDS) and not name.startswith(b"arc-")
-    return is_known and not is_verdict and not leaks.is_added(name)
+    is_added = name.startswith(_ADDED_PREFIXES) or any(word in name for word in _ADDED_WORDS)
+    return is_known and not (is_verdict or is_added or name == b"content-length")
