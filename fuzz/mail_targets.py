@@ -45,7 +45,7 @@ def links(data: bytes) -> None:
 
 def charsets(data: bytes) -> None:
     label, _, text = data.partition(b"\0")
-    decode_text(text, label.decode("latin-1"), borrowed=len(data) % 2 == 0)
+    decode_text(text, label.decode("latin-1"))
 
 
 def documents(data: bytes) -> None:

@@ -26,9 +26,7 @@ HIDDEN, STYLED = "sign:hidden text", "sign:styled letters"
         ("windows-874", "cp874", "ลดราคา", "ลด|รา"),
         ('"KOI8-R"', "koi8-r", "Скидка", "скидка"),
         ("iso-8859-1", "cp1252", "Café isn’t", "café|isn't"),
-        ("iso-2022-kr", "iso2022_kr", "무료 gift", "무료|gift"),
         ("cp932", "cp932", "無料", "無料"),
-        ("iso-2022-cn", "ascii", "gift", "gift"),
         ("zlib", "utf-8", "žluťoučký", "žluťoučký"),
     ],
 )
@@ -43,6 +41,7 @@ def test_charsets_in_bodies_and_encoded_words(label, codec, text, wanted):
     ("raw", "wanted", "unwanted"),
     [
         (b"Subject: =?utf-8?q?caf=C3?=\n =?UTF-8?q?=A9_noir?= now\n\n", "subject:café|subject:noir now", ""),
+        (b"Subject: =?iso-2022-jp?B?GyRCTDUbKEI=?=\n =?iso-2022-jp?B?GyRCTkEbKEI=?=\n\n", "subject:無料", ""),
         ("From: Žofie <z@example.org>\nSubject: привет\n\n".encode(), "from:žofie|subject:привет", ""),
         (b"Note: the shed is open\nbring gloves", "note|shed|gloves", ""),
         (b"To: a\nbroken line\nContent-Transfer-Encoding: base64\n\nc2hlZA==", "broken|shed", ""),
@@ -226,17 +225,24 @@ def test_a_text_gives_the_same_tokens_as_a_string_and_as_bytes(text):
     ("label", "codec", "text", "wanted"),
     [
         ("", "cp1252", "Votre colis est arrivé à la poste, réglez les frais", "arrivé|réglez"),
-        ("us-ascii", "cp1251", "Ваш счет заблокирован сегодня", "заблокирован"),
+        ("", "cp1251", "Ваш счет заблокирован сегодня", "заблокирован"),
         ("unknown-8bit", "gbk", "本公司优惠代开发票，欢迎来电", "发票"),
-        ("us-ascii", "utf-8", "żółw", "żółw"),
-        ("iso-8859-1", "utf-8", "é", "é"),
-        ("windows-1252", "utf-8", "скидка", "скидка"),
+        ("", "utf-8", "żółw", "żółw"),
         ("iso-8859-1", "cp1252", "naïve £5", "naïve|£"),
         ("iso-8859-1", "utf-16", "café", "café"),
     ],
 )
-def test_text_with_no_label_or_a_wrong_one(label, codec, text, wanted):
+def test_text_with_no_usable_label_or_with_a_byte_order_mark(label, codec, text, wanted):
     check(part(text.encode(codec), f"text/plain; charset={label}"), wanted)
+
+
+def test_under_a_wrong_label_the_ascii_words_are_still_read():
+    check(part("café voucher", "text/plain; charset=iso-8859-1"), "voucher")
+
+
+@pytest.mark.parametrize("label", ["iso-2022-kr", "iso-2022-cn", "hz-gb-2312"])
+def test_a_charset_that_browsers_refuse_costs_only_its_own_part(label):
+    check(multipart(part("gift", f"text/plain; charset={label}"), part("voucher")), f"voucher|mime:{label}")
 
 
 def test_a_stray_byte_does_not_cost_the_other_letters():
@@ -244,23 +250,15 @@ def test_a_stray_byte_does_not_cost_the_other_letters():
 
 
 @pytest.mark.parametrize(
-    ("label", "codec", "word"),
-    [
-        ("koi8-r", "koi8-r", "да"),
-        ("gb2312", "gbk", "发票"),
-        ("iso-2022-jp", "iso2022_jp", "無料"),
-        ("big5", "utf-8", "да"),
-    ],
+    ("codec", "subject", "word"),
+    [("koi8-r", "Ваш счет заблокирован", "счет"), ("gbk", "本公司优惠代开发票", "发票"), ("utf-8", "да", "да")],
 )
-def test_a_raw_subject_is_in_the_charset_of_the_body(label, codec, word):
-    body = part("hello", f'text/plain; charset="{label}"')
-    for rest in (body, multipart(body), b"Content-Type: text/plain; charset=%s\n\nhello" % label.encode()):
-        check(b"Subject: %s\n%s" % (word.encode(codec), rest), f"subject:{word}")
+def test_a_raw_subject_is_read_by_its_own_bytes(codec, subject, word):
+    check(b"Subject: %s\n%s" % (subject.encode(codec), part("hello", "text/plain; charset=big5")), f"subject:{word}")
 
 
-def test_better_decoding_leaves_identity_as_it_was_released():
+def test_identity_does_not_depend_on_how_text_is_read():
     raw = b"Subject: \xc4\xc1 =?iso-8859-1?q?caf=C3=A9?=\n" + part("hello", "text/plain; charset=koi8-r")
-    check(raw, "subject:да|subject:café")
     assert Filter(":memory:").key_of(raw).hex() == "026e9a59adf435d53f175c1ff3b79554"
 
 

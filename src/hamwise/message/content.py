@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hamwise.message import limits
 from hamwise.message.mime import sniff
 from hamwise.message.mime.charsets import decode_text
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.header import Entity, text_of
 from hamwise.message.mime.transfer import undo_transfer
 from hamwise.message.mime.tree import Part, Tree
 from hamwise.message.text.links import misleading
@@ -51,15 +51,15 @@ class Content:
         if tree.damaged:
             self.signs.add("damaged MIME")
         if message.strays:
-            self._add_text(decode_text(message.strays, ""))
+            self._add_text(decode_text(message.strays))
         for inner in tree.forwarded[: limits.PARTS]:
-            self._add_text(f"{_heading(inner)}\n{decode_text(inner.strays, '')}")
+            self._add_text(f"{_heading(inner)}\n{decode_text(inner.strays)}")
         for place, part in enumerate(tree.parts):
             form = part.form
             self.outline += form.outline + b" "
             if form.is_attachment:
                 size = len(part.body) * 3 // 4 if "base64" in form.encoding else len(part.body)
-                self.attachments.append((form.media_type, message.text_of(form.filename.encode()), size))
+                self.attachments.append((form.media_type, text_of(form.filename.encode()), size))
             if form.is_file and (kind := part.kind()):
                 self._add_file(kind, undo_transfer(part.body, form.encoding)[0], form.charset)
             elif form.is_text:
@@ -70,7 +70,7 @@ class Content:
         form = part.form
         data, footer = undo_transfer(part.body, form.encoding)
         if form.media_type == "text/html":
-            self._pages.append(decode_text(data, form.charset or _charset_in_meta(data)))
+            self._pages.append(decode_text(data, form.charset))
         elif shown:
             text = decode_text(data, form.charset)
             self._add_text(_unflowed(text) if form.joins_lines else text)
@@ -101,7 +101,7 @@ class Content:
         if self._bytes_left < 0 or len(self._opened) > limits.FILES:
             self._notes.add(f"of more than {limits.FILES} attached files, or very large ones, the first were read")
         elif kind == "html":
-            self._pages.append(decode_text(data, charset or _charset_in_meta(data)))
+            self._pages.append(decode_text(data, charset))
         elif kind == "text":
             self.alternatives.append(decode_text(data, charset))
         elif kind == "mail":
@@ -164,18 +164,13 @@ class Content:
 
 def _heading(inner: Entity) -> str:
     """What a client shows of a forwarded message's header."""
-    sender, subject = (inner.text_of(inner.field(name)) for name in (b"from", b"subject"))
+    sender, subject = (text_of(inner.field(name)) for name in (b"from", b"subject"))
     return f"{sender}\n{untagged(subject)}"
 
 
 def _has_html_twin(parts: list[Part], place: int) -> bool:
     neighbours = parts[max(place - 1, 0) : place + 4]
     return any(part.form.media_type == "text/html" and part.within != "multipart/mixed" for part in neighbours)
-
-
-def _charset_in_meta(page: bytes) -> str:
-    found = re.search(rb"""(?i)<meta[^<>]{0,200}?charset=["']?([\w-]{1,40})""", page[:2000])
-    return found[1].decode() if found and not found[1].lower().startswith(b"utf-16") else ""
 
 
 def _unflowed(text: str) -> str:

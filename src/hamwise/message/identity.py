@@ -23,7 +23,7 @@ def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple
     if isinstance(source, str):
         return (text_key(source),)
     if source.is_bare_text:
-        return _message_key(source, ""), text_key(decode_text(source.raw, ""))
+        return _message_key(source, ""), text_key(decode_text(source.raw))
     subject = header.decode(source.field(b"subject"))
     present = [tag for tag in subject_tags if tag and tag.casefold() in subject.casefold()]
     if not present:

@@ -7,7 +7,7 @@ from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, UN
 from hamwise.message import limits
 from hamwise.message.content import Content
 from hamwise.message.mime.charsets import decode_text
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.header import Entity, text_of
 from hamwise.message.source import Mail, as_plain_value, open_message
 from hamwise.message.text import unicode
 from hamwise.message.text.evidence_fields import is_evidence
@@ -41,7 +41,7 @@ class Reading:
         self.source = message if isinstance(message, str) else open_message(message, self.notes)
         seen = self.source
         if not isinstance(seen, str) and seen.is_bare_text:  # so that a text scores the same by pipe as by string
-            seen = decode_text(seen.raw, "")
+            seen = decode_text(seen.raw)
         content = Content(seen, self.notes)
         self._signs = content.signs
         self._add_content(content, b"" if isinstance(seen, str) else self._add_header(seen))
@@ -66,7 +66,7 @@ class Reading:
         """Gives the subject."""
         is_short = message.header_bytes <= limits.HEADER_BYTES and message.longest <= limits.FIELD_BYTES
         header = message if is_short and message.size <= limits.HEADER_FIELDS else self._bounded(message)
-        signs, text_of = self._signs, message.text_of
+        signs = self._signs
         subject = unicode.plain(untagged(text_of(header.field(b"subject")), self._subject_tags), signs)
         fields, shape = header.planned(_PLANS, _remembered_plan, lambda value: unicode.plain(text_of(value), signs))
         self.fields += (kinds.SUBJECT, _PROSE, b"subject", subject), *fields

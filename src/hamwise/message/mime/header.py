@@ -1,12 +1,13 @@
 """Splitting a message into header fields and body, and decoding the fields."""
 
+import codecs
 import re
 from binascii import a2b_qp
 from collections.abc import Callable
 
 from hamwise.kernel import native
 from hamwise.message import limits
-from hamwise.message.mime.charsets import as_labelled, decode_text
+from hamwise.message.mime.charsets import decode_text
 from hamwise.message.mime.transfer import decode_base64
 
 # A byte-order mark, blank lines before an evident header, and mbox envelopes.
@@ -14,7 +15,9 @@ _PRELUDE = (
     rb"(?:\xef\xbb\xbf)?(?:\n*+(?=From |[A-Z][\w-]{1,40}: ))?(?:>?From [^\n:][^\n]*+\n(?=[!-9;-~]++:|>?From |\n))*+"
 )
 _ENCODED_WORD = rb"=\?([\w.:-]{1,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?((?:[^?]|\?(?!=))*+)(?:\?=|\Z)"
-_BODY_CHARSET = rb"""(?i)charset\s{0,9}=\s{0,9}["']?(?!utf)([\w.:-]{1,40})"""
+# For identity: the labels that mail uses but browsers refuse or do not know, as Python's codecs.
+_MAIL_CHARSETS = "iso2022_kr hz iso2022_jp_2 cp932 cp936 cp949 cp950 cp874 cp850 cp852 euc_jp latin_1".split()
+_ALIASES = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "iso-2022-jp-2": "iso2022_jp_2", "latin-1": "latin_1"}
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path message-id mime-version content-type "
     b"content-transfer-encoding content-disposition delivered-to reply-to sender".split()
@@ -45,14 +48,6 @@ class Entity(native.Header):
         """Whether whatever looked like a header is only the start of a note, such as "URGENT: call me"."""
         return not (self.has(b"from") or any(name in _MAIL_FIELDS or name[:2] == b"x-" for name in self.names))
 
-    def text_of(self, value: bytes) -> str:
-        """A field's text, as a client shows it. Raw bytes are UTF-8 (RFC 6532), or else in the body's charset."""
-        if value.isascii() and value.find(b"\x1b") < 0:
-            return _decode(value, decode_text) if value.find(b"=?") >= 0 else " ".join(value.decode().split())
-        found = re.search(_BODY_CHARSET, b"%s\n%s" % (self.field(b"content-type"), self.body[: limits.FIELD_BYTES]))
-        of_body = found[1].decode().lower() if found else ""
-        return _decode(value, lambda data, label: decode_text(data, label or of_body, borrowed=not label))
-
 
 def top_of(raw: bytes) -> Entity:
     """Enough of a message to show its header fields."""
@@ -61,13 +56,12 @@ def top_of(raw: bytes) -> Entity:
 
 def shown(raw: bytes, name: bytes) -> str:
     """One field of a message, as a mail client shows it."""
-    top = top_of(raw)
-    return top.text_of(top.field(name))
+    return text_of(top_of(raw).field(name))
 
 
 def sender_and_subject(raw: bytes) -> tuple[str, str]:
     top = top_of(raw)
-    return top.text_of(top.field(b"from")), top.text_of(top.field(b"subject"))
+    return text_of(top.field(b"from")), text_of(top.field(b"subject"))
 
 
 def header_end(raw: bytes) -> int:
@@ -78,11 +72,28 @@ def header_end(raw: bytes) -> int:
     return blank.start() + 1 if blank else len(raw)
 
 
+def text_of(value: bytes) -> str:
+    """A field's text, as a client shows it."""
+    if value.find(b"=?") < 0:
+        return " ".join(decode_text(value).split())
+    # Each encoded word of ISO-2022-JP shifts back to ASCII, and two shifts in a row would be an error.
+    return _decode(value, lambda data, label: decode_text(data.replace(b"\x1b(B\x1b", b"\x1b"), label))
+
+
 def decode(value: bytes) -> str:
     """A field's text, with every label believed and raw bytes as UTF-8. Identity rests on it: it must never change."""
     if value.find(b"=?") < 0:
         return " ".join(value.decode(errors="replace").split())
-    return _decode(value, as_labelled, b"utf-8")
+    return _decode(value, _as_labelled, b"utf-8")
+
+
+def _as_labelled(data: bytes, label: str) -> str:
+    import webencodings  # mail with no encoded words is learned sooner without it
+
+    name = _ALIASES.get(label, label)
+    known = webencodings.Encoding(name, codecs.lookup(name)) if name in _MAIL_CHARSETS else webencodings.lookup(label)
+    text: str = webencodings.decode(data, known if known and known.name != "replacement" else webencodings.UTF8)[0]
+    return text
 
 
 def _decode(value: bytes, to_text: Callable[[bytes, str], str], of_raw: bytes = b"") -> str:
