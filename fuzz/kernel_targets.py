@@ -23,8 +23,8 @@ def search(data: bytes) -> None:
     assert native.with_line_feeds(text) == text.replace(b"\r\n", b"\n")
     assert native.first_words(text, start, stop) == b" ".join([b"", *text.split()[:start]])[:stop]
     assert native.bare_body(text) == re.sub(rb"\n--\S{1,200}--(?!\S)", b"", text).translate(None, b"\r\n\t >")
-    letters = text.decode(errors="surrogateescape")
-    assert native.beyond_ascii(letters) == {one for one in text.decode(errors="ignore") if not one.isascii()}
+    decoded = text.decode(errors="surrogateescape")
+    assert native.beyond_ascii(decoded) == {char for char in text.decode(errors="ignore") if not char.isascii()}
 
 
 def header(data: bytes) -> None:
@@ -67,7 +67,7 @@ def table(data: bytes) -> None:
     copy.load(dict(enumerate(counted.dump(page_bits))), page_bits)
     assert copy.counts(tokens) == counted.counts(tokens)
     weigher = native.Weigher([1.0] * kinds.KINDS, [kind % 3 for kind in range(kinds.KINDS)], 0.05, 800, 1.5, True)
-    assert all(math.isfinite(one.plain) for one in weigher.sums(text, counted, copy, 3, [-1, 0, 0, 0], 1, 1, []))
+    assert all(math.isfinite(sums.plain) for sums in weigher.sums(text, counted, copy, 3, [-1, 0, 0, 0], 1, 1, []))
 
 
 def bundle(data: bytes) -> None:
@@ -75,7 +75,9 @@ def bundle(data: bytes) -> None:
         native.unpack_bundle(data)
     lessons = [native.scan([(0, kinds.GRAMS, b"", piece)]) for piece in data.split(b"\n")]
     packed = native.pack_bundle(lessons)
-    assert [sorted(_each(one)) for one in native.unpack_bundle(packed)] == [sorted(_each(one)) for one in lessons]
+    assert [sorted(_each(tokens)) for tokens in native.unpack_bundle(packed)] == [
+        sorted(_each(tokens)) for tokens in lessons
+    ]
     damaged = bytearray(packed)
     for place, byte in zip(data[:4], data[4:8], strict=False):
         damaged[place * len(damaged) // 256] = byte

@@ -12,7 +12,7 @@ from hamwise.message.documents import calendar, pdf, rtf, tnef
 from hamwise.message.mime.charsets import decode_text
 from hamwise.message.stamp import stamp
 from hamwise.message.text import domains, redirects  # noqa: F401  (so that they are instrumented)
-from hamwise.message.text.links import misleading, unwrapped
+from hamwise.message.text.links import misleading, with_link_targets
 
 FILTER = Filter(":memory:")
 FILTER.learn_many([(b"Subject: win\n\ncash prize", "spam"), (b"Subject: lunch\n\nat noon", "ham")])
@@ -39,7 +39,7 @@ def message(data: bytes) -> None:
 
 def links(data: bytes) -> None:
     text, _, address = data.decode(errors="ignore").partition("\0")
-    unwrapped(f"http://{address}".encode()).decode()
+    with_link_targets(f"http://{address}".encode()).decode()
     misleading(text, f"http://{address}")
 
 

@@ -8,7 +8,7 @@ with atheris.instrument_imports(include=["hamwise"]):
     import kernel_targets
     import mail_targets
 
-TARGETS = {one.__name__: one for one in (*kernel_targets.TARGETS, *mail_targets.TARGETS)}
+TARGETS = {target.__name__: target for target in (*kernel_targets.TARGETS, *mail_targets.TARGETS)}
 
 if len(sys.argv) == 1:
     print(*TARGETS)

@@ -69,8 +69,8 @@ def test_the_table_counts_as_a_counter_does_and_survives_its_pages(additions, pa
 def test_a_bundle_gives_each_lesson_its_tokens_back(token_sets):
     bundle = native.pack_bundle(list(map(packed, token_sets)))
     unpacked = [
-        [int.from_bytes(one[at : at + 5], "little") for at in range(0, len(one), 5)]
-        for one in native.unpack_bundle(bundle)
+        [int.from_bytes(lesson[at : at + 5], "little") for at in range(0, len(lesson), 5)]
+        for lesson in native.unpack_bundle(bundle)
     ]
     assert list(map(sorted, unpacked)) == list(map(sorted, token_sets))
     with pytest.raises(ValueError, match="bundle"):

@@ -201,20 +201,21 @@ def test_folder_role(name, role):
 )
 def test_takeout_in_any_language_teaches_the_same_and_hands_over_its_sent_mail(values):
     write(
-        "all.mbox", data=b"".join(b"%bX-Gmail-Labels: %b\n%b\n" % (ENVELOPE, one.encode(), MESSAGE) for one in values)
+        "all.mbox",
+        data=b"".join(b"%bX-Gmail-Labels: %b\n%b\n" % (ENVELOPE, value.encode(), MESSAGE) for value in values),
     )
     sent = []
     found = list(discover("all.mbox", sent=sent.append))
-    assert [one.label for one in found] == ["ham", None, None, None, "spam"]
+    assert [entry.label for entry in found] == ["ham", None, None, None, "spam"]
     assert found[0].folder == "Inbox"
-    assert [one.source for one in sent] == ["all.mbox:2"]
+    assert [message.source for message in sent] == ["all.mbox:2"]
 
 
 @pytest.mark.usefixtures("maildir")
 def test_a_sent_folder_is_handed_over():
     sent = []
     list(discover("m", sent=sent.append))
-    assert [one.source for one in sent] == ["m/.Sent/cur/8"]
+    assert [message.source for message in sent] == ["m/.Sent/cur/8"]
 
 
 def test_an_account_is_known_by_its_inbox_in_any_language():

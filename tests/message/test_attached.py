@@ -19,7 +19,7 @@ def report(*parts, kind="mixed"):
 @pytest.mark.parametrize(
     ("raw", "originals"),
     [
-        (report(*(part(one, "message/rfc822") for one in SPAM)), SPAM),
+        (report(*(part(raw, "message/rfc822") for raw in SPAM)), SPAM),
         (report(part(SPAM[0], "message/rfc822")).replace(b"\n", b"\r\n"), SPAM[:1]),
         (report(part(base64.encodebytes(SPAM[0]), "application/octet-stream; name=a.EML", "base64")), SPAM[:1]),
         (report(part(HOLDS_MAIL, "message/rfc822")), [HOLDS_MAIL]),
@@ -32,7 +32,7 @@ def report(*parts, kind="mixed"):
 )
 def test_an_attached_message_is_the_same_lesson_as_its_original(raw, originals):
     found, wanted = (
-        [(keys_of(one.source, ()), one.tokens) for one in map(Reading, raws)]
+        [(keys_of(message.source, ()), message.tokens) for message in map(Reading, raws)]
         for raws in (attached_messages(raw), originals)
     )
     assert found == wanted

@@ -39,6 +39,6 @@ def test_a_program_may_use_selectolax_too():
 
 def test_no_element_holds_a_copy_of_what_is_inside_another():
     nested = native.Tree("<svg>" + "<style>" * 9 + "x", 1 << 20)
-    assert "".join(sheet.text() for sheet in nested.elements(b"style")) == "x"
+    assert "".join(style.text() for style in nested.elements(b"style")) == "x"
     choices = native.Tree("<select><button><selectedcontent></button><option selected><object>" * 9 + "x", 1 << 20)
     assert choices.texts() == ["x"]

@@ -1,4 +1,4 @@
-"""Wrapped links and what counts as one site. The wrappers are model-written, in the shape of the real ones."""
+"""Redirects, and what counts as one domain. The links are model-written, in the shape of the real ones."""
 
 import base64
 from urllib.parse import quote
@@ -7,7 +7,7 @@ import pytest
 from parts import check, page, part, tokens
 from publicsuffixlist import PSLFILE, PublicSuffixList
 
-from hamwise.message.text.domains import same_site
+from hamwise.message.text.domains import same_domain
 
 REAL = "https://www.my-shop.com/sale"
 ESCAPED = quote(REAL, safe="")
@@ -42,18 +42,18 @@ def link(address, text="www.my-shop.com"):
     return page(f'<a href="{address.replace("&", "&amp;")}">{text}</a>')
 
 
-@pytest.mark.parametrize("wrapped", GATEWAYS)
-def test_a_gateway_changes_nothing(wrapped):
-    assert tokens(link(wrapped)) == tokens(link(REAL))
-    assert tokens(part(f"see <{wrapped}> now")) == tokens(part(f"see <{REAL}> now"))
-    check(link(wrapped, "www.bank.com"), "sign:link text names another host")
+@pytest.mark.parametrize("rewritten", GATEWAYS)
+def test_a_gateway_changes_nothing(rewritten):
+    assert tokens(link(rewritten)) == tokens(link(REAL))
+    assert tokens(part(f"see <{rewritten}> now")) == tokens(part(f"see <{REAL}> now"))
+    check(link(rewritten, "www.bank.com"), "sign:link text names another host")
 
 
-@pytest.mark.parametrize("wrapped", OTHERS)
-def test_any_other_wrapper_gives_both_hosts(wrapped):
+@pytest.mark.parametrize("rewritten", OTHERS)
+def test_any_other_redirect_gives_both_hosts(rewritten):
     both = "link:hop.example|link:www.my-shop.com"
-    check(link(wrapped), f"{both}|sign:link text names a host behind a redirect", "another host")
-    check(part(wrapped), both)
+    check(link(rewritten), f"{both}|sign:link text names a host behind a redirect", "another host")
+    check(part(rewritten), both)
 
 
 def test_a_gateway_that_hides_the_address_is_not_charged():
@@ -61,7 +61,7 @@ def test_a_gateway_that_hides_the_address_is_not_charged():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "same"),
+    ("host", "other", "same"),
     [
         ("click.shop.co.uk", "www.shop.co.uk", True),
         ("news.web.de", "web.de", True),
@@ -72,8 +72,8 @@ def test_a_gateway_that_hides_the_address_is_not_charged():
         ("bank.any.ck", "thief.any.ck", False),
     ],
 )
-def test_what_counts_as_one_site(one, other, same):
-    assert same_site(one, other) == same
+def test_what_counts_as_one_domain(host, other, same):
+    assert same_domain(host, other) == same
 
 
 def test_the_few_rules_that_are_loaded_agree_with_the_whole_list():
@@ -81,5 +81,7 @@ def test_the_few_rules_that_are_loaded_agree_with_the_whole_list():
     with open(PSLFILE, encoding="utf-8") as file:
         rules = [line.strip() for line in file if line.strip() and not line.startswith("//")]
     for rule in rules[::40] + [rule for rule in rules if rule[0] == "!"]:
-        one, other = (f"{label}.{rule.lstrip('!').replace('*', 'any')}" for label in "ab")
-        assert same_site(one, other) == ((whole.privatesuffix(one) or one) == (whole.privatesuffix(other) or other))
+        host, other = (f"{label}.{rule.lstrip('!').replace('*', 'any')}" for label in "ab")
+        assert same_domain(host, other) == (
+            (whole.privatesuffix(host) or host) == (whole.privatesuffix(other) or other)
+        )

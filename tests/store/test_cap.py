@@ -9,7 +9,7 @@ from support import hamwise
 
 from hamwise import Filter
 from hamwise.message.arrival import arrival
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.entity import Entity
 
 
 def dated(year, count, start, label="ham"):

@@ -30,7 +30,7 @@ _SEPARATORS = (
 )
 
 # How a file's first line may look, and what else then counts as a separator in that file.
-_STYLES = (
+_DIALECTS = (
     (_DATED, ()),
     (_UNDATED, (_AFTER_BLANK_LINE + _UNDATED,)),
     (_ODDLY_DATED, (_AFTER_BLANK_LINE + _ODDLY_DATED,)),
@@ -38,20 +38,20 @@ _STYLES = (
 
 
 @cache
-def _envelope(style: int) -> re.Pattern[bytes]:
-    return re.compile(b"From " + _STYLES[style][0])
+def _envelope(dialect: int) -> re.Pattern[bytes]:
+    return re.compile(b"From " + _DIALECTS[dialect][0])
 
 
 @cache
-def _separator(style: int) -> re.Pattern[bytes]:
-    return re.compile(rb"\nFrom %b(?:%b)" % (_PLAUSIBLE, b"|".join(_SEPARATORS + _STYLES[style][1])))
+def _separator(dialect: int) -> re.Pattern[bytes]:
+    return re.compile(rb"\nFrom %b(?:%b)" % (_PLAUSIBLE, b"|".join(_SEPARATORS + _DIALECTS[dialect][1])))
 
 
 def _first_line(head: bytes) -> tuple[int, int]:
     if head.startswith(b"From "):
-        for style in range(len(_STYLES)):
-            if envelope := _envelope(style).match(head):
-                return style, envelope.end()
+        for dialect in range(len(_DIALECTS)):
+            if envelope := _envelope(dialect).match(head):
+                return dialect, envelope.end()
     return 0, 0
 
 

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from hamwise.mailboxes.marks import gmail_labels
 from hamwise.mailboxes.reading import Sent, discover_by_file
 from hamwise.mailboxes.records import Found, Stored
 from hamwise.mailboxes.roles import folder_names, folder_role, is_inbox
+from hamwise.mailboxes.status import gmail_labels
 from hamwise.mailboxes.trees import MailFile
 from hamwise.results import INBOX
 
@@ -43,7 +43,9 @@ def _folder(file: MailFile, message: Stored, depth: int) -> str:
 
 def _by_labels(labels: tuple[str, ...], names: tuple[str, ...]) -> str:
     """Takeout names the export of one label after that label."""
-    chosen = [one for one in labels if not (is_inbox(one) or folder_role(one) or re.fullmatch(_GMAILS_OWN, one))]
+    chosen = [
+        label for label in labels if not (is_inbox(label) or folder_role(label) or re.fullmatch(_GMAILS_OWN, label))
+    ]
     if chosen:
         return names[-1] if names and names[-1] in chosen else chosen[0]
     return INBOX if any(map(is_inbox, labels)) else ""

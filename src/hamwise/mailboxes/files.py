@@ -9,9 +9,9 @@ from itertools import chain, islice
 
 from hamwise.mailboxes.contents import Contents, explain
 from hamwise.mailboxes.envelopes import LONGEST_MATCH, envelope_length, separator_pattern, starts_like_mail
-from hamwise.mailboxes.marks import is_deleted, is_folder_data
 from hamwise.mailboxes.mbox import BLOCK_BYTES, Splitter
 from hamwise.mailboxes.records import Stored, Unreadable
+from hamwise.mailboxes.status import is_deleted, is_folder_data
 from hamwise.message.limits import MESSAGE_BYTES
 
 STANDARD_INPUT = "-"

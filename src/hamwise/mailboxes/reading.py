@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from hamwise.errors import InputError
 from hamwise.mailboxes.contents import explain
 from hamwise.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
-from hamwise.mailboxes.marks import gmail_labels
 from hamwise.mailboxes.records import Found, Stored, Unreadable
 from hamwise.mailboxes.roles import Role, deciding_name, folder_names, is_inbox, role_of
+from hamwise.mailboxes.status import gmail_labels
 from hamwise.mailboxes.trees import MailFile, walk
 from hamwise.results import Label
 

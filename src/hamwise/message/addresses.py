@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 from hamwise.errors import InputError
 from hamwise.message import limits
-from hamwise.message.mime.header import Entity, top_of
+from hamwise.message.mime.entity import Entity
+from hamwise.message.mime.header import top_of
 from hamwise.message.source import Mail, as_plain_value
 
 Headed: TypeAlias = "Mail | Entity"  # a message, or its header if that has been split already
@@ -31,7 +32,7 @@ _IN_COMMENT = rb"(?s)\\.|[^()\\]++|."
 def header_of(message: Headed) -> Entity | None:
     """None for a plain text."""
     if isinstance(message, Entity):
-        return message.wrapper or message  # anyone can put a friend's address inside a wrapper
+        return message.outer or message  # anyone can put a friend's address inside a forged report
     plain = as_plain_value(message)
     return None if isinstance(plain, str) else top_of(plain)
 

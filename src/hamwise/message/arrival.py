@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, timedelta, timezone
 
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.entity import Entity
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 # email.utils reads more forms, but importing it would add a tenth to the time of teaching one message.

@@ -1,8 +1,9 @@
 """Messages that were forwarded as attachments, which is how people report spam."""
 
 from hamwise.message.mime import tree
-from hamwise.message.mime.header import Entity, top_of
-from hamwise.message.mime.part_type import Form, form_of
+from hamwise.message.mime.entity import Entity
+from hamwise.message.mime.header import top_of
+from hamwise.message.mime.part_type import PartType, part_type_of
 from hamwise.message.mime.transfer import undo_transfer
 from hamwise.message.source import open_message
 
@@ -14,14 +15,14 @@ def attached_messages(raw: bytes) -> list[bytes]:
 
     What those hold in turn stays inside them. The message that a bounce returns is not one: it is the user's own.
     """
-    form = form_of(top_of(raw))
-    is_bounce = form.media_type == "multipart/report" and "feedback-report" not in form.content_type.lower()
-    if is_bounce or form.media_type == "multipart/alternative" or not (form.is_multipart or _holds_mail(form)):
+    outer = part_type_of(top_of(raw))
+    is_bounce = outer.media_type == "multipart/report" and "feedback-report" not in outer.content_type.lower()
+    if is_bounce or outer.media_type == "multipart/alternative" or not (outer.is_multipart or _holds_mail(outer)):
         return []
     parts = tree.Tree(open_message(raw, set()), set(), opens_forwarded=False).parts
-    found = [undo_transfer(part.body, part.form.encoding)[0] for part in parts if _holds_mail(part.form)]
+    found = [undo_transfer(part.body, part.type.encoding)[0] for part in parts if _holds_mail(part.type)]
     return [message for message in found if not Entity(message.replace(b"\r\n", b"\n")).is_bare_text]
 
 
-def _holds_mail(form: Form) -> bool:
-    return form.media_type in _WHOLE_MESSAGES or form.filename.lower().endswith(".eml")
+def _holds_mail(part_type: PartType) -> bool:
+    return part_type.media_type in _WHOLE_MESSAGES or part_type.filename.lower().endswith(".eml")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from hamwise.message import limits
 from hamwise.message.mime import sniff
 from hamwise.message.mime.charsets import decode_text
-from hamwise.message.mime.header import Entity, text_of
+from hamwise.message.mime.entity import Entity
+from hamwise.message.mime.header import text_of
 from hamwise.message.mime.transfer import undo_transfer
 from hamwise.message.mime.tree import Part, Tree
 from hamwise.message.text.links import misleading
@@ -55,29 +56,29 @@ class Content:
         for inner in tree.forwarded[: limits.PARTS]:
             self._add_text(f"{_heading(inner)}\n{decode_text(inner.strays)}")
         for place, part in enumerate(tree.parts):
-            form = part.form
-            self.outline += form.outline + b" "
-            if form.is_attachment:
-                size = len(part.body) * 3 // 4 if "base64" in form.encoding else len(part.body)
-                self.attachments.append((form.media_type, text_of(form.filename.encode()), size))
-            if form.is_file and (kind := part.kind()):
-                self._add_file(kind, undo_transfer(part.body, form.encoding)[0], form.charset)
-            elif form.is_text:
-                has_twin = part.within == "multipart/alternative" and _has_html_twin(tree.parts, place)
-                self._add_part(part, shown=not (form.is_set_aside or has_twin))
+            part_type = part.type
+            self.outline += part_type.outline + b" "
+            if part_type.is_attachment:
+                size = len(part.body) * 3 // 4 if "base64" in part_type.encoding else len(part.body)
+                self.attachments.append((part_type.media_type, text_of(part_type.filename.encode()), size))
+            if part_type.is_file and (kind := part.kind()):
+                self._add_file(kind, undo_transfer(part.body, part_type.encoding)[0], part_type.charset)
+            elif part_type.is_text:
+                has_html = part.within == "multipart/alternative" and _has_html_alternative(tree.parts, place)
+                self._add_part(part, shown=not (part_type.is_set_aside or has_html))
 
     def _add_part(self, part: Part, *, shown: bool) -> None:
-        form = part.form
-        data, footer = undo_transfer(part.body, form.encoding)
-        if form.media_type == "text/html":
-            self._pages.append(decode_text(data, form.charset))
+        part_type = part.type
+        data, footer = undo_transfer(part.body, part_type.encoding)
+        if part_type.media_type == "text/html":
+            self._pages.append(decode_text(data, part_type.charset))
         elif shown:
-            text = decode_text(data, form.charset)
-            self._add_text(_unflowed(text) if form.joins_lines else text)
+            text = decode_text(data, part_type.charset)
+            self._add_text(_unflowed(text) if part_type.joins_lines else text)
         else:
-            self.alternatives.append(decode_text(data, form.charset))
+            self.alternatives.append(decode_text(data, part_type.charset))
         if footer:
-            self._add_text(decode_text(footer, form.charset))
+            self._add_text(decode_text(footer, part_type.charset))
 
     def _add_text(self, text: str) -> None:
         if "`" in text and "begin " in text:
@@ -168,9 +169,9 @@ def _heading(inner: Entity) -> str:
     return f"{sender}\n{untagged(subject)}"
 
 
-def _has_html_twin(parts: list[Part], place: int) -> bool:
+def _has_html_alternative(parts: list[Part], place: int) -> bool:
     neighbours = parts[max(place - 1, 0) : place + 4]
-    return any(part.form.media_type == "text/html" and part.within != "multipart/mixed" for part in neighbours)
+    return any(part.type.media_type == "text/html" and part.within != "multipart/mixed" for part in neighbours)
 
 
 def _unflowed(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Laying a message's clues back over its text."""
+"""Highlighting a message's clues in its text."""
 
 import re
 from collections import defaultdict
@@ -21,13 +21,13 @@ def passages(reading: Reading, clues: Iterable[Clue]) -> list[Passage]:
             same_text[field[3]].append(field)
     found = []
     for text, fields in same_text.items():
-        heat = [0.0] * len(text)
+        weights = [0.0] * len(text)
         for token, start, end in sorted({span for field in fields for span in _occurrences(field)}):
             if token in contributions:
                 share = contributions[token] / max(len(text[start:end].split()), 1)  # a pair gives half to each word
                 for at in range(start, end):
-                    heat[at] += share
-        found.append(Passage(fields[0][2].decode(errors="replace"), list(_stretches(text, heat))))
+                    weights[at] += share
+        found.append(Passage(fields[0][2].decode(errors="replace"), list(_stretches(text, weights))))
     return found
 
 
@@ -45,13 +45,13 @@ def _occurrences(field: kinds.Field) -> Iterator[tuple[bytes, int, int]]:
             yield token, start + first, start + last
 
 
-def _stretches(text: bytes, heat: list[float]) -> Iterator[Stretch]:
+def _stretches(text: bytes, weights: list[float]) -> Iterator[Stretch]:
     at = 0
 
     def evidence(char: str) -> float:
         nonlocal at
         start, at = at, at + len(char.encode(errors="surrogateescape"))
-        return 0.0 if char.isspace() else heat[start]
+        return 0.0 if char.isspace() else weights[start]
 
     for value, chars in groupby(text.decode(errors="surrogateescape"), evidence):
         yield re.sub(r"\n\s+", "\n", "".join(chars)), value

@@ -5,6 +5,7 @@ from itertools import chain, combinations
 from hamwise.kernel.native import bare_body
 from hamwise.message.mime import header
 from hamwise.message.mime.charsets import decode_text
+from hamwise.message.mime.entity import Entity
 from hamwise.message.text.subject_tags import untagged
 
 KEY_BYTES = 16
@@ -14,7 +15,7 @@ _MOST_TAGS = 4  # in one subject, for every choice of them to be tried
 _AUTHORS_FIELDS = (b"message-id", b"date", b"from", b"to", b"cc")
 
 
-def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple[bytes, ...]:
+def keys_of(source: Entity | str, subject_tags: tuple[str, ...]) -> tuple[bytes, ...]:
     """The identity, which no setting changes. Then those with some of the tags left out, and last with all of them.
 
     The others find a copy of the message that lacks a tag, and a lesson of format 1, whose key left out the tags that
@@ -30,21 +31,21 @@ def keys_of(source: header.Entity | str, subject_tags: tuple[str, ...]) -> tuple
         return (_message_key(source, untagged(subject)),)
     choices = chain.from_iterable(combinations(present[:_MOST_TAGS], count) for count in range(_MOST_TAGS + 1))
     subjects = dict.fromkeys(untagged(subject, tags) for tags in (*choices, tuple(present)))
-    return tuple(dict.fromkeys(_message_key(source, one) for one in subjects))
+    return tuple(dict.fromkeys(_message_key(source, variant) for variant in subjects))
 
 
-def _message_key(message: header.Entity, subject: str) -> bytes:
+def _message_key(message: Entity, subject: str) -> bytes:
     written = [*map(message.field, _AUTHORS_FIELDS), subject.encode()]
     # Mailboxes change line endings and quote "From " lines; the email package trims blanks and closes boundaries.
     body = bare_body(message.strays + message.body)
-    return _digest(b"mail", b"\0".join(written).translate(None, b" \t\n"), body)
+    return _hash(b"mail", b"\0".join(written).translate(None, b" \t\n"), body)
 
 
 def text_key(text: str) -> bytes:
-    return _digest(b"text", " ".join(text.split()).encode(errors="replace"))
+    return _hash(b"text", " ".join(text.split()).encode(errors="replace"))
 
 
-def _digest(*parts: bytes) -> bytes:
+def _hash(*parts: bytes) -> bytes:
     from hashlib import sha256  # slow to import, and not needed for a verdict
 
     return sha256(b"\n".join(parts)).digest()[:KEY_BYTES]

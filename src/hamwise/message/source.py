@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from hamwise.kernel import native
 from hamwise.message import limits
 from hamwise.message.mime import header, tree
-from hamwise.message.mime.header import Entity
-from hamwise.message.mime.truncate import condense
+from hamwise.message.mime.entity import Entity
+from hamwise.message.mime.truncate import truncate
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -37,28 +37,28 @@ def as_plain_value(message: Mail) -> bytes | str:
 
 
 def open_message(raw: bytes, notes: set[str]) -> Entity:
-    """Split a message, out of any other filter's wrapping. A limit that it passes is added to `notes`."""
+    """Split a message, out of any other filter's report. A limit that it passes is added to `notes`."""
     if len(raw) > limits.PART_BYTES:
-        whole, raw = len(raw), condense(raw)
+        whole, raw = len(raw), truncate(raw)
         if len(raw) < whole:
             notes.add("the message is over the size limit: of each long part, the beginning and the end were read")
     if raw.find(b"\r") >= 0:
         raw = native.with_line_feeds(raw) if b"\n" in raw else raw.replace(b"\r", b"\n")
     message = Entity(raw)
-    return _unwrapped(message) if message.has(b"x-spam-flag") or message.has(b"x-spam-status") else message
+    return _original_of(message) if message.has(b"x-spam-flag") or message.has(b"x-spam-status") else message
 
 
-def _unwrapped(message: Entity) -> Entity:
+def _original_of(message: Entity) -> Entity:
     """SpamAssassin replaces spam with a report, and attaches the message itself."""
     verdicts = (message.field(name).strip().lower() for name in (b"x-spam-flag", b"x-spam-status"))
     if not any(verdict.startswith(b"yes") for verdict in verdicts) or b"x-spam-type=original" not in message.body:
         return message
-    # Anyone can send such a wrapper, so one that is not just a short report and its own message is read whole.
-    forms = [(part.form, part.body) for part in tree.Tree(message, set()).parts[:3]]
-    if [form.media_type for form, _ in forms] != ["multipart/mixed", "text/plain", "message/rfc822"]:
+    # Anyone can send such a report, so one that is not just a short note and its own message is read whole.
+    leading = [(part.type, part.body) for part in tree.Tree(message, set()).parts[:3]]
+    if [part_type.media_type for part_type, _ in leading] != ["multipart/mixed", "text/plain", "message/rfc822"]:
         return message
-    original = Entity(forms[2][1])
-    original.wrapper = message
-    outer, inner = (header.decode(one.field(b"subject")) for one in (message, original))
-    beside = len(message.body) - len(forms[2][1])
+    original = Entity(leading[2][1])
+    original.outer = message
+    outer, inner = (header.decode(entity.field(b"subject")) for entity in (message, original))
+    beside = len(message.body) - len(leading[2][1])
     return original if beside < _LONGEST_REPORT and (not outer or outer.endswith(inner)) else message

@@ -1,4 +1,8 @@
-"""A message as the fields that the kernel scans. Any change to the tokens is a change of the store's format."""
+"""A message as the fields that the kernel scans.
+
+Reading mail better is no change of the store's format. The hash of a token is part of it, so a token whose meaning
+changes gets a new name.
+"""
 
 import re
 
@@ -7,11 +11,12 @@ from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, UN
 from hamwise.message import limits
 from hamwise.message.content import Content
 from hamwise.message.mime.charsets import decode_text
-from hamwise.message.mime.header import Entity, text_of
+from hamwise.message.mime.entity import Entity
+from hamwise.message.mime.header import text_of
 from hamwise.message.source import Mail, as_plain_value, open_message
 from hamwise.message.text import unicode
 from hamwise.message.text.evidence_fields import is_evidence
-from hamwise.message.text.links import as_urls, unwrapped
+from hamwise.message.text.links import as_urls, with_link_targets
 from hamwise.message.text.subject_tags import untagged
 
 TOKENISER_VERSION = 1
@@ -117,7 +122,7 @@ class Reading:
             if any(len(text) > most for text in texts):
                 self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
             texts = [limits.both_ends(text, most) for text in texts]
-        return [unwrapped(unicode.plain(text, self._signs)) for text in texts]
+        return [with_link_targets(unicode.plain(text, self._signs)) for text in texts]
 
 
 def _without_padding(text: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from hamwise.message import limits
 from hamwise.message.addresses import lexemes
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.entity import Entity
 
 _FIELD = b"authentication-results"
 _MOST_FIELDS = 20  # a server adds up to five

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from hamwise.message.addresses import Headed, addresses_in, header_of, parse_entry, sender_of
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.entity import Entity
 from hamwise.senders.authentication import is_forged
 from hamwise.senders.gtube import is_gtube
 from hamwise.senders.records import (

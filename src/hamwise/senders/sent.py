@@ -1,7 +1,7 @@
 """What a message in Sent says about who the user is and whom they know."""
 
 from hamwise.message.addresses import Headed, addresses_of, header_of
-from hamwise.message.mime.header import Entity
+from hamwise.message.mime.entity import Entity
 
 
 class SentMail:

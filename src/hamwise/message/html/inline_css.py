@@ -24,7 +24,7 @@ _NAMED = {"white": "fff", "black": "000", "blue": "00f", "red": "f00", "navy": "
 _LENGTH = r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)"
 
 
-class Look(NamedTuple):
+class ComputedStyle(NamedTuple):
     """What an element passes on to those inside it."""
 
     removed: bool = False  # nothing inside can undo this one
@@ -45,10 +45,10 @@ class Look(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def restyle(look: Look, style: str) -> tuple[Look, bool, str]:
-    """For an element with these declarations inside one with `look`: its look, whether that hides text, its display."""
+def restyle(parent: ComputedStyle, style: str) -> tuple[ComputedStyle, bool, str]:
+    """For an element with these declarations: its computed style, whether that hides text, and its display."""
     rules, removes = _read(style)
-    removed, invisible, font_size, colour, background = look
+    removed, invisible, font_size, colour, background = parent
     if "visibility" in rules:
         invisible = rules["visibility"] in ("hidden", "collapse")
     if size := rules.get("font-size") or _size_in_shorthand(rules.get("font", "")):
@@ -58,14 +58,14 @@ def restyle(look: Look, style: str) -> tuple[Look, bool, str]:
         colour = _colour(rules["color"], 0.1)
     if "text" in (rules.get("background-clip"), rules.get("-webkit-background-clip")):
         colour = UNKNOWN  # the letters show the background
-    paper = rules.get("background", "none")
-    if "(" in rules.get("background-image", "") or "url(" in paper:
+    backdrop = rules.get("background", "none")
+    if "(" in rules.get("background-image", "") or "url(" in backdrop:
         background = UNKNOWN
-    elif paper not in ("none", "inherit"):
-        painted = _colour(paper if "(" in paper else paper.split()[0], 0.9)
+    elif backdrop not in ("none", "inherit"):
+        painted = _colour(backdrop if "(" in backdrop else backdrop.split()[0], 0.9)
         background = background if painted == TRANSPARENT else painted
-    look = Look(removed or removes, invisible, font_size, colour, background)
-    return look, look.hides_text, rules.get("display", "")
+    computed = ComputedStyle(removed or removes, invisible, font_size, colour, background)
+    return computed, computed.hides_text, rules.get("display", "")
 
 
 @lru_cache(maxsize=1024)

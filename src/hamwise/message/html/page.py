@@ -4,8 +4,8 @@ import re
 
 from hamwise.kernel.native import Element, Rules, Tree, Walk
 from hamwise.message import limits
-from hamwise.message.html.inline_css import Look, is_speck, restyle
-from hamwise.message.html.stylesheets import Sheets
+from hamwise.message.html.inline_css import ComputedStyle, is_speck, restyle
+from hamwise.message.html.stylesheets import Stylesheets
 
 # Parsing is quadratic in nesting depth, so a long page is parsed this many tags at a time.
 _TAGS_AT_ONCE = 1000
@@ -42,7 +42,7 @@ _RULES = Rules(
     pictures=["img", "input"],
     styling=_STYLE_ATTRIBUTES,
     style_length=limits.STYLE_LENGTH,
-    look=Look(),
+    look=ComputedStyle(),
     restyle=restyle,
     is_speck=_is_speck,
 )
@@ -56,7 +56,7 @@ class Page:
         self.cut_short = False
         self._elements_left = 2 * most_tags  # misnested tags make the parser clone elements
         self._texts: list[str] = []
-        self._sheets = Sheets(limits.STYLE_STEPS * most_tags // limits.HTML_TAGS)
+        self._stylesheets = Stylesheets(limits.STYLE_STEPS * most_tags // limits.HTML_TAGS)
         if (tags := source.count("<")) <= min(_TAGS_AT_ONCE, most_tags):
             self._read(_parsed(source, tags))
         else:
@@ -70,7 +70,7 @@ class Page:
         )
         for tag, attributes, text in zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True):
             if tag and tag.lower() == "style":
-                self._sheets.add(text, "print" if "print" in attributes.lower() else "")
+                self._stylesheets.add(text, "print" if "print" in attributes.lower() else "")
         before, *tags = "".join(pieces[::4]).split("<")
         if len(tags) > most_tags:
             # Tags with no text after them are the cheapest padding, so they are the first to go.
@@ -87,9 +87,9 @@ class Page:
             self._read(tree)
 
     def _read(self, tree: Tree) -> None:
-        for sheet in tree.elements(b"style"):
-            self._sheets.add(sheet.text(), sheet.attributes().get("media", ""))
-        walk = Walk(tree, _RULES, self._sheets.declarations if self._sheets else None, self._elements_left)
+        for stylesheet in tree.elements(b"style"):
+            self._stylesheets.add(stylesheet.text(), stylesheet.attributes().get("media", ""))
+        walk = Walk(tree, _RULES, self._stylesheets.declarations if self._stylesheets else None, self._elements_left)
         self._texts.append(walk.text)
         self.links += walk.links
         self.images += walk.images

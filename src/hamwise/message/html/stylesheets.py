@@ -11,13 +11,13 @@ from hamwise.kernel.native import Element
 from hamwise.message import limits
 from hamwise.message.html.inline_css import without_comments
 
-_TELLING = r"(?i)display|visibility|opacity|font|color|background|overflow|indent|position|transform|clip"
+_AFFECTS_VISIBILITY = r"(?i)display|visibility|opacity|font|color|background|overflow|indent|position|transform|clip"
 _EVERY_SCREEN = r"(?i)(?:@media)?\s*(?:only\s+)?(?:screen|all)?\s*"
 
 _Compound = frozenset[str]  # such as {"td", ".wide"}
 
 
-class Sheets:
+class Stylesheets:
     def __init__(self, most_steps: int) -> None:
         self._steps, self._most_steps = 0, most_steps  # of matching
         self._room = limits.TEXT_LENGTH
@@ -29,16 +29,18 @@ class Sheets:
     def __bool__(self) -> bool:
         return bool(self._rules)
 
-    def add(self, sheet: str, media: str) -> None:
+    def add(self, stylesheet: str, media: str) -> None:
         if not re.fullmatch(_EVERY_SCREEN, media[:40]):
             return
         self._known.clear()
-        sheet, self._room = sheet[: self._room], max(self._room - len(sheet), 0)
-        for selectors, declarations in _rules_of(sheet):
-            for selector in selectors.lower().split(",") if re.search(_TELLING, declarations) else ():
+        stylesheet, self._room = stylesheet[: self._room], max(self._room - len(stylesheet), 0)
+        for selectors, declarations in _rules_of(stylesheet):
+            for selector in selectors.lower().split(",") if re.search(_AFFECTS_VISIBILITY, declarations) else ():
                 selector = selector.replace(":root", "html").replace(">", " ")
                 if re.fullmatch(r"[\w\s.#*-]{1,200}", selector) and selector.strip():
-                    compounds = [frozenset(re.findall(r"[.#]?[\w-]+", one)) for one in reversed(selector.split())]
+                    compounds = [
+                        frozenset(re.findall(r"[.#]?[\w-]+", compound)) for compound in reversed(selector.split())
+                    ]
                     self._count += 1
                     rank = selector.count("#"), selector.count("."), sum(map(len, compounds)), self._count
                     self._rules.setdefault(min(compounds[0], default="*"), []).append((rank, compounds, declarations))
@@ -77,9 +79,9 @@ def _names(tag: str, classes: str, identity: str) -> set[str]:
     return names
 
 
-def _rules_of(sheet: str) -> Iterator[tuple[str, str]]:
+def _rules_of(stylesheet: str) -> Iterator[tuple[str, str]]:
     """Selectors and declarations, but for those that hold only on paper or on some screens."""
-    pieces = re.split(r"([{}])", without_comments(sheet).replace("<!--", "").replace("-->", ""))
+    pieces = re.split(r"([{}])", without_comments(stylesheet).replace("<!--", "").replace("-->", ""))
     preludes: list[str] = []
     for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
         if brace == "{":

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from hamwise.message.mime import header, sniff
+from hamwise.message.mime import sniff
+from hamwise.message.mime.entity import Entity
 
 _FORWARDED = ("message/rfc822", "message/global", "text/rfc822-headers")
 _READABLE = ("text/", "message/delivery-status", "message/partial")
@@ -11,7 +12,7 @@ _TEXT_FILES = (".txt", ".htm", ".html", ".shtml", ".ics", ".vcf")
 _NOT_ATTACHED = ("text/", "multipart/", "message/")
 
 
-class Form:
+class PartType:
     def __init__(self, content_type: str, encoding: str = "", filename: str = "", disposition: str = "") -> None:
         self.content_type = content_type  # the whole field
         found = re.match(r"\s*([\w.+-]{1,40}/[\w.+-]{1,80})", content_type)
@@ -41,15 +42,15 @@ class Form:
         return found[1] if found else ""
 
 
-def form_of(entity: header.Entity) -> Form:
+def part_type_of(entity: Entity) -> PartType:
     field = entity.field
-    return _form(field(b"content-type"), field(b"content-transfer-encoding"), field(b"content-disposition"))
+    return _parsed(field(b"content-type"), field(b"content-transfer-encoding"), field(b"content-disposition"))
 
 
 @lru_cache(maxsize=256)
-def _form(content_type: bytes, encoding: bytes, disposition: bytes) -> Form:
+def _parsed(content_type: bytes, encoding: bytes, disposition: bytes) -> PartType:
     filename = _filename(content_type, disposition) if b"name" in (content_type + disposition).lower() else ""
-    return Form(
+    return PartType(
         content_type.decode(errors="replace"), encoding.decode("latin-1"), filename, disposition.decode("latin-1")
     )
 

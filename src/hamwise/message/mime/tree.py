@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from hamwise.message import limits
 from hamwise.message.mime import sniff
-from hamwise.message.mime.header import Entity
-from hamwise.message.mime.part_type import Form, form_of
+from hamwise.message.mime.entity import Entity
+from hamwise.message.mime.part_type import PartType, part_type_of
 from hamwise.message.mime.transfer import undo_transfer
 
 if TYPE_CHECKING:
@@ -24,16 +24,16 @@ _SMALL_BODY = 20_000  # bytes: too few to be slow, however they are nested
 
 
 class Part:
-    __slots__ = ("body", "form", "within")
+    __slots__ = ("body", "type", "within")
 
-    def __init__(self, form: Form, body: bytes, within: str) -> None:
-        self.form = form
+    def __init__(self, part_type: PartType, body: bytes, within: str) -> None:
+        self.type = part_type
         self.body = body  # still transfer-encoded
         self.within = within  # the media type of the container
 
     def kind(self) -> sniff.Kind | None:
-        head = undo_transfer(self.body[:_HEAD_BYTES], self.form.encoding)[0]
-        return sniff.kind_of(self.form.media_type, self.form.filename, head)
+        head = undo_transfer(self.body[:_HEAD_BYTES], self.type.encoding)[0]
+        return sniff.kind_of(self.type.media_type, self.type.filename, head)
 
 
 class Tree:
@@ -48,8 +48,8 @@ class Tree:
         self._add_message(message, 0)
 
     def _add_message(self, message: Entity, depth: int) -> None:
-        part = Part(form_of(message), message.body, "")
-        if not part.form.is_multipart:
+        part = Part(part_type_of(message), message.body, "")
+        if not part.type.is_multipart:
             self._add(part, depth)
         elif not self._add_multipart(part, depth):
             self._salvage(part)
@@ -60,7 +60,7 @@ class Tree:
         if len(part.body) > _SMALL_BODY and _is_too_intricate(part.body):
             self._notes.add("the MIME structure is too large to follow, so its parts were read one by one")
             return False
-        source = b"Content-Type: %s\n\n%s" % (part.form.content_type.encode(), re.sub(_TO_MASK, b".:", part.body))
+        source = b"Content-Type: %s\n\n%s" % (part.type.content_type.encode(), re.sub(_TO_MASK, b".:", part.body))
         found: list[Part] = []
         try:
             whole = self._flatten(fast_mail_parser.parse_email_tree(source, mode="lazy"), "", depth, found)
@@ -83,54 +83,50 @@ class Tree:
         if any(" " in name or not (value or "-" in name) for name, value in fields.items()):
             return False
         content_type, filename = fields.get("content-type", node.content_type), node.filename[: limits.FIELD_BYTES]
-        form, body = (
-            Form(content_type, fields.get(_MASKED, ""), filename, fields.get("content-disposition", "")),
-            node.content,
-        )
-        if body is not None:
-            may_be_mail = form.is_forwarded or (form.is_file and "base64" not in form.encoding)
-            found.append(Part(form, re.sub(_TO_UNMASK, b":", body) if may_be_mail else body, within))
+        part_type = PartType(content_type, fields.get(_MASKED, ""), filename, fields.get("content-disposition", ""))
+        if (body := node.content) is not None:
+            may_be_mail = part_type.is_forwarded or (part_type.is_file and "base64" not in part_type.encoding)
+            found.append(Part(part_type, re.sub(_TO_UNMASK, b":", body) if may_be_mail else body, within))
             return True
-        found.append(Part(form, b"", within))
-        children = node.children
-        return bool(children) and all(self._flatten(child, form.media_type, depth + 1, found) for child in children)
+        found.append(Part(part_type, b"", within))
+        children, within = node.children, part_type.media_type
+        return bool(children) and all(self._flatten(child, within, depth + 1, found) for child in children)
 
     def _salvage(self, container: Part) -> None:
         """Take every line that looks like a boundary for one, whatever was declared."""
         self.damaged = True
-        self.parts.append(Part(container.form, b"", container.within))
-        within = container.form.media_type
+        self.parts.append(Part(container.type, b"", container.within))
+        within = container.type.media_type
         for piece in self._bounded(list(filter(bytes.strip, re.split(_ANY_BOUNDARY, b"\n%s\n" % container.body)))):
             entity = Entity(piece[1:])
-            if (form := form_of(entity)).is_forwarded and not self._opens_forwarded:
-                self.parts.append(Part(form, entity.body, within))
+            if (part_type := part_type_of(entity)).is_forwarded and not self._opens_forwarded:
+                self.parts.append(Part(part_type, entity.body, within))
                 continue
-            if form.is_forwarded:
-                entity = self._open_forwarded(form, entity.body)
-                form = form_of(entity)
+            if part_type.is_forwarded:
+                entity = self._open_forwarded(part_type, entity.body)
+                part_type = part_type_of(entity)
             elif not any(name.startswith(b"content-") for name in entity.names):
                 entity.strays, entity.body = b"", piece
-            if form.is_multipart:
-                within = form.media_type
+            if part_type.is_multipart:
+                within = part_type.media_type
             body = b"%s\n%s" % (entity.strays, entity.body) if entity.strays else entity.body
             if body.strip():
-                self.parts.append(
-                    Part(Form("text/plain") if form.is_multipart or form.is_forwarded else form, body, within)
-                )
+                is_container = part_type.is_multipart or part_type.is_forwarded
+                self.parts.append(Part(PartType("text/plain") if is_container else part_type, body, within))
 
     def _add(self, part: Part, depth: int) -> None:
         self.parts.append(part)
-        if not (part.form.is_forwarded and self._opens_forwarded):
+        if not (part.type.is_forwarded and self._opens_forwarded):
             return
         self._bytes_left -= len(part.body) + limits.ALL_PARTS_BYTES // limits.PARTS
         if depth < limits.DEPTH and self._bytes_left > 0:
-            self._add_message(self._open_forwarded(part.form, part.body), depth + 1)
+            self._add_message(self._open_forwarded(part.type, part.body), depth + 1)
         else:
             self._too_deep()
-            self.parts.append(Part(Form("text/plain", part.form.encoding), part.body, part.within))
+            self.parts.append(Part(PartType("text/plain", part.type.encoding), part.body, part.within))
 
-    def _open_forwarded(self, form: Form, body: bytes) -> Entity:
-        self.forwarded.append(Entity(undo_transfer(body, form.encoding)[0].replace(b"\r\n", b"\n")))
+    def _open_forwarded(self, part_type: PartType, body: bytes) -> Entity:
+        self.forwarded.append(Entity(undo_transfer(body, part_type.encoding)[0].replace(b"\r\n", b"\n")))
         return self.forwarded[-1]
 
     def _bounded(self, parts: list[limits.Item]) -> list[limits.Item]:

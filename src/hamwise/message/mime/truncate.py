@@ -8,7 +8,7 @@ _BLOCKS_KEPT = 64
 _SHORTEST_BLOCK = 1024
 
 
-def condense(raw: bytes) -> bytes:
+def truncate(raw: bytes) -> bytes:
     """The message with each long stretch between MIME boundaries cut down to its share of the limit."""
     edges = [0]
     end = min(len(raw), limits.MESSAGE_BYTES)
@@ -29,13 +29,13 @@ def _shortened(raw: bytes, start: int, stop: int, most: int) -> bytes:
     cuts = [raw.find(b"\n", at, min(at + size // 2, stop)) + 1 or at for at in range(start + size, stop, size)]
     blocks = list(pairwise([start, *cuts, stop]))
 
-    def dullness(place: int) -> tuple[int, int]:
+    def cut_order(place: int) -> tuple[int, int]:
         from_an_end, block = min(place, len(blocks) - 1 - place), raw[slice(*blocks[place])]
         # A block with no markup lies within one comment, attribute or text, so HTML keeps its meaning without it.
         featureless = block.find(b"<") < 0 and block.find(b">") < 0
         return (2 if _is_periodic(block) else featureless) * (from_an_end > 1), from_an_end
 
-    kept = sorted(sorted(range(len(blocks)), key=dullness)[: max(most // size, 2)])
+    kept = sorted(sorted(range(len(blocks)), key=cut_order)[: max(most // size, 2)])
     return b"".join(raw[slice(*blocks[place])] for place in kept)
 
 

@@ -1,4 +1,4 @@
-"""Which hosts are one site, by the public suffix list that `publicsuffixlist` installs. Nothing is fetched."""
+"""Which hosts share a registered domain, by the list that `publicsuffixlist` installs. Nothing is fetched."""
 
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -7,15 +7,15 @@ if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
 
-def same_site(one: str, other: str) -> bool:
-    one, other = _spelling(one), _spelling(other)
-    if one == other:
+def same_domain(host: str, other: str) -> bool:
+    host, other = _spelling(host), _spelling(other)
+    if host == other:
         return True
-    ending = one.split(".")[-2:]
+    ending = host.split(".")[-2:]
     if ending != other.split(".")[-2:]:
         return False
     rules = _rules_for(".".join(ending))
-    return (rules.privatesuffix(one) or one) == (rules.privatesuffix(other) or other)
+    return (rules.privatesuffix(host) or host) == (rules.privatesuffix(other) or other)
 
 
 def _spelling(host: str) -> str:

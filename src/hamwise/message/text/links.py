@@ -14,8 +14,8 @@ _COMMON_ENDINGS = frozenset(
 )
 
 
-def unwrapped(text: bytes) -> bytes:
-    """The text with the address inside each wrapped link in place of a gateway's, or after any other wrapper."""
+def with_link_targets(text: bytes) -> bytes:
+    """The text with the address inside each redirect in place of a gateway's, or after any other redirect's."""
     if not (links := find_links(text, _OF_AN_ADDRESS_INSIDE)):
         return text
     from hamwise.message.text.redirects import hops
@@ -41,24 +41,24 @@ def as_url(address: str) -> str:
 
 
 def as_urls(addresses: list[str]) -> str:
-    if _may_be_wrapped(" ".join(addresses)):
+    if _may_redirect(" ".join(addresses)):
         addresses = [hop for address in addresses for hop in _hops(address.strip())]
     return " ".join(map(as_url, addresses))
 
 
 def misleading(text: str, address: str) -> str | None:
-    """The sign for a link whose text names a site other than the one that it leads to."""
+    """The sign for a link whose text names a domain other than the one that it leads to."""
     if not re.search(r"\.[A-Za-z][A-Za-z]", text):
         return None
-    named = re.search(_HOST, unwrapped(text.encode(errors="ignore")).decode().lower())
+    named = re.search(_HOST, with_link_targets(text.encode(errors="ignore")).decode().lower())
     if not named or not (named[1] or named[2].rpartition(".")[2] in _COMMON_ENDINGS):
         return None
-    from hamwise.message.text.domains import same_site
+    from hamwise.message.text.domains import same_domain
 
     first, *further = _hops(address.strip())
-    if not (host := _host_of(first)) or same_site(named[2], host):
+    if not (host := _host_of(first)) or same_domain(named[2], host):
         return None
-    if any(same_site(named[2], _host_of(hop)) for hop in further):
+    if any(same_domain(named[2], _host_of(hop)) for hop in further):
         # A click counter does this, and so does a thief who only mentions the bank. Which is usual is learned.
         return "link text names a host behind a redirect"
     from hamwise.message.text.redirects import is_gateway
@@ -66,12 +66,12 @@ def misleading(text: str, address: str) -> str | None:
     return None if is_gateway(first) else "link text names another host"
 
 
-def _may_be_wrapped(text: str) -> bool:
+def _may_redirect(text: str) -> bool:
     return bool(find_links(text.encode(errors="ignore"), _OF_AN_ADDRESS_INSIDE))
 
 
 def _hops(address: str) -> list[str]:
-    if not _may_be_wrapped(address):
+    if not _may_redirect(address):
         return [address]
     from hamwise.message.text.redirects import hops
 

@@ -1,11 +1,11 @@
-"""The address inside a link that a gateway, a search engine or a click counter has wrapped."""
+"""The address inside a link that a gateway, a search engine or a click counter has rewritten."""
 
 import re
 from collections.abc import Iterator
 
 from hamwise.message.mime.transfer import decode_base64
 
-_DEEPEST = 5  # a message that was forwarded between firms has a wrapper from each
+_DEEPEST = 5  # a message that was forwarded between firms has its links rewritten by each
 _LONGEST = 8000
 # Those that only pass the reader on, and that a sender cannot make lead elsewhere than they say. The rule for finding
 # the address inside needs no list; this one only says whose own host is no evidence.

@@ -1,4 +1,4 @@
-"""Making text plain: one spelling for each word, however it was dressed up, and a note of the disguise."""
+"""Normalising text: one spelling for each word, however it was disguised, and a sign for the disguise."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from hamwise.kernel import native
 _MOST_LOOK_ALIKE_WORDS = 2000  # each costs a few microseconds in Python
 # Invisible, though Unicode files them as letters or marks.
 _FILLERS = ("VARIATION SELECTOR", "FILLER", "GRAPHEME JOINER", "INHERENT A")
-# Whole alphabets in another dress. Ligatures and ordinals are mere typography.
+# Whole alphabets in another typeface. Ligatures and ordinals are mere typography.
 _STYLED = ("MATHEMATICAL", "SMALL CAPITAL", "FULLWIDTH LATIN", "CIRCLED LATIN", "SQUARED LATIN", "PARENTHESIZED LATIN")
 _LOOK_ALIKE_SCRIPTS = ("CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU")
 _SAME_AS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-", "İ": "i"}
@@ -74,8 +74,8 @@ def _read(char: str) -> tuple[int, str]:
     folded = unicodedata.normalize("NFKC", char).lower()[:4]
     if any(style in name for style in _STYLED) and len(letter := name.rpartition(" ")[2]) == 1:
         return _STYLE, folded if folded.isascii() and folded.isalpha() else letter.lower()
-    if "\u0250" <= char <= "\u02af" and (twin := _twin(char, "LATIN")):  # the phonetic alphabet
-        return _STYLE, twin
+    if "\u0250" <= char <= "\u02af" and (homoglyph := _homoglyph(char, "LATIN")):  # the phonetic alphabet
+        return _STYLE, homoglyph
     if category[0] == "M":
         # Strokes and lines drawn over each letter, and enclosing marks, decorate; they spell nothing.
         decorates = category == "Me" or "OVERLAY" in name or name.endswith(("LOW LINE", "OVERLINE"))
@@ -115,7 +115,9 @@ def _respell(word: str) -> str:
     loosely = 4 * len(others) <= len(word)
     for target in (others[0], "LATIN") if 2 * len(others) > len(word) else ("LATIN",):
         letters = [
-            char if script == target else _twin(char, target) or (_twin(char.upper(), target) if loosely else "")
+            char
+            if script == target
+            else _homoglyph(char, target) or (_homoglyph(char.upper(), target) if loosely else "")
             for char, script in zip(word, scripts, strict=True)
         ]
         if all(letters):
@@ -124,12 +126,16 @@ def _respell(word: str) -> str:
 
 
 @cache
-def _twin(char: str, script: str) -> str:
+def _homoglyph(char: str, script: str) -> str:
     """The letter of `script` that looks like this one, by Unicode's confusables (UTS #39); else nothing."""
-    for twin in _confusables().get(char, ""):
-        if twin.isalpha() and unicodedata.name(twin, "").startswith(script) and (script != "LATIN" or twin.isascii()):
+    for homoglyph in _confusables().get(char, ""):
+        if (
+            homoglyph.isalpha()
+            and unicodedata.name(homoglyph, "").startswith(script)
+            and (script != "LATIN" or homoglyph.isascii())
+        ):
             # Unicode lets l stand for every upright stroke.
-            return "i" if twin == "l" and char.isupper() else twin
+            return "i" if homoglyph == "l" and char.isupper() else homoglyph
     return ""
 
 
@@ -144,4 +150,4 @@ def _confusables() -> dict[str, str]:
         raise ImportError("confusable-homoglyphs is missing; install hamwise again")
     with open(os.path.join(os.path.dirname(spec.origin), "confusables.json"), "rb") as file:
         listed = json.load(file)
-    return {char: "".join(sorted(twin["c"] for twin in twins if len(twin["c"]) == 1)) for char, twins in listed.items()}
+    return {char: "".join(sorted(entry["c"] for entry in listed[char] if len(entry["c"]) == 1)) for char in listed}

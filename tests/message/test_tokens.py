@@ -198,8 +198,8 @@ def test_what_gives_the_label_away_is_no_evidence(tag):
         "Status X-Spam-Level X-Mozilla-Status X-Rspamd-Score X-DSPAM-Result X-Forefront-Antispam-Report X-UID".split()
     )
     plain = letter("ham", 1)
-    marked = "".join(f"{name}: yes\n" for name in names).encode() + plain.replace(b"ct: ", f"ct: {tag} ".encode())
-    assert Reading(marked).tokens == Reading(plain).tokens
+    tagged = "".join(f"{name}: yes\n" for name in names).encode() + plain.replace(b"ct: ", f"ct: {tag} ".encode())
+    assert Reading(tagged).tokens == Reading(plain).tokens
 
 
 @pytest.mark.parametrize(
@@ -269,8 +269,8 @@ def test_dates_are_no_evidence():
 
 def test_a_harmless_plain_alternative_cannot_mask_the_html():
     spam_filter = Filter(":memory:")
-    twins = [(multipart(part(raw), page(raw), kind="alternative"), label) for raw, label in lessons(20)]
-    spam_filter.learn_many(twins)
+    pairs = [(multipart(part(raw), page(raw), kind="alternative"), label) for raw, label in lessons(20)]
+    spam_filter.learn_many(pairs)
     spam = page(letter("spam", 99))
     masked, bare = (multipart(part(text), spam, kind="alternative") for text in (" ".join(HAM_WORDS), ""))
     assert spam_filter.classify(masked).score == pytest.approx(spam_filter.classify(bare).score)

@@ -1,4 +1,4 @@
-"""Read what mail clients note in the headers of an mbox: deletions and Gmail's labels."""
+"""The status that mail clients keep in the headers of an mbox: deletions and Gmail's labels."""
 
 import re
 from functools import lru_cache
