@@ -14,6 +14,7 @@ from hamwise.message.mime.transfer import undo_transfer
 from hamwise.message.mime.tree import Part, Tree
 from hamwise.message.text.links import misleading
 from hamwise.message.text.subject_tags import untagged
+from hamwise.util.sampling import fair_share
 
 if TYPE_CHECKING:
     from hamwise.message.documents.quota import DocumentQuota
@@ -140,9 +141,7 @@ class Content:
             sources = [*sources[: limits.PARTS], " ".join(sources[limits.PARTS :])]
         most_tags = limits.HTML_TAGS
         if sum(map(len, sources)) > _SHORT_HTML:
-            most_tags = max(
-                limits.fair_share([source.count("<") for source in sources], most_tags), 1000 // len(sources), 16
-            )
+            most_tags = max(fair_share([source.count("<") for source in sources], most_tags), 1000 // len(sources), 16)
             sources = list(map(with_bounded_attributes, sources))
         named = []
         for source in sources:

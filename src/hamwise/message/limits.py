@@ -37,13 +37,3 @@ def both_ends(items: Cuttable, most: int) -> Cuttable:
     if len(items) <= most:
         return items
     return items[: most - most // 2] + items[len(items) - most // 2 :]  # type: ignore[operator, no-any-return]
-
-
-def fair_share(sizes: Sequence[int], total: int) -> int:
-    """The largest size to cut long items to, so that all fit in `total` and short ones stay whole."""
-    for place, size in enumerate(sorted(sizes)):
-        share = total // (len(sizes) - place)
-        if size > share:
-            return share
-        total -= size
-    return max(sizes, default=0)

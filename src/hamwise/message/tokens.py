@@ -18,6 +18,7 @@ from hamwise.message.text import unicode
 from hamwise.message.text.evidence_fields import is_evidence
 from hamwise.message.text.links import as_urls, with_link_targets
 from hamwise.message.text.subject_tags import untagged
+from hamwise.util.sampling import fair_share
 
 TOKENISER_VERSION = 1
 
@@ -84,7 +85,7 @@ class Reading:
         plans, values = list(map(_remembered_plan, message.names)), message.values
         places = limits.both_ends([place for place, (_, _, name) in enumerate(plans) if name], limits.HEADER_FIELDS)
         sizes = [len(values[place]) for place in places if plans[place][1] or plans[place][0] == kinds.SUBJECT]
-        most = min(limits.FIELD_BYTES, limits.fair_share(sizes, limits.HEADER_BYTES))
+        most = min(limits.FIELD_BYTES, fair_share(sizes, limits.HEADER_BYTES))
         if any(size > most for size in sizes):
             self.notes.add("of header fields over the length limit, the beginning was read")
         return message.narrowed(places, most)
@@ -118,7 +119,7 @@ class Reading:
     def _plain(self, texts: list[str]) -> list[bytes]:
         if sum(map(len, texts)) > limits.TEXT_LENGTH:
             texts = list(map(_without_padding, texts))
-            most = limits.fair_share(list(map(len, texts)), limits.TEXT_LENGTH)
+            most = fair_share(list(map(len, texts)), limits.TEXT_LENGTH)
             if any(len(text) > most for text in texts):
                 self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
             texts = [limits.both_ends(text, most) for text in texts]

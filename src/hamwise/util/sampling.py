@@ -1,4 +1,4 @@
-"""Mixing groups evenly."""
+"""Mixing and sharing evenly between groups."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -22,3 +22,13 @@ def mix_evenly(items: Sequence[Item], group_of: Callable[[Item], Hashable]) -> l
 def interleaved(labels: Sequence[bool]) -> list[int]:
     """Places in an order that spreads both classes evenly: a run of one class teaches nothing of the difference."""
     return mix_evenly(sorted(range(len(labels)), key=labels.__getitem__), labels.__getitem__)
+
+
+def fair_share(sizes: Sequence[int], total: int) -> int:
+    """The largest size to cut long items to, so that all fit in `total` and short ones stay whole."""
+    for place, size in enumerate(sorted(sizes)):
+        share = total // (len(sizes) - place)
+        if size > share:
+            return max(share, 1)
+        total -= size
+    return max(sizes, default=0)

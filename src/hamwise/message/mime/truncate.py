@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from hamwise.message import limits
+from hamwise.util.sampling import fair_share
 
 _BLOCKS_KEPT = 64
 _SHORTEST_BLOCK = 1024
@@ -15,7 +16,7 @@ def truncate(raw: bytes) -> bytes:
     while len(edges) < 2 * limits.PARTS and (edge := raw.find(b"\n--", edges[-1] + 1, end)) >= 0:
         edges.append(edge)
     stretches = list(pairwise([*edges, end]))
-    share = limits.fair_share([stop - start for start, stop in stretches], limits.ALL_PARTS_BYTES)
+    share = fair_share([stop - start for start, stop in stretches], limits.ALL_PARTS_BYTES)
     share = min(share, limits.PART_BYTES)
     return b"".join(
         raw[start:stop] if stop - start <= share else _shortened(raw, start, stop, share) for start, stop in stretches
