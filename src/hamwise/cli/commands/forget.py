@@ -4,8 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import UsageError, args
+from hamwise.cli.commands.train.attached import Reports, forms_of, text_of
 from hamwise.cli.inputs import Inputs, origin_of
-from hamwise.cli.lessons import Reports, forms_of, text_of
 from hamwise.cli.moments import moment
 from hamwise.engine import undoing
 from hamwise.errors import InputError

@@ -14,7 +14,7 @@ from hamwise.accounts.account import Account, choose_account, choose_accounts
 from hamwise.accounts.credentials import PASSWORD_VARIABLE, secret_source
 from hamwise.accounts.errors import TemporaryError
 from hamwise.cli import UsageError, args
-from hamwise.cli.account_flags import account_flags, add_account_flags
+from hamwise.cli.commands.imap.flags import account_flags, add_account_flags
 from hamwise.cli.commands.imap.printer import Printer, as_json
 from hamwise.cli.moments import moment
 from hamwise.cli.output import warn

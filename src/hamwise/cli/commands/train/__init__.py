@@ -8,10 +8,10 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from hamwise.cli import UsageError, quick_args
+from hamwise.cli.commands.train.attached import Reports, add_labelled, take_texts
 from hamwise.cli.commands.train.sent import read_sent
 from hamwise.cli.folders import advice
 from hamwise.cli.inputs import Inputs, origin_of, read_once
-from hamwise.cli.lessons import Reports, add_labelled, take_texts
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import printable, progress, remark, warn
 from hamwise.engine.sent_mail import Filed

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.cli import UsageError, args
-from hamwise.cli.account_flags import account_flags, add_account_flags
+from hamwise.cli.commands.imap.flags import account_flags, add_account_flags
 from hamwise.cli.commands.imap.printer import Printer
+from hamwise.cli.commands.setup.prompts import Questions
 from hamwise.cli.output import warn
-from hamwise.cli.prompts import Questions
 from hamwise.errors import InputError
 from hamwise.filter import engine_of
 from hamwise.imap.session import dry_run
