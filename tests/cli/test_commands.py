@@ -250,10 +250,10 @@ def test_filter_fails_when_it_cannot_write(db, flags, code):
     "line", ["", "--db a", "--tempfail --user ann --config b --db a --db c", "--db", "--db --tempfail", "--db=a", "x"]
 )
 def test_filter_reads_its_plain_options_as_argparse_does(line):
+    from hamwise.cli.args import parse
     from hamwise.cli.commands import filter as command
-    from hamwise.cli.parsing import parse
 
-    plainly = command.read_plainly(line.split())
+    plainly = command.parse_quickly(line.split())
     assert (plainly is None) == (line in ("--db", "--db --tempfail", "--db=a", "x"))
     if plainly:
         parsed = vars(parse("filter", command, line.split()))

@@ -96,9 +96,9 @@ def _dispatch(arguments: list[str]) -> int:
     if name not in COMMANDS:
         raise UsageError(f"{name!r} is not a command; begin with one of {', '.join(COMMANDS)}")
     command = importlib.import_module(f"hamwise.cli.commands.{name}")
-    if hasattr(command, "read_plainly") and (given := command.read_plainly(arguments[1:])):
+    if hasattr(command, "parse_quickly") and (given := command.parse_quickly(arguments[1:])):
         return int(command.run(given))
-    from hamwise.cli.parsing import parse
+    from hamwise.cli.args import parse
 
     try:
         given = parse(name, command, arguments[1:])

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from hamwise.message import limits
 
-PATIENCE = 5  # seconds to wait for a locked store; Dovecot's Sieve gives a program ten
+STORE_TIMEOUT = 5  # seconds to wait for a locked store; Dovecot's Sieve gives a program ten
 _PIECE_BYTES = 1 << 18
 
 

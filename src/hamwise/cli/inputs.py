@@ -1,6 +1,7 @@
 """The mail that a command was pointed at, with what cannot be read reported on the way."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -67,16 +68,13 @@ def is_table(path: str) -> bool:
     return path.lower().endswith((".csv", ".tsv")) and not os.path.isdir(path)
 
 
-def refuse_to_overwrite(output: str, inputs: Iterable[str | None]) -> None:
-    if os.path.isfile(output) and any(
-        path and os.path.isfile(path) and os.path.samefile(path, output) for path in inputs
-    ):
-        raise InputError(f"{output} is also an input and would be overwritten; name another file to write")
-
-
 def origin_of(path: str) -> str:
     return "stdin" if path == "-" else os.path.abspath(path)
 
 
 def _skipped(path: str, why: str) -> None:
     warn(f"skipped {path}: {why}")
+
+
+def text_of(argument: str) -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if argument == "-" else argument

@@ -1,13 +1,18 @@
-"""Showing text and progress on a terminal."""
+"""What a command shows on the terminal, and the files that it is to write."""
 
 import io
+import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
-from hamwise.util.text import printable as printable
+from hamwise.errors import InputError
+from hamwise.util.text import printable
+
+if TYPE_CHECKING:
+    from hamwise.evaluation.grids import Grid
 
 Item = TypeVar("Item")
 
@@ -49,3 +54,41 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
             if time.monotonic() >= due:
                 bar.refresh()
                 due = time.monotonic() + 0.1
+
+
+def print_table(lines: Iterable[Sequence[object]], align: str) -> None:
+    """`align` has "<" or ">" for each column."""
+    from rich.cells import cell_len
+
+    rows = [[printable(str(cell)) for cell in line] for line in lines]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = zip(row, align, widths, strict=True)
+        print("  ".join(f"{cell:{side}{width + len(cell) - cell_len(cell)}}" for cell, side, width in cells).rstrip())
+
+
+def print_grids(*grids: "Grid") -> None:
+    """Each after an empty line."""
+    for title, heading, rows, labels in grids:
+        print(f"\n{printable(title)}" if title else "")
+        print_table([heading, *rows], ("<" * labels).ljust(len(heading), ">"))
+
+
+def local_time(seconds: float) -> str:
+    """In the form that --since takes."""
+    return time.strftime("%Y-%m-%dT%H:%M", time.localtime(seconds))
+
+
+def refuse_to_overwrite(output: str, inputs: Iterable[str | None]) -> None:
+    if os.path.isfile(output) and any(
+        path and os.path.isfile(path) and os.path.samefile(path, output) for path in inputs
+    ):
+        raise InputError(f"{output} is also an input and would be overwritten; name another file to write")
+
+
+def check_output(output: str, inputs: Iterable[str | None]) -> None:
+    """Before the long work, not after it."""
+    refuse_to_overwrite(output, inputs)
+    place = output if os.path.exists(output) else os.path.dirname(output) or "."
+    if os.path.isdir(output) or not os.access(place, os.W_OK):
+        raise InputError(f"{output} cannot be written; name a file in a folder that exists and is yours")

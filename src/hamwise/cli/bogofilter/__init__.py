@@ -9,9 +9,10 @@ from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
-from hamwise.cli import UsageError, args
+from hamwise.cli import UsageError
 from hamwise.cli.bogofilter.flags import HELP, Flags, asks_for_passthrough, parse
-from hamwise.cli.delivery import PATIENCE, pass_on_rest, read_start
+from hamwise.cli.delivery import STORE_TIMEOUT, pass_on_rest, read_start
+from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
 from hamwise.message.mime.header import header_end
@@ -63,14 +64,14 @@ def _run(arguments: Sequence[str]) -> int:
     if flags.given["p"]:
         with open(flags.input_file or 0, "rb") as source:
             return _pass_through(flags, source)
-    with args.open_filter(flags.store) as spam_filter:
+    with open_filter(flags.store) as spam_filter:
         return _register(flags, spam_filter) if flags.learn or flags.unlearn else _classify(flags, spam_filter)
 
 
 def _pass_through(flags: Flags, source: BinaryIO) -> int:
     raw, value = read_start(source), _FAILED
     try:
-        with args.open_filter(flags.store, timeout=PATIENCE) as spam_filter:
+        with open_filter(flags.store, timeout=STORE_TIMEOUT) as spam_filter:
             result = _judge(flags, spam_filter, raw)
         value = _bogosity(result)
     finally:  # whatever went wrong, the mail goes on
@@ -97,12 +98,15 @@ def _classify(flags: Flags, spam_filter: "Filter") -> int:
 
 
 def _judge(flags: Flags, spam_filter: "Filter", raw: bytes) -> Result:
-    result = spam_filter.classify(raw)
+    from hamwise.filter import engine_of  # here, so that mail is passed on even if an import fails
+
+    sample = engine_of(spam_filter).read(raw)
+    result = spam_filter.classify(sample)
     if result.reason and result.verdict == "unsure":
         _mention_word_list(flags.store.db, result.reason)
     # A guess goes in as a batch, which may be damped, and never replaces what the user has taught.
-    if flags.given["u"] and result.verdict != "unsure" and not result.rule and spam_filter.label_of(raw) is None:
-        spam_filter.learn_many([(raw, result.verdict)], origin=_GUESSES)
+    if flags.given["u"] and result.verdict != "unsure" and not result.rule and spam_filter.label_of(sample) is None:
+        spam_filter.learn_many([(sample, result.verdict)], origin=_GUESSES)
     _log(flags, f"{_FIELD}: {_bogosity(result)}")
     return result
 
@@ -133,7 +137,8 @@ def _register(flags: Flags, spam_filter: "Filter") -> int:
             spam_filter.learn_many(((raw, label) for raw in chain(first, mail)), origin=_ORIGIN)
         summary = f"{inputs.read} learned as {label}"
     else:
-        count = spam_filter.forget_many(raw for raw in mail if spam_filter.label_of(raw) == flags.unlearn)
+        digests = map(spam_filter.digest, mail)
+        count = spam_filter.forget_many(digest for digest in digests if spam_filter.label_of(digest) == flags.unlearn)
         summary = f"{count} forgotten as {flags.unlearn}"
     _log(flags, summary)
     if flags.given["v"]:

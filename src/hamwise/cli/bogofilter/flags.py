@@ -81,9 +81,9 @@ def parse(arguments: Sequence[str]) -> Flags:
     letters = {f"--{name.rstrip('=')}": letter for name, letter in _LONG.items()}
     named = [(letters.get(flag, flag[1]), value) for flag, value in pairs]
     given, values = Counter(letter for letter, _ in named), dict(named)
-    for one in given:
-        if other := next((letter for letter in _CLASHES.get(one, "") if given[letter]), None):
-            raise _misuse(f"-{one} cannot be used with -{other}")
+    for flag in given:
+        if other := next((letter for letter in _CLASHES.get(flag, "") if given[letter]), None):
+            raise _misuse(f"-{flag} cannot be used with -{other}")
     if given["v"] > 1 or given["T"] > 2:
         raise _misuse("-vv and -TTT are not supported; 'hamwise explain' shows the clues")
     if values.get("unicode", "yes").lower() != "yes":

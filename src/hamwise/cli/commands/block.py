@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hamwise.cli import sender_lists
+from hamwise.cli.commands import trust
 
 
 def configure(parser: ArgumentParser) -> None:
-    sender_lists.configure(parser)
+    trust.configure(parser)
 
 
 def run(given: Namespace) -> int:
-    return sender_lists.run(given, trusting=False)
+    return trust.run(given, trusting=False)

@@ -8,12 +8,14 @@ from itertools import chain
 
 from hamwise.cli import UsageError, args
 from hamwise.cli.inputs import Inputs, is_table
-from hamwise.cli.output import printable, progress, warn
+from hamwise.cli.opening import open_filter
+from hamwise.cli.output import progress, warn
 from hamwise.engine.json import verdict_json
 from hamwise.message.mime.header import sender_and_subject
 from hamwise.results import Filing, Result
 from hamwise.util.parallel import usable_cores
 from hamwise.util.paths import MEMORY
+from hamwise.util.text import printable
 
 Sourced = tuple[str, bytes | str]
 Judged = tuple[Sourced, Result, Filing | None]
@@ -50,12 +52,12 @@ def run(given: Namespace) -> int:
         raise UsageError("--csv adds verdicts to the rows of a table; give one table and nothing else")
     lessons = Inputs().labelled(given.spam, given.ham)
     trying = given.spam or given.ham
-    with args.open_filter(given, db=MEMORY) if trying else args.open_filter(given) as stored:
+    with open_filter(given, db=MEMORY) if trying else open_filter(given) as stored:
         spam_filter = args.with_method(stored, given)
         if trying:
             taught = progress(((message.raw, label) for message, label, _ in lessons), "Learning")
             spam_filter.learn_many(taught, cores=usable_cores())
-        judged = spam_filter.sort_many(((one, one[1]) for one in chain(*streams)), cores=usable_cores())
+        judged = spam_filter.sort_many(((sourced, sourced[1]) for sourced in chain(*streams)), cores=usable_cores())
         if given.csv:
             from hamwise.cli.texts import print_csv
 
@@ -73,11 +75,11 @@ def json_line(source: str, result: Result, filing: Filing | None = None, /, **mo
 
 def _with_warnings(judged: Iterable[Judged]) -> Iterator[Judged]:
     reasons = {""}
-    for one in judged:
-        if (reason := one[1].reason) not in reasons and not one[1].rule:
+    for sourced, result, filing in judged:
+        if (reason := result.reason) not in reasons and not result.rule:
             reasons.add(reason)
-            warn(f"{one[0][0]} and any like it: {reason}" if one[1].score else f"unsure because {reason}")
-        yield one
+            warn(f"{sourced[0]} and any like it: {reason}" if result.score else f"unsure because {reason}")
+        yield sourced, result, filing
 
 
 def _line(message: bytes | str, result: Result, filing: Filing | None) -> str:

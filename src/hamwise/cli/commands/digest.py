@@ -6,7 +6,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import UsageError, args
-from hamwise.cli.moments import moment
+from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.reports.summary import is_address, summary_json, summary_mail, summary_text
 
@@ -16,7 +16,7 @@ _SHOWN = 25
 
 def configure(parser: ArgumentParser) -> None:
     since = "a date, or an age like 7d; the next digest still begins where it would have"
-    parser.add_argument("--since", type=moment, metavar="WHEN", help=since)
+    parser.add_argument("--since", type=args.date_or_age, metavar="WHEN", help=since)
     parser.add_argument("--all", action="store_true", help=f"list every message, not only {_SHOWN} of each kind")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="as one JSON object, with every message")
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     if given.mail and not is_address(given.mail):
         raise UsageError(f"--mail takes one bare address, like ann@example.org, and not {given.mail!r}")
-    with args.open_filter(given, create=False) as spam_filter:
+    with open_filter(given, create=False) as spam_filter:
         journal, now = spam_filter.journal, time.time()
         if not journal.exists:
             warn(

@@ -3,22 +3,25 @@
 import json
 import os
 import re
-import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from contextlib import closing
 
 from hamwise.cli import args
-from hamwise.cli.folders import show_explanation
-from hamwise.cli.inputs import is_table, one_message, refuse_to_overwrite
-from hamwise.cli.output import printable, warn
+from hamwise.cli.inputs import is_table, one_message
+from hamwise.cli.opening import open_filter
+from hamwise.cli.output import local_time, print_table, refuse_to_overwrite, warn
 from hamwise.engine.json import explanation_json
+from hamwise.engine.sample import Sample
 from hamwise.errors import HamwiseError, InputError
-from hamwise.filter import Filter
+from hamwise.filter import Filter, engine_of
 from hamwise.journal import Entry
-from hamwise.results import Explanation
+from hamwise.results import Clue, Explanation, FolderClue, FolderExplanation
 from hamwise.util.settings import read_settings
+from hamwise.util.text import printable
 
 _SHOWN = 25
+_RIVALS_SHOWN = 3
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    with args.open_filter(given) as spam_filter:
+    with open_filter(given) as spam_filter:
         entry = _entry(given, spam_filter)
         recorded = {"entry": entry.as_json()} if entry else {}
         if entry and not given.json:
@@ -50,16 +53,17 @@ def run(given: Namespace) -> int:
                 as_judged = {"verdict": entry.verdict, "probability": entry.probability}
                 print(json.dumps({"source": f"entry {entry.number}", **as_judged, **recorded}))
             return 0
-        judge = args.with_method(spam_filter, given)
-        explanation, sorting = judge.explain(message), judge.explain_folder(message)
+        judge, sample = args.with_method(spam_filter, given), engine_of(spam_filter).read(message)
+        explanation, sorting = judge.explain(sample), judge.explain_folder(sample)
         if given.html:
-            _save_page(given, source, message, judge)
+            _save_page(given, source, sample, judge)
     if given.json:
         print(json.dumps(explanation_json(source, explanation, sorting) | recorded))
     else:
-        _show(explanation, len(explanation.clues) if given.all else _SHOWN)
+        most = None if given.all else _SHOWN
+        _show(explanation, most)
         if sorting:
-            show_explanation(sorting, None if given.all else _SHOWN)
+            _show_folder(sorting, most)
     return 0
 
 
@@ -81,18 +85,18 @@ def _kept(entry: Entry, given: Namespace, spam_filter: Filter) -> bytes:
         return accounts.fetch(entry.place)
 
 
-def _save_page(given: Namespace, source: str, message: bytes | str, spam_filter: Filter) -> None:
+def _save_page(given: Namespace, source: str, sample: Sample, spam_filter: Filter) -> None:
     from hamwise.reports.explanation import MessageEvidence, explanation_page
     from hamwise.reports.rendering import save
 
     refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
     method = given.method[0] if given.method else "default"
-    save(explanation_page(source, MessageEvidence.of(spam_filter, message), method), given.html)
+    save(explanation_page(source, MessageEvidence.of(spam_filter, sample.raw), method), given.html)
 
 
 def _show_entry(entry: Entry) -> None:
     print(printable(f"From:    {entry.sender}"), printable(f"Subject: {entry.subject}"), sep="\n")
-    when = time.strftime("%Y-%m-%dT%H:%M", time.localtime(entry.time))
+    when = local_time(entry.time)
     taught = f"; since taught as {entry.label}" if entry.label else ""
     print(printable(f"Judged:  {entry.verdict} ({entry.probability:.4f}) at {when}, for {entry.place.account}{taught}"))
     print(printable(f"Because: {'; '.join(entry.reasons)}"), end="\n\n")
@@ -108,17 +112,33 @@ def _chosen(given: Namespace) -> tuple[str, bytes | str]:
     return one_message(given.path)
 
 
-def _show(explanation: Explanation, most: int) -> None:
+def _show(explanation: Explanation, most: int | None) -> None:
     result, baseline, clues, notes = explanation
     print(f"{result.verdict}: probability {result.probability:.4f}, score {result.score:+.4f}")
     for note in filter(None, (result.reason, *notes)):
         print(f"Note: {note}.")
     if result.reason and not clues and not baseline:
         return
-    print(f"\n{'adds':>10} {'in spam':>8} {'in ham':>8}  clue")
-    for clue in clues[:most]:
-        print(f"{clue.contribution:+10.4f} {clue.spam:8} {clue.ham:8}  {printable(clue.token)}")
-    if rest := clues[most:]:
-        print(f"{sum(clue.contribution for clue in rest):+10.4f} {'':17}  ({len(rest)} weaker clues; --all lists them)")
-    print(f"{baseline:+10.4f} {'':17}  (baseline)")
-    print(f"{result.score:+10.4f} {'':17}  (score)")
+    _show_clues(clues, most, ("in spam", "in ham"), {"baseline": baseline, "score": result.score})
+
+
+def _show_folder(explanation: FolderExplanation, most: int | None) -> None:
+    filing, ranking, rival, lead, clues = explanation
+    certainty = "sure" if filing.sure else "not sure enough to file"
+    print(f"\nFolder {printable(filing.folder)}: probability {filing.probability:.4f}, {certainty}")
+    if rival is None:
+        print("No other folder has been taught.")
+        return
+    print("Next:", ", ".join(f"{printable(name)} {chance:.4f}" for name, chance in ranking[1 : 1 + _RIVALS_SHOWN]))
+    _show_clues(clues, most, ("in it", "in next"), {f"lead over {rival}": lead})
+
+
+def _show_clues(
+    clues: Sequence[Clue | FolderClue], most: int | None, counted: tuple[str, str], totals: dict[str, float]
+) -> None:
+    rows = [(f"{adds:+.4f}", first, second, token) for token, first, second, adds in clues[:most]]
+    if rest := clues[len(rows) :]:
+        totals = {f"{len(rest)} weaker clues; --all lists them": sum(clue.contribution for clue in rest)} | totals
+    sums = [(f"{total:+.4f}", "", "", f"({name})") for name, total in totals.items()]
+    print()
+    print_table([("adds", *counted, "clue"), *rows, *sums], ">>><")

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from hamwise.cli import quick_args
-from hamwise.cli.delivery import PATIENCE, pieces_of
+from hamwise.cli.delivery import STORE_TIMEOUT, pieces_of
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError
@@ -33,8 +32,17 @@ def configure(parser: "ArgumentParser") -> None:
     args.add_store(parser)
 
 
-def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
-    return quick_args.read(arguments, {"tempfail": False, **quick_args.STORE}, journal=None)
+def parse_quickly(arguments: list[str]) -> SimpleNamespace | None:
+    """The usual command lines of mail delivery, without argparse, which is a tenth of the time for one message."""
+    given = SimpleNamespace(tempfail=False, journal=None, db=None, config=None, user=None)
+    for argument in (rest := iter(arguments)):
+        if argument == _TEMPFAIL:
+            given.tempfail = True
+        elif argument in ("--db", "--config", "--user") and not (value := next(rest, "-")).startswith("-"):
+            setattr(given, argument[2:], value)
+        else:
+            return None
+    return given
 
 
 def run(given: "Namespace") -> int:
@@ -42,7 +50,7 @@ def run(given: "Namespace") -> int:
         from hamwise.filter import engine_of  # here, so that mail is passed on even if an import fails
         from hamwise.senders import reason_fields
 
-        with open_filter(given, timeout=PATIENCE) as spam_filter:
+        with open_filter(given, timeout=STORE_TIMEOUT) as spam_filter:
             sample = engine_of(spam_filter).read(raw)
             result, filing = spam_filter.sort(sample)
             if read_settings(given.config).get("journal") if given.journal is None else given.journal:
@@ -54,7 +62,7 @@ def run(given: "Namespace") -> int:
 
 
 def misused(error: HamwiseError, arguments: list[str]) -> int:
-    """A typo in a delivery recipe must not cost the message either."""
+    """A typo in the command line must not cost the message either."""
 
     def judge(_: bytes) -> dict[str, str]:
         raise error

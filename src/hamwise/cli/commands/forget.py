@@ -2,11 +2,12 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
 from hamwise.cli import UsageError, args
-from hamwise.cli.commands.train.attached import Reports, forms_of, text_of
-from hamwise.cli.inputs import Inputs, origin_of
-from hamwise.cli.moments import moment
+from hamwise.cli.commands.train.attached import Reports
+from hamwise.cli.inputs import Inputs, origin_of, text_of
+from hamwise.cli.opening import open_filter
 from hamwise.engine import undoing
 from hamwise.errors import InputError
 from hamwise.filter import engine_of
@@ -17,9 +18,14 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--text", nargs="+", action="extend", help="the short texts to forget")
     parser.add_argument("--attached", action="store_true", help="forget the messages attached to those at PATH instead")
     parser.add_argument(
-        "--since", type=moment, metavar="WHEN", help="lessons taught from this local time on, or an age like 7d"
+        "--since",
+        type=args.date_or_age,
+        metavar="WHEN",
+        help="lessons taught from this local time on, or an age like 7d",
     )
-    parser.add_argument("--before", type=moment, metavar="WHEN", help="lessons taught before this local time or age")
+    parser.add_argument(
+        "--before", type=args.date_or_age, metavar="WHEN", help="lessons taught before this local time or age"
+    )
     parser.add_argument("--origin", metavar="NAME", help="lessons from this path or name, as 'status' lists them")
     parser.add_argument("--folder", metavar="NAME", help="sort into this folder no more; its mail stays learned as ham")
     parser.add_argument("--last", action="store_true", help="the latest batch, or the latest reading of sent mail")
@@ -38,14 +44,14 @@ def run(given: Namespace) -> int:
     mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
     unknown, erased, people = None, 0, 0
     if given.all and given.user:  # first whatever was stored under the name before it was mapped
-        with args.open_filter(given, user=None) as shared:
+        with open_filter(given, user=None) as shared:
             erased = shared.for_user(given.user).erase()
-    with args.open_filter(given, manages_store=True) as spam_filter:
+    with open_filter(given, manages_store=True) as spam_filter:
         if given.paths:
             count = spam_filter.forget_many(mail)
             unknown = max(reports.given - count, 0)  # two forms of one message may each have been a lesson
         elif given.text:
-            forgotten = [spam_filter.forget_many(forms_of(text_of(text))) for text in given.text]
+            forgotten = [spam_filter.forget_many(_forms_of(text_of(text))) for text in given.text]
             count, unknown = sum(forgotten), forgotten.count(0)
         elif given.folder:
             if not (count := spam_filter.forget_folder(given.folder)):
@@ -64,3 +70,8 @@ def run(given: Namespace) -> int:
         print(f"People taken off those you have written to: {people}.")
     reports.warn()
     return inputs.exit_code
+
+
+def _forms_of(text: str) -> Sequence[bytes | str]:
+    """A text that was piped in is under another identity if format 1 stored it, or if it began like a header."""
+    return text, text.encode(errors="surrogateescape")

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from hamwise.cli import args
 from hamwise.cli.inputs import Inputs
+from hamwise.cli.opening import open_filter
 from hamwise.cli.output import progress, warn
 from hamwise.errors import InputError
 from hamwise.filter import Filter
@@ -15,7 +16,7 @@ from hamwise.review.session import ReviewSession
 from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.settings import read_settings
 
-_PATIENCE = 3  # seconds to wait for a locked store, with someone waiting at the page
+_STORE_TIMEOUT = 3  # seconds to wait for a locked store, with someone waiting at the page
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     site = Site(given.listen)
     with (
-        args.open_filter(given, timeout=_PATIENCE) as spam_filter,
+        open_filter(given, timeout=_STORE_TIMEOUT) as spam_filter,
         closing(Accounts(spam_filter, given.user, read_settings(given.config).get("imap", {}))) as accounts,
     ):
         spam_filter.load()

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import suppress
 
 from hamwise.cli import args
+from hamwise.cli.opening import open_filter
 from hamwise.errors import StoreError
 from hamwise.server.config import DEFAULT_SPAMD, SERVE_SETTINGS, Config, read_config
 from hamwise.server.log import log
@@ -47,8 +48,8 @@ def run(given: Namespace) -> int:
     _warn_of_tokens(config, settings_path(given.config))
     # A wrong setting ends the command here. A store that is away may come back, so the workers keep trying that.
     with suppress(StoreError):
-        args.open_filter(given, timeout=1).close()
-    serve(config, lambda: args.open_filter(given, timeout=STORE_TIMEOUT))
+        open_filter(given, timeout=1).close()
+    serve(config, lambda: open_filter(given, timeout=STORE_TIMEOUT))
     return 0
 
 

@@ -11,9 +11,7 @@ from typing import cast, get_args
 
 from hamwise.cli import UsageError
 from hamwise.cli.args import add_dialect
-from hamwise.cli.grids import print_grids
-from hamwise.cli.output import printable, progress, warn
-from hamwise.cli.outputs import check_output
+from hamwise.cli.output import check_output, print_grids, progress, warn
 from hamwise.errors import InputError
 from hamwise.evaluation.confusion import Confusion
 from hamwise.evaluation.grids import Grid
@@ -26,6 +24,7 @@ from hamwise.textbook.tables.dataset import Choice, Dataset, Row
 from hamwise.textbook.tables.delimited import Dialect, write_csv
 from hamwise.textbook.tables.table import Table, is_position, read_table
 from hamwise.textbook.tables.validation import cross_validate
+from hamwise.util.text import printable
 
 TYPES = (*get_args(Kind), "text", "ignore")
 DEFAULT_FOLDS = 10

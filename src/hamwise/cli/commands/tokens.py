@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import args
 from hamwise.cli.inputs import Inputs
-from hamwise.cli.output import printable
 from hamwise.message.tokens import Reading
 from hamwise.util.settings import read_settings
+from hamwise.util.text import printable
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,11 +7,9 @@ from importlib.util import find_spec
 
 from hamwise.cli import UsageError, args
 from hamwise.cli.commands.classify import json_line
-from hamwise.cli.grids import print_grids
 from hamwise.cli.inputs import Inputs, is_table
-from hamwise.cli.methods import by_method
-from hamwise.cli.output import progress, warn
-from hamwise.cli.outputs import check_output
+from hamwise.cli.opening import open_filter
+from hamwise.cli.output import check_output, print_grids, print_table, progress, warn
 from hamwise.errors import HamwiseError, InputError, lacks_extra
 from hamwise.evaluation.corpus import Labelled, caption, interleave, is_sorted, read_index
 from hamwise.evaluation.curves import Suggestion, suggest_cutoff
@@ -45,8 +43,8 @@ def run(given: Namespace) -> int:
 
         return folders.run(given)
     captions: list[str] = []
-    with args.open_filter(given, db=MEMORY) as spam_filter:
-        filters = by_method(spam_filter, given)
+    with open_filter(given, db=MEMORY) as spam_filter:
+        filters = args.by_method(spam_filter, given)
         mail, total = _labelled_mail(given)
         if given.report:
             mail = _captioned(mail, captions)
@@ -139,14 +137,13 @@ def _read_or_empty(path: str) -> bytes:
 
 
 def _show(measures: Mapping[str, Measures], suggested: Mapping[str, Suggestion], folds: int | None) -> None:
-    columns = [readable(one) for one in measures.values()]
+    columns = [readable(measured) for measured in measures.values()]
     for column, (allowed, cutoff, _, missed), name in zip(columns, suggested.values(), suggested, strict=False):
         is_usable = cutoff < 1 and name != "keywords"
         column[f"Cut-off for {allowed:g}% ham lost"] = repr(cutoff) if is_usable else "none"
         column["Spam missed at that cut-off"] = f"{missed:.2f}%" if is_usable else ""
     counted = next(iter(measures.values()))
     print(f"{'Messages':32}{counted.spam} spam, {counted.ham} ham{f', in {folds} folds' if folds else ''}")
-    lines = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    width = max(len(cell) for line in [["", *measures], *lines] for cell in line[1:]) + 2
-    for name, *cells in [["Method", *measures], *lines] if len(measures) > 1 else lines:
-        print(f"{name:32}{''.join(cell.ljust(width) for cell in cells)}".rstrip())
+    lines = [["Method", *measures]] if len(measures) > 1 else []
+    lines += [[f"{name:30}", *(column[name] for column in columns)] for name in columns[0]]
+    print_table(lines, "<" * (1 + len(columns)))

@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from hamwise.cli import UsageError, args
-from hamwise.cli.grids import print_grids
 from hamwise.cli.inputs import Inputs
-from hamwise.cli.output import progress, warn
+from hamwise.cli.opening import open_filter
+from hamwise.cli.output import print_grids, progress, warn
 from hamwise.engine.filing import likelier_folder
 from hamwise.errors import InputError
 from hamwise.evaluation import folders
@@ -23,13 +23,13 @@ _FOR_SPAM = ("folds", "ham_loss", "spam_cutoff", "ham_cutoff", "method", *args.M
 def run(given: Namespace) -> int:
     if needless := next((name for name in _FOR_SPAM if getattr(given, name) is not None), None):
         raise UsageError(f"--{needless.replace('_', '-')} is for measuring spam; leave it out with --folders")
-    with args.open_filter(given, db=MEMORY) as spam_filter:
+    with open_filter(given, db=MEMORY) as spam_filter:
         mail = folders.in_time_order(_distinct(progress(_kept(given.folders, spam_filter), "Reading")))
-        if len({one.folder for one in mail}) < 2:
+        if len({kept.folder for kept in mail}) < 2:
             raise InputError(
                 f"{given.folders} needs at least two folders with mail in them, beside Junk, Sent and Trash"
             )
-        if undated := sum(not one.digest.arrived for one in mail):
+        if undated := sum(not kept.digest.arrived for kept in mail):
             warn(f"{undated} of {len(mail)} messages have no date, so they are replayed in the order of their folders")
         rows = list(folders.replay(spam_filter, progress(mail, "Evaluating", len(mail))))
     if given.scores:
@@ -66,8 +66,8 @@ def _kept(path: str, spam_filter: Filter) -> Iterator[Kept]:
 def _distinct(mail: Iterator[Kept]) -> list[Kept]:
     """A message in several folders counts once, in the folder that `train` would learn it in."""
     chosen: dict[bytes, Kept] = {}
-    for one in mail:
-        first = chosen.setdefault(one.digest.key, one)
-        if likelier_folder(first.folder, one.folder) != first.folder:
-            chosen[one.digest.key] = one
+    for kept in mail:
+        first = chosen.setdefault(kept.digest.key, kept)
+        if likelier_folder(first.folder, kept.folder) != first.folder:
+            chosen[kept.digest.key] = kept
     return list(chosen.values())

@@ -16,7 +16,7 @@ from hamwise.accounts.errors import TemporaryError
 from hamwise.cli import UsageError, args
 from hamwise.cli.commands.imap.flags import account_flags, add_account_flags
 from hamwise.cli.commands.imap.printer import Printer, as_json
-from hamwise.cli.moments import moment
+from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, engine_of
@@ -37,7 +37,12 @@ def configure(parser: ArgumentParser) -> None:
     add = group.add_argument
     add("--stay", action="store_true", help="for a service manager: keep trying, and never exit until told to")
     add("--dry-run", action="store_true", help="show what one pass or an undo would do; change nothing")
-    add("--since", type=moment, metavar="WHEN", help="with --log: from a date like 2026-03-31, or an age like 7d")
+    add(
+        "--since",
+        type=args.date_or_age,
+        metavar="WHEN",
+        help="with --log: from a date like 2026-03-31, or an age like 7d",
+    )
     add("--json", action="store_true", help="with --log: a JSON object on each line")
     args.add_cutoffs(parser)
     args.add_store(parser)
@@ -52,10 +57,10 @@ def run(given: Namespace) -> int:
     for mistake in mistakes:
         warn(mistake)
     with ExitStack() as stack:
-        stored = stack.enter_context(args.open_filter(given, create=False))
+        stored = stack.enter_context(open_filter(given, create=False))
         if given.log:
             return _show_log(given, stored, accounts)
-        opening, opened = Lock(), cache(lambda: stack.enter_context(args.open_filter(given)))
+        opening, opened = Lock(), cache(lambda: stack.enter_context(open_filter(given)))
 
         def writable() -> Filter:
             with opening:
@@ -136,7 +141,7 @@ class _Command:
     def _session(self, account: Account) -> Session:
         printer = self._printers[account.name]
         try:
-            hosts = {one.host.lower() for one in self._accounts if not one.has_own_secret}
+            hosts = {other.host.lower() for other in self._accounts if not other.has_own_secret}
             if len(hosts) > 1 and not account.has_own_secret and os.environ.get(PASSWORD_VARIABLE):
                 raise InputError(f"{PASSWORD_VARIABLE} would go to several servers; choose one with --account")
             secret = secret_source(account)

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import TypeVar
 
-from hamwise.cli.output import printable, progress, warn
+from hamwise.cli.output import progress, warn
 from hamwise.imap.context import Learned
 from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.records import Move
 from hamwise.results import Label
+from hamwise.util.text import printable
 
 Item = TypeVar("Item")
 
@@ -34,7 +35,9 @@ class Printer:
         warn(self._prefix + text)
 
     def learned(self, folders: Mapping[str, Learned], *, first: bool) -> None:
-        spam, ham, known = (sum(getattr(one, name) for one in folders.values()) for name in ("spam", "ham", "known"))
+        spam, ham, known = (
+            sum(getattr(counts, name) for counts in folders.values()) for name in ("spam", "ham", "known")
+        )
         if first or spam or ham:
             ending = f"; {known} were known already." if known else "."
             self.note(f"{self._learned} {spam} spam and {ham} ham{ending}")

@@ -10,6 +10,7 @@ from hamwise.cli import UsageError, args
 from hamwise.cli.commands.imap.flags import account_flags, add_account_flags
 from hamwise.cli.commands.imap.printer import Printer
 from hamwise.cli.commands.setup.prompts import Questions
+from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import InputError
 from hamwise.filter import engine_of
@@ -52,7 +53,7 @@ def run(given: Namespace) -> int:
     chosen = {name: value for name in FILTER_SETTINGS if (value := getattr(given, name, None)) is not None}
     if "db" in chosen and not is_url(chosen["db"]):
         chosen["db"] = os.path.abspath(os.path.expanduser(chosen["db"]))
-    with args.open_filter(given, create=False) as spam_filter:
+    with open_filter(given, create=False) as spam_filter:
         if not is_writable(engine_of(spam_filter).location):
             raise InputError(
                 f"the model {engine_of(spam_filter).location} cannot be written; fix that, or give another --db"
@@ -87,6 +88,6 @@ def _remove(given: Namespace, settings: SettingsFile, questions: Questions) -> i
     elif account_flags(given) or "" in (given.address, given.account):  # as from a variable that is not set
         raise UsageError("give the address of the account to remove, or --remove alone to remove all")
     if remove_accounts(settings, names, questions, service=not given.no_service) and not settings.accounts():
-        with args.open_filter(given, create=False) as spam_filter:
+        with open_filter(given, create=False) as spam_filter:
             say_what_is_left(settings, engine_of(spam_filter).location, questions)
     return 0

@@ -6,9 +6,9 @@ import threading
 from collections.abc import Sequence
 from getpass import getpass
 
-from hamwise.cli.output import printable
 from hamwise.errors import InputError
 from hamwise.setup.prompts import numbered
+from hamwise.util.text import printable
 
 
 class Questions:

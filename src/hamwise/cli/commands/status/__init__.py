@@ -1,16 +1,16 @@
 """Say where the model is, what it has learned, and what is wrong with it, if anything."""
 
 import json
-import time
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import args
 from hamwise.cli.commands.status.health import Health
-from hamwise.cli.folders import advice
-from hamwise.cli.output import printable
-from hamwise.cli.users import print_users
+from hamwise.cli.commands.train import folder_advice
+from hamwise.cli.opening import open_filter
+from hamwise.cli.output import local_time, print_table
+from hamwise.filter import Filter
 from hamwise.setup.status import check_accounts
-from hamwise.util.text import counted
+from hamwise.util.text import counted, printable
 
 _SOURCES_SHOWN = 10
 
@@ -22,15 +22,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    with args.open_filter(given, manages_store=True) as spam_filter:
+    with open_filter(given, manages_store=True) as spam_filter:
         if given.users:
-            print_users(spam_filter, as_json=given.json)
+            _show_users(spam_filter, as_json=given.json)
             return 0
         status, expected = spam_filter.status(), spam_filter.outlook().expected
         correspondents = spam_filter.senders.correspondents()
         health = Health(spam_filter.journal)
         folders = spam_filter.folders()
-    status.advice.extend(advice(folders))
+    status.advice.extend(folder_advice(folders))
     checkups = check_accounts(given.config, status.location, given.user, health.failures())
     if given.json:
         more = {
@@ -56,11 +56,12 @@ def run(given: Namespace) -> int:
         on_disk = f", in a file of {status.file_size / 1e6:.1f} MB" if status.file_size else ""
         print(f"Users:    {len(status.users)} with lessons of their own{on_disk}")
     if folders:
-        print("\nlessons  folder", *(f"{count:7}  {printable(name)}" for name, count in folders.items()), sep="\n")
+        print()
+        print_table([("lessons", "folder"), *((count, name) for name, count in folders.items())], "><")
     if status.sources:
-        print(f"\n{'last taught':16} {'spam':>7} {'ham':>7}  origin")
-    for origin, spam, ham, latest in status.sources[:_SOURCES_SHOWN]:
-        print(f"{time.strftime('%Y-%m-%dT%H:%M', time.localtime(latest))} {spam:7} {ham:7}  {printable(origin)}")
+        rows = [(local_time(latest), spam, ham, origin) for origin, spam, ham, latest in status.sources]
+        print()
+        print_table([("last taught", "spam", "ham", "origin"), *rows[:_SOURCES_SHOWN]], "<>><")
     if len(status.sources) > _SOURCES_SHOWN:
         print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
     health.show()
@@ -68,3 +69,21 @@ def run(given: Namespace) -> int:
         print("", *(printable(str(checkup)) for checkup in checkups), sep="\n")
     print("", expected, *status.advice, sep="\n")
     return 0
+
+
+def _show_users(spam_filter: Filter, *, as_json: bool) -> None:
+    users = {user: spam_filter.for_user(user).totals() for user in (None, *spam_filter.users())}
+    if as_json:
+        print(json.dumps({"users": [{"user": user, **totals._asdict()} for user, totals in users.items()]}))
+        return
+    rows = [
+        (
+            local_time(latest) if latest else "never",
+            f"{spam:6}",
+            f"{ham:6}",
+            f"{size / 1000:7,.0f} KB",
+            user or "(shared)",
+        )
+        for user, (spam, ham, size, latest) in users.items()
+    ]
+    print_table([("last taught", "spam", "ham", "size", "user"), *rows], "<>>><")

@@ -1,27 +1,24 @@
 """Learn from spam and ham. A PATH is a message, an mbox, a Maildir, a folder of messages, or - for standard input."""
 
 import sys
+from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from types import SimpleNamespace
-from typing import TYPE_CHECKING
 
-from hamwise.cli import UsageError, quick_args
-from hamwise.cli.commands.train.attached import Reports, add_labelled, take_texts
+from hamwise.cli import UsageError, args
+from hamwise.cli.commands.train.attached import Reports
 from hamwise.cli.commands.train.sent import read_sent
-from hamwise.cli.folders import advice
+from hamwise.cli.commands.train.typed import add_labelled, take_texts
 from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.opening import open_filter
-from hamwise.cli.output import printable, progress, remark, warn
+from hamwise.cli.output import progress, remark, warn
 from hamwise.engine.sent_mail import Filed
 from hamwise.mailboxes import Found, discover, folder_role
 from hamwise.mailboxes.filed import discover_filed
-from hamwise.results import Label, Tally
+from hamwise.results import INBOX, Label, Tally
 from hamwise.util.parallel import usable_cores
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
+from hamwise.util.text import printable
 
 _CAP_REACHED = (
     "The model reached its size cap, so the oldest mail gave way: {left_out} of these messages were left out, and "
@@ -34,29 +31,14 @@ _SPARED = (
 )
 
 
-def configure(parser: "ArgumentParser") -> None:
-    from hamwise.cli import args
-
+def configure(parser: ArgumentParser) -> None:
     add_labelled(parser)
-    parser.add_argument(
-        "--auto",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="PATH",
-        help="a Maildir tree, Thunderbird profile or Google Takeout mbox, labelled by its own folders",
-    )
-    parser.add_argument(
-        "--sent", nargs="+", action="extend", default=[], metavar="PATH", help="mail you wrote, to trust its recipients"
-    )
-    parser.add_argument(
-        "--folders",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="DIR",
-        help="as --auto, and each subfolder is also learned as a folder to sort good mail into",
-    )
+    for flag, metavar, meaning in (
+        ("--auto", "PATH", "a Maildir tree, Thunderbird profile or Google Takeout mbox, labelled by its own folders"),
+        ("--sent", "PATH", "mail you wrote, to trust its recipients"),
+        ("--folders", "DIR", "as --auto, and each subfolder is also learned as a folder to sort good mail into"),
+    ):
+        parser.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=meaning)
     parser.add_argument(
         "--folder",
         nargs="+",
@@ -70,16 +52,9 @@ def configure(parser: "ArgumentParser") -> None:
     args.add_table(parser, "labelled texts to learn", labelled=True)
 
 
-def read_plainly(arguments: list[str]) -> SimpleNamespace | None:
-    plain: dict[str, object] = {"spam": [], "ham": [], "origin": None, "attached": False, **quick_args.STORE}
-    return quick_args.read(
-        arguments, plain, auto=[], sent=[], folders=[], folder=[], table=[], text=None, text_labels=set()
-    )
-
-
-def run(given: "Namespace") -> int:
+def run(given: Namespace) -> int:
     typed = [(text, label, given.origin or "text", None) for text, label in take_texts(given)]
-    paths = [*given.spam, *given.ham, *given.auto, *given.folders, *(one for _, *rest in given.folder for one in rest)]
+    paths = [*given.spam, *given.ham, *given.auto, *given.folders, *chain(*(rest for _, *rest in given.folder))]
     if not (typed or paths or given.folder or given.table or given.sent):
         raise UsageError(
             "nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --folders DIR, --sent PATH or --table FILE"
@@ -90,7 +65,7 @@ def run(given: "Namespace") -> int:
     read_once([*paths, *given.sent])
     sent = read_sent(given.sent, inputs)
     discovered = [
-        _taken(find(path, sent=lambda one: sent.add(one.raw)), origin_of(path), inputs, folders, sort)
+        _taken(find(path, sent=lambda message: sent.add(message.raw)), origin_of(path), inputs, folders, sort)
         for find, trees, sort in ((discover, given.auto, False), (discover_filed, given.folders, True))
         for path in trees
     ]
@@ -108,7 +83,7 @@ def run(given: "Namespace") -> int:
         tally = spam_filter.learn_many(everything, cores=usable_cores(), correct=not discovered)
         people = spam_filter.learn_sent(sent, batch=tally.batch) if sent.messages else 0
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
-        on_folders = advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
+        on_folders = folder_advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
     for (folder, label), count in folders.items():
         print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder or "(in no folder)"))
     if sent.messages:
@@ -136,7 +111,16 @@ def describe(tally: Tally) -> str:
     return report
 
 
-def _texts(given: "Namespace") -> Iterator[tuple[bytes | str, Label, str, str | None]]:
+def folder_advice(folders: Mapping[str, int]) -> list[str]:
+    cure = f"teach what should stay in the inbox with 'hamwise train --folder {INBOX} PATH'"
+    if len(folders) == 1:
+        return [f"Nothing is filed while there is only one folder: teach another, or {cure}."]
+    if folders and INBOX not in folders:
+        return [f"All good mail is taken to belong in one of the {len(folders)} folders. If some does not, {cure}."]
+    return []
+
+
+def _texts(given: Namespace) -> Iterator[tuple[bytes | str, Label, str, str | None]]:
     for path in given.table:
         from hamwise.cli.texts import labelled_texts
 
@@ -144,7 +128,7 @@ def _texts(given: "Namespace") -> Iterator[tuple[bytes | str, Label, str, str | 
         yield from ((text, label, origin, None) for _, label, text in labelled_texts(path, given))
 
 
-def _named(given: "Namespace", inputs: Inputs) -> Iterator[Filed]:
+def _named(given: Namespace, inputs: Inputs) -> Iterator[Filed]:
     """The mail of --spam, --ham and --folder."""
     for name, *paths in given.folder:
         if not name.strip() or not paths:
@@ -153,7 +137,7 @@ def _named(given: "Namespace", inputs: Inputs) -> Iterator[Filed]:
             raise UsageError(f"{name} is a folder for spam, and --folder learns ham; use --spam")
     streams = [(inputs.labelled(given.spam, given.ham), None)]
     streams += [(inputs.labelled([], paths), name) for name, *paths in given.folder]
-    return ((one.raw, label, origin, name) for stream, name in streams for one, label, origin in stream)
+    return ((message.raw, label, origin, name) for stream, name in streams for message, label, origin in stream)
 
 
 def _taken(

@@ -1,76 +1,17 @@
-"""What `train` and `forget` take beside whole messages: texts on the command line, and mail attached to reports."""
+"""Mail that is attached to reports of it, for `train` and `forget`."""
 
-import os
-import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
 
-from hamwise.cli import UsageError
 from hamwise.cli.output import warn
 from hamwise.message.attached import attached_messages
 from hamwise.message.mime.header import shown
 from hamwise.results import Label
 
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-_LABELS: tuple[Label, ...] = ("spam", "ham")
 _REPORTS_FROM_ONE_SENDER = 3
 # A glance at the start of a message, which spares a batch of ordinary spam being parsed twice.
 _GLANCE_BYTES = 256 << 10
 _OF_A_REPORT = (b"/rfc822", b"/RFC822", b".eml")
-
-
-def add_labelled(parser: "ArgumentParser") -> None:
-    from argparse import Action
-
-    class PathsOrLabel(Action):
-        def __call__(
-            self, parser: "ArgumentParser", given: "Namespace", values: Any, option: str | None = None
-        ) -> None:
-            setattr(given, self.dest, [*getattr(given, self.dest), *values])
-            if not values:
-                given.text_labels = {*given.text_labels, self.dest}
-
-    for label in _LABELS:
-        meaning = f"{label} to learn; with no PATH, the label of --text"
-        parser.add_argument(f"--{label}", nargs="*", action=PathsOrLabel, default=[], metavar="PATH", help=meaning)
-    parser.add_argument("--text", nargs="*", action="extend", help="short texts to learn: --spam --text 'You won'")
-    parser.add_argument(
-        "--attached", action="store_true", help="learn the messages attached to those of --spam and --ham instead"
-    )
-    parser.set_defaults(text_labels=set())
-
-
-def take_texts(given: "Namespace") -> list[tuple[str, Label]]:
-    """The labelled texts. After a bare --text, they are what --spam and --ham name, which are then left empty."""
-    if given.text is None:
-        if given.text_labels:
-            raise UsageError(f"--{min(given.text_labels)} needs a PATH, or --text TEXT")
-        return []
-    if given.text:
-        if len(given.text_labels) != 1:
-            raise UsageError("give the texts one label: --spam --text TEXT, or --ham --text TEXT")
-        found = [(text, label) for label in given.text_labels for text in given.text]
-    else:
-        found = [(text, label) for label in _LABELS for text in getattr(given, label)]
-        given.spam, given.ham = [], []
-        if path := next((text for text, _ in found if os.path.isfile(text)), None):
-            raise UsageError(f"{path} is a file; to learn it as a text, pipe it to --spam --text - or --ham --text -")
-    found = [(text_of(text), label) for text, label in found]
-    if not found or not all(text.strip() for text, _ in found):
-        raise UsageError("a text is empty; give --spam --text TEXT, or --ham --text TEXT")
-    return found
-
-
-def text_of(argument: str) -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if argument == "-" else argument
-
-
-def forms_of(text: str) -> Sequence[bytes | str]:
-    """A text that was piped in is under another identity if format 1 stored it, or if it began like a header."""
-    return text, text.encode(errors="surrogateescape")
 
 
 class Reports:
