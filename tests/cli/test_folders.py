@@ -109,7 +109,7 @@ def test_folders_are_named_as_their_owner_knows_them(tmp_path, path, name):
 
 def test_a_takeout_is_sorted_by_its_owners_labels(tmp_path):
     labels = {"Opened,Archived,Tax": "Tax", "Inbox,Category Updates": "INBOX", "Archived,Important": ""}
-    messages = [b"X-Gmail-Labels: %s\n%s" % (one.encode(), note(one, 0)) for one in labels]
+    messages = [b"X-Gmail-Labels: %s\n%s" % (label.encode(), note(label, 0)) for label in labels]
     path = write_mbox(tmp_path / "All mail Including Spam and Trash.mbox", messages)
     assert [found.folder for found in discover_filed(str(path))] == list(labels.values())
 

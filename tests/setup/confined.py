@@ -22,11 +22,11 @@ def _confine_providers(web):
     """Only the provider named in TEST_PROVIDER is left. It serves example.org, and keeps all but its addresses."""
     name, _, port = os.environ.get("TEST_PROVIDER", ":0").partition(":")
     here = {"domains": "example.org", "server": providers.Server("localhost", int(port))}
-    providers.PROVIDERS = [one._replace(**here) for one in providers.PROVIDERS if one.name == name]
+    providers.PROVIDERS = [provider._replace(**here) for provider in providers.PROVIDERS if provider.name == name]
     paths = {"token_url": "token", "device_url": "device", "authorisation_url": "authorise"}
-    for key, one in providers.AUTHORITIES.items():
-        urls = {field: f"{web}/{path}" for field, path in paths.items() if getattr(one, field)}
-        providers.AUTHORITIES[key] = one._replace(**urls)
+    for key, authority in providers.AUTHORITIES.items():
+        urls = {field: f"{web}/{path}" for field, path in paths.items() if getattr(authority, field)}
+        providers.AUTHORITIES[key] = authority._replace(**urls)
 
 
 def _stay_on_loopback(event, arguments):

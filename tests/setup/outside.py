@@ -30,7 +30,7 @@ def autoconfig(*servers):
         f"<socketType>{kind}</socketType><username>{login}</username></incomingServer>"
         for protocol, host, port, kind, login in [
             ("pop3", "pop.test", 995, "SSL", ""),
-            *(("imap", *one) for one in servers),
+            *(("imap", *server) for server in servers),
         ]
     )
     return f'<?xml version="1.0"?><clientConfig><emailProvider>{listed}</emailProvider></clientConfig>'

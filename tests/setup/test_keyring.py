@@ -8,7 +8,7 @@ from imap.dovecot import PASSWORD
 from support import eventually, program
 
 from hamwise.accounts.errors import TemporaryError
-from hamwise.accounts.secrets import KeyringVault
+from hamwise.accounts.secrets import KeyringStore
 
 # It can start no service, and so no prompt.
 _BUS = """<busconfig><type>session</type><listen>unix:dir=/tmp</listen>
@@ -71,12 +71,12 @@ def test_the_keyring_holds_the_password_across_a_reboot_and_a_locked_one_is_wait
 def test_a_keyring_that_starts_after_the_watcher_is_found(desktop, monkeypatch):
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", desktop.environment["DBUS_SESSION_BUS_ADDRESS"])
     monkeypatch.delenv("PYTHON_KEYRING_BACKEND", raising=False)
-    vault = KeyringVault("ada@club.test")
+    store = KeyringStore("ada@club.test")
     with pytest.raises(TemporaryError):
-        vault.load()
+        store.load()
     with logged_in(desktop):
-        vault.save("hush")
-        assert vault.load() == "hush"
+        store.save("hush")
+        assert store.load() == "hush"
 
 
 def test_a_disabled_keyring_is_no_keyring(machine, owner):

@@ -74,13 +74,13 @@ def test_status_checks_each_account_and_one_that_fails_stops_no_other(machine, n
         machine.run(*owner.setup, "--yes", **KNOWING)
     next(path for path in machine.holding(PASSWORD) if bad.login in path.name).write_text("since changed")
     with booted(machine):
-        eventually(lambda: [one["watched"] for one in services(machine)] == [True, False])
+        eventually(lambda: [account["watched"] for account in services(machine)] == [True, False])
         watched, given_up = services(machine)
         assert (watched["service"], watched["advice"]) == ("running", "")
         assert f"hamwise setup {bad.login}" in given_up["advice"] and given_up["advice"] in machine.run("status")
     for word, condition in (("is-enabled", "not enabled"), ("is-active", "stopped"), ("--user", "unknown")):
         machine.refuse(word)
-        assert [(one["watched"], one["service"]) for one in services(machine)] == [(False, condition)] * 2
+        assert [(account["watched"], account["service"]) for account in services(machine)] == [(False, condition)] * 2
     machine.unit.write_text(machine.unit.read_text().replace(HAMWISE, "/gone/hamwise"))
     assert services(machine)[0]["service"] == "command missing"
     machine.unit.unlink()

@@ -8,12 +8,12 @@ from getpass import getpass
 
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
-from hamwise.accounts.secrets import Vault, taking_turns, vault_of
+from hamwise.accounts.secrets import SecretStore, refresh_lock, secret_store_of
 from hamwise.errors import InputError
 
 PASSWORD_VARIABLE = "HAMWISE_IMAP_PASSWORD"
 
-_COMMAND_SECONDS = 300  # long enough to type a passphrase
+_COMMAND_TIMEOUT = 300  # long enough to type a passphrase
 
 
 class LostSecretError(InputError):
@@ -27,30 +27,30 @@ def secret_source(account: Account) -> Callable[[], str]:
     """What to call at each connection. It asks its source each time, because tokens expire and passwords change."""
     if command := account.token_command or account.password_command:
         return lambda: _first_line(command, "token" if account.token_command else "password")
-    if vault := vault_of(account):
-        return lambda: _access_token(account, vault) if account.token_in else _stored(account, vault)
+    if store := secret_store_of(account):
+        return lambda: _access_token(account, store) if account.token_in else _stored(account, store)
     password = os.environ.get(PASSWORD_VARIABLE) or _ask(account)
     return lambda: password
 
 
-def _stored(account: Account, vault: Vault) -> str:
-    if secret := vault.load():
+def _stored(account: Account, store: SecretStore) -> str:
+    if secret := store.load():
         return secret
-    raise LostSecretError(f"there is no secret for {account.name} in {vault.description}", account)
+    raise LostSecretError(f"there is no secret for {account.name} in {store.description}", account)
 
 
-def _access_token(account: Account, vault: Vault) -> str:
+def _access_token(account: Account, store: SecretStore) -> str:
     from hamwise.accounts.oauth import DeniedError, Grant
 
-    with taking_turns(account):
+    with refresh_lock(account):
         try:
-            grant = Grant.unpack(_stored(account, vault))
+            grant = Grant.unpack(_stored(account, store))
             token, renewed = grant.refresh(account.ca_file)
         except DeniedError as denial:
             problem = f"the sign-in of {account.name} was revoked or has expired ({denial})"
             raise LostSecretError(problem, account) from None
         if renewed != grant:
-            vault.save(renewed.pack())
+            store.save(renewed.pack())
     return token
 
 
@@ -66,7 +66,7 @@ def _ask(account: Account) -> str:
 def _first_line(command: str, kind: str) -> str:
     # Errors quote neither the command nor its output: either may hold the secret.
     try:
-        done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, timeout=_COMMAND_SECONDS)
+        done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, timeout=_COMMAND_TIMEOUT)
     except subprocess.TimeoutExpired:
         raise TemporaryError(f"the {kind} command did not finish; try it by itself in a shell") from None
     if done.returncode:

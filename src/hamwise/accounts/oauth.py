@@ -11,7 +11,7 @@ from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.https import fetch
 from hamwise.errors import InputError
 
-_PASSING = {"server_error", "temporarily_unavailable", "missing_token"}
+_TEMPORARY_ERRORS = {"server_error", "temporarily_unavailable", "missing_token"}
 
 
 class DeniedError(InputError):
@@ -75,7 +75,7 @@ def request_tokens(token_url: str, form: str, ca_file: str | None) -> dict[str, 
     try:
         return dict(parse_token_response(body.decode()))
     except OAuth2Error as error:
-        if status < 500 and status != 429 and error.error not in _PASSING:
+        if status < 500 and status != 429 and error.error not in _TEMPORARY_ERRORS:
             raise DeniedError(str(error.error), str(error.description or "")) from None
     except (ValueError, TypeError, AttributeError):  # a page, such as a hotel's, in place of JSON
         pass

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _SERVICE = "hamwise"
 
 
-class Vault(Protocol):
+class SecretStore(Protocol):
     @property
     def kind(self) -> str:
         """Its name in the settings."""
@@ -38,7 +38,7 @@ class Vault(Protocol):
     def erase(self) -> None: ...
 
 
-class KeyringVault:
+class KeyringStore:
     kind = "keyring"
     description = "the system's keyring"
 
@@ -77,7 +77,7 @@ def _keyring() -> Iterator["KeyringBackend"]:
         ) from None
 
 
-class FileVault:
+class FileStore:
     kind = "file"
 
     def __init__(self, account_name: str) -> None:
@@ -105,13 +105,13 @@ class FileVault:
         self.path.unlink(missing_ok=True)
 
 
-def open_vault(kind: str, account_name: str) -> Vault:
-    return KeyringVault(account_name) if kind == "keyring" else FileVault(account_name)
+def open_secret_store(kind: str, account_name: str) -> SecretStore:
+    return KeyringStore(account_name) if kind == "keyring" else FileStore(account_name)
 
 
-def vault_of(account: Account) -> Vault | None:
+def secret_store_of(account: Account) -> SecretStore | None:
     kind = account.token_in or account.password_in
-    return open_vault(kind, account.name) if kind else None
+    return open_secret_store(kind, account.name) if kind else None
 
 
 def _secrets_folder() -> Path:
@@ -126,7 +126,7 @@ def _make_secrets_folder() -> None:
 
 
 @contextmanager
-def taking_turns(account: Account) -> Iterator[None]:
+def refresh_lock(account: Account) -> Iterator[None]:
     """Between threads and processes. A server that replaces refresh tokens takes the use of an old one for theft."""
     _make_secrets_folder()
     with open(os.open(lock_path(account), os.O_RDONLY | os.O_CREAT, 0o600)) as file:
@@ -135,4 +135,4 @@ def taking_turns(account: Account) -> Iterator[None]:
 
 
 def lock_path(account: Account) -> Path:
-    return Path(f"{FileVault(account.name).path}.lock")
+    return Path(f"{FileStore(account.name).path}.lock")

@@ -1,8 +1,9 @@
-"""Finding an address's IMAP server: in the table of providers, then by autoconfiguration."""
+"""Finding an address's IMAP server: in the table of providers, then by autoconfiguration, then by asking."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 from xml.etree import ElementTree
 
@@ -14,6 +15,7 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.https import fetch
 from hamwise.errors import InputError
+from hamwise.setup.prompts import Prompter
 from hamwise.setup.providers import Server, provider_of_domain, provider_of_exchanger
 
 # The order is that of draft-ietf-mailmaint-autoconfig, less its step without TLS.
@@ -21,7 +23,7 @@ OWN_HOST = "https://autoconfig.{domain}/mail/config-v1.1.xml"
 WELL_KNOWN = "https://{domain}/.well-known/autoconfig/mail/config-v1.1.xml"
 DATABASE = "https://autoconfig.thunderbird.net/v1.1/{domain}"
 
-_SECONDS = 6  # for each place: many a domain's web server never answers, and someone is waiting
+_LOOKUP_TIMEOUT = 6  # for each place: many a domain's web server never answers, and someone is waiting
 _DOMAIN = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*")
 _SOCKET_TYPES = ("SSL", "STARTTLS", "PLAIN")  # the best first
 
@@ -31,6 +33,37 @@ class Found(NamedTuple):
     login: str
     source: str
     vouched: bool = True  # false if only DNS, which can be forged, ties this server to the address
+
+
+def locate(address: str, flags: Mapping[str, Any], prompter: Prompter) -> dict[str, Any]:
+    """Settings for the flags to be laid over."""
+    domain = domain_of(address)
+    ca_file = flags.get("ca_file") and os.path.expanduser(flags["ca_file"])
+    found = discover(address, ca_file=ca_file, asking=lambda host: prompter.say(f"Asking {host}..."))
+    if found is None:
+        prompter.say(f"No IMAP server with TLS was found for {domain}. Your provider's help pages name it.")
+        return ask_server(address, flags, prompter)
+    host = found.server.host
+    if not (found.vouched or prompter.interactive):
+        raise InputError(f"only DNS, which can be forged, ties {host} to {domain}; if it is right, give --host {host}")
+    prompter.say(f"The mail server for {domain} is {host}, according to {found.source}.")
+    if not prompter.confirm(f"Sign in at {host}?", default=found.vouched):
+        return ask_server(address, flags, prompter)
+    return found.server._asdict() | {"login": found.login}
+
+
+def ask_server(login: str, flags: Mapping[str, Any], prompter: Prompter) -> dict[str, Any]:
+    host = prompter.ask("IMAP server", instead="give --host")
+    Account(host, login)  # a wrong name is refused before more is asked
+    plain_first = flags.get("starttls") or flags.get("no_tls")
+    port = str(flags.get("port") or prompter.ask("Port", default="143" if plain_first else "993"))
+    if not (port.isascii() and port.isdigit() and len(port) <= 5):
+        raise InputError(f"{port!r} is no port; it is a number, most often 993")
+    starttls = port == "143"
+    if not plain_first and port not in ("143", "993") and prompter.interactive:
+        starttls = prompter.confirm("Does it use STARTTLS, and not TLS from the start?", default=False)
+    login = flags.get("login") or prompter.ask("Login", default=login)
+    return Server(host, int(port), starttls)._asdict() | {"login": login}
 
 
 def domain_of(address: str) -> str:
@@ -76,7 +109,7 @@ def discover(
 
 def _download(url: str, ca_file: str | None) -> bytes:
     try:
-        status, body = fetch(url, ca_file=ca_file, timeout=_SECONDS)
+        status, body = fetch(url, ca_file=ca_file, timeout=_LOOKUP_TIMEOUT)
     except TemporaryError:
         return b""
     return body if status == 200 else b""
@@ -107,7 +140,7 @@ def _offers(document: bytes, address: str) -> Iterator[tuple[tuple[int, int], Se
 
 def _exchanger(domain: str) -> str | None:
     try:
-        records = dns.resolver.resolve(f"{domain}.", "MX", lifetime=_SECONDS)
+        records = dns.resolver.resolve(f"{domain}.", "MX", lifetime=_LOOKUP_TIMEOUT)
     except (dns.exception.DNSException, OSError):
         return None
     host = str(min(records, key=lambda record: record.preference).exchange).rstrip(".").lower()

@@ -6,22 +6,21 @@ from collections.abc import Sequence
 
 from hamwise.accounts.account import Account
 from hamwise.errors import HamwiseError
-from hamwise.setup.locating import describe
-from hamwise.setup.prompts import Dialogue
+from hamwise.setup.prompts import Prompter, describe
 from hamwise.setup.save import erase_secret
 from hamwise.setup.services import Service, ServiceError, find_service, is_usual
 from hamwise.setup.settings_file import SettingsFile
 
 
-def start_service(service: Service | None, settings: SettingsFile, dialogue: Dialogue) -> bool:
+def start_service(service: Service | None, settings: SettingsFile, prompter: Prompter) -> bool:
     """Returns whether it was started."""
     if service is None:
-        dialogue.say("This machine has neither systemd nor launchd, so no service was installed.")
+        prompter.say("This machine has neither systemd nor launchd, so no service was installed.")
         return False
     if kept := service.install():
-        dialogue.say(f"The service file that was there is now {kept}.")
+        prompter.say(f"The service file that was there is now {kept}.")
     if not service.reachable():
-        dialogue.say(
+        prompter.say(
             f"The service is in {service.path}, but was NOT started: no service manager answers this user here.",
             "Run this again from an ordinary login, not under su or sudo.",
         )
@@ -30,16 +29,16 @@ def start_service(service: Service | None, settings: SettingsFile, dialogue: Dia
         service.start()
     except ServiceError as error:
         raise ServiceError(f"the account is saved, but {error}; see {service.log_command}") from error
-    dialogue.say(f"The service is started, from {service.path}. Its log: {service.log_command}")
+    prompter.say(f"The service is started, from {service.path}. Its log: {service.log_command}")
     # Started before its owner logs in, it would only find the keyring locked.
-    if any("keyring" in (one.password_in, one.token_in) for one in settings.accounts().values()):
-        dialogue.say("After a reboot it starts when you log in, which unlocks the keyring.")
+    if any("keyring" in (account.password_in, account.token_in) for account in settings.accounts().values()):
+        prompter.say("After a reboot it starts when you log in, which unlocks the keyring.")
     else:
-        dialogue.say(service.outlast_logout())
+        prompter.say(service.outlast_logout())
     return True
 
 
-def announce(settings: SettingsFile, dialogue: Dialogue, *, running: bool) -> None:
+def announce(settings: SettingsFile, prompter: Prompter, *, running: bool) -> None:
     uses = {} if running else {"imap": "watches your mail until stopped (--once for one pass)"}
     uses |= {
         "review": "opens the review page: see what was junked, and correct it",
@@ -48,11 +47,11 @@ def announce(settings: SettingsFile, dialogue: Dialogue, *, running: bool) -> No
     }
     option = "" if is_usual(settings.path) else f" --config {shlex.quote(str(settings.path))}"
     width = max(map(len, uses)) + len(option)
-    dialogue.say("", "To teach it, move mail into or out of Junk, on any device. The commands to know:")
-    dialogue.say(*(f"  hamwise {command + option:{width}}  {use}" for command, use in uses.items()))
+    prompter.say("", "To teach it, move mail into or out of Junk, on any device. The commands to know:")
+    prompter.say(*(f"  hamwise {command + option:{width}}  {use}" for command, use in uses.items()))
 
 
-def remove_accounts(settings: SettingsFile, names: Sequence[str], dialogue: Dialogue, *, service: bool = True) -> bool:
+def remove_accounts(settings: SettingsFile, names: Sequence[str], prompter: Prompter, *, service: bool = True) -> bool:
     """Returns whether that was agreed. With the last account goes the service. Mail and lessons are never touched."""
     accounts = [settings.accounts()[name] for name in names]
     for name in names:
@@ -64,37 +63,37 @@ def remove_accounts(settings: SettingsFile, names: Sequence[str], dialogue: Dial
     if installed and not settings.accounts():
         leaving.append(f"the service {installed.path}")
     if not leaving:
-        dialogue.say(f"There is no account in {settings.path}, and no service.")
+        prompter.say(f"There is no account in {settings.path}, and no service.")
         return True
-    dialogue.say("To be removed:", *(f"  {one}" for one in leaving))
-    if not dialogue.confirm("Your mail stays as it is. Remove?", default=False):
-        dialogue.say("Nothing was removed.")
+    prompter.say("To be removed:", *(f"  {item}" for item in leaving))
+    if not prompter.confirm("Your mail stays as it is. Remove?", default=False):
+        prompter.say("Nothing was removed.")
         return False
     if installed and not settings.accounts():
         installed.remove()
     settings.save()
     for account in accounts:
-        discard_secret(account, settings, dialogue)
+        discard_secret(account, settings, prompter)
     if installed and settings.accounts() and installed.condition() in ("running", "not enabled"):
         installed.start()
-    dialogue.say("Removed.")
+    prompter.say("Removed.")
     if any(account.password_in or account.token_in for account in accounts):
-        dialogue.say("An app password or a sign-in stays valid until you revoke it at the provider.")
+        prompter.say("An app password or a sign-in stays valid until you revoke it at the provider.")
     return True
 
 
-def discard_secret(account: Account, settings: SettingsFile, dialogue: Dialogue) -> None:
+def discard_secret(account: Account, settings: SettingsFile, prompter: Prompter) -> None:
     try:
         erase_secret(account, settings)
     except HamwiseError:
-        dialogue.say(f"The keyring is locked or absent: delete its hamwise entry for {account.name} yourself.")
+        prompter.say(f"The keyring is locked or absent: delete its hamwise entry for {account.name} yourself.")
 
 
-def say_what_is_left(settings: SettingsFile, model: str, dialogue: Dialogue) -> None:
+def say_what_is_left(settings: SettingsFile, model: str, prompter: Prompter) -> None:
     """Lessons cannot be made again, so their owner is the one to delete them."""
-    dialogue.say("", "To remove the rest:")
+    prompter.say("", "To remove the rest:")
     if settings.path.exists():
-        dialogue.say(f"  Delete the settings: {settings.path}")
+        prompter.say(f"  Delete the settings: {settings.path}")
     if os.path.exists(model):
-        dialogue.say(f"  Delete what it learned: {model}, and the files beside it whose names begin the same")
-    dialogue.say("  Run 'uv tool uninstall hamwise', or 'pipx uninstall hamwise'")
+        prompter.say(f"  Delete what it learned: {model}, and the files beside it whose names begin the same")
+    prompter.say("  Run 'uv tool uninstall hamwise', or 'pipx uninstall hamwise'")

@@ -18,7 +18,7 @@ from hamwise.accounts.https import fetch, is_secure
 from hamwise.accounts.oauth import Authority, DeniedError, Grant, OwnClient, request_tokens
 from hamwise.errors import InputError
 
-_PATIENCE = 900  # seconds, as long as Microsoft's codes last
+_SIGN_IN_TIMEOUT = 900  # seconds, as long as Microsoft's codes last
 
 
 def authority_at(issuer: str, scope: str, ca_file: str | None) -> Authority:
@@ -130,7 +130,7 @@ class _Listener(ThreadingHTTPServer):  # a browser opens spare connections and s
         return ours
 
     def wait(self) -> dict[str, str]:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _SIGN_IN_TIMEOUT
         with selectors.SelectSelector() as selector:  # macOS cannot poll a terminal in any other way
             selector.register(self, selectors.EVENT_READ)
             if sys.stdin and sys.stdin.isatty():

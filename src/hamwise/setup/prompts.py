@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from hamwise.accounts.account import Account
 
-class Dialogue(Protocol):
+
+class Prompter(Protocol):
     @property
     def interactive(self) -> bool:
         """Whether choices are offered. If not, each takes its default, and each confirmation is given."""
@@ -25,3 +27,8 @@ class Dialogue(Protocol):
 
 def numbered(steps: Sequence[str]) -> list[str]:
     return [f"  {number}. {step}" for number, step in enumerate(steps, 1)]
+
+
+def describe(account: Account) -> str:
+    security = "unencrypted, on this machine" if account.no_tls else "STARTTLS" if account.starttls else "TLS"
+    return f"{account.login} at {account.host} port {account.actual_port} ({security})"

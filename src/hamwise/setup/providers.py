@@ -127,14 +127,17 @@ PROVIDERS = (
 
 
 def provider_of_domain(domain: str) -> Provider | None:
-    return next((one for one in PROVIDERS if domain in one.domains.split()), None)
+    return next((provider for provider in PROVIDERS if domain in provider.domains.split()), None)
 
 
 def provider_of_exchanger(host: str) -> Provider | None:
-    return next((one for one in PROVIDERS for end in one.exchangers.split() if f".{host}".endswith(f".{end}")), None)
+    return next(
+        (provider for provider in PROVIDERS for end in provider.exchangers.split() if f".{host}".endswith(f".{end}")),
+        None,
+    )
 
 
 def provider_of_server(host: str, port: int | None) -> Provider | None:
     """A provider's other names for its server, such as imap-mail.outlook.com, lie under its exchangers' domains."""
-    usual = (one for one in PROVIDERS if one.server[:2] == (host.lower(), port or 993))
+    usual = (provider for provider in PROVIDERS if provider.server[:2] == (host.lower(), port or 993))
     return next(usual, None) or provider_of_exchanger(host.lower())

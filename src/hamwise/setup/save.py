@@ -9,20 +9,20 @@ from dataclasses import replace
 from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.oauth import Grant
-from hamwise.accounts.secrets import Vault, lock_path, open_vault, taking_turns, vault_of
+from hamwise.accounts.secrets import SecretStore, lock_path, open_secret_store, refresh_lock, secret_store_of
 from hamwise.errors import HamwiseError
 from hamwise.setup.settings_file import SettingsFile
 from hamwise.setup.sign_in import SignIn
 
 
-def keep(settings: SettingsFile, name: str, signed: SignIn, where: str | None = None) -> Account:
+def save_account(settings: SettingsFile, name: str, signed: SignIn, where: str | None = None) -> Account:
     """`where` is "keyring" or "file"; without it, the first of those that works. Returns the account as stored."""
     account, fresh = signed.account, signed.fresh
     with ExitStack() as held, ExitStack() as undo:
         if account.token_in:
-            held.enter_context(taking_turns(account))  # or a watcher could save the old grant over the new
+            held.enter_context(refresh_lock(account))  # or a watcher could save the old grant over the new
         secret = fresh.pack() if isinstance(fresh, Grant) else fresh
-        if secret is None and where and (old := vault_of(account)) and old.kind != where:
+        if secret is None and where and (old := secret_store_of(account)) and old.kind != where:
             secret = old.load()
         if secret is not None:
             kind = _store(account, secret, where, undo)
@@ -36,10 +36,10 @@ def keep(settings: SettingsFile, name: str, signed: SignIn, where: str | None = 
 
 def erase_secret(account: Account, settings: SettingsFile) -> None:
     """Unless an account in the settings still needs it."""
-    vault = vault_of(account)
-    others = [vault_of(other) for other in settings.accounts().values() if other.name == account.name]
-    if vault and all(other is None or other.kind != vault.kind for other in others):
-        vault.erase()
+    store = secret_store_of(account)
+    others = [secret_store_of(other) for other in settings.accounts().values() if other.name == account.name]
+    if store and all(other is None or other.kind != store.kind for other in others):
+        store.erase()
     if not others:
         lock_path(account).unlink(missing_ok=True)
 
@@ -48,18 +48,18 @@ def _store(account: Account, secret: str, where: str | None, undo: ExitStack) ->
     if where is None:
         with suppress(TemporaryError):
             return _store(account, secret, "keyring", undo)
-    vault = open_vault(where or "file", account.name)
-    undo.callback(_restore, vault, vault.load())
-    vault.save(secret)
-    return vault.kind
+    store = open_secret_store(where or "file", account.name)
+    undo.callback(_restore, store, store.load())
+    store.save(secret)
+    return store.kind
 
 
-def _restore(vault: Vault, secret: str | None) -> None:
+def _restore(store: SecretStore, secret: str | None) -> None:
     with suppress(HamwiseError, OSError):  # the failure to report is the one that led here
         if secret is None:
-            vault.erase()
+            store.erase()
         else:
-            vault.save(secret)
+            store.save(secret)
 
 
 @contextmanager

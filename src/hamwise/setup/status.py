@@ -22,7 +22,7 @@ _PROBLEMS: dict[Condition, str] = {
 }
 
 
-class Checkup(NamedTuple):
+class AccountStatus(NamedTuple):
     account: str
     watched: bool  # by the service or by anything else
     service: Condition
@@ -33,7 +33,9 @@ class Checkup(NamedTuple):
         return f"{state}: {self.advice}" if self.advice else state
 
 
-def check_accounts(config: str | None, model: str, user: str | None, failures: Mapping[str, str]) -> list[Checkup]:
+def check_accounts(
+    config: str | None, model: str, user: str | None, failures: Mapping[str, str]
+) -> list[AccountStatus]:
     """`model` is the location of the store. `failures` has the error of each account whose latest try failed."""
     if not (table := read_settings(config).get("imap")):
         return []
@@ -43,8 +45,8 @@ def check_accounts(config: str | None, model: str, user: str | None, failures: M
     try:
         named = accounts(table)
     except InputError as error:  # the rest of a status is no less wanted
-        return [Checkup("[imap]", False, condition, str(error))]
-    checkups = []
+        return [AccountStatus("[imap]", False, condition, str(error))]
+    statuses = []
     for name, account in named.items():
         watched, advice = is_watched(state_path(model, account, user)), ""
         if watched and account.name in failures:
@@ -54,5 +56,5 @@ def check_accounts(config: str | None, model: str, user: str | None, failures: M
             command += [] if is_usual(path) else ["--config", str(path)]
             log = f"see {service.log_command}, then " if service and condition in ("running", "stopped") else ""
             advice = f"{_PROBLEMS[condition]}; {log}run {shlex.join(command)}"
-        checkups.append(Checkup(account.name, watched, condition, advice))
-    return checkups
+        statuses.append(AccountStatus(account.name, watched, condition, advice))
+    return statuses

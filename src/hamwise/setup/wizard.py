@@ -9,12 +9,12 @@ from typing import Any
 from hamwise.accounts.account import SECRET_SETTINGS, SERVER_SETTINGS, Account
 from hamwise.accounts.credentials import PASSWORD_VARIABLE
 from hamwise.accounts.errors import TemporaryError
-from hamwise.accounts.secrets import open_vault, vault_of
+from hamwise.accounts.secrets import open_secret_store, secret_store_of
 from hamwise.errors import InputError
+from hamwise.setup.discovery import ask_server, locate
 from hamwise.setup.finish import announce, discard_secret, remove_accounts, start_service
-from hamwise.setup.locating import ask_server, describe, locate
-from hamwise.setup.prompts import Dialogue
-from hamwise.setup.save import keep
+from hamwise.setup.prompts import Prompter, describe
+from hamwise.setup.save import save_account
 from hamwise.setup.services import find_service
 from hamwise.setup.settings_file import SettingsFile
 from hamwise.setup.sign_in import OAuthChoice, sign_in
@@ -38,55 +38,55 @@ class Request:
 def set_up(
     request: Request,
     settings: SettingsFile,
-    dialogue: Dialogue,
-    rehearse: Callable[[Account, Callable[[], str]], None],
+    prompter: Prompter,
+    show_dry_run: Callable[[Account, Callable[[], str]], None],
 ) -> None:
-    """`rehearse` shows a dry run of the account, with the source of its secret."""
+    """`show_dry_run` shows a dry run of the account, with the source of its secret."""
     name = existing(settings, request.address, request.name)
     known = settings.accounts().get(name) if name is not None else None
     choice = _CHECK
     if name is not None and known and request == Request(request.address, name=request.name, service=request.service):
-        choice = dialogue.choose(f"{describe(known)} is set up already.", _CHOICES)
+        choice = prompter.choose(f"{describe(known)} is set up already.", _CHOICES)
         if choice == _REMOVE:
-            remove_accounts(settings, [name], dialogue, service=request.service)
+            remove_accounts(settings, [name], prompter, service=request.service)
             return
-    account = _account(request, known, choice, settings.common(), dialogue)
+    account = _account(request, known, choice, settings.common(), prompter)
     if name is None and (name := _twin(account, request, settings)) is not None:
         known = settings.accounts()[name]
-        account = _account(request, known, choice, settings.common(), dialogue)
+        account = _account(request, known, choice, settings.common(), prompter)
     name = (request.name or request.address) if name is None else name
     earlier = settings.accounts().get(name)
     # A file that cannot be edited, or a keyring that does not open, is found out before anyone signs in.
     copy(settings).put(name, account)
     if request.secrets:
-        open_vault(request.secrets, account.name).load()
+        open_secret_store(request.secrets, account.name).load()
     for key, value in request.filter_settings.items():
         settings.set(key, value)
 
-    dialogue.say(f"Signing in as {describe(account)}.")
-    signed = sign_in(account, request.oauth, dialogue, earlier if earlier and earlier.name == account.name else None)
-    dialogue.say("Signed in.", "", "First a dry run, which changes nothing.")
-    rehearse(signed.account, signed.secret)
+    prompter.say(f"Signing in as {describe(account)}.")
+    signed = sign_in(account, request.oauth, prompter, earlier if earlier and earlier.name == account.name else None)
+    prompter.say("Signed in.", "", "First a dry run, which changes nothing.")
+    show_dry_run(signed.account, signed.secret)
 
     service = find_service(settings.path) if request.service else None
-    dialogue.say("")
+    prompter.say("")
     if earlier and not known:
-        dialogue.say(f"This replaces the settings of {describe(earlier)}.")
+        prompter.say(f"This replaces the settings of {describe(earlier)}.")
     plan = "Save this account" + (", and keep it clean from now on with a background service" if service else "")
-    if not dialogue.confirm(f"{plan}?", default=True):
-        dialogue.say("Nothing was saved.")
+    if not prompter.confirm(f"{plan}?", default=True):
+        prompter.say("Nothing was saved.")
         return
     where = request.secrets or (known.password_in or known.token_in if known else None)
-    account = keep(settings, name, signed, where)
-    dialogue.say(f"The settings are in {settings.path}.")
-    if vault := vault_of(account):
-        lacking = vault.kind == "file" and not where
+    account = save_account(settings, name, signed, where)
+    prompter.say(f"The settings are in {settings.path}.")
+    if store := secret_store_of(account):
+        lacking = store.kind == "file" and not where
         opening = "There is no keyring to use, so the" if lacking else "The"
-        dialogue.say(f"{opening} {'sign-in' if account.token_in else 'password'} is in {vault.description}.")
+        prompter.say(f"{opening} {'sign-in' if account.token_in else 'password'} is in {store.description}.")
     if earlier:
-        discard_secret(earlier, settings, dialogue)
-    running = start_service(service, settings, dialogue) if request.service else False
-    announce(settings, dialogue, running=running)
+        discard_secret(earlier, settings, prompter)
+    running = start_service(service, settings, prompter) if request.service else False
+    announce(settings, prompter, running=running)
 
 
 def existing(settings: SettingsFile, address: str, name: str | None) -> str | None:
@@ -95,14 +95,14 @@ def existing(settings: SettingsFile, address: str, name: str | None) -> str | No
     if name is not None:
         logins = (address.lower(), address.lower().rpartition("@")[0])
         return name if name in accounts and (name == address or accounts[name].login.lower() in logins) else None
-    fitting = [key for key, one in accounts.items() if address.lower() in (key.lower(), one.login.lower())]
+    fitting = [key for key, account in accounts.items() if address.lower() in (key.lower(), account.login.lower())]
     if len(fitting) > 1:
         raise InputError(f"several accounts are {address}; choose one with --account: {', '.join(fitting)}")
     return fitting[0] if fitting else None
 
 
 def _account(
-    request: Request, known: Account | None, choice: int, common: Mapping[str, Any], dialogue: Dialogue
+    request: Request, known: Account | None, choice: int, common: Mapping[str, Any], prompter: Prompter
 ) -> Account:
     """The flags, over what was stored or found. It names the source of its secret only if that is to be used."""
     flags = request.flags
@@ -110,12 +110,12 @@ def _account(
         raise InputError(f"--{empty[0]} is empty; give it a value, or leave it out")
     stored = dict(vars(known)) if known else _without(common, ["login"])
     if known and choice == _MOVE:
-        stored = _without(stored, SERVER_SETTINGS) | ask_server(known.login, flags, dialogue)
+        stored = _without(stored, SERVER_SETTINGS) | ask_server(known.login, flags, prompter)
     elif "host" in flags:
         if stored.get("host", flags["host"]).lower() != flags["host"].lower():
             stored = _without(stored, SERVER_SETTINGS)
     elif not known:
-        stored = _without(stored, SERVER_SETTINGS) | locate(request.address, flags, dialogue)
+        stored = _without(stored, SERVER_SETTINGS) | locate(request.address, flags, prompter)
     if (security := flags.keys() & {"starttls", "no_tls"}) and not any(map(stored.get, security)):
         # Port 993 speaks nothing but TLS from the start.
         stored = _without(stored, ["starttls", "no_tls"]) | ({"port": None} if stored.get("port") == 993 else {})
@@ -137,12 +137,12 @@ def _keeps_secret(known: Account, request: Request) -> bool:
     # A script that gives a password means to change it, but not to drop a command or a token.
     if known.password_in and os.environ.get(PASSWORD_VARIABLE):
         return False
-    vault = vault_of(known)
-    if request.secrets and known.has_own_secret and not vault:
+    store = secret_store_of(known)
+    if request.secrets and known.has_own_secret and not store:
         raise InputError(f"a command gives the secret of {known.name}; to store one in its place, add --sign-in")
-    if vault and request.secrets not in (None, vault.kind):
+    if store and request.secrets not in (None, store.kind):
         try:
-            vault.load()
+            store.load()
         except TemporaryError:  # the reason, most often, for leaving the keyring
             return False
     return True

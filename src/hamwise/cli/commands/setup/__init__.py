@@ -9,7 +9,7 @@ from hamwise.accounts.errors import TemporaryError
 from hamwise.cli import UsageError, args
 from hamwise.cli.commands.imap.flags import account_flags, add_account_flags
 from hamwise.cli.commands.imap.printer import Printer
-from hamwise.cli.commands.setup.prompts import Questions
+from hamwise.cli.commands.setup.prompts import TerminalPrompter
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import InputError
@@ -42,11 +42,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    flags, questions, settings = account_flags(given), Questions(yes=given.yes), SettingsFile(given.config)
+    flags, prompter, settings = account_flags(given), TerminalPrompter(yes=given.yes), SettingsFile(given.config)
     if not settings.path.exists():
         given.config = os.devnull  # a named file that is missing would be an error to open_filter
     if given.remove:
-        return _remove(given, settings, questions)
+        return _remove(given, settings, prompter)
     oauth = OAuthChoice(given.oauth, given.client_id, given.scope)
     if (any(oauth) or given.secrets) and flags.keys() & {"password_command", "token_command"}:
         raise UsageError("a command gives the secret by itself; leave out --secrets and the OAuth flags")
@@ -59,15 +59,15 @@ def run(given: Namespace) -> int:
                 f"the model {engine_of(spam_filter).location} cannot be written; fix that, or give another --db"
             )
 
-        def rehearse(account: Account, secret: Callable[[], str]) -> None:
+        def show_dry_run(account: Account, secret: Callable[[], str]) -> None:
             printer = Printer(dry=True)
             printer.summarise(dry_run(account, secret, spam_filter, None, printer))
 
-        address = _meant(given, settings) or questions.ask("Your mail address", instead="give it after 'setup'")
+        address = _meant(given, settings) or prompter.ask("Your mail address", instead="give it after 'setup'")
         service = not given.no_service
         request = Request(address, flags, chosen, given.account, oauth, given.secrets, given.sign_in, service)
         try:
-            set_up(request, settings, questions, rehearse)
+            set_up(request, settings, prompter, show_dry_run)
         except TemporaryError as error:
             warn(str(error))
             return os.EX_TEMPFAIL
@@ -78,7 +78,7 @@ def _meant(given: Namespace, settings: SettingsFile) -> str | None:
     return given.address or given.login or (given.account if given.account in settings.accounts() else None)
 
 
-def _remove(given: Namespace, settings: SettingsFile, questions: Questions) -> int:
+def _remove(given: Namespace, settings: SettingsFile, prompter: TerminalPrompter) -> int:
     names = list(settings.accounts())
     if meant := _meant(given, settings) or given.account:
         if (name := existing(settings, meant, given.account)) is None:
@@ -87,7 +87,7 @@ def _remove(given: Namespace, settings: SettingsFile, questions: Questions) -> i
         names = [name]
     elif account_flags(given) or "" in (given.address, given.account):  # as from a variable that is not set
         raise UsageError("give the address of the account to remove, or --remove alone to remove all")
-    if remove_accounts(settings, names, questions, service=not given.no_service) and not settings.accounts():
+    if remove_accounts(settings, names, prompter, service=not given.no_service) and not settings.accounts():
         with open_filter(given, create=False) as spam_filter:
-            say_what_is_left(settings, engine_of(spam_filter).location, questions)
+            say_what_is_left(settings, engine_of(spam_filter).location, prompter)
     return 0

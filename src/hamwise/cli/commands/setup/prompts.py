@@ -11,7 +11,7 @@ from hamwise.setup.prompts import numbered
 from hamwise.util.text import printable
 
 
-class Questions:
+class TerminalPrompter:
     """With `yes`, only what has no default is asked, and only at a terminal."""
 
     def __init__(self, *, yes: bool) -> None:

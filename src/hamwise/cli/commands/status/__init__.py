@@ -31,7 +31,7 @@ def run(given: Namespace) -> int:
         health = Health(spam_filter.journal)
         folders = spam_filter.folders()
     status.advice.extend(folder_advice(folders))
-    checkups = check_accounts(given.config, status.location, given.user, health.failures())
+    accounts = check_accounts(given.config, status.location, given.user, health.failures())
     if given.json:
         more = {
             "sources": [source._asdict() for source in status.sources],
@@ -39,7 +39,7 @@ def run(given: Namespace) -> int:
             "correspondents": correspondents,
             "folders": folders,
             "health": health.as_json(),
-            "services": [checkup._asdict() for checkup in checkups],
+            "services": [account._asdict() for account in accounts],
         }
         print(json.dumps(status._asdict() | more))
         return 0
@@ -65,8 +65,8 @@ def run(given: Namespace) -> int:
     if len(status.sources) > _SOURCES_SHOWN:
         print(f"and {len(status.sources) - _SOURCES_SHOWN} more; --json lists them all")
     health.show()
-    if checkups:
-        print("", *(printable(str(checkup)) for checkup in checkups), sep="\n")
+    if accounts:
+        print("", *(printable(str(account)) for account in accounts), sep="\n")
     print("", expected, *status.advice, sep="\n")
     return 0
 
