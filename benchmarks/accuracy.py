@@ -8,7 +8,8 @@ from corpus import CONDITIONS, FEW, Learner, Letter, Scores, error_of, examine, 
 from learners import BareLearner, Bogofilter, Hamwise, ScikitLearn
 
 from hamwise import Result
-from hamwise.classifiers.spam.calibration import is_right, logistic
+from hamwise.classifiers.spam.calibration import is_right
+from hamwise.classifiers.spam.regression import logistic
 from hamwise.evaluation.measures import measure
 from hamwise.evaluation.replay import Scored
 from hamwise.results import Label

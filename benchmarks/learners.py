@@ -14,9 +14,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 from hamwise import Filter
 from hamwise.classifiers.spam import training
-from hamwise.classifiers.spam.model import Model
+from hamwise.classifiers.spam.model import Model, Schedule
 from hamwise.classifiers.spam.scoring import Scorer
-from hamwise.models.replay import Schedule
 
 _digest = cache(Filter(":memory:").digest)  # the trials meet the same messages over and over
 

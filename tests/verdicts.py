@@ -1,7 +1,7 @@
 """Journal entries whose verdicts do not depend on the learner."""
 
 from hamwise import Result
-from hamwise.classifiers.spam.calibration import logistic
+from hamwise.classifiers.spam.regression import logistic
 from hamwise.journal import Judged, Place
 
 SCORES = {"spam": 8.0, "unsure": 0.0, "ham": -8.0}

@@ -260,8 +260,8 @@ class Filter:
 
     def totals(self) -> Totals:
         """Of this user's own lessons. Quick, whatever their number."""
-        head = self._engine.model.transact(lambda reader: reader.head)
-        return Totals(head.spam, head.ham, ageing.size_of(head), head.latest)
+        manifest = self._engine.model.transact(lambda reader: reader.manifest)
+        return Totals(manifest.spam, manifest.ham, ageing.size_of(manifest), manifest.latest)
 
     def outlook(self) -> Outlook:
         """Whether spam verdicts can be vouched for, what to expect in plain words, and what would help most."""

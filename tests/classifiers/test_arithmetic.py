@@ -12,7 +12,7 @@ from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from support import ROOT
 
 from hamwise import Filter
-from hamwise.classifiers.spam.calibration import logistic
+from hamwise.classifiers.spam.regression import logistic
 from hamwise.textbook import classic
 from hamwise.textbook.classic import Counts
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamwise import Clue, Filter, Result
-from hamwise.classifiers.spam.calibration import logistic
+from hamwise.classifiers.spam.regression import logistic
 from hamwise.evaluation import curves
 from hamwise.evaluation.replay import Scored
 from hamwise.filter import engine_of

@@ -12,9 +12,9 @@ from letters import lessons, letter, scores
 from redis_servers import RedisServer
 
 from hamwise import INBOX, Filter, InputError, StoreError
-from hamwise.classifiers.folder import constants
+from hamwise.classifiers.folder import constants, replay
 from hamwise.engine.copying import copy_store
-from hamwise.models import folder as folders
+from hamwise.models import cached
 from hamwise.store.writer import Writer
 
 
@@ -37,7 +37,7 @@ def one_at_a_time(db):
 
 
 def test_every_way_to_the_model_gives_the_same_answers(db, monkeypatch):
-    monkeypatch.setattr(folders, "_MOST_STEPS", 6)
+    monkeypatch.setattr(cached, "TAIL_STEPS", 6)
     dice = random.Random(0)
     with Filter(db) as teacher, Filter(db) as daemon:
         daemon.load()
@@ -147,7 +147,7 @@ def test_a_damaged_cache_is_made_again_once(tmp_path, monkeypatch, damage):
     with closing(sqlite3.connect(db)) as connection, connection:
         assert connection.execute(damage).rowcount
     assert one_at_a_time(db) == before
-    monkeypatch.delattr(folders.replay, "replay")
+    monkeypatch.delattr(replay, "replay")
     assert one_at_a_time(db) == before
 
 

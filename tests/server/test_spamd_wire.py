@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from server.harness import request
 
 from hamwise import Result
-from hamwise.classifiers.spam.calibration import logistic
+from hamwise.classifiers.spam.regression import logistic
 from hamwise.server.spamd.wire import RefusalError, Request, RequestReader, Status
 from hamwise.server.verdicts import THRESHOLD, points
 

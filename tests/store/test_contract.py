@@ -13,7 +13,7 @@ from letters import PROBES, lessons, letter, scores
 from support import ROOT, eventually
 
 from hamwise import Digest, Filter
-from hamwise.models.cached import TAIL_LESSONS
+from hamwise.models.cached import TAIL_STEPS
 
 reusing_the_store = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 POOL = [message for message, _ in lessons(12)]
@@ -146,7 +146,7 @@ def test_a_follower_keeps_up_through_appends_snapshots_and_rebuilds(db):
         Filter(db),
     )
     follower.load()
-    steps = [lessons(1, start=1000)[0], lessons(TAIL_LESSONS // 2 + 1, start=2000), lessons(90, start=3000)]
+    steps = [lessons(1, start=1000)[0], lessons(TAIL_STEPS // 2 + 1, start=2000), lessons(90, start=3000)]
     for step in [*steps, (letter("ham", 0, length=15), "spam")]:
         expected = scores(teach(teacher, [step]))
         eventually(lambda expected=expected: scores(follower) == expected)

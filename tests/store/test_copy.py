@@ -57,9 +57,9 @@ def test_a_killed_copy_finishes_when_run_again_unless_the_target_has_been_taught
     for number in range(3):
         Filter(original, user=f"user{number}").learn(letter("ham", number), "ham")
     die_at_the_third = (
-        "import os, sys; from hamwise.filter import copy_store; from hamwise.models.cached import Replica\n"
-        "write, count = Replica.overwrite, iter(range(9))\n"
-        "Replica.overwrite = lambda *given: os.kill(os.getpid(), 9) if next(count) == 2 else write(*given)\n"
+        "import os, sys; from hamwise.engine.copying import copy_store; from hamwise.store import backend\n"
+        "write, count = backend.overwrite, iter(range(9))\n"
+        "backend.overwrite = lambda *given: os.kill(os.getpid(), 9) if next(count) == 2 else write(*given)\n"
         "copy_store(*sys.argv[1:], overwrite=True)"
     )
     assert subprocess.run([sys.executable, "-c", die_at_the_third, original, db]).returncode == -9

@@ -55,16 +55,25 @@ def test_what_is_derived_is_made_again(model, damage):
     assert sql(model, "SELECT count(*) + 1 FROM cache WHERE length(value) >= 4") >= rows
 
 
-@pytest.mark.parametrize("table", ["cache", "keys"])
-def test_a_derived_table_that_sqlite_cannot_read_is_replaced(model, table):
+@pytest.mark.parametrize("table", ["cache", "sorting", "keys", "accused"])
+def test_a_copy_recovers_everything_from_a_derived_table_that_sqlite_cannot_read(model, tmp_path, table):
+    with Filter(model) as spam_filter:
+        spam_filter.learn_many((letter("ham", number), "ham", "", f"Folder {number % 2}") for number in range(600, 610))
+        folders = spam_filter.sort(PROBES[0])
     before = everything(model)
     ((page,),) = sql(model, f"SELECT rootpage FROM sqlite_master WHERE name = '{table}'")
     with open(model, "r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(bytes(4096))
-    assert everything(model) == before
-    assert Filter(model).learn(letter("ham", 900), "ham") == "new"
-    assert sql(model, "PRAGMA integrity_check") == [("ok",)]
+    assert Filter(model).sort(PROBES[0]) == folders
+    with pytest.raises(StoreError, match="'hamwise copy' it"):
+        Filter(model).learn(letter("ham", 600), "spam")
+    status = hamwise("status", "--db", model, expect=int(table == "accused"))  # which it needs, to count senders
+    assert b"'hamwise copy' it" in status.stdout + status.stderr
+    hamwise("copy", model, new := tmp_path / "new.db")
+    assert (everything(new), Filter(new).sort(PROBES[0])) == (before, folders)
+    assert Filter(new).learn(letter("ham", 600), "spam") == "relabelled"
+    assert sql(new, "PRAGMA integrity_check") == [("ok",)]
 
 
 @pytest.mark.parametrize(

@@ -157,22 +157,22 @@ def test_status_warns_of_settings_that_could_lose_the_model(tmp_path, options, e
     assert [word for word in ("persistence", "eviction") if word in advice] == expected
 
 
-@pytest.mark.parametrize("shelf", ["lessons", "bundles"])
-def test_evicted_lessons_are_an_error_not_a_guess(shared_redis, redis_url, table_name):
+@pytest.mark.parametrize("table", ["lessons", "bundles"])
+def test_evicted_lessons_are_an_error_not_a_guess(shared_redis, redis_url, table):
     Filter(redis_url).learn_many(lessons(5))
-    shared_redis.client().delete(f"hamwise:{{u}}:{table_name}")
+    shared_redis.client().delete(f"hamwise:{{u}}:{table}")
     with pytest.raises(StoreError, match="lost lessons"):
         Filter(redis_url).classify(PROBES[0])
 
 
-@pytest.mark.parametrize("shelf", ["cache", "keys"])
-def test_an_evicted_cache_is_made_again(shared_redis, redis_url, table_name):
+@pytest.mark.parametrize("table", ["cache", "keys"])
+def test_an_evicted_cache_is_made_again(shared_redis, redis_url, table):
     first = Filter(redis_url)
     first.learn_many(lessons(5))
-    shared_redis.client().delete(f"hamwise:{{u}}:{table_name}")
+    shared_redis.client().delete(f"hamwise:{{u}}:{table}")
     assert scores(Filter(redis_url)) == scores(first)
     assert Filter(redis_url).learn_many(lessons(5)).known == 10
-    assert shared_redis.client().exists(f"hamwise:{{u}}:{table_name}")
+    assert shared_redis.client().exists(f"hamwise:{{u}}:{table}")
 
 
 def test_a_server_that_is_out_of_memory_takes_no_half_lesson(tmp_path):

@@ -6,16 +6,16 @@ import pytest
 from letters import letter
 
 from hamwise import Filter, StoreError
-from hamwise.models import user_model as user_model
+from hamwise.models import teaching
 from hamwise.store.spool import SpillBuffer
 from hamwise.util.parallel import alongside
 
 
 def test_values_are_the_same_before_and_after_they_move_to_the_file():
-    tape, values = SpillBuffer(10), [b"one", b"", b"three", b"past the limit", b"last"]
+    buffer, values = SpillBuffer(10), [b"one", b"", b"three", b"past the limit", b"last"]
     kept = []
     for value in values:
-        kept.append(tape.keep(value))
+        kept.append(buffer.keep(value))
         assert [read() for read in kept] == values[: len(kept)]
 
 
@@ -34,7 +34,7 @@ def test_packing_beside_the_fit_changes_nothing(monkeypatch, tmp_path):
     lessons = [(letter(label, number), label) for number in range(90) for label in ("ham", "spam")]
     scores = []
     for least in (1, 10**6):
-        monkeypatch.setattr(user_model, "_WORTH_A_THREAD", least)
+        monkeypatch.setattr(teaching, "_WORTH_A_THREAD", least)
         for batch in (lessons[:60], lessons[60:170]):
             with Filter(tmp_path / str(least)) as spam_filter:
                 spam_filter.learn_many(batch)

@@ -98,7 +98,9 @@ class Engine(NamedTuple):
         """Catches the models up. Given `tokens`, it need only be able to judge those."""
         models, has_rules = self.models, isinstance(self.method, Default)
         judge = self.method.judge(models, None if self.pool.whole else tokens)
-        senders = self.senders(caught_up=True) if has_rules and any(model.head.senders for model in models) else None
+        senders = (
+            self.senders(caught_up=True) if has_rules and any(model.manifest.senders for model in models) else None
+        )
         return Classifier(judge, self.cutoffs, self.method.needs_lessons, has_rules, senders)
 
     def explain(self, message: Readable) -> Explanation:

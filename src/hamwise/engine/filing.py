@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from hamwise.engine.engine import Engine
 from hamwise.engine.sample import Sample
 from hamwise.errors import InputError
+from hamwise.models import teaching
 from hamwise.results import INBOX, Filing, FolderClue, FolderExplanation
 from hamwise.store.reader import Reader
 from hamwise.store.records import in_force
@@ -19,8 +20,10 @@ _LONGEST_FOLDER = 500  # bytes: encoded, it still fits on one line of a header
 def folder_scorer(engine: Engine, tokens: bytes | None, *, caught_up: bool = True) -> "FolderScorer | None":
     """A user who has taught any folder has only their own; any other has those of the shared model."""
     for model in reversed(engine.models):
-        if (model.head if caught_up else model.transact(lambda reader: reader.head)).sorting_bytes:
-            return model.folder_model.current(model, None if engine.pool.whole else tokens, caught_up=caught_up)
+        if folders := model.current_folders(None if engine.pool.whole else tokens, caught_up=caught_up):
+            from hamwise.classifiers.folder.scoring import FolderScorer
+
+            return FolderScorer(folders) if any(folders.lessons) else None
     return None
 
 
@@ -39,8 +42,9 @@ def rename_folder(engine: Engine, old: str, new: str) -> int:
     stored = engine.model.transact(Reader.lessons)
     if not old or all(lesson.folder != old for lesson in stored):
         return 0
-    engine.model.revise(
-        lambda lessons: [lesson._replace(folder=new) if lesson.folder == old else lesson for lesson in lessons]
+    teaching.revise(
+        engine.model,
+        lambda lessons: [lesson._replace(folder=new) if lesson.folder == old else lesson for lesson in lessons],
     )
     return sum(lesson.folder == old for lesson in in_force(stored))
 

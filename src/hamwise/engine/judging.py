@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.classifiers.method import Judge, Method
-from hamwise.classifiers.spam.calibration import logistic
 from hamwise.classifiers.spam.constants import HAM_CUTOFF, SPAM_CUTOFF
+from hamwise.classifiers.spam.regression import logistic
 from hamwise.engine.sample import Digest, Sample
 from hamwise.errors import InputError
 from hamwise.results import Clue, Explanation, Result, Verdict

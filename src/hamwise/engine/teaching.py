@@ -10,7 +10,7 @@ from hamwise.engine.sample import Digest, MessageLike, Sample
 from hamwise.errors import InputError
 from hamwise.message.source import as_plain_value
 from hamwise.models.pending import PendingLesson
-from hamwise.models.user_model import Taught
+from hamwise.models.teaching import Taught, teach
 from hamwise.results import Label, Outcome, Tally
 from hamwise.store.backend import SHARED
 from hamwise.store.reader import Reader
@@ -90,7 +90,7 @@ def _correct(engine: Engine, digest: Digest, target: _Target) -> Taught:
 
 def _teach(engine: Engine, lessons: Sequence[PendingLesson], *, is_correction: bool) -> Taught:
     shared = engine.pool.shared.current(lessons[0].source()) if is_correction and engine.user != SHARED else None
-    taught = engine.model.teach(lessons, engine.cap, is_correction=is_correction, shared=shared)
+    taught = teach(engine.model, lessons, engine.cap, is_correction=is_correction, shared=shared)
     if engine.has_journal:
         engine.journal.taught((key, "spam" if lesson.spam else "ham") for lesson in lessons for key in lesson.keys)
     return taught

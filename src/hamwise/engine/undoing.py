@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hamwise.engine.engine import Engine
 from hamwise.engine.sent_mail import recorded_steps
 from hamwise.errors import InputError
+from hamwise.models import teaching
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson
 from hamwise.util.text import storable
@@ -45,6 +46,8 @@ def undo_last(engine: Engine) -> Undone:
 
 
 def _remove(engine: Engine, is_chosen: Callable[[Lesson], bool]) -> int:
-    if (count := engine.model.remove(lambda lessons: list(filter(is_chosen, lessons)))) and engine.has_journal:
+    if (
+        count := teaching.remove(engine.model, lambda lessons: list(filter(is_chosen, lessons)))
+    ) and engine.has_journal:
         engine.journal.forgotten()
     return count

@@ -1,1 +1,1 @@
-"""From lessons to a current model: replay, catching up and ageing."""
+"""From stored lessons to current models in memory: caching, catching up, teaching and ageing."""

@@ -8,7 +8,7 @@ aside until the next ageing, so that undoing the batch that pushed it out brings
 from collections import deque
 from collections.abc import Collection, Sequence
 
-from hamwise.store.records import Lesson, Manifest
+from hamwise.store.records import Lesson, Manifest, not_aged
 from hamwise.store.writer import row_bytes
 
 DEFAULT_CAP = 256_000_000
@@ -20,15 +20,16 @@ _IDENTITIES_SHARE = 0.1
 _MOST_GROWTH = 2.5  # of a lesson's own size, when none of its tokens has been seen before
 
 
-def size_of(head: Manifest) -> int:
+def size_of(manifest: Manifest) -> int:
     """In bytes, less what is kept aside."""
-    return int((head.row_bytes + head.token_bytes - head.aside_bytes + head.cache_bytes + head.sorting_bytes) * _SLACK)
+    lessons = manifest.row_bytes + manifest.token_bytes - manifest.aside_bytes
+    return int((lessons + manifest.cache_bytes + manifest.folder_cache_bytes) * _SLACK)
 
 
-def is_over(head: Manifest, cap: int, coming: Sequence[Lesson] = ()) -> bool:
+def is_over(manifest: Manifest, cap: int, coming: Sequence[Lesson] = ()) -> bool:
     """Whether the model is over the cap, or could be with the lessons that are coming."""
-    aside = min(head.aside_bytes * _SLACK, _ASIDE_SHARE * cap)
-    return size_of(head) + aside + _MOST_GROWTH * sum(map(_bytes_of, coming)) > cap
+    aside = min(manifest.aside_bytes * _SLACK, _ASIDE_SHARE * cap)
+    return size_of(manifest) + aside + _MOST_GROWTH * sum(map(_bytes_of, coming)) > cap
 
 
 def age_out(lessons: Sequence[Lesson], size: int, cap: int, batch: int) -> list[Lesson]:
@@ -37,11 +38,11 @@ def age_out(lessons: Sequence[Lesson], size: int, cap: int, batch: int) -> list[
     The larger class gives way first, so that neither crowds the other out. Within a class, the mail that arrived
     first goes first, and lessons taught alone go last.
     """
-    held = sorted((one for one in lessons if not one.aged_by), key=lambda one: (one.is_correction, one.arrived))
-    queues = [deque(one for one in held if one.spam == spam) for spam in (False, True)]
+    held = sorted(not_aged(lessons), key=lambda lesson: (lesson.is_correction, lesson.arrived))
+    queues = [deque(lesson for lesson in held if lesson.spam == spam) for spam in (False, True)]
     sizes = [sum(map(_bytes_of, queue)) for queue in queues]
-    room, aged = sum(sizes) * _AFTER_AGEING * cap / size, dict[bytes, int]()
-    while sum(sizes) > room:
+    budget, aged = sum(sizes) * _AFTER_AGEING * cap / size, dict[bytes, int]()
+    while sum(sizes) > budget:
         spam = sizes[True] > sizes[False]
         oldest = queues[spam].popleft()
         sizes[spam] -= _bytes_of(oldest)
@@ -65,12 +66,14 @@ def restored(lessons: Sequence[Lesson], undone: Collection[int]) -> list[Lesson]
     return [lesson._replace(aged_by=0) if lesson.aged_by in undone else lesson for lesson in remaining]
 
 
-def _with_few_identities(lessons: list[Lesson], room: float) -> list[Lesson]:
+def _with_few_identities(lessons: list[Lesson], budget: float) -> list[Lesson]:
     """The last lesson always stays: without one of its own, the batch could not be undone."""
     dropped = set()
-    for lesson in sorted((one for one in lessons[:-1] if not one.kept), key=lambda one: (-one.arrived, -one.number)):
-        room -= row_bytes(lesson)
-        if room < 0:
+    for lesson in sorted(
+        (lesson for lesson in lessons[:-1] if not lesson.kept), key=lambda lesson: (-lesson.arrived, -lesson.number)
+    ):
+        budget -= row_bytes(lesson)
+        if budget < 0:
             dropped.add(lesson.number)
     return [lesson for lesson in lessons if lesson.number not in dropped]
 

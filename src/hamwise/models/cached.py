@@ -1,194 +1,161 @@
-"""One user's model in this process's memory, kept in step with the store."""
+"""A model in this process's memory, kept in step with its cache. The spam and the folder model both work this way."""
 
-import time
+import struct
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from threading import Lock, Thread
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Sequence
+from typing import Any, Generic, Protocol, TypeVar
 
-from hamwise.classifiers.spam.model import Model
-from hamwise.errors import StoreError
-from hamwise.models import snapshot
-from hamwise.models.replay import Replayed, Schedule, Step, replay
-from hamwise.store.backend import ACCUSED, CACHE, SORTING, ConflictError, Edits, Session, StaleError, Store
+from hamwise.kernel import native
+from hamwise.models.snapshot import SUMMARY, Cache, CacheState
 from hamwise.store.reader import Reader
-from hamwise.store.records import Manifest
+from hamwise.store.records import Lesson, Manifest
 from hamwise.store.writer import Writer
 
-if TYPE_CHECKING:
-    from hamwise.models.folder import CachedFolderModel
+TAIL_STEPS = 128  # a one-message command takes every step since the snapshot: about 3 ms at this length
+NO_PAGES = -1
 
-Answer = TypeVar("Answer")
-
-TAIL_LESSONS = 128  # a one-message command takes every step since the snapshot: about 3 ms at this length
-_REMOTE_SECONDS = 0.25  # how often a remote store is asked for news, and how long a message waits for them
-_ATTEMPTS = 200
-_UNSEEN = Manifest(edition=-1)
+_TOKENS_A_PAGE = 64  # small enough that one message reads a twentieth of a million-token model
+_HEADER = struct.Struct("<2q")  # begins a summary: the bits of a page's number, and the tokens in all pages
 
 
-class CachedModel:
-    def __init__(self, store: Store, user: str) -> None:
-        self.store, self.user = store, user
-        self.learner = snapshot.learner_version()
-        self.model, self.schedule, self.head = Model(), Schedule(), _UNSEEN
-        self.whole = False  # or else the model has only the counts that one message needed
-        self.recent: deque[Step] = deque(maxlen=8)  # the last steps that this very model took
-        self.senders: tuple[int, dict[bytes, bytes], set[bytes]] | None = None  # edition, records and the accused
-        self._busy = Lock()  # held by the one thread that may change the replica
-        self._next_check = 0.0
-        self._revision: object = None  # of the store, before it was last asked for news
-        self._sorter: CachedFolderModel | None = None
-
+class _Model(Protocol):
     @property
-    def folder_model(self) -> "CachedFolderModel":
-        """The model of the user's folders."""
-        from hamwise.models.folder import CachedFolderModel
+    def table(self) -> native.Table | native.FolderTable: ...
+    def summary(self) -> bytes: ...
 
-        self._sorter = self._sorter or CachedFolderModel()
-        return self._sorter
 
-    def current(self, tokens: bytes | None = None) -> Model:
-        """The latest model, with at least the counts of `tokens`; with all counts if none are given.
+class _Step(Protocol):
+    def take(self, model: Any) -> None: ...
 
-        Once the whole model is in memory, it serves while the store is busy or away.
-        """
-        if not self.whole:
-            with self._busy:
-                return self._refresh(tokens, wait=True)
-        if self.store.private or time.monotonic() < self._next_check or not self._busy.acquire(blocking=False):
-            return self.model
-        if self.store.remote:
-            checker = Thread(target=self._check, daemon=True)
-            checker.start()
-            checker.join(_REMOTE_SECONDS)
-        else:
-            self._check()
-        return self.model
 
-    def added_since(self, model: Model, changes: int) -> list[tuple[bytes, bool]]:
-        """Empty unless all that has happened to `model` since its table had this many changes is a few new lessons."""
-        gained = model.table.changes - changes
-        steps = list(self.recent)[-gained:] if gained and model is self.model else []
-        return [] if any(step.withdrawn for step in steps) else [(step.added.tokens, step.added.spam) for step in steps]
+Model = TypeVar("Model", bound=_Model)
+Step = TypeVar("Step", bound=_Step)
 
-    def transact(self, work: Callable[[Reader], Answer], *, write: bool = False, wait: bool = True) -> Answer:
-        """Run `work` in a session; again if another writer got in its way, or once a stale cache has been mended."""
-        with self._busy:
-            try:
-                return self._attempt(work, write=write, wait=wait)
-            except StaleError:
-                self._mend(wait=wait)
-                return self._attempt(work, write=write, wait=wait)
 
-    def overwrite(self, head: bytes, edits: Edits) -> None:
-        """Replace all that is stored for this user, without reading it."""
-        with self._busy:
-            try:
-                self._retry(lambda session: session.commit(head, edits), write=True)
-            except StaleError:  # the store has only now found that it must replace a table
-                self._retry(lambda session: session.commit(head, edits), write=True)
-            self.model, self.head, self.whole = Model(), _UNSEEN, False
+class CachedModel(ABC, Generic[Model, Step]):
+    """One thread at a time may call its methods. Any may read `model`."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.cache, self.model = cache, self._new_model()
+        self.whole = False  # or else the model has only the counts that one message needed
+        self.position: tuple[int, int, int] | None = None  # of the lessons, when the model last matched them
+        self.state: CacheState | None = None  # of the cache that the model equals, if any does
+        self.recent: deque[Step] = deque(maxlen=8)  # the last steps that this very model took
+        self._has_served = False
 
     def follow(self, reader: Reader, tokens: bytes | None = None) -> Model:
-        """Catch up with the archive. Only a first message is worth loading part of the snapshot for."""
-        head, first = reader.head, self.head is _UNSEEN
-        if not head.lessons:
-            self.adopt(Replayed(Model(), Schedule(), {}), head)
-        elif not (self.whole and self._follow_steps(reader)):
-            if head.learner != self.learner:
-                reader.fail(CACHE)
-            self.model, self.schedule, self.whole = snapshot.load(reader, tokens if first else None)
-            self.recent.clear()
-        self.head = head
-        if self.whole and not (first and tokens is not None):
-            self._follow_senders(reader)
-        self._follow_folders(reader)
+        """Catch up with the store. Only a first message is worth loading part of the snapshot for.
+
+        Unchanged lessons need no cache at all, so hosts with different learners do not take turns to rebuild it.
+        """
+        if self.whole and self.position == reader.manifest.position:
+            return self.model
+        if (state := self._checked_state(reader)) is None:
+            self.adopt(self._new_model(), None, reader.manifest)
+        elif (records := self._steps_to(reader, state)) is not None:
+            self.take([self._unpack(*record) for record in records.items()], state, reader.manifest)
+        else:
+            in_part = not self.whole and not (self._has_served and tokens)
+            model, whole = self._load(reader, state, tokens if in_part else None)
+            self.adopt(model, state, reader.manifest, whole=whole)
+        self._has_served |= bool(tokens)
         return self.model
 
-    def adopt(self, replayed: Replayed, head: Manifest) -> None:
-        self.model, self.schedule, self.head, self.whole = replayed.model, replayed.schedule, head, True
+    def adopt(self, model: Model, state: CacheState | None, manifest: Manifest | None, *, whole: bool = True) -> None:
+        """Without a manifest, the model counts as current only once `follow` has found `state` in the store."""
+        self.model, self.state, self.position, self.whole = model, state, manifest and manifest.position, whole
         self.recent.clear()
 
-    def take(self, steps: Sequence[Step], head: Manifest) -> None:
+    def take(self, steps: Sequence[Step], state: CacheState, manifest: Manifest) -> None:
         for step in steps:
             step.take(self.model)
         self.recent += steps
-        self.schedule, self.head = self.schedule.after([step.added.spam for step in steps]), head
+        self.state, self.position = state, manifest.position
 
-    def _refresh(self, tokens: bytes | None, *, wait: bool) -> Model:
-        def in_memory(reader: Reader) -> Model:
-            if not self.whole or reader.head.position != self.head.position:
-                self.adopt(replay(reader.lessons()), reader.head)
-            self._follow_folders(reader)
-            return self.model
+    def verify(self, reader: Reader) -> None:
+        if state := self._checked_state(reader):
+            self._load(reader, state, None)
 
-        try:
-            return self._attempt(lambda reader: self.follow(reader, tokens), wait=wait)
-        except StaleError:
-            with suppress(StoreError):  # someone who may not write, or cannot just now, still gets a verdict
-                self._mend(wait=False)
-            return self._attempt(in_memory, wait=wait)
+    def extensible_state(self, reader: Reader) -> CacheState | None:
+        """That of the stored cache, if there is one and this learner may add to it."""
+        state = self._stored_state(reader)
+        return state if state and state.version == self.cache.version else None
 
-    def _mend(self, *, wait: bool) -> None:
-        """Make every derived shelf again from the lessons."""
+    @property
+    def has_long_tail(self) -> bool:
+        return self.state is not None and self.state.last - self.state.snapshot > TAIL_STEPS
 
-        def work(reader: Reader) -> None:
-            lessons, writer = reader.lessons(), Writer(reader)
-            replayed = replay(lessons)
-            self.adopt(replayed, reader.head)
-            writer.reindex(lessons)
-            writer.clear(SORTING)
-            snapshot.write_snapshot(writer, replayed, self.learner)
+    def fold(self, reader: Reader) -> None:
+        """Make a long log part of the snapshot, unless another writer just has."""
+        if (state := self.extensible_state(reader)) and state.last - state.snapshot > TAIL_STEPS:
+            writer = Writer(reader)
+            state = self._fold(writer, self.follow(reader), state)
             writer.commit()
-            self.head = writer.head
+            self.state = state
 
-        try:
-            self._attempt(work, write=True, wait=wait)
-        except StaleError:  # the store has only now found that it must replace a table
-            self._attempt(work, write=True, wait=wait)
+    def _snapshot_of(self, model: Model, *, paged: bool = True) -> dict[int, bytes]:
+        page_bits = (len(model.table) // _TOKENS_A_PAGE).bit_length() if paged else NO_PAGES
+        pages = dict(enumerate(model.table.dump(page_bits))) if paged else {}
+        return pages | {SUMMARY: _HEADER.pack(page_bits, len(model.table)) + model.summary()}
 
-    def _attempt(self, work: Callable[[Reader], Answer], *, write: bool = False, wait: bool = True) -> Answer:
-        return self._retry(lambda it: work(Reader(it, self.user, self.store.location)), write=write, wait=wait)
+    def _checked_state(self, reader: Reader) -> CacheState | None:
+        if (state := self._stored_state(reader)) and state.version != self.cache.version:
+            reader.fail(self.cache.table)
+        return state
 
-    def _retry(self, work: Callable[[Session], Answer], *, write: bool, wait: bool = True) -> Answer:
-        if write:  # one that fails leaves the store as it was, but perhaps not what is in memory
-            self._revision = None
-        for attempt in range(_ATTEMPTS):
-            try:
-                with self.store.session(self.user, write=write, wait=wait) as session:
-                    return work(session)
-            except ConflictError:
-                time.sleep(min(attempt, 20) / 200)
-        raise StoreError(f"{self.store.location} keeps changing under this command; try again later")
+    def _steps_to(self, reader: Reader, state: CacheState) -> dict[int, bytes] | None:
+        if self.whole and self.state and state.last - self.state.last <= 2 * TAIL_STEPS:
+            return self.cache.steps_between(reader, self.state, state)
+        return None
 
-    def _check(self) -> None:
-        try:
-            if (revision := self.store.revision()) != self._revision:
-                self._refresh(None, wait=False)
-                self._revision = revision
-        except StoreError:
-            pass  # the last known model keeps mail flowing; teaching and `status` report the failure
-        finally:
-            self._next_check = time.monotonic() + _REMOTE_SECONDS if self.store.remote else 0.0
-            self._busy.release()
+    def _load(self, reader: Reader, state: CacheState, tokens: bytes | None) -> tuple[Model, bool]:
+        """The model, and whether it is whole; if not, it is good only for `tokens`."""
+        summary = self.cache.record(reader, state, SUMMARY)
+        (page_bits, size), model = _HEADER.unpack_from(summary), self._new_model(summary[_HEADER.size :])
+        pages: Sequence[int] = () if page_bits == NO_PAGES else range(1 << page_bits)
+        whole = True
+        if pages and tokens is not None:
+            needed = list(native.pages_of(self._select(model, tokens), page_bits))
+            if 2 * len(needed) <= len(pages):
+                pages, whole = needed, False
+                self._restrict(model, tokens)
+        if whole:
+            model.table.reserve(size)
+        self._fill(reader, state, model, pages, page_bits)
+        for step in self._tail(reader, state):
+            step.take(model)
+        return model, whole
 
-    def _follow_steps(self, reader: Reader) -> bool:
-        """Unchanged lessons need no cache at all, so hosts with different learners do not take turns to rebuild it."""
-        head, mine = reader.head, self.head
-        if head.position == mine.position:
-            return True
-        if (head.edition, head.learner) != (mine.edition, self.learner) or head.last - mine.last > 2 * TAIL_LESSONS:
-            return False
-        if steps := snapshot.steps_after(reader, mine.last, mine.batch):
-            self.take(steps, head)
-        return bool(steps)
+    def _tail(self, reader: Reader, state: CacheState) -> list[Step]:
+        return [self._unpack(*record) for record in self.cache.tail(reader, state).items()]
 
-    def _follow_folders(self, reader: Reader) -> None:
-        if self._sorter and self._sorter.whole:
-            self._sorter.follow(reader)
+    def _select(self, model: Model, tokens: bytes) -> bytes:
+        """Those of a message's tokens that the model counts."""
+        return tokens
 
-    def _follow_senders(self, reader: Reader) -> None:
-        edition = reader.head.senders_edition
-        if reader.head.senders and (self.senders is None or self.senders[0] != edition):
-            self.senders = edition, reader.senders(), set(reader.everything(ACCUSED))
+    def _restrict(self, model: Model, tokens: bytes) -> None:
+        """A chance to prepare a model that will be asked about these tokens alone."""
+
+    @abstractmethod
+    def replay(self, lessons: Sequence[Lesson]) -> Model:
+        """The model that these lessons lead to, made without the cache."""
+
+    @abstractmethod
+    def _new_model(self, summary: bytes = b"") -> Model:
+        """With an empty table."""
+
+    @abstractmethod
+    def _stored_state(self, reader: Reader) -> CacheState | None:
+        """None if the user has no such model."""
+
+    @abstractmethod
+    def _fill(self, reader: Reader, state: CacheState, model: Model, pages: Sequence[int], page_bits: int, /) -> None:
+        """Load the counts of these pages."""
+
+    @abstractmethod
+    def _fold(self, writer: Writer, model: Model, state: CacheState) -> CacheState:
+        """Write the model, which equals `state`, as a snapshot."""
+
+    @abstractmethod
+    def _unpack(self, number: int, record: bytes) -> Step: ...

@@ -4,9 +4,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hamwise.errors import StoreError
-from hamwise.models.cached import CachedModel
 from hamwise.models.status import verify_users
-from hamwise.store.backend import BUNDLES, CACHE, LESSONS, NAMED, NUMBERED, SENDERS, SORTING, Edits, StaleError, Store
+from hamwise.models.user_model import UserModel
+from hamwise.store import backend
+from hamwise.store.backend import (
+    BUNDLES,
+    FOLDER_CACHE,
+    LESSONS,
+    NAMED,
+    NUMBERED,
+    SENDERS,
+    SPAM_CACHE,
+    Edits,
+    StaleError,
+    Store,
+)
 from hamwise.store.reader import Reader
 from hamwise.store.records import Manifest, random_id
 from hamwise.store.writer import Writer
@@ -26,7 +38,7 @@ def copy_models(source: Store, target: Store, *, overwrite: bool) -> tuple[int, 
         verify_users(source, users)
     lessons = copy_users(source, target, users)
     for user in set(replaced) - set(users):
-        CachedModel(target, user).overwrite(b"", Edits())
+        backend.overwrite(target, user, b"", Edits())
     return len(users), lessons
 
 
@@ -34,19 +46,18 @@ def copy_users(source: Store, target: Store, users: Sequence[str]) -> int:
     """Gives the number of lessons."""
     lessons = 0
     for remaining, user in reversed(list(enumerate(users))):
-        head, edits = CachedModel(source, user).transact(_everything)
-        if head.stamp:
-            CachedModel(target, user).overwrite(
-                head._replace(stamp=random_id(), copying=remaining > 0).pack(user), edits
-            )
-            lessons += head.lessons
+        manifest, edits = UserModel(source, user).transact(_everything)
+        if manifest.revision:
+            head = manifest._replace(revision=random_id(), copying=remaining > 0).pack(user)
+            backend.overwrite(target, user, head, edits)
+            lessons += manifest.lessons
     return lessons
 
 
 def _everything(reader: Reader) -> tuple[Manifest, Edits]:
     writer, lessons = Writer(reader), reader.lessons()
-    for table_name in NUMBERED + NAMED:
-        writer.clear(table_name)
+    for table in NUMBERED + NAMED:
+        writer.clear(table)
     for lesson in lessons:
         writer.put(LESSONS, lesson.number, lesson.pack())
     for number, bundle in reader.bundles(lessons):
@@ -54,14 +65,14 @@ def _everything(reader: Reader) -> tuple[Manifest, Edits]:
     for name, value in reader.senders().items():
         writer.put(SENDERS, name, value)
     writer.reindex(lessons)
-    for table_name in (CACHE, SORTING):  # these are checked whenever they are used, and made again if need be
+    for table in (SPAM_CACHE, FOLDER_CACHE):  # these are checked whenever they are used, and made again if need be
         with suppress(StaleError):
-            writer.edits.put[table_name].update(reader.session.all(table_name))
-    return writer.head, writer.edits
+            writer.edits.put[table].update(reader.session.all(table))
+    return writer.manifest, writer.edits
 
 
 def _is_part_of_a_copy(store: Store, user: str) -> bool:
-    """Any lesson since clears the mark, so only what a killed copy wrote is replaced without asking."""
+    """Any lesson since clears the flag, so only what a killed copy wrote is replaced without asking."""
     with suppress(StoreError):
-        return CachedModel(store, user).transact(lambda reader: reader.head.copying)
+        return UserModel(store, user).transact(lambda reader: reader.manifest.copying)
     return False

@@ -1,58 +1,31 @@
-"""One user's folder model in this process's memory, kept in step with their lessons. Imported only if they have one."""
+"""The cached folder model. Its state is a record of its own. Imported only for a user who has taught folders."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+import struct
+from collections.abc import Mapping, Sequence
 
-from hamwise.classifiers.folder import replay, training
+from hamwise.classifiers.folder import constants, replay, training
 from hamwise.classifiers.folder.model import FolderModel
-from hamwise.classifiers.folder.scoring import FolderScorer
-from hamwise.errors import StoreError
-from hamwise.models import folder_cache
-from hamwise.store.backend import StaleError
+from hamwise.classifiers.folder.replay import Step
+from hamwise.models.cached import CachedModel
+from hamwise.models.snapshot import EXTRA, Cache, CacheState, version_of
+from hamwise.store.backend import FOLDER_CACHE
 from hamwise.store.reader import Reader
-from hamwise.store.records import Lesson
+from hamwise.store.records import Lesson, not_aged
 from hamwise.store.writer import Writer
 
-if TYPE_CHECKING:
-    from hamwise.models.cached import CachedModel
+_STATE = struct.Struct("<6q")
+_STEP = struct.Struct("<?II")
+_GRADIENT = struct.Struct("<Ii")
 
-_MOST_STEPS = 128  # a one-message command takes every step since the snapshot
 
-
-class CachedFolderModel:
-    """But for `current`, its methods are called within a session of its replica, so by one thread at a time.
-
-    A change is made in memory before it is committed. If the commit fails, `follow` finds the store in another state,
-    and loads that.
-    """
+class CachedFolderModel(CachedModel[FolderModel, Step]):
+    """A change is made in memory before it is committed. If that fails, `follow` finds another state, and loads it."""
 
     def __init__(self) -> None:
-        self.model = FolderModel()
-        self.whole = False  # or else the model is good only for the message that it was loaded for
-        self._is_new = True
-        self._state: folder_cache.State | None = None  # of the cache that the model equals, if any does
-        self._position: tuple[int, int, int] | None = None  # of the lessons, when the two were last compared
+        super().__init__(Cache(FOLDER_CACHE, version_of(constants)))
 
-    def current(self, replica: "CachedModel", tokens: bytes | None, *, caught_up: bool) -> FolderScorer | None:
-        """Good for `tokens`, or for any message. A replica that has `caught_up` has brought a whole model along."""
-        model = self.model
-        if not (caught_up and self.whole) or (replica.store.private and self._position != replica.head.position):
-            model = replica.transact(lambda reader: self.follow(reader, tokens))
-            if self._state is None:
-                with suppress(StoreError):  # someone who may not write, or cannot just now, still gets an answer
-                    replica.transact(self._mend, write=True, wait=False)
-        return FolderScorer(model) if any(model.lessons) else None
-
-    def follow(self, reader: Reader, tokens: bytes | None = None) -> FolderModel:
-        """Catch up with the archive. Only a first message is worth loading part of the snapshot for."""
-        if not self.whole or self._position != reader.head.position:
-            try:
-                self._catch_up(reader, tokens if self._is_new or tokens == b"" else None)
-            except StaleError:
-                self._adopt(replay.replay(_history(reader.lessons())), None)
-            self._position, self._is_new = reader.head.position, self._is_new and tokens == b""
-        return self.model
+    def replay(self, lessons: Sequence[Lesson]) -> FolderModel:
+        return replay.replay(_history(lessons))
 
     def misfiles(self, reader: Reader, tokens: bytes, folder: str) -> bool:
         """Whether this message would not be filed there."""
@@ -60,54 +33,67 @@ class CachedFolderModel:
         return training.needs_correcting(model, model.select_tokens(tokens), model.numbers[folder])
 
     def extend(self, writer: Writer, batch: Sequence[Lesson], earlier: Mapping[bytes, Lesson]) -> None:
-        """The draft appends `batch`. `earlier` has, by key, the lessons in force that it replaces."""
+        """The writer has appended `batch`. `earlier` has, by key, the lessons in force that it replaces."""
         if not (changes := replay.changes_by(batch, earlier)):
             return
-        model = self.follow(writer.reader, batch[0].tokens if len(batch) == 1 else None)
-        if replay.is_due(model, changes):
-            self._replace(writer, replay.replay([*_history(writer.reader.lessons()), changes]))
+        reader, tokens = writer.reader, batch[0].tokens if len(batch) == 1 else None
+        if not (state := self.extensible_state(reader)) or replay.is_due(self.follow(reader, tokens), changes):
+            self.replace(writer, replay.replay([*_history(reader.lessons()), changes]))
             return
-        state = self._state
-        if state is None or state.steps + len(changes) > _MOST_STEPS:
-            state, model = None, self.follow(writer.reader)
-        self._state = self._position = None
-        steps = replay.follow(model, changes)
-        if state:
-            self._state = folder_cache.add_steps(writer, state, steps)
-        else:
-            self._replace(writer, model)
+        self.state = self.position = None
+        self.state, size = self.cache.append(writer, state, list(map(_pack, replay.follow(self.model, changes))))
+        _save(writer, self.state, writer.manifest.folder_cache_bytes + size)
 
     def rewrite(self, writer: Writer, stored: Sequence[Lesson], wanted: Sequence[Lesson]) -> None:
-        """The draft holds `wanted` in place of all that is `stored`."""
-        history = _history(wanted)
-        if history != _history(stored):
-            self._replace(writer, replay.replay(history))
+        """The writer holds `wanted` in place of all that is `stored`."""
+        if (history := _history(wanted)) != _history(stored):
+            self.replace(writer, replay.replay(history))
 
-    def _catch_up(self, reader: Reader, tokens: bytes | None) -> None:
-        if not reader.head.sorting_bytes:
-            self._adopt(FolderModel(), None)
-            return
-        state = folder_cache.read_state(reader)
-        steps = folder_cache.steps_between(reader, self._state, state) if self.whole and self._state else None
-        if steps is None:
-            self.model, self.whole = folder_cache.load(reader, state, tokens)
-        for step in steps or ():
-            step.take(self.model)
-        self._state = state
+    def replace(self, writer: Writer, model: FolderModel) -> None:
+        """Without folders, nothing is stored."""
+        writer.clear(FOLDER_CACHE)
+        writer.set(folder_cache_bytes=0)
+        self.adopt(model, self._fold(writer, model, None) if model.names else None, None)
 
-    def _mend(self, reader: Reader) -> None:
-        if reader.head.sorting_bytes and reader.head.position == self._position:
-            writer = Writer(reader)
-            self._state = folder_cache.write_snapshot(writer, self.model)
-            writer.commit()
+    def _new_model(self, summary: bytes = b"") -> FolderModel:
+        return FolderModel.from_summary(summary) if summary else FolderModel()
 
-    def _replace(self, writer: Writer, model: FolderModel) -> None:
-        self._adopt(model, folder_cache.write_snapshot(writer, model))
-        self._position = None
+    def _stored_state(self, reader: Reader) -> CacheState | None:
+        if not reader.manifest.folder_cache_bytes:
+            return None
+        if len(record := reader.need(FOLDER_CACHE, [EXTRA])[EXTRA]) != _STATE.size:
+            reader.fail(FOLDER_CACHE)
+        return CacheState(*_STATE.unpack(record))
 
-    def _adopt(self, model: FolderModel, state: folder_cache.State | None) -> None:
-        self.model, self._state, self.whole = model, state, True
+    def _select(self, model: FolderModel, tokens: bytes) -> bytes:
+        return model.select_tokens(tokens)
+
+    def _fill(self, reader: Reader, state: CacheState, model: FolderModel, pages: Sequence[int], _: int, /) -> None:
+        for some in self.cache.pages(reader, state, pages):
+            for page in some.values():
+                model.table.load(page)
+
+    def _fold(self, writer: Writer, model: FolderModel, state: CacheState | None) -> CacheState:
+        state, size = self.cache.replace(writer, self._snapshot_of(model), state)
+        _save(writer, state, size)
+        return state
+
+    def _unpack(self, number: int, record: bytes) -> Step:
+        joins, name_length, gradients_length = _STEP.unpack_from(record)
+        name_end = _STEP.size + name_length
+        gradients = list(_GRADIENT.iter_unpack(record[name_end : name_end + gradients_length]))
+        return Step(record[_STEP.size : name_end].decode(), joins, record[name_end + gradients_length :], gradients)
 
 
-def _history(lessons: Iterable[Lesson]) -> list[list[replay.Change]]:
-    return replay.history(lesson for lesson in lessons if not lesson.aged_by)
+def _pack(step: Step) -> bytes:
+    name, gradients = step.folder.encode(), b"".join(_GRADIENT.pack(*gradient) for gradient in step.gradients)
+    return _STEP.pack(step.joins, len(name), len(gradients)) + name + gradients + step.tokens
+
+
+def _save(writer: Writer, state: CacheState, size: int) -> None:
+    writer.put(FOLDER_CACHE, EXTRA, _STATE.pack(*state))
+    writer.set(folder_cache_bytes=size)
+
+
+def _history(lessons: Sequence[Lesson]) -> list[list[replay.Change]]:
+    return replay.history(not_aged(lessons))

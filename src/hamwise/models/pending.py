@@ -1,4 +1,4 @@
-"""What is offered to be learned, and what it comes to beside the lessons that are there."""
+"""A message that is about to be learned, and what it comes to beside the lessons that are there."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -38,7 +38,9 @@ class PendingLesson(NamedTuple):
         """A lesson takes the key of the one that it replaces, and no identity of any other."""
         old = self.known_as(known)
         key = old.key if old else self.keys[0]
-        aliases = tuple(one for one in self.keys if one != key and (one not in known or known[one].key == key))
+        aliases = tuple(
+            alias for alias in self.keys if alias != key and (alias not in known or known[alias].key == key)
+        )
         folder = "" if self.spam else self.folder if self.folder is not None else old.folder if old else ""
         arrived = min(self.arrived or now, now)
         first = number, source, key, self.spam, is_correction, batch, now, arrived, self.origin, self.length

@@ -5,11 +5,10 @@ from contextlib import suppress
 from itertools import groupby
 
 from hamwise.errors import StoreError
-from hamwise.models import ageing, snapshot
-from hamwise.models.cached import CachedModel
+from hamwise.models import ageing
 from hamwise.models.user_model import UserModel
 from hamwise.results import Batch, Source, Status
-from hamwise.store.backend import CACHE, SHARED, Store
+from hamwise.store.backend import SHARED, Store
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, in_force, standing
 
@@ -19,25 +18,23 @@ def describe(user_model: UserModel, cap: int | None, advice: list[str]) -> Statu
 
     def verify_derived(reader: Reader) -> None:
         reader.verify_indexes(reader.lessons())
-        if reader.head.lessons:
-            if reader.head.learner != user_model.learner:
-                reader.fail(CACHE)
-            snapshot.load(reader, None)
-            snapshot.weights_of(reader)
+        user_model.spam.verify(reader)
+        if reader.manifest.folder_cache_bytes:
+            user_model.folders.verify(reader)
 
     lessons, users = user_model.transact(Reader.verified), list(filter(None, user_model.store.users()))
     if user_model.user == SHARED:
         verify_users(user_model.store, users)
     with suppress(StoreError):
         user_model.transact(verify_derived)
-    head, store = user_model.transact(lambda reader: reader.head), user_model.store
+    manifest, store = user_model.transact(lambda reader: reader.manifest), user_model.store
     return Status(
         location=store.location,
-        spam=head.spam,
-        ham=head.ham,
+        spam=manifest.spam,
+        ham=manifest.ham,
         aged_out=sum(bool(lesson.aged_by) for lesson in standing(lessons)),
-        size=ageing.size_of(head),
-        cap=cap or head.cap or ageing.DEFAULT_CAP,
+        size=ageing.size_of(manifest),
+        cap=cap or manifest.cap or ageing.DEFAULT_CAP,
         file_size=store.size(),
         sources=_sources(in_force(lessons)),
         users=users,
@@ -49,7 +46,7 @@ def verify_users(store: Store, users: Sequence[str]) -> None:
     """An error names the user, whose model alone may be worth giving up."""
     for user in users:
         try:
-            CachedModel(store, user).transact(Reader.verified)
+            UserModel(store, user).transact(Reader.verified)
         except StoreError as error:
             raise StoreError(f"{error} (while reading the user {user!r})" if user else str(error)) from error
 
@@ -59,7 +56,10 @@ def batches_of(lessons: Sequence[Lesson]) -> list[Batch]:
     batches = []
     for batch, grouped in groupby(reversed(lessons), key=lambda lesson: lesson.batch):
         members = list(grouped)
-        spam, origins = sum(lesson.spam for lesson in members), dict.fromkeys(one.origin for one in reversed(members))
+        spam, origins = (
+            sum(lesson.spam for lesson in members),
+            dict.fromkeys(lesson.origin for lesson in reversed(members)),
+        )
         batches.append(Batch(batch, members[0].time, ", ".join(origins), spam, len(members) - spam))
     return batches
 

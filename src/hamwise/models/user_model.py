@@ -1,190 +1,168 @@
-"""The rules for changing a model: what a lesson adds, what it replaces, and what forgetting takes away."""
+"""One user's models in this process's memory, and the transactions that keep them in step with the store."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cached_property
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from hamwise.classifiers.spam import corrections
 from hamwise.classifiers.spam.model import Model
+from hamwise.classifiers.spam.replay import replay
 from hamwise.errors import StoreError
-from hamwise.models import ageing, snapshot
-from hamwise.models.cached import TAIL_LESSONS, CachedModel
-from hamwise.models.pending import PendingLesson
-from hamwise.models.replay import Replayed, replay, steps_for
-from hamwise.results import Outcome
-from hamwise.store.backend import Edits
+from hamwise.models.cached import CachedModel
+from hamwise.models.spam import CachedSpamModel
+from hamwise.store.backend import TAUGHT_AS_SPAM, Edits, StaleError, Store, overwrite, retrying
 from hamwise.store.reader import Reader
-from hamwise.store.records import Lesson, in_force, random_id
+from hamwise.store.records import Manifest, not_aged
 from hamwise.store.writer import Writer
 
-_WORTH_A_THREAD = 500  # new lessons, whose tokens are then packed while the model is fitted
+if TYPE_CHECKING:
+    from hamwise.classifiers.folder.model import FolderModel
+    from hamwise.models.folder import CachedFolderModel
+
+Answer = TypeVar("Answer")
+
+_REMOTE_SECONDS = 0.25  # how often a remote store is asked for news, and how long a message waits for them
+_UNSEEN = Manifest(generation=-1)
 
 
-class Taught(NamedTuple):
-    outcomes: list[Outcome]
-    batch: int = 0  # 0 if nothing was learned
-    left_out: int = 0  # of this batch, for want of room
-    aged_out: int = 0  # of the earlier lessons
+class UserModel:
+    def __init__(self, store: Store, user: str) -> None:
+        self.store, self.user = store, user
+        self.manifest = _UNSEEN  # as it was when the spam model last caught up
+        self.spam = CachedSpamModel()
+        self.cached: list[CachedModel[Any, Any]] = [self.spam]  # and the folder model, once it has been needed
+        # Their generation, their records, and those who were taught as spam.
+        self.senders: tuple[int, dict[bytes, bytes], set[bytes]] | None = None
+        self._busy = Lock()  # held by the one thread that may change what is in memory
+        self._next_check = 0.0
+        self._revision: object = None  # of the store, before it was last asked for news
 
+    @cached_property
+    def folders(self) -> "CachedFolderModel":
+        """For use within a transaction."""
+        from hamwise.models.folder import CachedFolderModel
 
-class UserModel(CachedModel):
-    def teach(
-        self, pending_lessons: Sequence[PendingLesson], cap: int | None, *, is_correction: bool, shared: Model | None
-    ) -> Taught:
-        """Learn messages, all or none. A `cap` is stored. A user's correction must also outweigh `shared`."""
+        self.cached.append(folders := CachedFolderModel())
+        return folders
 
-        def work(reader: Reader) -> Taught:
-            writer = Writer(reader)
-            writer.set(cap=cap or reader.head.cap)
-            known = reader.find([key for pending in pending_lessons for key in pending.keys])
-            outcomes = _outcomes(pending_lessons, known)
-            if is_correction or set(outcomes) - {"known"}:
-                self.follow(reader, pending_lessons[0].source() if len(pending_lessons) == 1 else None)
-            if is_correction and outcomes == ["known"] and self._overrules(reader, pending_lessons[0], known, shared):
-                outcomes = ["corrected"]
-            batch, now = random_id(), time.time()
-            taken = [pending for pending, outcome in zip(pending_lessons, outcomes, strict=True) if outcome != "known"]
-            first = reader.head.last + 1
+    def current(self, tokens: bytes | None = None) -> Model:
+        """The latest spam model, with at least the counts of `tokens`; with all counts if none are given.
 
-            def source(number: int) -> bytes:
-                return taken[number - first].source()
+        Once the whole model is in memory, it serves while the store is busy or away.
+        """
+        if not self.spam.whole:
+            with self._busy:
+                self._refresh(self.spam, tokens, wait=True)
+                return self.spam.model
+        if self.store.private or time.monotonic() < self._next_check or not self._busy.acquire(blocking=False):
+            return self.spam.model
+        if self.store.remote:
+            checker = Thread(target=self._check, daemon=True)
+            checker.start()
+            checker.join(_REMOTE_SECONDS)
+        else:
+            self._check()
+        return self.spam.model
 
-            lessons = [
-                pending.as_lesson(number, source, known, batch=batch, is_correction=is_correction, now=now)
-                for number, pending in enumerate(taken, first)
-            ]
-            if not lessons:
-                if writer.head.cap != reader.head.cap and reader.head.lessons:
-                    writer.commit()
-                return Taught(outcomes)
-            if is_correction and shared:
-                weight = corrections.weight_against(self.model, shared, lessons[0].tokens, lessons[0].spam)
-                lessons = [lessons[0]._replace(least_weight=weight)]
-            return Taught(outcomes, batch, *self._add(writer, lessons, {old.key: old for old in known.values()}))
+    def current_folders(self, tokens: bytes | None, *, caught_up: bool) -> "FolderModel | None":
+        """Good for `tokens`, or for any message. If `current` has `caught_up`, a whole model has come along."""
+        if not (self.manifest if caught_up else self.transact(lambda reader: reader.manifest)).folder_cache_bytes:
+            return None
+        folders = self.folders
+        if caught_up and folders.whole and not (self.store.private and folders.position != self.manifest.position):
+            return folders.model
+        with self._busy:
+            self._refresh(folders, tokens, wait=True)
+            return folders.model
 
-        taught = self.transact(work, write=True)
-        if self.head.last - self.head.snapshot > TAIL_LESSONS:
-            with suppress(StoreError):  # the lessons are safe, and the next writer will try again
-                self.transact(self._fold_tail, write=True)
-        return taught
+    def added_since(self, model: Model, changes: int) -> list[tuple[bytes, bool]]:
+        """Empty unless all that has happened to `model` since its table had this many changes is a few new lessons."""
+        gained = model.table.changes - changes
+        steps = list(self.spam.recent)[-gained:] if gained and model is self.spam.model else []
+        return [] if any(step.withdrawn for step in steps) else [(step.added.tokens, step.added.spam) for step in steps]
 
-    def remove(self, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
-        """Take out the chosen lessons as if they had never been taught. Gives the number of messages."""
-        # Chosen once: a second attempt at "the last batch" must not take the batch before it.
-        chosen = choose(self.transact(Reader.lessons))
-        places = {(lesson.number, lesson.batch) for lesson in chosen}
+    def transact(self, work: Callable[[Reader], Answer], *, write: bool = False) -> Answer:
+        """Run `work` in a session; again if another writer got in its way, or once a stale cache has been rebuilt."""
+        with self._busy:
+            try:
+                return self._attempt(work, write=write)
+            except StaleError:
+                self._attempt(self._rebuild, write=True)
+                return self._attempt(work, write=write)
 
-        def without(stored: list[Lesson]) -> list[Lesson]:
-            remaining = [lesson for lesson in stored if (lesson.number, lesson.batch) not in places]
-            return ageing.restored(remaining, {one.batch for one in chosen} - {one.batch for one in remaining})
-
-        if chosen:
-            self.revise(without)
-        return len({lesson.key for lesson in chosen})
-
-    def revise(self, change: Callable[[list[Lesson]], list[Lesson]]) -> None:
-        """Drop or alter stored lessons, and make the model again. Nothing ages out."""
-
-        def work(reader: Reader) -> None:
-            stored, writer = reader.lessons(), Writer(reader)
-            self._commit(writer, self._rewrite(writer, stored, change(stored)))
-
-        self.transact(work, write=True)
+    def follow(self, reader: Reader, tokens: bytes | None = None) -> None:
+        """Catch the spam model up, and with it all else that is wholly in memory."""
+        is_first_message = self.manifest is _UNSEEN and tokens is not None
+        self.spam.follow(reader, tokens)
+        manifest = self.manifest = reader.manifest
+        for cached in self.cached:
+            if cached.whole:
+                cached.follow(reader)
+        has_news = manifest.senders and (self.senders is None or self.senders[0] != manifest.senders_generation)
+        if has_news and self.spam.whole and not is_first_message:
+            self.senders = manifest.senders_generation, reader.senders(), set(reader.everything(TAUGHT_AS_SPAM))
 
     def erase(self) -> int:
         """This works even on a damaged model. Gives the number of messages."""
         count = 0
         with suppress(StoreError):
             count = len({lesson.key for lesson in self.transact(Reader.lessons)})
-        self.overwrite(b"", Edits())
+        with self._busy:
+            overwrite(self.store, self.user, b"", Edits())
+            self.manifest = _UNSEEN
+            self.spam.adopt(Model(), None, None, whole=False)
         return count
 
-    def _overrules(
-        self, reader: Reader, pending: PendingLesson, known: Mapping[bytes, Lesson], shared: Model | None
-    ) -> bool:
-        old = pending.known_as(known)
-        if old is None or (
-            old.is_correction and old.number == self.head.last and not shared
-        ):  # it has only just been said
-            return False
-        if pending.folder and not old.aged_by and self.folder_model.misfiles(reader, pending.source(), pending.folder):
-            return True
-        return corrections.overrules(self.model, shared, pending.source(), pending.spam, trusted=old.is_correction)
+    def _refresh(self, wanted: CachedModel[Any, Any], tokens: bytes | None, *, wait: bool) -> None:
+        """Someone who may not rebuild a stale cache, or cannot just now, still gets an answer from the lessons."""
 
-    def _add(self, writer: Writer, lessons: list[Lesson], known: Mapping[bytes, Lesson]) -> tuple[int, int]:
-        """Gives how many of these lessons, and of the earlier ones, there was no room for."""
-        reader, cap = writer.reader, writer.head.cap or ageing.DEFAULT_CAP
-        if (
-            self.schedule.after([lesson.spam for lesson in lessons]).is_due
-            or ageing.is_over(reader.head, cap, lessons)
-            or reader.head.learner != self.learner
-        ):
-            return self._add_and_replay(writer, lessons, cap)
-        replaced = [known[lesson.key] for lesson in lessons if lesson.key in known]
-        withdrawn = {old.key: old for old in replaced if not old.aged_by}
-        steps = steps_for(self.model, lessons, withdrawn, snapshot.weights_of(reader) if withdrawn else {})
-        writer.append(lessons, replaced)
-        snapshot.add_steps(writer, steps)
-        if any(lesson.folder for lesson in (*lessons, *replaced)):
-            self.folder_model.extend(writer, lessons, withdrawn)
+        def from_cache(reader: Reader) -> None:
+            (self if wanted is self.spam else wanted).follow(reader, tokens)
+
+        def from_lessons(reader: Reader) -> None:
+            for cached in self.cached:
+                if cached is wanted or cached.whole:
+                    try:
+                        cached.follow(reader, tokens if cached is wanted else None)
+                    except StaleError:
+                        cached.adopt(cached.replay(reader.lessons()), None, reader.manifest)
+            self.manifest = reader.manifest
+
+        try:
+            self._attempt(from_cache, wait=wait)
+        except StaleError:
+            with suppress(StoreError):
+                self._attempt(self._rebuild, write=True, wait=False)
+            self._attempt(from_lessons, wait=wait)
+
+    def _rebuild(self, reader: Reader) -> None:
+        """Make every derived table again from the lessons. The models are good even if they cannot be stored."""
+        lessons, writer = reader.lessons(), Writer(reader)
+        writer.reindex(lessons)
+        replayed = replay(not_aged(lessons))
+        self.spam.adopt(replayed.model, self.spam.write_snapshot(writer, replayed), reader.manifest)
+        if reader.manifest.folder_cache_bytes:
+            self.folders.replace(writer, self.folders.replay(lessons))
+            self.folders.position = reader.manifest.position
+        self.manifest = reader.manifest
         writer.commit()
-        self.take(steps, writer.head)
-        return 0, 0
+        self.manifest = writer.manifest
 
-    def _add_and_replay(self, first_writer: Writer, lessons: list[Lesson], cap: int) -> tuple[int, int]:
-        reader, batch = first_writer.reader, lessons[-1].batch
-        stored = reader.lessons()
-        wanted = stored + lessons
-        while True:
-            writer = Writer(reader)
-            writer.set(cap=first_writer.head.cap)
-            writer.reach(lessons[-1])
-            replayed = self._rewrite(writer, stored, wanted)
-            if not ageing.is_over(writer.head, cap):
-                break
-            size = ageing.size_of(writer.head)
-            del writer, replayed  # or two models would be in memory at once
-            wanted = ageing.age_out(wanted, size, cap, batch)
-        self._commit(writer, replayed)
-        left_out = sum(lesson.number not in replayed.weights for lesson in lessons)
-        aged_out = sum(lesson.number not in replayed.weights for lesson in in_force(stored + lessons)) - left_out
-        return left_out, aged_out
+    def _attempt(self, work: Callable[[Reader], Answer], *, write: bool = False, wait: bool = True) -> Answer:
+        if write:  # one that fails leaves the store as it was, but perhaps not what is in memory
+            self._revision = None
+        user, location = self.user, self.store.location
+        return retrying(self.store, user, lambda session: work(Reader(session, user, location)), write=write, wait=wait)
 
-    def _rewrite(self, writer: Writer, stored: list[Lesson], wanted: list[Lesson]) -> Replayed:
-        if len(wanted) - len(stored) < _WORTH_A_THREAD:
-            replayed = replay(wanted)
-            writer.rewrite(stored, wanted)
-        else:
-            from hamwise.util.parallel import alongside
-
-            with alongside(lambda: writer.rewrite(stored, wanted)):
-                replayed = replay(wanted)
-        snapshot.write_snapshot(writer, replayed, self.learner)
-        if any(lesson.folder for lesson in (*stored, *wanted)):
-            self.folder_model.rewrite(writer, stored, wanted)
-        return replayed
-
-    def _commit(self, writer: Writer, replayed: Replayed) -> None:
-        writer.commit()
-        self.adopt(replayed, writer.head)
-
-    def _fold_tail(self, reader: Reader) -> None:
-        if reader.head.last - reader.head.snapshot > TAIL_LESSONS and reader.head.learner == self.learner:
-            writer, model = Writer(reader), self.follow(reader)
-            writer.pack()
-            folded = Replayed(model, self.schedule, snapshot.weights_of(reader))
-            snapshot.write_snapshot(writer, folded, self.learner, keep_steps=True)
-            writer.commit()
-            self.head = writer.head
-
-
-def _outcomes(pending_lessons: Sequence[PendingLesson], known: Mapping[bytes, Lesson]) -> list[Outcome]:
-    """Two offers may turn out to be one stored message; then the first counts."""
-    outcomes: list[Outcome] = []
-    met = set()
-    for pending in pending_lessons:
-        old = pending.known_as(known)
-        outcomes.append("known" if old and old.key in met else pending.outcome(old))
-        met.add(old and old.key)
-    return outcomes
+    def _check(self) -> None:
+        try:
+            if (revision := self.store.revision()) != self._revision:
+                self._refresh(self.spam, None, wait=False)
+                self._revision = revision
+        except StoreError:
+            pass  # the last known model keeps mail flowing; teaching and `status` report the failure
+        finally:
+            self._next_check = time.monotonic() + _REMOTE_SECONDS if self.store.remote else 0.0
+            self._busy.release()

@@ -33,12 +33,12 @@ class ModelPool:
             return self.shared
         with self._lock:
             if user not in self._recent:
-                self._make_room()
+                self._evict()
                 self._recent[user] = UserModel(self.store, user)
             user_model = self._recent[user] = self._recent.pop(user)
             return user_model
 
-    def _make_room(self) -> None:
-        tokens = sum(len(user_model.model.table) for user_model in self._recent.values())
+    def _evict(self) -> None:
+        tokens = sum(len(user_model.spam.model.table) for user_model in self._recent.values())
         while len(self._recent) >= _MOST_USERS or tokens > _MOST_TOKENS:
-            tokens -= len(self._recent.pop(next(iter(self._recent))).model.table)
+            tokens -= len(self._recent.pop(next(iter(self._recent))).spam.model.table)

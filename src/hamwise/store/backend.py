@@ -1,6 +1,7 @@
-"""All that a store must do: keep a head and a few shelves of named values for each user, and change them atomically."""
+"""All that a store must do: keep a head and a few tables of named values for each user, and change them atomically."""
 
-from collections.abc import Collection, Mapping, MutableMapping
+import time
+from collections.abc import Callable, Collection, Mapping, MutableMapping
 from contextlib import AbstractContextManager
 from typing import Any, Final, Protocol, TypeVar
 
@@ -8,22 +9,25 @@ from hamwise.errors import StoreError
 from hamwise.store.spool import Spool
 
 Name = TypeVar("Name", int, bytes)
+Answer = TypeVar("Answer")
 
 FORMAT_VERSION: Final = 2
 SHARED: Final = ""  # the user whose lessons count for everyone
 
 LESSONS: Final = "lessons"  # a lesson's number to all of it but its tokens
 BUNDLES: Final = "bundles"  # the lessons' tokens
-CACHE: Final = "cache"  # the model
-SORTING: Final = "sorting"  # the model of the user's folders
+SPAM_CACHE: Final = "cache"  # the spam model
+FOLDER_CACHE: Final = "sorting"  # the model of the user's folders
 SENDERS: Final = "senders"  # who is trusted, blocked or written to
 KEYS: Final = "keys"  # a message's identity to the number of its latest lesson
-ACCUSED: Final = "accused"  # a sender's hash to the number of their messages that stand as spam
+TAUGHT_AS_SPAM: Final = "accused"  # a sender's hash to the number of their messages that stand as spam
 
-NUMBERED: Final = (LESSONS, BUNDLES, CACHE, SORTING)
-NAMED: Final = (SENDERS, KEYS, ACCUSED)
-DERIVED: Final = (CACHE, SORTING, KEYS, ACCUSED)  # these can be made again from the lessons
-NUMBERS: Final = 1 << 36  # every number on a shelf is below this
+NUMBERED: Final = (LESSONS, BUNDLES, SPAM_CACHE, FOLDER_CACHE)
+NAMED: Final = (SENDERS, KEYS, TAUGHT_AS_SPAM)
+DERIVED: Final = (SPAM_CACHE, FOLDER_CACHE, KEYS, TAUGHT_AS_SPAM)  # these can be made again from the lessons
+NUMBERS: Final = 1 << 36  # every number in a table is below this
+
+_ATTEMPTS = 200
 
 
 class ConflictError(StoreError):
@@ -31,16 +35,16 @@ class ConflictError(StoreError):
 
 
 class StaleError(StoreError):
-    """A derived shelf is damaged, missing, or the work of another learner."""
+    """A derived table is damaged, missing, or the work of another learner."""
 
 
 class Edits:
-    """Shelves are cleared first, then values are deleted, then put."""
+    """Tables are cleared first, then values are deleted, then put."""
 
     def __init__(self) -> None:
         self.cleared: set[str] = set()
-        self.deleted: dict[str, list[Any]] = {table_name: [] for table_name in NUMBERED + NAMED}
-        self.put: dict[str, MutableMapping[Any, bytes]] = {table_name: {} for table_name in NUMBERED + NAMED}
+        self.deleted: dict[str, list[Any]] = {table: [] for table in NUMBERED + NAMED}
+        self.put: dict[str, MutableMapping[Any, bytes]] = {table: {} for table in NUMBERED + NAMED}
         self.put[BUNDLES] = Spool()
 
 
@@ -51,10 +55,10 @@ class Session(Protocol):
     def head(self) -> bytes:
         """Empty if the user has nothing."""
 
-    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+    def get(self, table: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         """Those that exist."""
 
-    def all(self, table_name: str) -> Mapping[Any, bytes]: ...
+    def all(self, table: str) -> Mapping[Any, bytes]: ...
 
     def latest_head(self) -> bytes:
         """It differs from `head` if the store cannot hold its data still, and a writer came by."""
@@ -81,6 +85,22 @@ class Store(Protocol):
     def warnings(self) -> list[str]: ...
 
     def close(self) -> None: ...
+
+
+def retrying(store: Store, user: str, work: Callable[[Session], Answer], *, write: bool, wait: bool = True) -> Answer:
+    """Run `work` in a session, and again whenever another writer gets in its way."""
+    for attempt in range(_ATTEMPTS):
+        try:
+            with store.session(user, write=write, wait=wait) as session:
+                return work(session)
+        except ConflictError:
+            time.sleep(min(attempt, 20) / 200)
+    raise StoreError(f"{store.location} keeps changing under this command; try again later")
+
+
+def overwrite(store: Store, user: str, head: bytes, edits: Edits) -> None:
+    """Replace all that is stored for this user, without reading it."""
+    retrying(store, user, lambda session: session.commit(head, edits), write=True)
 
 
 def damaged(location: str) -> StoreError:

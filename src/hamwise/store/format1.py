@@ -19,7 +19,7 @@ _SLACK = 1.15
 _LONG_AGO = -1  # as the batch that aged a lesson out
 
 
-class _Head(NamedTuple):
+class _OldHead(NamedTuple):
     fit: int
     batch: int
     last: int
@@ -29,23 +29,23 @@ class _Head(NamedTuple):
 
 
 class Converted:
-    """One user's shelves in memory: to be written in an upgrade, or to serve someone who may only read."""
+    """One user's tables in memory: to be written in an upgrade, or to serve someone who may only read."""
 
     def __init__(self, user: str, old_head: bytes, lessons: Iterable[Lesson], location: str) -> None:
         self.head, self.edits, self.old_head = b"", Edits(), old_head
         try:
             if old_head:
                 writer = Writer(Reader(self, user, location))
-                self._convert(writer, _Head(*struct.unpack_from("<6q", old_head)), list(lessons))
+                self._convert(writer, _OldHead(*struct.unpack_from("<6q", old_head)), list(lessons))
         except (ValueError, TypeError, AttributeError, struct.error):
             raise damaged(location) from None
 
-    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
-        values = self.edits.put[table_name]
+    def get(self, table: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+        values = self.edits.put[table]
         return {name: values[name] for name in names if name in values}
 
-    def all(self, table_name: str) -> Mapping[Any, bytes]:
-        return self.edits.put[table_name]
+    def all(self, table: str) -> Mapping[Any, bytes]:
+        return self.edits.put[table]
 
     def latest_head(self) -> bytes:
         return self.head
@@ -54,14 +54,14 @@ class Converted:
         self.head, self.edits = head, edits
 
     @staticmethod
-    def _convert(writer: Writer, old: _Head, lessons: list[Lesson]) -> None:
-        if not lessons or lessons[-1].number != old.last or any(one.length % TOKEN_BYTES for one in lessons):
+    def _convert(writer: Writer, old: _OldHead, lessons: list[Lesson]) -> None:
+        if not lessons or lessons[-1].number != old.last or any(lesson.length % TOKEN_BYTES for lesson in lessons):
             raise ValueError("lessons are missing or cut short")
         writer.reach(lessons[-1])
         writer.rewrite([], lessons)
         # Format 1 did not store the cap, but a model larger than the default shows that its owner had raised it.
         size = int((old.lesson_bytes + old.snapshot_bytes) * _SLACK)
-        writer.set(edition=old.fit, cap=size if size > _DEFAULT_CAP else 0)
+        writer.set(generation=old.fit, cap=size if size > _DEFAULT_CAP else 0)
         writer.commit()
 
 

@@ -7,21 +7,21 @@ from typing import Any, NoReturn
 
 from hamwise.kernel import native
 from hamwise.store.backend import (
-    ACCUSED,
     BUNDLES,
     DERIVED,
     KEYS,
     LESSONS,
     SENDERS,
+    TAUGHT_AS_SPAM,
     ConflictError,
     Name,
     Session,
     StaleError,
     damaged,
 )
-from hamwise.store.records import BUNDLE_LESSONS, LOOSE, PRESENT, Lesson, Manifest, accused_by, keys_of, unseal
+from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, Manifest, checked, keys_of, spam_senders
 
-_UNSEALABLE = (ValueError, TypeError)  # damage can also turn a value into a number
+_BAD_CHECKSUM = (ValueError, TypeError)  # damage can also turn a value into a number
 
 
 class Reader:
@@ -32,18 +32,18 @@ class Reader:
         self._bundles: dict[int, bytes] = {}
         self._fetching = Lock()  # a large batch is fitted and packed at the same time
         try:
-            self.head = Manifest.unpack(user, session.head)
-        except _UNSEALABLE:
+            self.manifest = Manifest.unpack(user, session.head)
+        except _BAD_CHECKSUM:
             raise damaged(location) from None
 
     def lessons(self) -> list[Lesson]:
         """All of them, in the order of teaching."""
         records = self._all(LESSONS)
-        numbers = sorted(number for number in records if number <= self.head.last)
-        if len(numbers) != self.head.lessons:
+        numbers = sorted(number for number in records if number <= self.manifest.last)
+        if len(numbers) != self.manifest.lessons:
             self.fail(LESSONS)
         if (now := self.session.latest_head()) != self.session.head and (
-            Manifest.unpack(self.user, now).edition != self.head.edition
+            Manifest.unpack(self.user, now).generation != self.manifest.generation
         ):
             raise ConflictError(self.location)
         return [Lesson.unpack(number, self.tokens, records[number]) for number in numbers]
@@ -55,34 +55,38 @@ class Reader:
     def find(self, keys: Collection[bytes]) -> dict[bytes, Lesson]:
         """The latest lesson of each known identity."""
         numbers = {key: int(number) for key, number in self.look_up(KEYS, keys).items()}
-        if max(numbers.values(), default=0) > self.head.last:
+        if max(numbers.values(), default=0) > self.manifest.last:
             self.fail(KEYS)
         lessons = self.numbered(set(numbers.values()))
         return {key: lessons[number] for key, number in numbers.items()}
 
     def tokens(self, number: int) -> bytes:
-        if number > self.head.packed:
-            return self.bundle(LOOSE + number)
+        if number > self.manifest.packed:
+            return self.bundle(UNBUNDLED + number)
         return native.unpack_lesson(self.bundle(number // BUNDLE_LESSONS), number % BUNDLE_LESSONS)
 
     def bundle(self, name: int) -> bytes:
         with self._fetching:
             if name not in self._bundles:
-                self._bundles |= self.need(BUNDLES, self.loose() if name >= LOOSE else [name])
+                self._bundles |= self.need(BUNDLES, self.unbundled() if name >= UNBUNDLED else [name])
         return self._bundles[name]
 
-    def loose(self) -> range:
-        return range(LOOSE + self.head.packed + 1, LOOSE + self.head.last + 1)
+    def unbundled(self) -> range:
+        return range(UNBUNDLED + self.manifest.packed + 1, UNBUNDLED + self.manifest.last + 1)
 
     def bundles(self, lessons: Iterable[Lesson]) -> Iterator[tuple[int, bytes]]:
         """All that hold the tokens of these lessons, which are all the lessons, with their names."""
-        for name in {one.number // BUNDLE_LESSONS for one in lessons if one.kept and one.number <= self.head.packed}:
+        for name in {
+            lesson.number // BUNDLE_LESSONS
+            for lesson in lessons
+            if lesson.kept and lesson.number <= self.manifest.packed
+        }:
             yield from self.need(BUNDLES, [name]).items()
-        yield from self.need(BUNDLES, self.loose()).items()
+        yield from self.need(BUNDLES, self.unbundled()).items()
 
     def senders(self) -> dict[bytes, bytes]:
         records = self.everything(SENDERS)
-        if len(records) != self.head.senders:
+        if len(records) != self.manifest.senders:
             self.fail(SENDERS)
         return records
 
@@ -94,45 +98,45 @@ class Reader:
         return lessons
 
     def verify_indexes(self, lessons: list[Lesson]) -> None:
-        for table_name, wanted in ((KEYS, keys_of(lessons)), (ACCUSED, accused_by(lessons))):
-            if {name: int(value) for name, value in self.everything(table_name).items()} != wanted:
-                self.fail(table_name)
+        for table, wanted in ((KEYS, keys_of(lessons)), (TAUGHT_AS_SPAM, spam_senders(lessons))):
+            if {name: int(value) for name, value in self.everything(table).items()} != wanted:
+                self.fail(table)
 
-    def need(self, table_name: str, numbers: Collection[int], salt: int = 0) -> dict[int, bytes]:
-        found = self.get(table_name, numbers, salt)
+    def need(self, table: str, numbers: Collection[int], salt: int = 0) -> dict[int, bytes]:
+        found = self.get(table, numbers, salt)
         if len(found) != len(numbers):
-            self.fail(table_name)
+            self.fail(table)
         return found
 
-    def get(self, table_name: str, names: Collection[Name], salt: int = 0) -> dict[Name, bytes]:
-        return self._checked(table_name, self.session.get(table_name, names), salt) if names and self.head.stamp else {}
+    def get(self, table: str, names: Collection[Name], salt: int = 0) -> dict[Name, bytes]:
+        return self._checked(table, self.session.get(table, names), salt) if names and self.manifest.revision else {}
 
-    def look_up(self, table_name: str, names: Collection[bytes]) -> dict[bytes, bytes]:
-        """Those names of a named shelf that exist."""
-        return self._present(table_name, self.get(table_name, [PRESENT, *names]))
+    def look_up(self, table: str, names: Collection[bytes]) -> dict[bytes, bytes]:
+        """Those names of a named table that exist."""
+        return self._present(table, self.get(table, [PRESENT, *names]))
 
-    def everything(self, table_name: str) -> dict[bytes, bytes]:
-        """All of a named shelf."""
-        return self._present(table_name, self._all(table_name))
+    def everything(self, table: str) -> dict[bytes, bytes]:
+        """All of a named table."""
+        return self._present(table, self._all(table))
 
-    def fail(self, table_name: str) -> NoReturn:
-        """Something on this shelf is missing or wrong."""
+    def fail(self, table: str) -> NoReturn:
+        """Something in this table is missing or wrong."""
         if self.session.latest_head() != self.session.head:
             raise ConflictError(self.location)
-        if table_name in DERIVED:
-            raise StaleError(f"{self.location} has a damaged {table_name} table; run 'hamwise status' as its owner")
+        if table in DERIVED:
+            raise StaleError(f"{self.location} has a damaged {table} table; run 'hamwise status' as its owner")
         raise damaged(self.location)
 
-    def _present(self, table_name: str, records: dict[bytes, bytes]) -> dict[bytes, bytes]:
-        if records.pop(PRESENT, None) is None and self.head.stamp:
-            self.fail(table_name)
+    def _present(self, table: str, records: dict[bytes, bytes]) -> dict[bytes, bytes]:
+        if records.pop(PRESENT, None) is None and self.manifest.revision:
+            self.fail(table)
         return records
 
-    def _all(self, table_name: str) -> dict[Any, bytes]:
-        return self._checked(table_name, self.session.all(table_name), 0) if self.head.stamp else {}
+    def _all(self, table: str) -> dict[Any, bytes]:
+        return self._checked(table, self.session.all(table), 0) if self.manifest.revision else {}
 
-    def _checked(self, table_name: str, found: Mapping[Name, bytes], salt: int) -> dict[Name, bytes]:
+    def _checked(self, table: str, found: Mapping[Name, bytes], salt: int) -> dict[Name, bytes]:
         try:
-            return {name: unseal(name, sealed, salt) for name, sealed in found.items()}
-        except _UNSEALABLE:
-            self.fail(table_name)
+            return {name: checked(name, value, salt) for name, value in found.items()}
+        except _BAD_CHECKSUM:
+            self.fail(table)

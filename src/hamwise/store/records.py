@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Final, NamedTuple
 
 BUNDLE_LESSONS: Final = 1024  # twice as many save a tenth of the space, and double the cost of reading one
-LOOSE: Final = 1 << 35  # plus a lesson's number: its tokens, until they join a bundle
-PRESENT: Final = b""  # a name on every named shelf, which tells a lost shelf from an absent name
+UNBUNDLED: Final = 1 << 35  # plus a lesson's number: its tokens, until they join a bundle
+PRESENT: Final = b""  # a name in every named table, which tells a lost table from an absent name
 
 _KEY_BYTES = 16
 _LESSON = struct.Struct("<16s???qddqqIBBH")
-_HEAD = struct.Struct("<19qd?")
+_MANIFEST = struct.Struct("<19qd?")
 _WORD = 0xFFFFFFFF
 _INTACT = 0x2144DF1C  # the CRC-32 of anything followed by its own
 
@@ -49,7 +49,7 @@ class Lesson(NamedTuple):
 
     @classmethod
     def unpack(cls, number: int, source: Callable[[int], bytes], record: bytes) -> "Lesson":
-        key, spam, is_correction, kept, batch, time, arrived, least, aged_by, length, *lengths = _LESSON.unpack_from(
+        key, spam, correction, kept, batch, time, arrived, least, aged_by, length, *lengths = _LESSON.unpack_from(
             record
         )
         sender_end = _LESSON.size + lengths[0]
@@ -58,33 +58,35 @@ class Lesson(NamedTuple):
         sender = record[_LESSON.size : sender_end]
         aliases = tuple(record[at : at + _KEY_BYTES] for at in range(sender_end, aliases_end, _KEY_BYTES))
         folder, origin = record[aliases_end:folder_end].decode(), record[folder_end:].decode()
-        first = number, source, key, spam, is_correction, batch, time, arrived, origin, length
+        first = number, source, key, spam, correction, batch, time, arrived, origin, length
         return cls(*first, least, folder, sender, aliases, aged_by, kept)
 
 
 class Manifest(NamedTuple):
-    stamp: int = 0  # new at every change
+    """What one user's tables should hold. Packed, it is the user's head."""
 
-    edition: int = 0  # new whenever anything but adding happens to the lessons
+    revision: int = 0  # new at every change
+
+    generation: int = 0  # new whenever anything but adding happens to the lessons
     last: int = 0  # the highest number that a lesson has had
     batch: int = 0  # of that lesson
-    packed: int = 0  # the tokens of later lessons are loose
-    lessons: int = 0  # on the shelf, so that a lost one is seen
+    packed: int = 0  # the tokens of later lessons are not in bundles yet
+    lessons: int = 0  # in their table, so that a lost one is seen
     ham: int = 0  # in force
     spam: int = 0
 
-    senders: int = 0  # on the shelf
-    senders_edition: int = 0  # new whenever the senders or the accused change
+    senders: int = 0  # in their table
+    senders_generation: int = 0  # new whenever the senders' records, or who was taught as spam, change
 
     cap: int = 0  # bytes; 0 until the owner sets one
     row_bytes: int = 0
     token_bytes: int = 0
     aside_bytes: int = 0  # the part of those two that is kept only so that the latest ageing can be undone
     cache_bytes: int = 0
-    sorting_bytes: int = 0
+    folder_cache_bytes: int = 0
 
-    learner: int = 0  # the version that made the cache
-    cache: int = 0  # new whenever the cache is written afresh; it seeds the checksums there
+    cache_version: int = 0  # of the learner that made the spam model's cache
+    cache_salt: int = 0  # new whenever the cache is written afresh; it seeds the checksums there
     snapshot: int = 0  # the last lesson in the cache's counts; later ones are steps
 
     latest: float = 0.0  # when the last lesson was taught
@@ -93,25 +95,25 @@ class Manifest(NamedTuple):
     @property
     def position(self) -> tuple[int, int, int]:
         """The same only for the same lessons. A failover can put another lesson under a number, in another batch."""
-        return self.edition, self.last, self.batch
+        return self.generation, self.last, self.batch
 
     def pack(self, user: str) -> bytes:
-        return seal(user.encode(), _HEAD.pack(*self))
+        return with_checksum(user.encode(), _MANIFEST.pack(*self))
 
     @classmethod
     def unpack(cls, user: str, stored: bytes) -> "Manifest":
-        return cls._make(_HEAD.unpack(unseal(user.encode(), stored))) if stored else cls()
+        return cls._make(_MANIFEST.unpack(checked(user.encode(), stored))) if stored else cls()
 
 
-def seal(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
+def with_checksum(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
     """The checksum covers the name too, so a value in the wrong place is as damaged."""
     return value + crc32(value, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD).to_bytes(4, "little")
 
 
-def unseal(name: int | bytes, sealed: bytes, salt: int = 0) -> bytes:
-    if crc32(sealed, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD) != _INTACT:
+def checked(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
+    if crc32(value, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD) != _INTACT:
         raise ValueError("wrong checksum")
-    return sealed[:-4]
+    return value[:-4]
 
 
 def random_id() -> int:
@@ -123,9 +125,13 @@ def standing(lessons: Iterable[Lesson]) -> list[Lesson]:
     return list({lesson.key: lesson for lesson in lessons}.values())
 
 
+def not_aged(lessons: Iterable[Lesson]) -> list[Lesson]:
+    return [lesson for lesson in lessons if not lesson.aged_by]
+
+
 def in_force(lessons: Iterable[Lesson]) -> list[Lesson]:
     """Those that stand and have not aged out, in the order of teaching."""
-    return sorted(lesson for lesson in standing(lessons) if not lesson.aged_by)
+    return sorted(not_aged(standing(lessons)))
 
 
 def keys_of(lessons: Sequence[Lesson]) -> dict[bytes, int]:
@@ -133,5 +139,5 @@ def keys_of(lessons: Sequence[Lesson]) -> dict[bytes, int]:
     return {alias: latest[lesson.key] for lesson in lessons for alias in lesson.aliases} | latest
 
 
-def accused_by(lessons: Iterable[Lesson]) -> Counter[bytes]:
+def spam_senders(lessons: Iterable[Lesson]) -> Counter[bytes]:
     return Counter(lesson.sender for lesson in standing(lessons) if lesson.spam and lesson.sender)

@@ -50,24 +50,24 @@ class SpillBuffer:
 
 
 class _Kept:
-    __slots__ = ("length", "offset", "tape")  # a batch has one for each message
+    __slots__ = ("buffer", "length", "offset")  # a batch has one for each message
 
-    def __init__(self, tape: SpillBuffer, offset: int, length: int) -> None:
-        self.tape, self.offset, self.length = tape, offset, length
+    def __init__(self, buffer: SpillBuffer, offset: int, length: int) -> None:
+        self.buffer, self.offset, self.length = buffer, offset, length
 
     def __call__(self) -> bytes:
-        return self.tape.read(self.offset, self.length)
+        return self.buffer.read(self.offset, self.length)
 
 
 class Spool(MutableMapping[int, bytes]):
     """By number, for bundles."""
 
     def __init__(self) -> None:
-        self._tape = SpillBuffer(_IN_MEMORY // 2)  # bundled tokens take half the room
+        self._buffer = SpillBuffer(_IN_MEMORY // 2)  # bundled tokens take half the room
         self._values: dict[int, Callable[[], bytes]] = {}
 
     def __setitem__(self, number: int, value: bytes) -> None:
-        self._values[number] = self._tape.keep(value)
+        self._values[number] = self._buffer.keep(value)
 
     def __getitem__(self, number: int) -> bytes:
         return self._values[number]()

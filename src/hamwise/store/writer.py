@@ -5,18 +5,18 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from hamwise.kernel import native
-from hamwise.store.backend import ACCUSED, BUNDLES, KEYS, LESSONS, NAMED, NUMBERED, SENDERS, Edits
+from hamwise.store.backend import BUNDLES, KEYS, LESSONS, NAMED, NUMBERED, SENDERS, TAUGHT_AS_SPAM, Edits
 from hamwise.store.reader import Reader
 from hamwise.store.records import (
     BUNDLE_LESSONS,
-    LOOSE,
     PRESENT,
+    UNBUNDLED,
     Lesson,
-    accused_by,
     in_force,
     keys_of,
     random_id,
-    seal,
+    spam_senders,
+    with_checksum,
 )
 
 _ROW_BYTES = 140  # a lesson's fixed fields, and its entry among the keys
@@ -28,50 +28,50 @@ def row_bytes(lesson: Lesson) -> int:
 
 class Writer:
     def __init__(self, reader: Reader) -> None:
-        self.reader, self.head, self.edits = reader, reader.head._replace(copying=False), Edits()
-        if not self.head.stamp:
-            for table_name in NUMBERED + NAMED:
-                self.clear(table_name)
+        self.reader, self.manifest, self.edits = reader, reader.manifest._replace(copying=False), Edits()
+        if not self.manifest.revision:
+            for table in NUMBERED + NAMED:
+                self.clear(table)
 
     def set(self, **fields: Any) -> None:
-        self.head = self.head._replace(**fields)
+        self.manifest = self.manifest._replace(**fields)
 
-    def put(self, table_name: str, name: int | bytes, value: bytes, salt: int = 0) -> None:
-        self.edits.put[table_name][name] = seal(name, value, salt)
+    def put(self, table: str, name: int | bytes, value: bytes, salt: int = 0) -> None:
+        self.edits.put[table][name] = with_checksum(name, value, salt)
 
-    def put_all(self, table_name: str, values: Mapping[int, bytes], salt: int) -> None:
-        self.edits.put[table_name].update({number: seal(number, value, salt) for number, value in values.items()})
+    def put_all(self, table: str, values: Mapping[int, bytes], salt: int) -> None:
+        self.edits.put[table].update({number: with_checksum(number, value, salt) for number, value in values.items()})
 
-    def clear(self, table_name: str) -> None:
-        self.edits.cleared.add(table_name)
-        self.edits.put[table_name].clear()
-        if table_name in NAMED:
-            self.put(table_name, PRESENT, b"")
+    def clear(self, table: str) -> None:
+        self.edits.cleared.add(table)
+        self.edits.put[table].clear()
+        if table in NAMED:
+            self.put(table, PRESENT, b"")
 
     def commit(self) -> None:
         """A user who is left with nothing is erased."""
-        self.set(stamp=random_id())
-        has_anything = self.head.lessons or self.head.senders or self.head.cap
-        self.reader.session.commit(self.head.pack(self.reader.user) if has_anything else b"", self.edits)
+        self.set(revision=random_id())
+        has_anything = self.manifest.lessons or self.manifest.senders or self.manifest.cap
+        self.reader.session.commit(self.manifest.pack(self.reader.user) if has_anything else b"", self.edits)
 
     def append(self, lessons: Sequence[Lesson], replaced: Sequence[Lesson]) -> None:
         """Add lessons without reading the others. `replaced` are those that stood for the same messages."""
-        head = self.head
+        manifest = self.manifest
         for lesson in lessons:
             self.put(LESSONS, lesson.number, lesson.pack())
-            self.put(BUNDLES, LOOSE + lesson.number, lesson.tokens)
+            self.put(BUNDLES, UNBUNDLED + lesson.number, lesson.tokens)
         self._index(KEYS, {}, keys_of(lessons))
-        gained, lost = accused_by(lessons), accused_by(replaced)
-        before = {name: int(count) for name, count in self.reader.look_up(ACCUSED, gained | lost).items()}
-        self._index(ACCUSED, before, Counter(before) + gained - lost)
+        gained, lost = spam_senders(lessons), spam_senders(replaced)
+        before = {name: int(count) for name, count in self.reader.look_up(TAUGHT_AS_SPAM, gained | lost).items()}
+        self._index(TAUGHT_AS_SPAM, before, Counter(before) + gained - lost)
         classes = Counter(lesson.spam for lesson in lessons)
         classes.subtract(lesson.spam for lesson in replaced if not lesson.aged_by)
         self.set(
-            lessons=head.lessons + len(lessons),
-            ham=head.ham + classes[False],
-            spam=head.spam + classes[True],
-            row_bytes=head.row_bytes + sum(map(row_bytes, lessons)),
-            token_bytes=head.token_bytes + sum(lesson.length for lesson in lessons),
+            lessons=manifest.lessons + len(lessons),
+            ham=manifest.ham + classes[False],
+            spam=manifest.spam + classes[True],
+            row_bytes=manifest.row_bytes + sum(map(row_bytes, lessons)),
+            token_bytes=manifest.token_bytes + sum(lesson.length for lesson in lessons),
         )
         self.reach(lessons[-1])
 
@@ -79,38 +79,40 @@ class Writer:
         self.set(last=lesson.number, batch=lesson.batch, latest=lesson.time)
 
     def pack(self) -> None:
-        """Move the loose tokens into bundles."""
-        reader, head = self.reader, self.head
-        size = head.token_bytes - sum(len(reader.bundle(name)) for name in reader.loose())
-        for name in range((head.packed + 1) // BUNDLE_LESSONS, head.last // BUNDLE_LESSONS + 1):
+        """Move the unbundled tokens into bundles."""
+        reader, manifest = self.reader, self.manifest
+        size = manifest.token_bytes - sum(len(reader.bundle(name)) for name in reader.unbundled())
+        for name in range((manifest.packed + 1) // BUNDLE_LESSONS, manifest.last // BUNDLE_LESSONS + 1):
             first = name * BUNDLE_LESSONS
             old = reader.get(BUNDLES, [name]).get(name, b"")
-            members = () if old else reader.get(LESSONS, range(first, head.packed + 1))
+            members = () if old else reader.get(LESSONS, range(first, manifest.packed + 1))
             if any(lesson.kept for lesson in reader.numbered(members).values()):
                 reader.fail(BUNDLES)  # or the new bundle would hide the loss
             tokens = native.unpack_bundle(old) if old else []
-            tokens += [b""] * (head.packed + 1 - first - len(tokens))
-            tokens += map(reader.tokens, range(first + len(tokens), min(first + BUNDLE_LESSONS, head.last + 1)))
+            tokens += [b""] * (manifest.packed + 1 - first - len(tokens))
+            tokens += map(reader.tokens, range(first + len(tokens), min(first + BUNDLE_LESSONS, manifest.last + 1)))
             size += self._put_bundle(name, tokens) - len(old)
-        self.edits.deleted[BUNDLES] += reader.loose()
-        self.set(packed=head.last, token_bytes=size)
+        self.edits.deleted[BUNDLES] += reader.unbundled()
+        self.set(packed=manifest.last, token_bytes=size)
 
     def rewrite(self, stored: Sequence[Lesson], wanted: Sequence[Lesson]) -> None:
-        """Make the shelves hold `wanted` in place of all that is `stored`."""
+        """Make the tables hold `wanted` in place of all that is `stored`."""
         before, after = {old.number: old for old in stored}, {new.number: new for new in wanted}
         self.edits.deleted[LESSONS] += before.keys() - after.keys()
         for lesson in wanted:
             if before.get(lesson.number) != lesson:
                 self.put(LESSONS, lesson.number, lesson.pack())
         self._index(KEYS, keys_of(stored), keys_of(wanted))
-        self._index(ACCUSED, accused_by(stored), accused_by(wanted))
+        self._index(TAUGHT_AS_SPAM, spam_senders(stored), spam_senders(wanted))
         token_bytes = self._rebundle(_by_bundle(stored), _by_bundle(wanted))
         aside = [lesson for lesson in wanted if lesson.aged_by and lesson.kept]
-        aside_share = sum(one.length for one in aside) / (sum(one.length for one in wanted if one.kept) or 1)
+        aside_share = sum(lesson.length for lesson in aside) / (
+            sum(lesson.length for lesson in wanted if lesson.kept) or 1
+        )
         classes = Counter(lesson.spam for lesson in in_force(wanted))
         self.set(
-            edition=random_id(),
-            packed=self.head.last,
+            generation=random_id(),
+            packed=self.manifest.last,
             lessons=len(wanted),
             ham=classes[False],
             spam=classes[True],
@@ -121,32 +123,32 @@ class Writer:
         )
 
     def reindex(self, lessons: Sequence[Lesson]) -> None:
-        for table_name, index in ((KEYS, keys_of(lessons)), (ACCUSED, accused_by(lessons))):
-            self.clear(table_name)
-            self._index(table_name, {}, index)
-        self.set(senders_edition=random_id())
+        for table, index in ((KEYS, keys_of(lessons)), (TAUGHT_AS_SPAM, spam_senders(lessons))):
+            self.clear(table)
+            self._index(table, {}, index)
+        self.set(senders_generation=random_id())
 
     def change_senders(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
         existing = self.reader.look_up(SENDERS, {*puts, *deletes}).keys()
         self.edits.deleted[SENDERS] += deletes
         for name, value in puts.items():
             self.put(SENDERS, name, value)
-        self.set(senders=self.head.senders + len(puts) - len(existing), senders_edition=random_id())
+        self.set(senders=self.manifest.senders + len(puts) - len(existing), senders_generation=random_id())
 
-    def _index(self, table_name: str, before: Mapping[bytes, int], after: Mapping[bytes, int]) -> None:
-        self.edits.deleted[table_name] += before.keys() - after.keys()
+    def _index(self, table: str, before: Mapping[bytes, int], after: Mapping[bytes, int]) -> None:
+        self.edits.deleted[table] += before.keys() - after.keys()
         for name, number in after.items():
             if before.get(name) != number:
-                self.put(table_name, name, b"%d" % number)
-        if table_name == ACCUSED and before.keys() != after.keys():
-            self.set(senders_edition=random_id())
+                self.put(table, name, b"%d" % number)
+        if table == TAUGHT_AS_SPAM and before.keys() != after.keys():
+            self.set(senders_generation=random_id())
 
     def _rebundle(self, before: Mapping[int, dict[int, Lesson]], after: Mapping[int, dict[int, Lesson]]) -> int:
         """Gives the size of all bundles."""
-        self.edits.deleted[BUNDLES] += [*self.reader.loose(), *before.keys() - after.keys()]
+        self.edits.deleted[BUNDLES] += [*self.reader.unbundled(), *before.keys() - after.keys()]
         size = 0
         for name, members in after.items():
-            if members.keys() == before.get(name, {}).keys() and members[max(members)].number <= self.head.packed:
+            if members.keys() == before.get(name, {}).keys() and members[max(members)].number <= self.manifest.packed:
                 size += len(self.reader.bundle(name))
             else:
                 places = range(max(members) + 1)

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from hamwise.classifiers.spam import constants, regression
 from hamwise.classifiers.spam.regression import logistic
 
-__all__ = ["Calibration", "Evidence", "calibrate", "expected_boundary", "is_right", "logistic"]
-
 
 class Evidence(NamedTuple):
     """What the counts say of one message."""

@@ -4,11 +4,8 @@ import math
 
 from hamwise.classifiers.spam import constants
 from hamwise.classifiers.spam.calibration import is_right
-from hamwise.classifiers.spam.constants import HAM_CUTOFF, SPAM_CUTOFF
 from hamwise.classifiers.spam.model import UNIT, Model
 from hamwise.classifiers.spam.scoring import Scorer, Trial
-
-__all__ = ["HAM_CUTOFF", "SPAM_CUTOFF", "enough_weight", "overrules", "weight_against"]
 
 
 def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: int, start: int, factor: float = 1) -> int:

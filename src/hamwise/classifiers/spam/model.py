@@ -1,17 +1,20 @@
 """The counts that lessons add up to."""
 
 import struct
+from collections.abc import Sequence
+from itertools import chain
 from math import isqrt
 from threading import Lock
-from typing import Final, Protocol
+from typing import Final, NamedTuple, Protocol
 
+from hamwise.classifiers.spam import constants
 from hamwise.classifiers.spam.calibration import Calibration
 from hamwise.kernel import native
 from hamwise.kernel.kinds import TOKEN_BYTES
 
 UNIT: Final = 1024  # one whole lesson; weights are integers so that sums are exact in any order
 
-_SUMMARY = struct.Struct(f"<8q{len(Calibration._fields)}d")
+_SUMMARY = struct.Struct(f"<12q{len(Calibration._fields)}d")
 
 
 def effective_weight(weight: int) -> int:
@@ -32,6 +35,21 @@ class Example(Protocol):
     def least_weight(self) -> int: ...
 
 
+class Schedule(NamedTuple):
+    """When to fit afresh. It counts lessons of ham and of spam, those that were replaced included."""
+
+    taught: tuple[int, int] = (0, 0)
+    fitted: tuple[int, int] = (0, 0)  # taught by the last fit
+
+    def after(self, labels: Sequence[bool]) -> "Schedule":
+        spam = sum(labels)
+        return self._replace(taught=(self.taught[0] + len(labels) - spam, self.taught[1] + spam))
+
+    @property
+    def is_due(self) -> bool:
+        return any(now > constants.GROWTH_BETWEEN_FITS * then for now, then in zip(*self, strict=True))
+
+
 class Model:
     """Each token has two pairs of counts: the lessons that have it, and the sum of those lessons' weights.
 
@@ -46,6 +64,7 @@ class Model:
         self.weighted_mass = [0, 0]
         self.fitted = [0, 0]  # lessons when the weights and calibration were last worked out afresh
         self.calibration = Calibration()
+        self.schedule = Schedule()
 
     def add(self, tokens: bytes, spam: bool, lessons: int, weight: int) -> None:
         with self.lock:
@@ -69,13 +88,13 @@ class Model:
 
     def summary(self) -> bytes:
         """Everything but the table."""
-        return _SUMMARY.pack(*self.lessons, *self.mass, *self.weighted_mass, *self.fitted, *self.calibration)
+        pairs = *self.schedule, self.lessons, self.mass, self.weighted_mass, self.fitted
+        return _SUMMARY.pack(*chain(*pairs), *self.calibration)
 
     @classmethod
     def from_summary(cls, summary: bytes) -> "Model":
-        model = cls()
-        if summary:
-            values = list(_SUMMARY.unpack(summary))
-            model.lessons, model.mass, model.weighted_mass, model.fitted = (values[at : at + 2] for at in (0, 2, 4, 6))
-            model.calibration = Calibration(*values[8:])
+        model, values = cls(), _SUMMARY.unpack(summary)
+        taught, fitted, *pairs = (values[at : at + 2] for at in range(0, 12, 2))
+        model.schedule, model.calibration = Schedule(taught, fitted), Calibration(*values[12:])
+        model.lessons, model.mass, model.weighted_mass, model.fitted = map(list, pairs)
         return model

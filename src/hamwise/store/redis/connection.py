@@ -126,7 +126,7 @@ class Server:
 
     def _connect_by_sentinels(self) -> Any:
         parsed: list[dict[str, Any]] = list(map(redis.connection.parse_url, self._urls))
-        places = [(one.pop("host", "localhost"), one.pop("port", 26379)) for one in parsed]
+        places = [(parts.pop("host", "localhost"), parts.pop("port", 26379)) for parts in parsed]
         options = self._options() | parsed[0]
         if options.pop("connection_class", None):
             options["ssl"] = True
@@ -159,7 +159,7 @@ def _parse(url: str) -> tuple[list[str], str, str]:
             service, slash, number = path[1:].partition("/")
             path = slash + number
         urls = [f"{plain}://{login}{at}{host}{path}?{parts.query}" for host in hosts.split(",")]
-        ports_are_numbers = all(urlsplit(one).port != 0 for one in urls)
+        ports_are_numbers = all(urlsplit(url).port != 0 for url in urls)
     except ValueError:
         ports_are_numbers = False
     # With a bare / ? or # in a password, part of it would pass for the host, and be shown.

@@ -1,6 +1,6 @@
 """A store that several hosts share, on Redis or Valkey.
 
-Each user has a head and a hash for each shelf, all in one cluster slot. A change is one script that first checks that
+Each user has a head and a hash for each table, all in one cluster slot. A change is one script that first checks that
 the head is still the one it was planned on, so it is atomic, and harmless to send twice.
 """
 
@@ -36,7 +36,7 @@ _TURN_SECONDS = 15  # after which a writer that died no longer holds the others 
 
 # ARGV: the expected head, the new head, the writer's turn, then for each command its name, the place of its key, the
 # number of its further arguments, and those.
-# A script that fails is not rolled back. So every command is first tried on a key that holds nothing, and every shelf
+# A script that fails is not rolled back. So every command is first tried on a key that holds nothing, and every table
 # with a command that changes nothing: a full or read-only server, or an ACL that is too small, then refuses it whole.
 # The reading commands are tried too, or an account could write a model that it can never load.
 _COMMIT = """
@@ -153,14 +153,14 @@ class RedisSession:
     def head(self) -> bytes:
         return self._stored[_VERSIONS.size :]
 
-    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+    def get(self, table: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         fields = list(names)
-        values = [value for some in _by_call(fields) for value in self._client.hmget(self._keys[table_name], some)]
+        values = [value for some in _by_call(fields) for value in self._client.hmget(self._keys[table], some)]
         return {name: value for name, value in zip(fields, values, strict=True) if value is not None}
 
-    def all(self, table_name: str) -> Mapping[Any, bytes]:
-        values: dict[bytes, bytes] = self._client.hgetall(self._keys[table_name])
-        return values if table_name in NAMED else {int(name): value for name, value in values.items() if name.isdigit()}
+    def all(self, table: str) -> Mapping[Any, bytes]:
+        values: dict[bytes, bytes] = self._client.hgetall(self._keys[table])
+        return values if table in NAMED else {int(name): value for name, value in values.items() if name.isdigit()}
 
     def latest_head(self) -> bytes:
         stored: bytes = self._client.get(self._keys["head"]) or b""
@@ -171,16 +171,14 @@ class RedisSession:
             edits = Edits()
             edits.cleared.update(NUMBERED + NAMED)
         stored = self._versions + head if head else b""
-        touched = edits.cleared | {
-            table_name for table_name in edits.put if edits.put[table_name] or edits.deleted[table_name]
-        }
+        touched = edits.cleared | {table for table in edits.put if edits.put[table] or edits.deleted[table]}
         names = [*_KEYS[:3], *sorted(touched)]
         steps: list[str | bytes | int] = []
-        for place, table_name in enumerate(names[3:], 4):
-            steps += ("UNLINK", place, 0) * (table_name in edits.cleared)
-            for some in _by_call(edits.deleted.get(table_name, [])):
+        for place, table in enumerate(names[3:], 4):
+            steps += ("UNLINK", place, 0) * (table in edits.cleared)
+            for some in _by_call(edits.deleted.get(table, [])):
                 steps += ("HDEL", place, len(some), *some)
-            for some in _by_call([*chain(*edits.put.get(table_name, {}).items())]):
+            for some in _by_call([*chain(*edits.put.get(table, {}).items())]):
                 steps += ("HSET", place, len(some), *some)
         keys = [self._keys[name] for name in names]
         if not self._client.eval(_COMMIT, len(keys), *keys, self._stored, stored, self._turn, *steps):

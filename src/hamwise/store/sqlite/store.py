@@ -12,8 +12,8 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from hamwise.errors import StoreError
-from hamwise.store.backend import DERIVED, FORMAT_VERSION, Session, check_versions, damaged
-from hamwise.store.sqlite.tables import HEADS, TABLES, SqliteSession, TornError
+from hamwise.store.backend import FORMAT_VERSION, Session, check_versions, damaged
+from hamwise.store.sqlite.tables import COPY_ADVICE, HEADS, TABLES, SqliteSession
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY, is_writable
 
@@ -37,9 +37,9 @@ class SqliteStore:
         self._tokeniser, self._timeout = tokeniser, timeout
         # One connection for each thread at work, except in memory, where a connection is the database.
         self._idle: dict[bool, list[sqlite3.Connection]] = {True: [], False: []}
-        self._turn = Lock() if self.private else nullcontext()
+        self._lock = Lock() if self.private else nullcontext()
         self._converted: dict[str, Converted] = {}
-        self._closed = self._torn = False
+        self._closed = False
         if not self.private:
             _FILE.create(self.location)
         try:
@@ -55,18 +55,12 @@ class SqliteStore:
     def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Session]:
         if write and self._format < FORMAT_VERSION:
             self._upgrade(wait=wait)
-        if write and self._torn:
-            self._replace_derived_tables(wait=wait)
-        try:
-            with self._transaction(write=write, wait=wait) as connection:
-                old = self._is_old(connection)
-                yield self._convert(connection, user) if old else SqliteSession(connection, user, self.location)
-        except TornError:
-            self._torn = True
-            raise
+        with self._transaction(write=write, wait=wait) as connection:
+            old = self._is_old(connection)
+            yield self._convert(connection, user) if old else SqliteSession(connection, user, self.location)
 
     def revision(self) -> object:
-        """SQLite counts other connections' commits for each connection, and an impatient one makes none itself."""
+        """SQLite counts other connections' commits for each connection, and one that never waits makes none itself."""
         try:
             connection = self._idle[False].pop()
         except IndexError:
@@ -93,7 +87,7 @@ class SqliteStore:
     def warnings(self) -> list[str]:
         with self._transaction() as connection:
             if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                return ["The file's structure is damaged, but its lessons are whole: 'hamwise copy' it to a new file."]
+                return [f"The file's structure is damaged, {COPY_ADVICE}."]
         if self.private or is_writable(self.location):
             return []
         return ["The model is not writable, so it cannot learn: fix the permissions of the file and its folder."]
@@ -162,29 +156,14 @@ class SqliteStore:
                 connection.commit()
         self._format, self._converted = FORMAT_VERSION, {}
 
-    def _replace_derived_tables(self, *, wait: bool) -> None:
-        """Dropping a table reads it, so these are struck out of the schema, and VACUUM frees their pages."""
-        with self._transaction(write=True, wait=wait) as connection:
-            for table in ("heads", *TABLES.keys() - DERIVED):
-                if connection.execute(f"PRAGMA quick_check({table})").fetchall() != [("ok",)]:
-                    raise damaged(self.location)
-            connection.execute("PRAGMA writable_schema = ON")
-            connection.executemany("DELETE FROM sqlite_master WHERE name = ?", zip(DERIVED))
-            connection.execute("PRAGMA writable_schema = RESET")
-            for table_name in DERIVED:
-                connection.execute(TABLES[table_name])
-            connection.commit()
-            connection.execute("VACUUM")
-        self._torn = False
-
     @contextmanager
     def _transaction(self, *, write: bool = False, wait: bool = True) -> Iterator[sqlite3.Connection]:
         if self._closed:
             raise StoreError(f"{self.location} has been closed")
-        patient = wait or write or self.private
-        with _FILE.translating_errors(self.location), self._turn, ExitStack() as cleanup:
-            connection = self._connection(patient)
-            cleanup.callback(self._idle[patient].append, connection)
+        waits = wait or write or self.private
+        with _FILE.translating_errors(self.location), self._lock, ExitStack() as cleanup:
+            connection = self._connection(waits)
+            cleanup.callback(self._idle[waits].append, connection)
             cleanup.callback(connection.rollback)
             yield self._begin_writing(connection, wait) if write else self._begin_reading(connection, wait, cleanup)
 
@@ -210,11 +189,11 @@ class SqliteStore:
             return copy
         return connection
 
-    def _connection(self, patient: bool) -> sqlite3.Connection:
+    def _connection(self, waits: bool) -> sqlite3.Connection:
         try:
-            return self._idle[patient].pop()
+            return self._idle[waits].pop()
         except IndexError:
-            return sqlite.connect(MEMORY if self.private else self.location, self._timeout if patient else 0)
+            return sqlite.connect(MEMORY if self.private else self.location, self._timeout if waits else 0)
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:

@@ -1,4 +1,4 @@
-"""Shelves as SQLite tables, each shared by all users."""
+"""A user's session on the SQLite tables, which all users share."""
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -10,19 +10,14 @@ from hamwise.store.backend import DERIVED, NAMED, NUMBERED, NUMBERS, Edits, Name
 
 HEADS = "CREATE TABLE heads (id INTEGER PRIMARY KEY, user TEXT NOT NULL UNIQUE, head BLOB NOT NULL)"
 # A name holds the model's id above or before the value's own name, which saves an index on each table.
-TABLES = {
-    table_name: f"CREATE TABLE {table_name} (name INTEGER PRIMARY KEY, value BLOB NOT NULL)" for table_name in NUMBERED
-} | {
-    table_name: f"CREATE TABLE {table_name} (name BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID"
-    for table_name in NAMED
+TABLES = {table: f"CREATE TABLE {table} (name INTEGER PRIMARY KEY, value BLOB NOT NULL)" for table in NUMBERED} | {
+    table: f"CREATE TABLE {table} (name BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID" for table in NAMED
 }
+
+COPY_ADVICE = "but that loses no lesson; 'hamwise copy' it to a new file, and move that into its place"
 
 _ID_BYTES = 4
 _NAMES_A_QUERY = 500
-
-
-class TornError(StaleError):
-    """A derived table is so damaged that SQLite cannot even empty it."""
 
 
 class SqliteSession:
@@ -36,19 +31,17 @@ class SqliteSession:
         self._model: int = found[0] if found else 0
         self.head: bytes = found[1] if found else b""
 
-    def get(self, table_name: str, names: Collection[Name]) -> Mapping[Name, bytes]:
+    def get(self, table: str, names: Collection[Name]) -> Mapping[Name, bytes]:
         if isinstance(names, range):
-            return self._select(
-                table_name, "name >= ? AND name < ?", *self._full(table_name, (names.start, names.stop))
-            )
+            return self._select(table, "name >= ? AND name < ?", *self._full(table, (names.start, names.stop)))
         found: dict[Name, bytes] = {}
-        rest = self._full(table_name, sorted(names))
+        rest = self._full(table, sorted(names))
         while some := list(islice(rest, _NAMES_A_QUERY)):
-            found |= self._select(table_name, f"name IN ({','.join('?' * len(some))})", *some)
+            found |= self._select(table, f"name IN ({','.join('?' * len(some))})", *some)
         return found
 
-    def all(self, table_name: str) -> Mapping[Any, bytes]:
-        return self._select(table_name, "name >= ? AND name < ?", *self._bounds(table_name))
+    def all(self, table: str) -> Mapping[Any, bytes]:
+        return self._select(table, "name >= ? AND name < ?", *self._bounds(table))
 
     def latest_head(self) -> bytes:
         return self.head
@@ -67,39 +60,37 @@ class SqliteSession:
             run("UPDATE heads SET head = ? WHERE id = ?", (head, self._model))
         else:
             self._model = run("INSERT INTO heads (user, head) VALUES (?, ?)", (self._user, head)).lastrowid or 0
-        for table_name in TABLES:
-            with self._using(table_name):
-                if table_name in edits.cleared:
-                    run(f"DELETE FROM {table_name} WHERE name >= ? AND name < ?", self._bounds(table_name))
-                if names := edits.deleted[table_name]:
-                    run_many(f"DELETE FROM {table_name} WHERE name = ?", zip(self._full(table_name, names)))
-                if values := edits.put[table_name]:
+        for table in TABLES:
+            with self._using(table):
+                if table in edits.cleared:
+                    run(f"DELETE FROM {table} WHERE name >= ? AND name < ?", self._bounds(table))
+                if names := edits.deleted[table]:
+                    run_many(f"DELETE FROM {table} WHERE name = ?", zip(self._full(table, names)))
+                if values := edits.put[table]:
                     names = sorted(values)
-                    rows = zip(self._full(table_name, names), map(values.__getitem__, names), strict=True)
-                    run_many(f"INSERT OR REPLACE INTO {table_name} VALUES (?, ?)", rows)
+                    rows = zip(self._full(table, names), map(values.__getitem__, names), strict=True)
+                    run_many(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", rows)
 
-    def _select(self, table_name: str, condition: str, *arguments: int | bytes) -> dict[Any, bytes]:
-        own_name = f"name % {NUMBERS}" if table_name in NUMBERED else f"substr(name, {_ID_BYTES + 1})"
-        with self._using(table_name):
-            return dict(
-                self._connection.execute(f"SELECT {own_name}, value FROM {table_name} WHERE {condition}", arguments)
-            )
+    def _select(self, table: str, condition: str, *arguments: int | bytes) -> dict[Any, bytes]:
+        own_name = f"name % {NUMBERS}" if table in NUMBERED else f"substr(name, {_ID_BYTES + 1})"
+        with self._using(table):
+            return dict(self._connection.execute(f"SELECT {own_name}, value FROM {table} WHERE {condition}", arguments))
 
-    def _full(self, table_name: str, names: Iterable[Any]) -> Iterator[Any]:
-        return map(self._bounds(table_name)[0].__add__, names)
+    def _full(self, table: str, names: Iterable[Any]) -> Iterator[Any]:
+        return map(self._bounds(table)[0].__add__, names)
 
-    def _bounds(self, table_name: str) -> list[int | bytes]:
+    def _bounds(self, table: str) -> list[int | bytes]:
         models = self._model, self._model + 1
-        return [model * NUMBERS if table_name in NUMBERED else model.to_bytes(_ID_BYTES) for model in models]
+        return [model * NUMBERS if table in NUMBERED else model.to_bytes(_ID_BYTES) for model in models]
 
     @contextmanager
-    def _using(self, table_name: str) -> Iterator[None]:
+    def _using(self, table: str) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
             # The error has no code if a value turned into text that cannot be decoded.
             if not getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith("SQLITE_CORRUPT"):
                 raise
-            if table_name in DERIVED:
-                raise TornError(f"{self._location} has a damaged {table_name} table; restore a backup") from error
+            if table in DERIVED:
+                raise StaleError(f"{self._location} has a damaged {table} table, {COPY_ADVICE}") from error
             raise damaged(self._location) from error

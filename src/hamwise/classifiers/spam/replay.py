@@ -6,27 +6,20 @@ against the model as it stands, and what it replaces is taken out by the weight 
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, Protocol
 
-from hamwise.classifiers.spam import constants
-from hamwise.classifiers.spam.model import Model
+from hamwise.classifiers.spam.model import Example, Model, Schedule
 from hamwise.classifiers.spam.training import fit, weigh_batch
-from hamwise.store.records import Lesson, in_force
 
 
-class Schedule(NamedTuple):
-    """Lessons of ham and of spam, those that were replaced included."""
-
-    taught: tuple[int, int] = (0, 0)
-    fitted: tuple[int, int] = (0, 0)  # taught by the last fit
-
-    def after(self, labels: Sequence[bool]) -> "Schedule":
-        spam = sum(labels)
-        return self._replace(taught=(self.taught[0] + len(labels) - spam, self.taught[1] + spam))
-
+class Lesson(Example, Protocol):
     @property
-    def is_due(self) -> bool:
-        return any(now > constants.GROWTH_BETWEEN_FITS * then for now, then in zip(*self, strict=True))
+    def number(self) -> int: ...
+    @property
+    def key(self) -> bytes: ...
+    @property
+    def batch(self) -> int: ...
 
 
 class Weighed(NamedTuple):
@@ -44,33 +37,33 @@ class Step(NamedTuple):
         if old := self.withdrawn:
             model.withdraw(old.tokens, old.spam, old.weight)
         model.add(self.added.tokens, self.added.spam, 1, self.added.weight)
+        model.schedule = model.schedule.after([self.added.spam])
 
 
 class Replayed(NamedTuple):
     model: Model
-    schedule: Schedule
     weights: dict[int, int]  # of the lessons in force, by number
 
 
 def replay(lessons: Sequence[Lesson]) -> Replayed:
     """Where teaching these lessons, batch by batch, leads."""
-    held = [lesson for lesson in lessons if not lesson.aged_by]
-    batches = [list(batch) for _, batch in groupby(held, key=lambda lesson: lesson.batch)]
+    batches = [list(batch) for _, batch in groupby(lessons, key=lambda lesson: lesson.batch)]
     schedule, last_fit = Schedule(), 0
     for count, batch in enumerate(batches, 1):
         schedule = schedule.after([lesson.spam for lesson in batch])
         if schedule.is_due:
             schedule, last_fit = schedule._replace(fitted=schedule.taught), count
-    settled = in_force(held[: sum(schedule.fitted)])
+    latest = {lesson.key: lesson for lesson in lessons[: sum(schedule.fitted)]}
+    settled = sorted(latest.values(), key=attrgetter("number"))
     model, fitted_weights = fit(settled)
+    model.schedule = Schedule(schedule.fitted, schedule.fitted)
     weights = {lesson.number: weight for lesson, weight in zip(settled, fitted_weights, strict=True)}
-    latest = {lesson.key: lesson for lesson in settled}
     for batch in batches[last_fit:]:
         for step in steps_for(model, batch, latest, weights):
             step.take(model)
             reweigh(weights, [step])
         latest |= {lesson.key: lesson for lesson in batch}
-    return Replayed(model, schedule, weights)
+    return Replayed(model, weights)
 
 
 def steps_for(
