@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from hamwise.message.text.domains import registered_domain
 from hamwise.results import Clue, Explanation
 from hamwise.util.text import counted
 
@@ -90,8 +91,7 @@ def _history(address: str, clues: list[Clue]) -> Reason | None:
     if (same := known.get(address)) and (same.spam or same.ham):
         side = 1 if same.spam > same.ham else -1
         return Reason(f"{_lessons(same, side)} came from this address", side * max(abs(weight), 1))
-    labels = address.rpartition("@")[2].strip(".").split(".")
-    name = labels[-3 if len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3 else -min(2, len(labels))]
+    name = registered_domain(address.rpartition("@")[2].strip(".")).partition(".")[0]
     pieces = [known.get(piece) for piece in re.findall(r"(?<!\w)[a-z]{3,20}(?!\w)", name)]
     if any(piece is None or not (piece.spam or piece.ham) for piece in pieces):
         return Reason("you have never had mail from this site", max(weight, 0.2))

@@ -11,11 +11,13 @@ def same_domain(host: str, other: str) -> bool:
     host, other = _spelling(host), _spelling(other)
     if host == other:
         return True
-    ending = host.split(".")[-2:]
-    if ending != other.split(".")[-2:]:
-        return False
-    rules = _rules_for(".".join(ending))
-    return (rules.privatesuffix(host) or host) == (rules.privatesuffix(other) or other)
+    return host.split(".")[-2:] == other.split(".")[-2:] and registered_domain(host) == registered_domain(other)
+
+
+def registered_domain(host: str) -> str:
+    """Such as example.co.uk for mail.example.co.uk. A host that is a public suffix stands for itself."""
+    labels = host.split(".")
+    return (len(labels) > 2 and _rules_for(".".join(labels[-2:])).privatesuffix(host)) or host
 
 
 def _spelling(host: str) -> str:
