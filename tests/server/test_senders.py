@@ -30,7 +30,8 @@ def test_every_protocol_agrees_with_a_rule_and_says_why(start, db, cutoff):
         assert b"X-Hamwise-Reason\0%s; " % rule.encode() in daemon.milter(delivery(message))
         checked = daemon.http("/checkv2", message).json
         assert (list(checked["symbols"]), checked["score"]) == (symbols, float(score))
-        assert rule in daemon.http("/v1/classify", message).json["reason"]
+        for answer in (daemon.http(route, message).json for route in ("/v1/classify", "/v1/explain")):
+            assert answer["rule"] == rule and rule in answer["reason"]
 
 
 def test_gtube_is_spam_by_every_protocol_before_anything_is_learned(start, tmp_path):

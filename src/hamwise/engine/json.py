@@ -7,6 +7,8 @@ def verdict_json(source: str, result: Result, filing: Filing | None) -> dict[str
     row = {"source": source, "verdict": result.verdict, "probability": result.probability, "score": result.score}
     if result.reason:
         row["reason"] = result.reason
+    if result.rule:
+        row["rule"] = result.rule
     if filing:
         row["folder"], row["folder_probability"] = filing.folder, filing.probability
     return row
