@@ -11,12 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from server.harness import read_all, read_reply
 from server.letters import HAM, SPAM
-from starlette.exceptions import HTTPException
 
 from hamwise import Filter
 from hamwise.server.config import read_config
 from hamwise.server.http.conversation import HttpConversation
-from hamwise.server.http.wire import RequestReader
+from hamwise.server.http.wire import HttpError, RequestReader
 from hamwise.server.service import Service
 
 HEAD = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Type: message/rfc822\r\n"
@@ -63,9 +62,9 @@ def test_requests_are_the_same_however_they_are_cut(size):
     ids=range(10),
 )
 def test_refusals(data, status):
-    with pytest.raises(HTTPException) as refusal:
+    with pytest.raises(HttpError) as refusal:
         read(data)
-    assert refusal.value.status_code == status
+    assert refusal.value.status == status
 
 
 @given(st.integers(0, 200), st.binary(max_size=8), st.integers(0, 8))
@@ -73,8 +72,8 @@ def test_damage_is_refused_or_read(at, damage, lost):
     whole = chunked(HAM)
     try:
         assert len(read(whole[:at] + damage + whole[at + lost :])) <= 1
-    except HTTPException as refusal:
-        assert refusal.status_code in (400, 413)
+    except HttpError as refusal:
+        assert refusal.status in (400, 413)
 
 
 def test_no_body_waits_for_the_garbage_collector(db):

@@ -1,6 +1,7 @@
 """A message as the engine holds it: parsed, or reduced to what a lesson needs."""
 
 import struct
+from sys import getsizeof
 from typing import NamedTuple, TypeAlias
 
 from hamwise import senders
@@ -12,6 +13,7 @@ from hamwise.message.source import Mail, as_plain_value
 from hamwise.message.tokens import Reading
 
 _FIXED = struct.Struct("<dBB")
+_FIELD_OVERHEAD = 200  # bytes, for the objects around a field's text
 
 
 class Digest(NamedTuple):
@@ -23,6 +25,9 @@ class Digest(NamedTuple):
     @property
     def key(self) -> bytes:
         return self.keys[0]
+
+    def each_token(self) -> list[bytes]:
+        return [self.tokens[at : at + TOKEN_BYTES] for at in range(0, len(self.tokens), TOKEN_BYTES)]
 
     def pack(self) -> bytes:
         """Journals store this, so its layout is part of their format."""
@@ -59,6 +64,17 @@ class Sample:
             raise
         except Exception:
             return None
+
+    @property
+    def size(self) -> int:
+        """The bytes of memory that it holds, erring high. That is several times the message's length."""
+        source, fields = self.reading.source, self.reading.fields
+        size = getsizeof(self.raw) + len(self.tokens) + sum(len(text) + _FIELD_OVERHEAD for *_, text in fields)
+        entity = None if isinstance(source, str) else source
+        while entity is not None:
+            size += 2 * len(entity.raw) + entity.size * _FIELD_OVERHEAD  # whole, and as a header and a body
+            entity = entity.outer
+        return size
 
     @property
     def digest(self) -> Digest:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hamwise.engine.reasons import Reason, weighed_reasons
+from hamwise.engine.sample import Readable
 from hamwise.filter import Filter, engine_of
 from hamwise.journal.journal import heading
 from hamwise.reports.rendering import render
@@ -20,9 +21,10 @@ class MessageEvidence:
     sorting: FolderExplanation | None
 
     @classmethod
-    def of(cls, spam_filter: Filter, message: bytes | str) -> "MessageEvidence":
+    def of(cls, spam_filter: Filter, message: Readable) -> "MessageEvidence":
         engine = engine_of(spam_filter)
-        sample, address = engine.read(message), "" if isinstance(message, str) else heading(message)[1]
+        sample = engine.read(message)
+        address = "" if isinstance(sample.raw, str) else heading(sample.raw)[1]
         explanation = engine.explain(sample)
         return cls(
             explanation, engine.highlight(sample, explanation.clues), address, spam_filter.explain_folder(sample)

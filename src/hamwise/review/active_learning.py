@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from hamwise.engine.sample import Digest
-from hamwise.kernel.kinds import TOKEN_BYTES
 from hamwise.results import Label, Result
 
 _ANCHORS = 40  # answered messages that the rest are compared with
@@ -21,7 +20,7 @@ class Questions:
 
     def __init__(self, pool: Mapping[int, Digest]) -> None:
         self.pool = pool
-        self._tokens = {number: _sample(digest.tokens) for number, digest in pool.items()}
+        self._tokens = {number: _some_tokens(digest) for number, digest in pool.items()}
         self._holders = Counter(token for tokens in self._tokens.values() for token in tokens)
 
     def next(
@@ -61,11 +60,9 @@ def _unsettled(labels: Mapping[int, Label], results: Mapping[int, Result]) -> li
     return [number for number, result in results.items() if number not in labels and not result.rule]
 
 
-def _sample(tokens: bytes) -> frozenset[bytes]:
+def _some_tokens(digest: Digest) -> frozenset[bytes]:
     """A quarter of them, chosen by hash, which compares messages as well as all would."""
-    return frozenset(
-        tokens[at : at + TOKEN_BYTES] for at in range(0, len(tokens), TOKEN_BYTES) if not tokens[at + 1] % 4
-    )
+    return frozenset(token for token in digest.each_token() if not token[1] % 4)
 
 
 def _likeness(first: frozenset[bytes], second: frozenset[bytes]) -> float:

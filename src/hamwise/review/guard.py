@@ -1,15 +1,14 @@
 """Who may use the page: only a browser that was given the link, and no other site by way of that browser."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from ipaddress import ip_address
 from secrets import compare_digest
-from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hamwise.util.hosts import is_cross_site, is_own_host
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -30,7 +29,7 @@ class Guard:
         app: ASGIApp,
         secret: str,
         port: int,
-        names: set[str],
+        names: tuple[str, ...],
         *,
         any_address: bool,
         refuse: Callable[[int, str, str], Response],
@@ -50,11 +49,9 @@ class Guard:
 
     def _intercept(self, request: Request) -> Response | None:
         host, reads = request.headers.get("host", ""), request.method in ("GET", "HEAD")
-        if not self._is_ours(host):
+        if not is_own_host(host, self._names, any_address=self._any_address):
             return self._refuse(403, "That is not this page's address", "Open the link that 'hamwise review' printed.")
-        # A browser names the origin of every form that it sends, so a request that names none is from no other site.
-        foreign = request.headers.get("origin", f"http://{host}") != f"http://{host}"
-        if foreign or not (reads or request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")):
+        if is_cross_site(request.headers, ("http",), allow_link=reads):
             return self._refuse(403, "That came from another site", "Nothing was changed.")
         if reads and self._is_secret(request.query_params.get("token", "")):
             onward = RedirectResponse("/", 303)
@@ -68,10 +65,3 @@ class Guard:
 
     def _is_secret(self, text: str) -> bool:
         return compare_digest(text.encode(errors="replace"), self._secret.encode())
-
-    def _is_ours(self, host: str) -> bool:
-        """Another site can point its own name at this machine, but cannot make an address its name."""
-        with suppress(ValueError):
-            name = urlsplit(f"//{host}").hostname or ""
-            return "@" not in host and (name in self._names or (self._any_address and bool(ip_address(name))))
-        return False

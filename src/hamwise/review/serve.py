@@ -20,19 +20,21 @@ from hamwise.reports.rendering import save
 from hamwise.review.app import make_app, refusal
 from hamwise.review.guard import Guard
 from hamwise.review.session import ReviewSession
+from hamwise.util.hosts import bracketed, host_and_port
 
 
 class Site:
     """Listens from the moment that it is made, so its link works as soon as it is known."""
 
     def __init__(self, address: str) -> None:
-        host, _, port = address.rpartition(":")
-        self._host = host.strip("[]").lower() or "127.0.0.1"
-        if not (port.isascii() and port.isdecimal() and len(port) < 6 and int(port) < 65536):
-            raise InputError(f"{address!r} is no address to listen on; give one like 127.0.0.1:8025")
+        try:
+            host, port = host_and_port(address)
+        except ValueError:
+            raise InputError(f"{address!r} is no address to listen on; give one like 127.0.0.1:8025") from None
+        self._host = host.lower() or "127.0.0.1"
         try:
             family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
-            self._socket = socket.create_server((self._host, int(port)), family=family)
+            self._socket = socket.create_server((self._host, port), family=family)
         except (OSError, UnicodeError, TypeError) as error:
             why = os.strerror(code) if (code := getattr(error, "errno", None) or 0) > 0 else "no such host"
             raise InputError(f"cannot listen on {address} ({why}); choose another with --listen") from error
@@ -47,12 +49,12 @@ class Site:
     @property
     def link(self) -> str:
         host = "localhost" if self._address.is_unspecified else self._host
-        return f"http://{f'[{host}]' if ':' in host else host}:{self._port}/?token={self._secret}"
+        return f"http://{bracketed(host)}:{self._port}/?token={self._secret}"
 
     def serve(self, session: ReviewSession, *, browser: bool) -> None:
         """Until Ctrl-C or SIGTERM. A choice that is under way is finished first."""
-        names = {self._host, "localhost", "127.0.0.1", "::1"}
-        names |= set() if self.is_private else {socket.gethostname().lower(), f"{socket.gethostname().lower()}.local"}
+        machine = () if self.is_private else (socket.gethostname(), f"{socket.gethostname()}.local")
+        names = (bracketed(self._host), "localhost", "127.0.0.1", "[::1]", *machine)
         app = Guard(make_app(session), self._secret, self._port, names, any_address=not self.is_private, refuse=refusal)
         # No access log, since the link is in it.
         config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)

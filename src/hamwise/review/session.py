@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from threading import RLock
 
+from hamwise.engine.sample import Readable
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import Entry, GoneError, Journal, Remote
@@ -42,9 +43,11 @@ class ReviewSession:
         self.lock = RLock()  # for every change, and for the remote
         self._remote = remote
 
-    def message(self, entry: Entry) -> bytes:
+    def message(self, entry: Entry) -> Readable:
         """The kept copy, or else the message from its account."""
-        contents = self.mail.contents(entry.number)
+        if self.unsorted:
+            return self.unsorted.sample(entry.number)
+        contents = self.journal.contents(entry.number)
         if contents and contents[1] is not None:
             return contents[1]
         if not (self._remote and entry.place.folder):

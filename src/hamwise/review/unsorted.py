@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from threading import Lock
 
-from hamwise.engine.reasons import reasons_for
+from hamwise.engine.sample import Sample
 from hamwise.filter import Digest, Filter, engine_of
 from hamwise.journal import KINDS, Entry, Kind, Page, Place
 from hamwise.journal.journal import COPY_BYTES, heading
@@ -19,6 +20,7 @@ from hamwise.results import Result
 from hamwise.senders import overrule
 
 MOST_MESSAGES = 2000  # judged in a fraction of a second, and plenty to choose twenty questions from
+_KEPT_PARSED = 64  # a page of them
 
 
 class UnsortedMailbox:
@@ -43,6 +45,7 @@ class UnsortedMailbox:
         self._entries = {number: self._unjudged(number, found[0]) for number, found in enumerate(distinct.values(), 1)}
         self._results: dict[int, Result] = {}
         self._judged_by: object = None
+        self.sample = lru_cache(_KEPT_PARSED)(self._parsed)
 
     def entry(self, number: int) -> Entry | None:
         entry = self._current().get(number)
@@ -110,9 +113,11 @@ class UnsortedMailbox:
                 self._judged_by = state
             return self._entries
 
+    def _parsed(self, number: int) -> Sample:
+        return engine_of(self._filter).read(zlib.decompress(self._copies[number]))
+
     def _reasoned(self, entry: Entry) -> Entry:
-        explanation = self._filter.explain(zlib.decompress(self._copies[entry.number]))
-        return replace(entry, reasons=reasons_for(explanation, entry.address))
+        return replace(entry, reasons=engine_of(self._filter).reasons(self.sample(entry.number), entry.address))
 
     def _unjudged(self, number: int, source: str) -> Entry:
         raw, sent = self._headers[number], 0.0

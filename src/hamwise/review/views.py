@@ -153,7 +153,7 @@ def _origin_in_words(origin: str) -> tuple[str, str]:
 def _opened(session: ReviewSession, entry: Entry) -> dict[str, Any]:
     """A message that cannot be fetched can still be shown by what the journal knows of it."""
     try:
-        raw = session.message(entry)
+        message = session.message(entry)
     except HamwiseError as error:
         return {"entry": entry, "evidence": None, "missing": str(error)}
-    return {"entry": entry, "evidence": MessageEvidence.of(session.filter, raw)}
+    return {"entry": entry, "evidence": MessageEvidence.of(session.filter, message)}

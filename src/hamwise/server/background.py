@@ -41,6 +41,7 @@ class BackgroundQueue:
                 job()
             except Exception as error:  # mail never depends on these jobs
                 self._report(cause(error))
+            del job  # or it would be held until the next
             with self._lock:
                 self._bytes -= size
 

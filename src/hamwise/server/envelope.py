@@ -36,7 +36,7 @@ class Envelope:
         except ValueError:
             return False
         address = getattr(address, "ipv4_mapped", None) or address
-        return any(address in network for network in config.own_networks)
+        return any(address in network for network in config.own_peers)
 
     def authors(self, users: UserMap) -> set[str | None]:
         """Whose correspondents the recipients of outgoing mail become. A bounce is nobody's."""

@@ -7,6 +7,7 @@ from functools import partial
 from threading import Event, Thread
 from typing import Protocol
 
+from hamwise.engine.sample import Readable
 from hamwise.errors import StoreError
 from hamwise.filter import Filter, engine_of
 from hamwise.journal import Judged, Place
@@ -49,15 +50,14 @@ class Service:
             raise StoreError(self._failure)
         return self._filter.for_user(user)
 
-    def judge(self, record: Record, user: str | None, message: bytes | str) -> Judgement:
+    def judge(self, record: Record, user: str | None, message: Readable) -> Judgement:
         spam_filter = self.filter_for(user)
         sample = engine_of(spam_filter).read(message)
         result, filing = spam_filter.sort(sample)
         record.judged(result)
         if self.config.journal:
-            self._journal.add(
-                lambda: spam_filter.journal.record([Judged(sample, result, Place("serve"))]), len(message)
-            )
+            judged = Judged(sample, result, Place("serve"))
+            self._journal.add(lambda: spam_filter.journal.record([judged]), sample.size)
         return Judgement(result, spam_filter.spam_cutoff, filing)
 
     def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:
@@ -94,7 +94,7 @@ class Service:
         return forgotten
 
     def note_correspondents(self, envelope: Envelope, message: bytes) -> None:
-        for user in envelope.authors(self.config.users) if is_personal(message) else ():
+        for user in envelope.authors(self.config.user_map) if is_personal(message) else ():
             self._correspondents.add(partial(self._wrote_to, user, envelope), sum(map(len, envelope.recipients)))
 
     def finish(self) -> None:

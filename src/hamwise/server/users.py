@@ -8,7 +8,7 @@ from hamwise.errors import InputError
 from hamwise.filter import user_key
 from hamwise.util.settings import check
 
-USER_SETTINGS: dict[str, type] = {"shared_user": str, "users": dict}
+_USER_SETTINGS: dict[str, type] = {"shared_user": str, "users": dict}
 _LOCAL_PART = "*"
 
 
@@ -45,6 +45,6 @@ class UserMap:
 
 
 def read_users(serve: Mapping[str, Any]) -> UserMap:
-    """From the `[serve]` table, whose other settings are not looked at."""
-    check({name: serve[name] for name in USER_SETTINGS if name in serve}, USER_SETTINGS, "[serve]")
+    """From the `[serve]` table, whose other settings are not looked at. `Config` would slow `filter --user` down."""
+    check({name: serve[name] for name in _USER_SETTINGS if name in serve}, _USER_SETTINGS, "[serve]")
     return UserMap(serve.get("users"), serve.get("shared_user"))

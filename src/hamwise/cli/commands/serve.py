@@ -7,7 +7,7 @@ from contextlib import suppress
 from hamwise.cli import args
 from hamwise.cli.opening import open_filter
 from hamwise.errors import StoreError
-from hamwise.server.config import DEFAULT_SPAMD, SERVE_SETTINGS, Config, read_config
+from hamwise.server.config import DEFAULT_SPAMD, Config, read_config
 from hamwise.server.log import log
 from hamwise.server.net.daemon import serve
 from hamwise.server.service import STORE_TIMEOUT
@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    flags = {name: value for name in SERVE_SETTINGS if (value := getattr(given, name, None)) is not None}
+    flags = {name: value for name in Config.__struct_fields__ if (value := getattr(given, name, None)) is not None}
     settings = read_settings(given.config)
     config = read_config({"journal": settings.get("journal", False)} | settings.get("serve", {}) | flags)
     _warn_of_tokens(config, settings_path(given.config))
@@ -56,5 +56,5 @@ def run(given: Namespace) -> int:
 def _warn_of_tokens(config: Config, path: str) -> None:
     if config.tokens and os.stat(path).st_mode & 0o004:
         log("warning", file=path, problem="anyone on this machine can read its tokens; run chmod o-r on it")
-    if any(token.is_weak for token in config.tokens):
+    if any(token.is_weak for token in config.bearer_tokens):
         log("warning", file=path, problem="a token is short enough to guess; make one by: openssl rand -hex 16")

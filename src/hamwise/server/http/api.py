@@ -4,14 +4,14 @@ import json
 from importlib.resources import files
 
 import webencodings
-from starlette.exceptions import HTTPException
-from starlette.responses import Response
 
 from hamwise.engine.json import explanation_json, verdict_json
 from hamwise.errors import InputError
+from hamwise.filter import engine_of
 from hamwise.mailboxes import folder_role
 from hamwise.results import Label
 from hamwise.server.http.calls import Call, json_response, response
+from hamwise.server.http.wire import HttpError, Response
 
 _OUTCOMES = ("new", "known", "relabelled", "corrected")
 _LABELS: dict[str | None, Label] = {"spam": "spam", "ham": "ham"}
@@ -28,9 +28,10 @@ def classify(call: Call) -> Response:
 def explain(call: Call) -> Response:
     user, message = call.user(_query(call).get("user")), _message(call)
     spam_filter = call.service.filter_for(user)
-    explanation = spam_filter.explain(message)
+    sample = engine_of(spam_filter).read(message)
+    explanation = spam_filter.explain(sample)
     call.record.judged(explanation.result)
-    return json_response(explanation_json(_source(message), explanation, spam_filter.explain_folder(message)))
+    return json_response(explanation_json(_source(message), explanation, spam_filter.explain_folder(sample)))
 
 
 def learn(call: Call) -> Response:
@@ -38,16 +39,16 @@ def learn(call: Call) -> Response:
     query = _query(call, "label", "folder")
     user, label = call.authorised_user(token, query.get("user")), _LABELS.get(query.get("label"))
     if label is None:
-        raise HTTPException(400, "say what it is, by ?label=spam or ?label=ham")
+        raise HttpError(400, "say what it is, by ?label=spam or ?label=ham")
     message, folder = _message(call), query.get("folder")
     if not message.strip():
-        raise HTTPException(400, "there is no text in it to learn")
+        raise HttpError(400, "there is no text in it to learn")
     if folder is not None and (not folder.strip() or folder_role(folder) == "junk"):
-        raise HTTPException(400, "a folder needs a name, and not that of a folder for spam")
+        raise HttpError(400, "a folder needs a name, and not that of a folder for spam")
     try:
         outcome = call.service.learn(call.record, user, message, label, f"http/{token.name}", folder)
     except InputError:  # which would put the folder's name in the log
-        raise HTTPException(400, "only ham has a folder, and its name is at most 500 bytes") from None
+        raise HttpError(400, "only ham has a folder, and its name is at most 500 bytes") from None
     return json_response({"outcome": outcome, **{name: int(name == outcome) for name in _OUTCOMES}})
 
 
@@ -65,7 +66,7 @@ def _query(call: Call, *more: str) -> dict[str, str]:
     given, names = call.query, ("user", *more)
     query = dict(given)
     if len(query) < len(given) or not query.keys() <= set(names):
-        raise HTTPException(400, f"the query can have only these, each once: {', '.join(names)}")
+        raise HttpError(400, f"the query can have only these, each once: {', '.join(names)}")
     return query
 
 
@@ -80,24 +81,24 @@ def _message(call: Call) -> bytes | str:
     if media_type == "application/json":
         return _form_text(call.body())
     if media_type != "text/plain":
-        raise HTTPException(415, "set Content-Type to message/rfc822, text/plain or application/json")
+        raise HttpError(415, "set Content-Type to message/rfc822, text/plain or application/json")
     charset = dict(parameter.partition("=")[::2] for parameter in parameters).get("charset", "utf-8").strip('"')
     try:
         return str(webencodings.decode(call.body(), charset)[0])
     except (LookupError, UnicodeError):
-        raise HTTPException(415, "that charset is not known; send UTF-8") from None
+        raise HttpError(415, "that charset is not known; send UTF-8") from None
 
 
 def _form_text(body: bytes) -> str:
     if sum(map(body.count, b",[{")) > _MOST_VALUES:
-        raise HTTPException(413, f"the form has over {_MOST_VALUES} commas and brackets; send it as text/plain")
+        raise HttpError(413, f"the form has over {_MOST_VALUES} commas and brackets; send it as text/plain")
     try:
         form = json.loads(body, parse_int=str, parse_float=str)
         if form and isinstance(form, dict):
             return "\n".join(_texts(form))
     except (ValueError, RecursionError):
         pass
-    raise HTTPException(400, 'the body must be a JSON object of the form\'s fields, such as {"message": "Hello"}')
+    raise HttpError(400, 'the body must be a JSON object of the form\'s fields, such as {"message": "Hello"}')
 
 
 def _texts(form: object) -> list[str]:

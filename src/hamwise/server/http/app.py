@@ -1,68 +1,60 @@
 """The routes, and what holds for them all."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import cast
-
-from starlette.exceptions import HTTPException
-from starlette.requests import empty_receive, empty_send
-from starlette.responses import Response
-from starlette.routing import Route, Router
-from starlette.types import Receive, Scope, Send
+from typing import NamedTuple
 
 from hamwise.errors import StoreError
 from hamwise.server.http import api, monitoring, rspamd
-from hamwise.server.http.browsers import refuse_other_sites
 from hamwise.server.http.calls import Call, error_response
+from hamwise.server.http.wire import HttpError, Response
+from hamwise.util.hosts import is_cross_site, is_own_host
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Route(NamedTuple):
     methods: str
     protocol: str  # in the log and the metrics
     answer: Callable[[Call], Response]
 
-    async def __call__(self, scope: Scope, _receive: Receive, _send: Send) -> None:
-        call = scope["call"]
-        refuse_other_sites(call.headers, call.config)
-        scope["response"] = self.answer(call)
-
 
 ROUTES = {
-    "/v1/classify": Endpoint("POST", "http", api.classify),
-    "/checkv2": Endpoint("POST", "rspamd", rspamd.check),
-    "/v1/explain": Endpoint("POST", "http", api.explain),
-    "/v1/learn": Endpoint("POST", "http", api.learn),
-    "/v1/forget": Endpoint("POST", "http", api.forget),
-    "/learnspam": Endpoint("POST", "rspamd", rspamd.learn_spam),
-    "/learnham": Endpoint("POST", "rspamd", rspamd.learn_ham),
-    "/ping": Endpoint("GET POST", "rspamd", rspamd.ping),
-    "/health": Endpoint("GET", "http", monitoring.health),
-    "/metrics": Endpoint("GET", "http", monitoring.metrics),
-    "/openapi.json": Endpoint("GET", "http", api.description),
+    "/v1/classify": Route("POST", "http", api.classify),
+    "/checkv2": Route("POST", "rspamd", rspamd.check),
+    "/v1/explain": Route("POST", "http", api.explain),
+    "/v1/learn": Route("POST", "http", api.learn),
+    "/v1/forget": Route("POST", "http", api.forget),
+    "/learnspam": Route("POST", "rspamd", rspamd.learn_spam),
+    "/learnham": Route("POST", "rspamd", rspamd.learn_ham),
+    "/ping": Route("GET POST", "rspamd", rspamd.ping),
+    "/health": Route("GET", "http", monitoring.health),
+    "/metrics": Route("GET", "http", monitoring.metrics),
+    "/openapi.json": Route("GET", "http", api.description),
 }
-_ROUTER = Router(
-    [Route(path, endpoint, methods=endpoint.methods.split()) for path, endpoint in ROUTES.items()],
-    redirect_slashes=False,
-)
 
 
 def respond(call: Call) -> Response:
-    """With the body at hand and no endpoint that awaits anything, the router runs to its end in one step.
-
-    It is used bare, since the middleware of a whole application would add a tenth to the cost of a verdict.
-    """
-    # With an "app", the router raises its refusals and does not send them as plain text.
-    scope = {"type": "http", "app": _ROUTER, "method": call.method, "path": call.path, "call": call}
     try:
-        with suppress(StopIteration):
-            _ROUTER(scope, empty_receive, empty_send).send(None)
-    except HTTPException as refusal:
-        if refusal.status_code in (404, 405):
-            refusal.detail = f"{refusal.detail.lower()}; /openapi.json describes the routes"
+        route = _route(call)
+        _refuse_other_sites(call)
+        return route.answer(call)
+    except HttpError as refusal:
         return error_response(call.record, refusal)
     except StoreError as error:  # only the log has paths and causes
         call.record.failed(error)
-        return error_response(call.record, HTTPException(503, "the model cannot be used; see the server's log"))
-    return cast(Response, scope["response"])
+        return error_response(call.record, HttpError(503, "the model cannot be used; see the server's log"))
+
+
+def _route(call: Call) -> Route:
+    if (route := ROUTES.get(call.path)) is None:
+        raise HttpError(404, "not found; /openapi.json describes the routes")
+    if call.method not in (methods := route.methods.replace("GET", "GET HEAD").split()):
+        raise HttpError(405, "method not allowed; /openapi.json describes the routes", {"allow": ", ".join(methods)})
+    return route
+
+
+def _refuse_other_sites(call: Call) -> None:
+    """A browser on an allowed network would otherwise be their way in."""
+    host, names = call.headers.get("host"), (call.config.http or "", *call.config.http_hosts)
+    if host and not is_own_host(host, names, any_address=True, any_undotted=True):
+        raise HttpError(403, "this server is not known by that host name; add it to http_hosts in [serve]")
+    if is_cross_site(call.headers, ("http", "https")):
+        raise HttpError(403, "a page on another site may not use this server; call it from your site's own server")

@@ -1,16 +1,14 @@
 """One HTTP connection, served by the same workers and under the same limits as the other protocols.
 
 uvicorn would need an event loop beside the workers, sets no limit on a slow request or a long header, and refuses a
-malformed one in plain text. So its parser is used alone, and Starlette's router is called once a request is whole.
+malformed one in plain text. So its parser is used alone, and a route is called once its request is whole.
 """
 
 import time
 
-from starlette.exceptions import HTTPException
-
 from hamwise.server.http.app import ROUTES, respond
 from hamwise.server.http.calls import Call, error_response
-from hamwise.server.http.wire import RequestReader, WireRequest, response_head
+from hamwise.server.http.wire import HttpError, RequestReader, Response, WireRequest
 from hamwise.server.metrics import Record
 from hamwise.server.service import CloseReason, Service
 
@@ -40,7 +38,7 @@ class HttpConversation:
     def receive(self, data: bytes) -> bytes:
         if not data:
             if self.in_flight:
-                return self._refuse(HTTPException(400, "the request ended before it was whole"))
+                return self._refuse(HttpError(400, "the request ended before it was whole"))
             self._finish()
             return b""
         if not self.in_flight and data.strip():
@@ -48,7 +46,7 @@ class HttpConversation:
         refusal, replies = None, []
         try:
             self._reader.feed(data)
-        except HTTPException as error:
+        except HttpError as error:
             refusal = error
         while self._reader.whole and not self.finished:
             replies.append(self._answer(self._reader.whole.popleft()))
@@ -56,7 +54,7 @@ class HttpConversation:
             replies.append(self._refuse(refusal))
         elif self._reader.wants_continue and not self.finished:
             self._reader.wants_continue = False
-            replies.append(response_head(100, [], keep_alive=True))
+            replies.append(Response(100, {}).head(keep_alive=True))
         return b"".join(replies)
 
     def give_up(self, why: CloseReason) -> bytes:
@@ -64,17 +62,17 @@ class HttpConversation:
             self._finish()
             return b""
         self._record.refused(why, our_fault=why.is_our_fault)
-        return self._refuse(HTTPException(_STATUSES.get(why, 503), why))
+        return self._refuse(HttpError(_STATUSES.get(why, 503), why))
 
     def _finish(self) -> None:
         self.finished = True
         self._reader.close()
 
-    def _refuse(self, refusal: HTTPException) -> bytes:
+    def _refuse(self, refusal: HttpError) -> bytes:
         self._finish()
         response = error_response(self._record, refusal)
         self._service.metrics.close(self._record)
-        return response_head(response.status_code, response.raw_headers, keep_alive=False) + response.body
+        return response.head(keep_alive=False) + response.body
 
     def _answer(self, request: WireRequest) -> bytes:
         record = self._record
@@ -84,10 +82,10 @@ class HttpConversation:
             response = respond(Call(request, self._service, record))
         except Exception as error:  # only the log has paths and causes
             record.failed(error)
-            return self._refuse(HTTPException(500, "the request failed; see the server's log"))
+            return self._refuse(HttpError(500, "the request failed; see the server's log"))
         self._service.metrics.close(record)
         self._record, self._served = Record("http", self._peer), True
         if not request.keep_alive:
             self._finish()
-        head = response_head(response.status_code, response.raw_headers, keep_alive=request.keep_alive)
+        head = response.head(keep_alive=request.keep_alive)
         return head if request.method == "HEAD" else head + response.body

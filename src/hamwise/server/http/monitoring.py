@@ -8,13 +8,13 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
-from starlette.responses import Response
 
 from hamwise.server.http.calls import Call, json_response, response
+from hamwise.server.http.wire import Response
 from hamwise.server.metrics import COUNTED, LATENCY_BOUNDS, PROTOCOLS, Metrics
 from hamwise.server.service import Service
 
-_EXPOSITION = "text/plain; version=0.0.4"
+_EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
 _COUNTERS = {
     "verdict": ("hamwise_requests", "Requests, by the verdict that they got"),
     "fault": ("hamwise_errors", "Requests that were refused or failed, by whose fault that was"),

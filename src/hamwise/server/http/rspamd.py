@@ -1,11 +1,10 @@
 """The routes of rspamd that mail servers use."""
 
-from starlette.responses import Response
-
 from hamwise.results import Label
 from hamwise.server import verdicts
 from hamwise.server.envelope import Envelope, bare
 from hamwise.server.http.calls import Call, json_response, response
+from hamwise.server.http.wire import Response
 
 _REMOVALS = dict.fromkeys(verdicts.OUR_FIELDS, 0)  # 0 means every field of the name
 _UNJUDGED = {
@@ -26,11 +25,11 @@ def check(call: Call) -> Response:
         call.record.facts.update(outgoing="yes", login=envelope.login or None)
         # Anyone can claim a login here, and a correspondent is trusted: so this is teaching, and takes a token.
         if (token := call.token()) and all(
-            call.may_teach(token, author) for author in envelope.authors(call.config.users)
+            call.may_teach(token, author) for author in envelope.authors(call.config.user_map)
         ):
             call.service.note_correspondents(envelope, message)
         return json_response(_UNJUDGED)
-    user = call.record.facts["user"] = call.config.users.reader_of(_recipient(call, envelope))
+    user = call.record.facts["user"] = call.config.user_map.reader_of(_recipient(call, envelope))
     judgement = call.service.judge_for_delivery(call.record, user, message)
     rejected = judgement.is_above(call.config.reject_above)
     first, *others = judgement.symbols()
@@ -58,7 +57,7 @@ def learn_ham(call: Call) -> Response:
 
 
 def ping(_: Call) -> Response:
-    return response("pong\r\n", "text/plain")
+    return response(b"pong\r\n", "text/plain; charset=utf-8")
 
 
 def _learn(call: Call, label: Label) -> Response:

@@ -1,16 +1,34 @@
 """HTTP's syntax: bytes in and whole requests out, with httptools for the parsing; a response in and bytes out."""
 
 from collections import deque
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import httptools
-from starlette.exceptions import HTTPException
 
 Fields = list[tuple[bytes, bytes]]
 
 _HEAD_BYTES = 1 << 16  # room for a thousand Rcpt fields
+
+
+class HttpError(Exception):
+    """The reason goes to the client and the log, so it never quotes the client's bytes."""
+
+    def __init__(self, status: int, reason: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(reason)
+        self.status, self.headers = status, headers
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes = b""
+
+    def head(self, *, keep_alive: bool) -> bytes:
+        lines = [f"HTTP/1.1 {self.status} {HTTPStatus(self.status).phrase}", *map(": ".join, self.headers.items())]
+        return "\r\n".join((*lines, "\r\n" if keep_alive else "connection: close\r\n\r\n")).encode()
 
 
 class WireRequest(NamedTuple):
@@ -37,7 +55,7 @@ class RequestReader:
         self._since_body = 0  # httptools would buffer a header field or a trailer of any length
 
     def feed(self, data: bytes) -> None:
-        """Raises HTTPException, whose reason never quotes the client's bytes."""
+        """Raises HttpError."""
         self._since_body += len(data)
         while data:
             try:
@@ -47,9 +65,9 @@ class RequestReader:
                 data = self._plain_head() + data[upgrade.args[0] :]
                 self._parser = httptools.HttpRequestParser(self)
             except httptools.HttpParserError as error:
-                if isinstance(error.__context__, HTTPException):
+                if isinstance(error.__context__, HttpError):
                     raise error.__context__ from None
-                raise HTTPException(400, "this is not a well-formed HTTP/1 request") from None
+                raise HttpError(400, "this is not a well-formed HTTP/1 request") from None
         _check_head(self._since_body)
 
     def close(self) -> None:
@@ -72,7 +90,7 @@ class RequestReader:
         self._in_head, self._since_body = False, 0
         _check_head(len(self._target) + sum(len(name) + len(value) for name, value in self._fields))
         if self._parser.get_method() == b"CONNECT":
-            raise HTTPException(400, "this is not a proxy")
+            raise HttpError(400, "this is not a proxy")
         fields = dict(self._fields)
         check_size(int(fields.get(b"content-length", 0)), self._most)
         self.wants_continue = fields.get(b"expect", b"").lower() == b"100-continue"
@@ -100,14 +118,9 @@ class RequestReader:
 
 def check_size(size: int, most: int) -> None:
     if size > most:
-        raise HTTPException(413, f"the body is over {most} bytes; see max_message_megabytes")
+        raise HttpError(413, f"the body is over {most} bytes; see max_message_megabytes")
 
 
 def _check_head(size: int) -> None:
     if size > _HEAD_BYTES:
-        raise HTTPException(431, f"the request's header is over {_HEAD_BYTES} bytes")
-
-
-def response_head(status: int, fields: Fields, *, keep_alive: bool) -> bytes:
-    lines = [b"HTTP/1.1 %d %s" % (status, HTTPStatus(status).phrase.encode()), *map(b": ".join, fields)]
-    return b"\r\n".join((*lines, b"\r\n" if keep_alive else b"connection: close\r\n\r\n"))
+        raise HttpError(431, f"the request's header is over {_HEAD_BYTES} bytes")

@@ -51,7 +51,7 @@ class MilterConversation:
             self._service.note_correspondents(envelope, message)
             self._session.accept(delivery, {})
         else:
-            user = self._config.users.reader_of(envelope.sole_recipient)
+            user = self._config.user_map.reader_of(envelope.sole_recipient)
             record.facts.update(id=delivery.queue_id, user=user, bytes=delivery.size)
             if delivery.size > len(message):
                 record.facts["read"] = len(message)

@@ -11,6 +11,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_address
 from typing import NamedTuple
 
 from hamwise.errors import InputError
+from hamwise.util.hosts import bracketed, host_and_port
 
 UNIX_PEER = "unix"
 
@@ -56,11 +57,9 @@ def is_allowed(peer: str, networks: tuple[IPv4Network | IPv6Network, ...]) -> bo
 
 
 def _tcp(protocol: str, address: str, beyond_loopback: bool) -> list[Listener]:
-    host, _, port = address.rpartition(":")
     try:
-        if not 0 <= int(port) < 65536:
-            raise ValueError(port)
-        found = socket.getaddrinfo(host.strip("[]") or "localhost", int(port), type=socket.SOCK_STREAM)
+        host, port = host_and_port(address)
+        found = socket.getaddrinfo(host or "localhost", port, type=socket.SOCK_STREAM)
     except ValueError:
         raise InputError(f"{address!r} is not an address; give HOST:PORT, or a socket's path with a / in it") from None
     places = {place: family for family, _, _, _, place in found}
@@ -77,7 +76,7 @@ def _tcp(protocol: str, address: str, beyond_loopback: bool) -> list[Listener]:
             absent.append(error)
             continue
         host, port = server.getsockname()[:2]
-        listeners.append(Listener(protocol, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", server))
+        listeners.append(Listener(protocol, f"{bracketed(host)}:{port}", server))
     if not listeners:
         raise absent[0]
     return listeners

@@ -108,7 +108,7 @@ class Worker:
         client.setblocking(False)
         peer = address[0] if isinstance(address, tuple) else UNIX_PEER
         connection = Connection(client, self._protocols[listener.protocol](self._service, peer))
-        allowed = is_allowed(peer, self._config.allow)
+        allowed = is_allowed(peer, self._config.allowed_peers)
         welcome = allowed and self._make_room(1)
         self._counts.add(self._number, 1)
         if welcome:

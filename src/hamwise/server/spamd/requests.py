@@ -4,6 +4,7 @@ import re
 import time
 
 from hamwise.errors import InputError
+from hamwise.filter import engine_of
 from hamwise.message.stamp import stamp
 from hamwise.results import Label
 from hamwise.server import verdicts
@@ -58,17 +59,19 @@ class SpamdConversation:
     def _answer(self, request: Request) -> bytes:
         if request.verb in ("PING", "SKIP"):
             return PONG if request.verb == "PING" else b""
-        user = self._config.users.reader_of(request.headers.get("user"))
+        user = self._config.user_map.reader_of(request.headers.get("user"))
         self._record.facts.update(user=user, bytes=len(request.message))
         if request.verb == "TELL":
             return self._tell(request)
         if request.verb in ("PROCESS", "HEADERS"):
             return self._process(request, user)
-        judgement, body = self._service.judge(self._record, user, request.message), ""
+        engine = engine_of(self._service.filter_for(user))
+        sample = engine.read(request.message)
+        judgement, body = self._service.judge(self._record, user, sample), ""
         if request.verb == "SYMBOLS":
             body = ",".join(judgement.symbols())
         elif request.verb == "REPORT" or (request.verb == "REPORT_IFSPAM" and judgement.is_spam):
-            body = verdicts.report(self._service.filter_for(user).explain(request.message))
+            body = verdicts.report(engine.explain(sample))
         # Exim asks as version 1.2, and cannot read a reply that has a length.
         with_length = request.version >= (1, 3)
         return success(_score(judgement), None if request.verb == "CHECK" else body.encode(), with_length=with_length)
@@ -86,7 +89,7 @@ class SpamdConversation:
         if not self._config.allow_tell:
             raise RefusalError(Status.EX_NOPERM, "TELL is off; start hamwise serve with --allow-tell")
         try:
-            user = self._config.users.user_of(request.headers.get("user"))
+            user = self._config.user_map.user_of(request.headers.get("user"))
         except InputError:
             raise RefusalError(Status.EX_NOUSER, "User must be 1 to 320 printable characters") from None
         # "remote" asks for a report to outside services, of which there are none.
