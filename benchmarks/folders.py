@@ -1,4 +1,4 @@
-"""Measure sorting into folders, beside scikit-learn. docs/reference/folders.md has the method and figures."""
+"""Measure sorting into folders, beside scikit-learn. docs/figures/folders.md has the method and figures."""
 
 import argparse
 import re

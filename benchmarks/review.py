@@ -1,6 +1,6 @@
 """Time the review page with a short journal and a long one, in turns, and what the journal costs `filter`.
 
-docs/reference/review.md has the current figures.
+docs/figures/review.md has the current figures.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Twenty answers to Teach's questions, against twenty on random messages. docs/reference/review.md has the figures."""
+"""Twenty answers to Teach's questions, against twenty on random messages. docs/figures/review.md has the figures."""
 
 import argparse
 import random

@@ -1,4 +1,4 @@
-"""Which unsorted messages to ask about, so that a few answers teach the most. See docs/reference/review.md."""
+"""Which unsorted messages to ask about, so that a few answers teach the most. See docs/figures/review.md."""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The folder learner's constants. docs/reference/folders.md has the formulas.
+"""The folder learner's constants. docs/internals/folder-classifier.md has the formulas.
 
 They were chosen on newsgroups, mailing lists and groups of senders at once, with folders of 3 to 500 messages, always
 filing mail that came later than the lessons; then they were rounded.
