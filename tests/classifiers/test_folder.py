@@ -121,7 +121,7 @@ def test_a_correction_takes_effect_at_once_and_spoils_nothing_else(folder, numbe
     spam_filter.learn(message, "ham", folder=folder)
     near_copy = message.replace(b"Message-ID: <", b"Message-ID: <again") + b"Thank you.\n"
     for _ in range(2):
-        assert [spam_filter.sort(one)[1].destination for one in (message, near_copy)] == [folder, folder]
+        assert [spam_filter.sort(probe)[1].destination for probe in (message, near_copy)] == [folder, folder]
         others = [spam_filter.sort(note(name, later))[1].folder == name for name in WORDS for later in range(500, 520)]
         assert sum(others) >= 0.95 * len(others)
         spam_filter.learn_many(filed(30, start=100))  # enough for a new fit

@@ -76,8 +76,8 @@ def test_the_score_is_the_formula_in_the_manual(message):
 def test_the_order_of_a_lessons_tokens_changes_nothing_and_the_summary_holds_the_rest():
     dice, taught = random.Random(0), examples(lessons(30))
     shuffled = [
-        one._replace(tokens=b"".join(dice.sample(each_token(one.tokens), len(one.tokens) // TOKEN_BYTES)))
-        for one in taught
+        lesson._replace(tokens=b"".join(dice.sample(each_token(lesson.tokens), len(lesson.tokens) // TOKEN_BYTES)))
+        for lesson in taught
     ]
     (model, weights), (other, other_weights) = training.fit(taught), training.fit(shuffled)
     assert (weights, model.summary()) == (other_weights, other.summary())

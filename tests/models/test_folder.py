@@ -14,7 +14,7 @@ from redis_servers import RedisServer
 from hamwise import INBOX, Filter, InputError, StoreError
 from hamwise.classifiers.folder import constants, replay
 from hamwise.engine.copying import copy_store
-from hamwise.models import cached
+from hamwise.models import cached, snapshot
 from hamwise.store.writer import Writer
 
 
@@ -45,11 +45,11 @@ def test_every_way_to_the_model_gives_the_same_answers(db, monkeypatch):
         for turn in range(30):
             message, folder = note(dice.choice(list(WORDS)), dice.randrange(300)), dice.choice([*WORDS, "New", None])
             with Filter(db) as command:
-                one = dice.choice((teacher, command))
+                writer = dice.choice((teacher, command))
                 if turn % 7 == 6:
-                    one.learn_many(filed(2, start=1000 + 2 * turn))
+                    writer.learn_many(filed(2, start=1000 + 2 * turn))
                 else:
-                    one.learn(message, "spam" if turn % 5 == 0 and not folder else "ham", folder=folder)
+                    writer.learn(message, "spam" if turn % 5 == 0 and not folder else "ham", folder=folder)
             assert rankings(teacher) == rankings(daemon) == one_at_a_time(db)
         followed = rankings(teacher)
         teacher.learn(note("Clients", 5000), "ham", folder="Receipts")
@@ -60,7 +60,7 @@ def test_every_way_to_the_model_gives_the_same_answers(db, monkeypatch):
 
 def test_folders_leave_the_spam_verdicts_alone():
     with Filter(":memory:") as plain, Filter(":memory:") as sorting:
-        plain.learn_many([one[:2] for one in filed(10)] + lessons(10))
+        plain.learn_many([lesson[:2] for lesson in filed(10)] + lessons(10))
         sorting.learn_many(filed(10) + lessons(10))
         assert scores(plain) == scores(sorting)
         assert (plain.folders(), plain.sort(letter("ham", 0))[1], plain.explain_folder("text")) == ({}, None, None)
@@ -136,6 +136,30 @@ def test_another_version_of_the_learner_makes_the_cache_again(db, monkeypatch):
     with Filter(":memory:") as fresh:
         fresh.learn_many(filed(20))
         assert one_at_a_time(db) == rankings(fresh) != before
+
+
+def test_stale_caches_that_cannot_be_rebuilt_give_the_same_answers(tmp_path, monkeypatch):
+    def refuse(_):
+        raise StoreError("the store is not writable")
+
+    with Filter(db := tmp_path / "model.db") as spam_filter:
+        spam_filter.learn_many(filed(20) + lessons(20))
+        spam_filter.learn(note("Clients", 99), "ham", folder="Receipts")
+        before = rankings(spam_filter), scores(spam_filter)
+    monkeypatch.setattr(snapshot, "_LAYOUT", 0)
+    monkeypatch.setattr(Writer, "commit", refuse)
+    assert (one_at_a_time(db), scores(Filter(db))) == before
+
+
+def test_a_follower_takes_steps_across_a_fold_without_loading_the_snapshot(tmp_path, monkeypatch):
+    monkeypatch.setattr(cached, "TAIL_STEPS", 3)
+    with Filter(db := tmp_path / "model.db") as teacher, Filter(db) as daemon:
+        teacher.learn_many(filed(40) + lessons(40))
+        daemon.load()
+        monkeypatch.delattr(cached.CachedModel, "_load")
+        for number in range(100, 109):
+            teacher.learn(note("Clients", number), "ham", folder="Receipts")
+            assert (rankings(daemon), scores(daemon)) == (rankings(teacher), scores(teacher))
 
 
 @pytest.mark.parametrize("damage", ["DELETE FROM sorting", "UPDATE sorting SET value = x'00' WHERE name % 2"])

@@ -10,7 +10,7 @@ from hamwise import Filter
 
 def everything(db):
     site = Filter(db)
-    return [(scores(one), one.status()[1:5], one.status().sources) for one in (site, site.for_user("one"))]
+    return [(scores(user), user.status()[1:5], user.status().sources) for user in (site, site.for_user("one"))]
 
 
 @pytest.fixture

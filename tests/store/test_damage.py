@@ -31,7 +31,7 @@ def everything(model):
     with Filter(model) as site:
         labels = [site.label_of(message) for message, _ in lessons(5, length=15)]
         return (
-            [(scores(one), one.status()[1:4]) for one in (site, site.for_user("one"))],
+            [(scores(user), user.status()[1:4]) for user in (site, site.for_user("one"))],
             labels,
             site.senders.trusted(),
         )

@@ -79,7 +79,11 @@ def test_sentinel_leads_to_the_new_primary(tmp_path, kind, dead_port):
             spam_filter.load()
             assert spam_filter.status().location == f"redis+sentinel://{place}" and "db3" in old.client().info()
             replicated(old, new)
-            eventually(lambda: [one for one in sentinel.client().sentinel_slaves("mail") if not one["is_disconnected"]])
+            eventually(
+                lambda: [
+                    replica for replica in sentinel.client().sentinel_slaves("mail") if not replica["is_disconnected"]
+                ]
+            )
             old.kill()
             assert [spam_filter.classify(message).verdict for message in (SPAM, HAM)] == ["spam", "ham"]
             assert eventually(lambda: spam_filter.learn(NEWSLETTER, "spam"), ignoring=StoreError) == "new"

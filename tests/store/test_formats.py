@@ -41,8 +41,8 @@ def contents(db):
         plain = [(token.hex(), ham, spam) for token, (ham, spam, *_) in counts if ham or spam]
         found[user] = {
             "lessons": [
-                [one.key.hex(), one.spam, one.is_correction, one.time, one.origin, bool(one.aged_by)]
-                for one in user_model.transact(Reader.verified)
+                [lesson.key.hex(), lesson.spam, lesson.is_correction, lesson.time, lesson.origin, bool(lesson.aged_by)]
+                for lesson in user_model.transact(Reader.verified)
             ],
             "counts": hashlib.sha256(json.dumps(plain).encode()).hexdigest(),
         }
@@ -50,7 +50,7 @@ def contents(db):
 
 
 def timeless(found):
-    return {user: ([one[:3] + one[4:] for one in it["lessons"]], it["counts"]) for user, it in found.items()}
+    return {user: ([lesson[:3] + lesson[4:] for lesson in it["lessons"]], it["counts"]) for user, it in found.items()}
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FORMATS.glob("*.db")))
@@ -96,7 +96,7 @@ def test_format_2_keeps_senders_folders_the_cap_and_what_undoing_needs(db):
     site = Filter(db)
     ann, capped = site.for_user("ann"), site.for_user("capped")
     assert (site.senders.blocked(), ann.senders.trusted()) == (["@offers.example"], ["@school.example"])
-    senders = (b"bob@friends.example", b"cy@friends.example", b"ann@home.example")  # written to, accused, and her own
+    senders = (b"bob@friends.example", b"cy@friends.example", b"ann@home.example")  # written to, spam, her own
     assert [ann.senders.knows(b"From: %s\n\nHello" % sender) for sender in senders] == [True, False, False]
     assert ann.folders() == {"Choir": 3, "Reçus/2026": 3}
     assert site.for_user("tagged").label_of(b"From: a@example.org\nSubject: lunch\n\nAt noon?\n") == "ham"

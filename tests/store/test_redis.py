@@ -114,10 +114,10 @@ def test_a_cluster_spreads_users_and_survives_the_loss_of_a_primary(tmp_path):
         url = f"redis://{','.join(f'127.0.0.1:{node.port}' for node in nodes)}"
         site, twin = Filter(url), Filter(":memory:")
         users = [f"user{number}" for number in range(12)]
-        for one in (site, twin):
-            one.learn_many(lessons(20))
+        for spam_filter in (site, twin):
+            spam_filter.learn_many(lessons(20))
             for number, user in enumerate(users):
-                one.for_user(user).learn(letter("spam", 100 + number), "spam")
+                spam_filter.for_user(user).learn(letter("spam", 100 + number), "spam")
         assert all(node.client().dbsize() for node in nodes[:3])
         assert site.status().users == sorted(users)
         eventually(lambda: [node.client().dbsize() for node in nodes[:3]] == [n.client().dbsize() for n in nodes[3:]])

@@ -105,7 +105,9 @@ def test_a_loaded_model_reads_the_store_only_when_that_has_changed(model, monkey
     with Filter(model) as daemon, Filter(model) as other:
         daemon.load()
         before = [daemon.classify(message) for _ in range(3)][-1]
-        monkeypatch.setattr(SqliteStore, "session", lambda *one, **more: opened.append(one) or session(*one, **more))
+        monkeypatch.setattr(
+            SqliteStore, "session", lambda *given, **more: opened.append(given) or session(*given, **more)
+        )
         assert daemon.classify(message) == before and not opened
         other.learn(message, "spam")
         assert daemon.classify(message) == other.classify(message) != before
