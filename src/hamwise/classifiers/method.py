@@ -1,4 +1,4 @@
-"""The methods of scoring. The default learner and the classic methods all sit behind the protocols here."""
+"""The methods of scoring. The default learner and the classic methods all sit behind the interfaces here."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -42,12 +42,13 @@ class Judge(Protocol):
     def break_down(self, tokens: bytes) -> Breakdown: ...
 
 
-class Method(Protocol):
-    @property
-    def needs_lessons(self) -> bool: ...
+class Method:
+    needs_lessons = True
 
     def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
         """The cut-offs to use, from those that the user gave. None is the filter's default."""
+        return spam, ham
 
     def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> Judge:
         """`models` has the shared one first. Given `tokens`, the judge need only know those."""
+        raise NotImplementedError

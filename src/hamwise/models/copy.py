@@ -7,18 +7,7 @@ from hamwise.errors import StoreError
 from hamwise.models.status import verify_users
 from hamwise.models.user_model import UserModel
 from hamwise.store import backend
-from hamwise.store.backend import (
-    BUNDLES,
-    FOLDER_CACHE,
-    LESSONS,
-    NAMED,
-    NUMBERED,
-    SENDERS,
-    SPAM_CACHE,
-    Edits,
-    StaleError,
-    Store,
-)
+from hamwise.store.backend import Edits, StaleError, Store
 from hamwise.store.reader import Reader
 from hamwise.store.records import Manifest, random_id
 from hamwise.store.writer import Writer
@@ -56,16 +45,19 @@ def copy_users(source: Store, target: Store, users: Sequence[str]) -> int:
 
 def _everything(reader: Reader) -> tuple[Manifest, Edits]:
     writer, lessons = Writer(reader), reader.lessons()
-    for table in NUMBERED + NAMED:
+    for table in backend.NUMBERED + backend.NAMED:
         writer.clear(table)
     for lesson in lessons:
-        writer.put(LESSONS, lesson.number, lesson.pack())
+        writer.put(backend.LESSONS, lesson.number, lesson.pack())
     for number, bundle in reader.bundles(lessons):
-        writer.put(BUNDLES, number, bundle)
+        writer.put(backend.BUNDLES, number, bundle)
     for name, value in reader.senders().items():
-        writer.put(SENDERS, name, value)
+        writer.put(backend.SENDERS, name, value)
     writer.reindex(lessons)
-    for table in (SPAM_CACHE, FOLDER_CACHE):  # these are checked whenever they are used, and made again if need be
+    for table in (
+        backend.SPAM_CACHE,
+        backend.FOLDER_CACHE,
+    ):  # these are checked whenever they are used, and made again if need be
         with suppress(StaleError):
             writer.edits.put[table].update(reader.session.all(table))
     return writer.manifest, writer.edits

@@ -29,12 +29,7 @@ class Taught(NamedTuple):
 
 
 def teach(
-    user_model: UserModel,
-    pending: Sequence[PendingLesson],
-    cap: int | None,
-    *,
-    is_correction: bool,
-    shared: Model | None,
+    user: UserModel, pending: Sequence[PendingLesson], cap: int | None, *, is_correction: bool, shared: Model | None
 ) -> Taught:
     """Learn messages, all or none. A `cap` is stored. A user's correction must also outweigh `shared`."""
 
@@ -44,8 +39,8 @@ def teach(
         known = reader.find([key for lesson in pending for key in lesson.keys])
         outcomes = _outcomes(pending, known)
         if is_correction or set(outcomes) - {"known"}:
-            user_model.follow(reader, pending[0].source() if len(pending) == 1 else None)
-        if is_correction and outcomes == ["known"] and _overrules(user_model, reader, pending[0], known, shared):
+            user.follow(reader, pending[0].source() if len(pending) == 1 else None)
+        if is_correction and outcomes == ["known"] and _overrules(user, reader, pending[0], known, shared):
             outcomes = ["corrected"]
         batch, now = random_id(), time.time()
         taken = [lesson for lesson, outcome in zip(pending, outcomes, strict=True) if outcome != "known"]
@@ -63,22 +58,22 @@ def teach(
                 writer.commit()
             return Taught(outcomes)
         if is_correction and shared:
-            weight = corrections.weight_against(user_model.spam.model, shared, lessons[0].tokens, lessons[0].spam)
+            weight = corrections.weight_against(user.spam.model, shared, lessons[0].tokens, lessons[0].spam)
             lessons = [lessons[0]._replace(least_weight=weight)]
-        return Taught(outcomes, batch, *_add(user_model, writer, lessons, {old.key: old for old in known.values()}))
+        return Taught(outcomes, batch, *_add(user, writer, lessons, {old.key: old for old in known.values()}))
 
-    taught = user_model.transact(work, write=True)
-    for cached in user_model.cached:
+    taught = user.transact(work, write=True)
+    for cached in user.cached:
         if cached.has_long_tail:
             with suppress(StoreError):  # the lessons are safe, and the next writer will try again
-                user_model.transact(cached.fold, write=True)
+                user.transact(cached.fold, write=True)
     return taught
 
 
-def remove(user_model: UserModel, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
+def remove(user: UserModel, choose: Callable[[list[Lesson]], list[Lesson]]) -> int:
     """Take out the chosen lessons as if they had never been taught. Gives the number of messages."""
     # Chosen once: a second attempt at "the last batch" must not take the batch before it.
-    chosen = choose(user_model.transact(Reader.lessons))
+    chosen = choose(user.transact(Reader.lessons))
     places = {(lesson.number, lesson.batch) for lesson in chosen}
 
     def without(stored: list[Lesson]) -> list[Lesson]:
@@ -86,56 +81,52 @@ def remove(user_model: UserModel, choose: Callable[[list[Lesson]], list[Lesson]]
         return ageing.restored(remaining, {lesson.batch for lesson in chosen} - {lesson.batch for lesson in remaining})
 
     if chosen:
-        revise(user_model, without)
+        revise(user, without)
     return len({lesson.key for lesson in chosen})
 
 
-def revise(user_model: UserModel, change: Callable[[list[Lesson]], list[Lesson]]) -> None:
+def revise(user: UserModel, change: Callable[[list[Lesson]], list[Lesson]]) -> None:
     """Drop or alter stored lessons, and make the model again. Nothing ages out."""
 
     def work(reader: Reader) -> None:
         stored, writer = reader.lessons(), Writer(reader)
-        _commit(user_model, writer, *_rewrite(user_model, writer, stored, change(stored)))
+        _commit(user, writer, *_rewrite(user, writer, stored, change(stored)))
 
-    user_model.transact(work, write=True)
+    user.transact(work, write=True)
 
 
 def _overrules(
-    user_model: UserModel, reader: Reader, pending: PendingLesson, known: Mapping[bytes, Lesson], shared: Model | None
+    user: UserModel, reader: Reader, pending: PendingLesson, known: Mapping[bytes, Lesson], shared: Model | None
 ) -> bool:
     old = pending.known_as(known)
     if old is None or (old.is_correction and old.number == reader.manifest.last and not shared):
         return False  # it has only just been said
-    if pending.folder and not old.aged_by and user_model.folders.misfiles(reader, pending.source(), pending.folder):
+    if pending.folder and not old.aged_by and user.folders.misfiles(reader, pending.source(), pending.folder):
         return True
-    return corrections.overrules(
-        user_model.spam.model, shared, pending.source(), pending.spam, trusted=old.is_correction
-    )
+    return corrections.overrules(user.spam.model, shared, pending.source(), pending.spam, trusted=old.is_correction)
 
 
-def _add(
-    user_model: UserModel, writer: Writer, lessons: list[Lesson], known: Mapping[bytes, Lesson]
-) -> tuple[int, int]:
+def _add(user: UserModel, writer: Writer, lessons: list[Lesson], known: Mapping[bytes, Lesson]) -> tuple[int, int]:
     """Gives how many of these lessons, and of the earlier ones, there was no room for."""
     reader, cap = writer.reader, writer.manifest.cap or ageing.DEFAULT_CAP
-    spam, labels = user_model.spam, [lesson.spam for lesson in lessons]
+    spam, labels = user.spam, [lesson.spam for lesson in lessons]
     state = spam.extensible_state(reader)
     if not state or spam.model.schedule.after(labels).is_due or ageing.is_over(reader.manifest, cap, lessons):
-        return _add_and_replay(user_model, writer, lessons, cap)
+        return _add_and_replay(user, writer, lessons, cap)
     replaced = [known[lesson.key] for lesson in lessons if lesson.key in known]
     withdrawn = {old.key: old for old in replaced if not old.aged_by}
     steps = steps_for(spam.model, lessons, withdrawn, spam.weights(reader, state) if withdrawn else {})
     writer.append(lessons, replaced)
     state = spam.write_steps(writer, state, steps)
     if any(lesson.folder for lesson in (*lessons, *replaced)):
-        user_model.folders.extend(writer, lessons, withdrawn)
+        user.folders.extend(writer, lessons, withdrawn)
     writer.commit()
     spam.take(steps, state, writer.manifest)
-    user_model.manifest = writer.manifest
+    user.manifest = writer.manifest
     return 0, 0
 
 
-def _add_and_replay(user_model: UserModel, first_writer: Writer, lessons: list[Lesson], cap: int) -> tuple[int, int]:
+def _add_and_replay(user: UserModel, first_writer: Writer, lessons: list[Lesson], cap: int) -> tuple[int, int]:
     reader, batch = first_writer.reader, lessons[-1].batch
     stored = reader.lessons()
     wanted = stored + lessons
@@ -143,20 +134,20 @@ def _add_and_replay(user_model: UserModel, first_writer: Writer, lessons: list[L
         writer = Writer(reader)
         writer.set(cap=first_writer.manifest.cap)
         writer.reach(lessons[-1])
-        replayed, state = _rewrite(user_model, writer, stored, wanted)
+        replayed, state = _rewrite(user, writer, stored, wanted)
         if not ageing.is_over(writer.manifest, cap):
             break
         size = ageing.size_of(writer.manifest)
         del writer, replayed  # or two models would be in memory at once
         wanted = ageing.age_out(wanted, size, cap, batch)
-    _commit(user_model, writer, replayed, state)
+    _commit(user, writer, replayed, state)
     left_out = sum(lesson.number not in replayed.weights for lesson in lessons)
     aged_out = sum(lesson.number not in replayed.weights for lesson in in_force(stored + lessons)) - left_out
     return left_out, aged_out
 
 
 def _rewrite(
-    user_model: UserModel, writer: Writer, stored: list[Lesson], wanted: list[Lesson]
+    user: UserModel, writer: Writer, stored: list[Lesson], wanted: list[Lesson]
 ) -> tuple[Replayed, CacheState]:
     if len(wanted) - len(stored) < _WORTH_A_THREAD:
         replayed = replay(not_aged(wanted))
@@ -167,14 +158,14 @@ def _rewrite(
         with alongside(lambda: writer.rewrite(stored, wanted)):
             replayed = replay(not_aged(wanted))
     if any(lesson.folder for lesson in (*stored, *wanted)):
-        user_model.folders.rewrite(writer, stored, wanted)
-    return replayed, user_model.spam.write_snapshot(writer, replayed)
+        user.folders.rewrite(writer, stored, wanted)
+    return replayed, user.spam.write_snapshot(writer, replayed)
 
 
-def _commit(user_model: UserModel, writer: Writer, replayed: Replayed, state: CacheState) -> None:
+def _commit(user: UserModel, writer: Writer, replayed: Replayed, state: CacheState) -> None:
     writer.commit()
-    user_model.spam.adopt(replayed.model, state, writer.manifest)
-    user_model.manifest = writer.manifest
+    user.spam.adopt(replayed.model, state, writer.manifest)
+    user.manifest = writer.manifest
 
 
 def _outcomes(pending: Sequence[PendingLesson], known: Mapping[bytes, Lesson]) -> list[Outcome]:

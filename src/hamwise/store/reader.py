@@ -6,19 +6,8 @@ from threading import Lock
 from typing import Any, NoReturn
 
 from hamwise.kernel import native
-from hamwise.store.backend import (
-    BUNDLES,
-    DERIVED,
-    KEYS,
-    LESSONS,
-    SENDERS,
-    TAUGHT_AS_SPAM,
-    ConflictError,
-    Name,
-    Session,
-    StaleError,
-    damaged,
-)
+from hamwise.store import backend
+from hamwise.store.backend import BUNDLES, KEYS, LESSONS, SENDERS, ConflictError, Name, Session, StaleError
 from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, Manifest, checked, keys_of, spam_senders
 
 _BAD_CHECKSUM = (ValueError, TypeError)  # damage can also turn a value into a number
@@ -34,7 +23,7 @@ class Reader:
         try:
             self.manifest = Manifest.unpack(user, session.head)
         except _BAD_CHECKSUM:
-            raise damaged(location) from None
+            raise backend.damaged(location) from None
 
     def lessons(self) -> list[Lesson]:
         """All of them, in the order of teaching."""
@@ -98,7 +87,7 @@ class Reader:
         return lessons
 
     def verify_indexes(self, lessons: list[Lesson]) -> None:
-        for table, wanted in ((KEYS, keys_of(lessons)), (TAUGHT_AS_SPAM, spam_senders(lessons))):
+        for table, wanted in ((KEYS, keys_of(lessons)), (backend.TAUGHT_AS_SPAM, spam_senders(lessons))):
             if {name: int(value) for name, value in self.everything(table).items()} != wanted:
                 self.fail(table)
 
@@ -123,9 +112,9 @@ class Reader:
         """Something in this table is missing or wrong."""
         if self.session.latest_head() != self.session.head:
             raise ConflictError(self.location)
-        if table in DERIVED:
-            raise StaleError(f"{self.location} has a damaged {table} table; run 'hamwise status' as its owner")
-        raise damaged(self.location)
+        if table in backend.DERIVED:
+            raise StaleError(f"{self.location} has a backend.damaged {table} table; run 'hamwise status' as its owner")
+        raise backend.damaged(self.location)
 
     def _present(self, table: str, records: dict[bytes, bytes]) -> dict[bytes, bytes]:
         if records.pop(PRESENT, None) is None and self.manifest.revision:

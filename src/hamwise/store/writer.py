@@ -5,19 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from hamwise.kernel import native
+from hamwise.store import records
 from hamwise.store.backend import BUNDLES, KEYS, LESSONS, NAMED, NUMBERED, SENDERS, TAUGHT_AS_SPAM, Edits
 from hamwise.store.reader import Reader
-from hamwise.store.records import (
-    BUNDLE_LESSONS,
-    PRESENT,
-    UNBUNDLED,
-    Lesson,
-    in_force,
-    keys_of,
-    random_id,
-    spam_senders,
-    with_checksum,
-)
+from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, keys_of, random_id, spam_senders
 
 _ROW_BYTES = 140  # a lesson's fixed fields, and its entry among the keys
 
@@ -37,10 +28,12 @@ class Writer:
         self.manifest = self.manifest._replace(**fields)
 
     def put(self, table: str, name: int | bytes, value: bytes, salt: int = 0) -> None:
-        self.edits.put[table][name] = with_checksum(name, value, salt)
+        self.edits.put[table][name] = records.with_checksum(name, value, salt)
 
     def put_all(self, table: str, values: Mapping[int, bytes], salt: int) -> None:
-        self.edits.put[table].update({number: with_checksum(number, value, salt) for number, value in values.items()})
+        self.edits.put[table].update(
+            {number: records.with_checksum(number, value, salt) for number, value in values.items()}
+        )
 
     def clear(self, table: str) -> None:
         self.edits.cleared.add(table)
@@ -109,7 +102,7 @@ class Writer:
         aside_share = sum(lesson.length for lesson in aside) / (
             sum(lesson.length for lesson in wanted if lesson.kept) or 1
         )
-        classes = Counter(lesson.spam for lesson in in_force(wanted))
+        classes = Counter(lesson.spam for lesson in records.in_force(wanted))
         self.set(
             generation=random_id(),
             packed=self.manifest.last,

@@ -51,12 +51,8 @@ class WordJudge(NamedTuple):
         return weighing._replace(parts=parts)
 
 
-class Classic:
+class Classic(Method):
     options: ClassVar[tuple[str, ...]] = ()
-    needs_lessons = True
-
-    def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
-        return spam, ham
 
     def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> WordJudge:
         counts = WordCounts([model.current(tokens) for model in models])

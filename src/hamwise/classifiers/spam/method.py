@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hamwise.classifiers.method import Breakdown, LiveModel
+from hamwise.classifiers.method import Breakdown, LiveModel, Method
 from hamwise.classifiers.spam.scoring import Scorer
 
 _UNLIKE = "the message is unlike the mail that has been learned, so its clues count for less"
@@ -28,12 +28,7 @@ class DefaultJudge(NamedTuple):
         return Breakdown(baseline, clues, [_UNLIKE] if kept < _WORTH_A_NOTE else [])
 
 
-class Default:
-    needs_lessons = True
-
-    def cutoffs(self, spam: float | None, ham: float | None) -> tuple[float | None, float | None]:
-        return spam, ham
-
+class Default(Method):
     def judge(self, models: Sequence[LiveModel], tokens: bytes | None) -> DefaultJudge:
         *shared, own = (model.current(tokens) for model in models)
         return DefaultJudge(Scorer.for_user(own, shared[0] if shared else None))

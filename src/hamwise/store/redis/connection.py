@@ -19,14 +19,8 @@ try:
 except ImportError:
     raise StoreError(lacks_extra("a Redis store", "redis")) from None
 
-_SCHEMES = {
-    "redis": "redis",
-    "rediss": "rediss",
-    "valkey": "redis",
-    "valkeys": "rediss",
-    "unix": "unix",
-    "redis+unix": "unix",
-}
+_SCHEMES = {"redis": "redis", "rediss": "rediss", "unix": "unix"}
+_SCHEMES |= {"valkey": "redis", "valkeys": "rediss", "redis+unix": "unix"}  # other names for the same
 _SENTINEL = "+sentinel"
 _CONNECT_SECONDS = 2
 # A deposed primary goes on answering, so the primary is looked up again this often. Sentinel leaves the old one
@@ -170,11 +164,8 @@ def _parse(url: str) -> tuple[list[str], str, str]:
         or ("@" in parts.query and "password=" not in parts.query)
         or (watched and not re.fullmatch(r"[^@]+", service))
     ):
-        form = (
-            "redis+sentinel://USER:PASSWORD@HOST:PORT,HOST:PORT/SERVICE"
-            if watched
-            else "redis://USER:PASSWORD@HOST:PORT"
-        )
+        sentinels = "redis+sentinel://USER:PASSWORD@HOST:PORT,HOST:PORT/SERVICE"
+        form = sentinels if watched else "redis://USER:PASSWORD@HOST:PORT"
         raise InputError(f"the Redis URL is malformed; write {form}/N, with %-escapes in the password")
     return urls, unquote(service), f"{scheme}://{hosts}{parts.path}"
 

@@ -13,18 +13,8 @@ from itertools import chain
 from typing import Any
 
 from hamwise.errors import StoreError
-from hamwise.store import format1
-from hamwise.store.backend import (
-    FORMAT_VERSION,
-    LESSONS,
-    NAMED,
-    NUMBERED,
-    ConflictError,
-    Edits,
-    Name,
-    Session,
-    check_versions,
-)
+from hamwise.store import backend, format1
+from hamwise.store.backend import FORMAT_VERSION, NAMED, NUMBERED, ConflictError, Edits, Name, Session
 from hamwise.store.redis.connection import Server
 
 _PREFIX = "hamwise"
@@ -117,7 +107,7 @@ class RedisStore:
         converted = self._converted.pop(user, None)
         is_news = converted is None or converted.old_head != session.head
         if converted is None or is_news:
-            lessons = format1.from_redis(session.all(LESSONS), session.all("tokens"))
+            lessons = format1.from_redis(session.all(backend.LESSONS), session.all("tokens"))
             if session.latest_head() != session.head:
                 raise ConflictError(self.location)
             converted = format1.Converted(user, session.head, lessons, self.location)
@@ -147,7 +137,7 @@ class RedisSession:
         if len(stored) < _VERSIONS.size or not stored.startswith(_MAGIC):
             raise StoreError(f"{location} has another program's data under {_PREFIX}:*; use another database")
         _, self.format, its_tokeniser = _VERSIONS.unpack_from(stored)
-        check_versions(location, self.format, its_tokeniser, tokeniser)
+        backend.check_versions(location, self.format, its_tokeniser, tokeniser)
 
     @property
     def head(self) -> bytes:
