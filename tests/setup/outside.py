@@ -48,16 +48,16 @@ class Outside:
             self.asked.append(request.full_path.strip("/?"))
             return self.pages.get(f"{place}/{domain}", ("", 404))
 
-        plain = stack.enter_context(_serving(make_server("127.0.0.1", 0, app, threaded=True)))
+        plain = stack.enter_context(serving(make_server("127.0.0.1", 0, app, threaded=True)))
         self.plain_web = f"http://127.0.0.1:{plain}"
         (folder / "oauth2.conf").write_text(f"tokeninfo_url = {self.plain_web}/token-info?token=\n")
         self.dovecot = stack.enter_context(Dovecot(extra=_TOKENS.format(path=folder / "oauth2.conf")))
         self.ca_file = str(self.dovecot.certificate)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(self.ca_file, self.dovecot.home / "key.pem")
-        secure = stack.enter_context(_serving(make_server("127.0.0.1", 0, app, threaded=True, ssl_context=context)))
+        secure = stack.enter_context(serving(make_server("127.0.0.1", 0, app, threaded=True, ssl_context=context)))
         self.web = f"https://localhost:{secure}"
-        names = stack.enter_context(_serving(socketserver.UDPServer(("127.0.0.1", 0), self._answer)))
+        names = stack.enter_context(serving(socketserver.UDPServer(("127.0.0.1", 0), self._answer)))
         self.places = {"web": self.web, "dns_port": names}
 
     def as_provider(self, name):
@@ -75,7 +75,7 @@ class Outside:
 
 
 @contextmanager
-def _serving(server):
+def serving(server):
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
         yield server.server_address[1]

@@ -1,6 +1,8 @@
 """Finding a server, with autoconfiguration and name servers on loopback."""
 
 import os
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -10,7 +12,7 @@ from hamwise.accounts.https import fetch
 from hamwise.setup import discovery
 from hamwise.setup.providers import PROVIDERS, Server, provider_of_server
 from setup.confined import confine
-from setup.outside import autoconfig
+from setup.outside import autoconfig, serving
 
 GOOD = ("imap.club.test", 993, "SSL", "%EMAILADDRESS%")
 
@@ -123,6 +125,34 @@ def test_a_redirection_is_followed_unless_it_leaves_tls(outside, monkeypatch):
     outside.pages["own/a"] = ("", 302, {"Location": f"{outside.plain_web}/own/b"})
     with pytest.raises(TemporaryError, match="without TLS"):
         fetch(f"{outside.web}/own/a", ca_file=outside.ca_file)
+
+
+def test_endless_redirection_is_given_up(outside):
+    outside.pages["own/a"] = ("", 302, {"Location": "/own/a"})
+    with pytest.raises(TemporaryError, match="without end"):
+        fetch(f"{outside.web}/own/a", ca_file=outside.ca_file)
+
+
+def test_the_proxy_is_asked_for_a_tunnel_unless_the_host_is_exempt(outside, monkeypatch):
+    asked = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            asked.append((self.path, self.headers["Proxy-Authorization"]))
+            self.send_error(403)
+
+    outside.pages["own/a"] = "here"
+    with serving(HTTPServer(("127.0.0.1", 0), Refusing)) as port:
+        monkeypatch.setenv("https_proxy", f"http://ada:hush%21@127.0.0.1:{port}")
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{port}")
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(TemporaryError, match="403") as refusal:
+            fetch(f"{outside.web}/own/a", ca_file=outside.ca_file)
+        assert "hush" not in str(refusal.value)
+        assert fetch(f"{outside.plain_web}/own/a") == (200, b"here")
+        monkeypatch.setenv("no_proxy", "localhost")
+        assert fetch(f"{outside.web}/own/a", ca_file=outside.ca_file) == (200, b"here")
+    assert asked == [(outside.web.removeprefix("https://"), f"Basic {b64encode(b'ada:hush!').decode()}")]
 
 
 @pytest.mark.parametrize("address", ["ada", "@club.test", "ada@", "ada@club.test/x", "ada@a..test", "a\nb@club.test"])
