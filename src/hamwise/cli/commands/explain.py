@@ -91,7 +91,7 @@ def _save_page(given: Namespace, source: str, sample: Sample, spam_filter: Filte
 
     refuse_to_overwrite(given.html, [given.path, source.rpartition(":")[0], given.db])
     method = given.method[0] if given.method else "default"
-    save(explanation_page(source, MessageEvidence.of(spam_filter, sample.raw), method), given.html)
+    save(explanation_page(source, MessageEvidence.of(spam_filter, sample), method), given.html)
 
 
 def _show_entry(entry: Entry) -> None:
