@@ -39,7 +39,7 @@ print(used.ru_maxrss * (1 if sys.platform == "darwin" else 1024), used.ru_utime 
 def with_attachment(raw: bytes, content: bytes) -> bytes:
     header = re.sub(rb"(?im)^content-", b"X-Old-Content-", raw.partition(b"\r\n\r\n")[0])
     part = b"Content-Type: image/jpeg\nContent-Transfer-Encoding: base64\n\n" + base64.encodebytes(content)
-    parts = b"".join(b"\r\n--=-=\r\n" + one for one in (raw, part.replace(b"\n", b"\r\n")))
+    parts = b"".join(b"\r\n--=-=\r\n" + body for body in (raw, part.replace(b"\n", b"\r\n")))
     return header + b'\r\nContent-Type: multipart/mixed; boundary="=-="\r\n' + parts + b"\r\n--=-=--\r\n"
 
 

@@ -32,7 +32,7 @@ class Heard:
         self.warnings.append(text)
 
     def learned(self, folders, *, first):
-        self.lessons |= {folder: one.spam + one.ham for folder, one in folders.items()}
+        self.lessons |= {folder: counts.spam + counts.ham for folder, counts in folders.items()}
 
     def corrected(self, label, folder, sender, subject):
         self.corrections.append(label)
@@ -74,11 +74,11 @@ class Home(Owner):
         with (
             Filter(self.db, **cutoffs or {}) as model,
             closing(State(self.state_path)) as state,
-            connect(account, lambda: PASSWORD, Backoff(warn=heard.warn, sleep=heard.pauses.append)) as mailbox,
+            connect(account, lambda: PASSWORD, Backoff(warn=heard.warn, sleep=heard.pauses.append)) as imap,
         ):
             diary = Diary(model.journal, account, writing=self.journalled)
             sync = AccountSync(account, model, state, heard, diary, clock=lambda: time.time() + self.days_later * 86400)
-            sync.run_pass(mailbox, thorough=thorough)
+            sync.run_pass(imap, thorough=thorough)
         return heard
 
     def junked(self, **details):

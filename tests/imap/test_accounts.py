@@ -19,7 +19,9 @@ def family(new_home, tmp_path):
     tables += [(name, home.login, home.relay.port, PASSWORD) for name, home in (("first", first), ("second", second))]
     (settings := tmp_path / "config.toml").write_text(
         "[imap]\nhost = '127.0.0.1'\nno_tls = true\n"
-        + "".join("[imap.{}]\nlogin = '{}'\nport = {}\npassword_command = 'echo {}'\n".format(*one) for one in tables)
+        + "".join(
+            "[imap.{}]\nlogin = '{}'\nport = {}\npassword_command = 'echo {}'\n".format(*table) for table in tables
+        )
     )
     return *homes, ["imap", "--config", str(settings), "--db", str(first.db)]
 

@@ -35,7 +35,7 @@ def test_every_verdict_is_entered_and_a_drag_marks_its_entry(home):
     home.drag(missed, "INBOX", "Junk")
     home.drag(wrong, "Junk", "Archive")
     home.run_pass()
-    assert {subject: (one.kind, one.place.folder, one.label) for subject, one in home.entries().items()} == {
+    assert {subject: (entry.kind, entry.place.folder, entry.label) for subject, entry in home.entries().items()} == {
         "Missed": ("kept", "Junk", "spam"),
         "Kept": ("kept", "INBOX", None),
         "Wrong": ("junked", "Archive", "ham"),

@@ -90,7 +90,7 @@ def test_junk_is_remembered_for_as_long_as_it_is_there(home):
     home.days_later = 400
     home.run_pass()
     with closing(State(home.state_path)) as state:
-        assert {copy.folder for copy in state.copies()} == {"Junk"}
+        assert {placement.folder for placement in state.placements()} == {"Junk"}
     home.drag(home.old_spam[0], "Junk", "INBOX")
     home.drag(home.old_ham[0], "INBOX", "Junk")
     assert sorted(home.run_pass().corrections) == ["ham", "spam"]

@@ -8,7 +8,7 @@ from imap.dovecot import PASSWORD
 from imap.letters import ham, spam
 
 from hamwise.accounts.errors import CertificateError, LaterError, TemporaryError
-from hamwise.imap.client import login as connection
+from hamwise.imap.client import login
 from hamwise.imap.client.connection import Backoff
 from hamwise.imap.watch import with_retries
 
@@ -73,7 +73,7 @@ def test_a_long_back_off_ends_one_pass_and_is_sat_out_by_a_watcher(new_home):
     assert "299910 milliseconds" in home.command("--once", expect=75)
     home.relay.refuse("LIST", MICROSOFT.format(299910), times=2)
     backoff = Backoff(sleep=(pauses := []).append)
-    assert with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), backoff, for_ever=True)
+    assert with_retries(home.account, lambda: PASSWORD, lambda imap: imap.folders(), backoff, for_ever=True)
     assert pauses == [pytest.approx(299.91)] * 2
 
 
@@ -91,7 +91,7 @@ def test_a_login_that_is_put_off_is_tried_again(new_home, answer):
     home = new_home()
     home.relay.refuse("LOGIN", answer, times=2)
     backoff = Backoff(warn=(warnings := []).append, sleep=lambda _: None)
-    assert with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), backoff)
+    assert with_retries(home.account, lambda: PASSWORD, lambda imap: imap.folders(), backoff)
     assert len(warnings) == 2
     assert not any("password" in warning for warning in warnings)
 
@@ -169,6 +169,6 @@ def test_a_plain_private_authority_is_trusted_even_where_python_is_strict(new_ho
     monkeypatch.setattr(ssl, "create_default_context", strict)
     home = new_home("private authority")
     secure = replace(home.account, host="localhost", port=home.server.tls_port, no_tls=False)
-    connection.check_login(replace(secure, ca_file=str(home.server.authority)), PASSWORD)
+    login.check_login(replace(secure, ca_file=str(home.server.authority)), PASSWORD)
     with pytest.raises(CertificateError, match="that --ca-file holds its authority"):
-        connection.check_login(replace(secure, ca_file=str(new_home().server.certificate)), PASSWORD)
+        login.check_login(replace(secure, ca_file=str(new_home().server.certificate)), PASSWORD)

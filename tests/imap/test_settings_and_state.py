@@ -13,7 +13,7 @@ from hamwise import InputError, StoreError
 from hamwise.accounts.account import Account, accounts, choose_account, choose_accounts
 from hamwise.imap.sync.detect_moves import share_a_counter
 from hamwise.imap.sync.folders import assign_roles
-from hamwise.imap.sync.records import FolderInfo, mark_of
+from hamwise.imap.sync.records import FolderInfo, fingerprint_of
 from hamwise.imap.sync.state import State, state_path
 
 ACCOUNTS = {
@@ -42,7 +42,7 @@ def test_another_login_takes_the_server_from_the_settings_but_not_the_password(t
 
 
 def test_all_accounts_are_chosen_unless_one_is_pointed_to():
-    assert [one.keep_days for one in choose_accounts(ACCOUNTS, None, {"keep_days": 1})[0]] == [1, 1]
+    assert [chosen.keep_days for chosen in choose_accounts(ACCOUNTS, None, {"keep_days": 1})[0]] == [1, 1]
     assert choose_accounts(ACCOUNTS, "work", {}) == ([accounts(ACCOUNTS)["work"]], [])
     assert choose_accounts(ACCOUNTS, None, {"host": "home.invalid"}) == ([accounts(ACCOUNTS)["home"]], [])
     assert accounts({"sort_days": 3}) == {}
@@ -100,12 +100,12 @@ def test_roles_are_inherited_and_views_are_left_out():
     assert assign_roles(listing, account()).roles == {
         "INBOX": "inbox",
         "[Gmail]/Spam": "junk",
-        "Poubelle": "trash",
-        "Poubelle/Archive": "trash",
+        "Poubelle": "ignored",
+        "Poubelle/Archive": "ignored",
         "Archives/2024": "archive",
         "Archives/Spam": "junk",
-        "Werbung": "trash",
-        "EXPUNGED": "trash",
+        "Werbung": "ignored",
+        "EXPUNGED": "ignored",
         "Work": "other",
         "[Gmail]/All Mail": "all",
     }
@@ -145,18 +145,26 @@ def test_format_1_is_still_found_and_read(tmp_path):
     shutil.copy(VERSION_1, path)
     with closing(State(path)) as state:
         [move] = state.log()
-        [copy] = state.copies(mark=mark_of(b"Received: by mx.example.org\r\nSubject: Jackpot\r\n\r\n", 0, 0))
-        assert state.visits()["Junk"].cursor.next_uid == 2
+        [placement] = state.placements(
+            mark=fingerprint_of(b"Received: by mx.example.org\r\nSubject: Jackpot\r\n\r\n", 0, 0)
+        )
+        assert state.last_scans()["Junk"].status.next_uid == 2
     assert (move.source, move.target, move.subject, move.stage) == ("INBOX", "Junk", "Jackpot", "done")
     assert (move.number, move.kind) == (1, "junked")
-    assert (copy.folder, copy.uid, copy.side, copy.mark, copy.stage) == ("Junk", 1, "junk", move.mark, "settled")
+    assert (placement.folder, placement.uid, placement.side, placement.mark, placement.stage) == (
+        "Junk",
+        1,
+        "junk",
+        move.mark,
+        "settled",
+    )
 
 
 def test_format_2_is_still_read(tmp_path):
     with closing(State(str(shutil.copy(VERSION_1.with_name("state-v2.db"), tmp_path)))) as state:
         [move] = state.log()
         assert (move.number, move.entry, move.kind, move.subject) == (1, 1, "junked", "Jackpot")
-        assert Counter(copy.stage for copy in state.copies()) == {"settled": 48, "unread": 1, "left": 1}
+        assert Counter(placement.stage for placement in state.placements()) == {"settled": 48, "unread": 1, "left": 1}
         assert state.fact("sort folders") == {"Receipts": ["Receipts", "Receipts"]}
 
 

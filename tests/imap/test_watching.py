@@ -64,7 +64,7 @@ def test_pauses_double_up_to_a_bound_and_a_rejected_login_ends_them(new_home):
         with_retries(
             home.account,
             lambda: PASSWORD if len(pauses) < 12 else "changed",
-            lambda mailbox: mailbox.folders(),
+            lambda imap: imap.folders(),
             Backoff(sleep=pauses.append),
             for_ever=True,
         )
@@ -76,7 +76,7 @@ def test_a_token_that_is_rejected_later_is_fetched_again(new_home):
     home.relay.once_before("LIST", lambda: True)
     tokens, pauses = iter([PASSWORD, "expired", PASSWORD]), []
     account = replace(home.account, token_command="unused")
-    assert with_retries(account, tokens.__next__, lambda mailbox: mailbox.folders(), Backoff(sleep=pauses.append))
+    assert with_retries(account, tokens.__next__, lambda imap: imap.folders(), Backoff(sleep=pauses.append))
     assert pauses == [1, 2]
 
 
@@ -97,7 +97,7 @@ def test_a_single_pass_gives_up(new_home):
     home.relay.before = lambda command: command.startswith("LIST")
     pauses = []
     with pytest.raises(TemporaryError, match="lost"):
-        with_retries(home.account, lambda: PASSWORD, lambda mailbox: mailbox.folders(), Backoff(sleep=pauses.append))
+        with_retries(home.account, lambda: PASSWORD, lambda imap: imap.folders(), Backoff(sleep=pauses.append))
     assert pauses == [1, 2, 4]
 
 

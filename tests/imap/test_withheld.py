@@ -15,7 +15,7 @@ def refuse_in(home, folder, words, answer):
     """Answer the commands that match while the folder is open."""
 
     def before(command):
-        opened = [one for one in home.relay.commands if one.startswith(("EXAMINE", "SELECT"))]
+        opened = [command for command in home.relay.commands if command.startswith(("EXAMINE", "SELECT"))]
         return answer if re.search(words, command) and folder in opened[-1] else None
 
     home.relay.before = before

@@ -42,7 +42,7 @@ def test_the_state_has_its_moves_and_the_place_of_each_message(db):
     moves = [(move["number"], move["subject"], move["target"]) for move in map(json.loads, log.stdout.splitlines())]
     assert moves == [(1, "Jackpot", "Junk"), (2, "Prize draw", "Junk"), (3, "Your seeds", "Receipts")]
     with closing(State(str(next(db.parent.glob("*.imap-*"))))) as state:
-        assert Counter(copy.stage for copy in state.copies()) == {"settled": 70, "unread": 1}
+        assert Counter(copy.stage for copy in state.placements()) == {"settled": 70, "unread": 1}
 
 
 def test_the_journal_has_its_entries_and_can_teach_from_them(db):

@@ -56,7 +56,7 @@ class Pass:
     state: State
     diary: Diary
     reporter: Reporter
-    mailbox: ImapSession
+    imap: ImapSession
     layout: Layout
     now: float
     live: bool  # whether the server may be changed
@@ -64,7 +64,7 @@ class Pass:
 
     @property
     def mover(self) -> Mover:
-        return Mover(self.mailbox, self.state, self.layout, self.now)
+        return Mover(self.imap, self.state, self.layout, self.now)
 
     @contextmanager
     def skip_if_refused(self, folder: str) -> Iterator[None]:
@@ -72,50 +72,54 @@ class Pass:
         try:
             yield
         except RefusedError as error:
-            self.mailbox.backoff.rest(folder, f"{folder} is passed over for now, because {error}")
+            self.imap.backoff.defer(folder, f"{folder} is passed over for now, because {error}")
 
     def opened(self, wanted: Iterable[Placement]) -> Iterator[dict[int, Placement]]:
-        """Open each folder in turn and give its copies by UID, unless its UIDs now mean other messages."""
+        """Open each folder in turn and give its placements by UID, unless its UIDs now mean other messages."""
         folders: dict[str, dict[int, Placement]] = defaultdict(dict)
-        for copy in wanted:
-            if copy.uid and copy.folder in self.layout.roles and not self.mailbox.backoff.is_resting(copy.folder):
-                folders[copy.folder][copy.uid] = copy
-        visits = self.state.visits() if folders else {}
-        for folder, copies in folders.items():
+        for placement in wanted:
+            if (
+                placement.uid
+                and placement.folder in self.layout.roles
+                and not self.imap.backoff.is_deferred(placement.folder)
+            ):
+                folders[placement.folder][placement.uid] = placement
+        last_scans = self.state.last_scans() if folders else {}
+        for folder, placements in folders.items():
             validity = None
             with self.skip_if_refused(folder):
-                validity = self.mailbox.open(folder).validity
-            if folder in visits and validity == visits[folder].cursor.validity:
-                yield copies
+                validity = self.imap.open(folder).validity
+            if folder in last_scans and validity == last_scans[folder].status.validity:
+                yield placements
 
     def downloaded(self, wanted: Iterable[Placement]) -> Iterator[tuple[Placement, bytes]]:
-        """The copies that can be had. One that the server withholds keeps its stage, and so is asked for again."""
-        for copies in self.opened(wanted):
-            for uid, raw in self.mailbox.download({uid: copy.size for uid, copy in copies.items()}):
-                copy = copies.pop(uid)
+        """The messages that can be had. One that the server withholds keeps its stage, and so is asked for again."""
+        for placements in self.opened(wanted):
+            for uid, raw in self.imap.download({uid: placement.size for uid, placement in placements.items()}):
+                placement = placements.pop(uid)
                 if self.diary.is_digest(raw):
-                    self.state.save([copy.meet("taught")])
+                    self.state.save([placement.apply("taught")])
                 else:
-                    yield copy, raw
-            self.still_there(copies)
+                    yield placement, raw
+            self.still_there(placements)
 
-    def still_there(self, copies: Mapping[int, Placement], *criteria: str) -> list[Placement]:
+    def still_there(self, placements: Mapping[int, Placement], *criteria: str) -> list[Placement]:
         """Of the open folder. The rest lose their UIDs but keep their stages, in case they turn up elsewhere."""
-        there = self.mailbox.among(copies, *criteria)
-        for uid in copies.keys() - there:
-            copies[uid].uid = None
-        self.state.save(copy for copy in copies.values() if not copy.uid)
-        return [copies[uid] for uid in sorted(there)]
+        there = self.imap.among(placements, *criteria)
+        for uid in placements.keys() - there:
+            placements[uid].uid = None
+        self.state.save(placement for placement in placements.values() if not placement.uid)
+        return [placements[uid] for uid in sorted(there)]
 
-    def class_of(self, copy: Placement) -> str | None:
+    def class_of(self, placement: Placement) -> str | None:
         """What a lesson from here says about sorting. Mail in no folder that is sorted into was left in the inbox."""
-        if not self.classes or copy.side == "junk":
+        if not self.classes or placement.side == "junk":
             return None
-        path = self.layout.paths.get(copy.folder, "")
+        path = self.layout.paths.get(placement.folder, "")
         return max((name for name in self.classes.values() if f"{path}/".startswith(f"{name}/")), default=INBOX)
 
-    def was_moved_by_us(self, mark: bytes) -> bool:
-        return any(not move.by_owner for move in self.state.moves("done", mark=mark))
+    def was_moved_by_us(self, fingerprint: bytes) -> bool:
+        return any(not move.by_owner for move in self.state.moves("done", mark=fingerprint))
 
 
 def heading(raw: bytes) -> tuple[str, str]:

@@ -18,8 +18,10 @@ class Diary:
     def is_digest(self, raw: bytes) -> bool:
         return self.journal.is_digest(raw)
 
-    def judged(self, copy: Placement, raw: bytes, result: Result, kind: Kind | None = None, why: str = "") -> Judged:
-        return Judged(raw, result, self._place(copy, copy.folder), kind, why)
+    def judged(
+        self, placement: Placement, raw: bytes, result: Result, kind: Kind | None = None, why: str = ""
+    ) -> Judged:
+        return Judged(raw, result, self._place(placement, placement.folder), kind, why)
 
     def record(self, verdicts: Sequence[Judged], now: float) -> Sequence[int | None]:
         """Gives each one's number in the journal, if it has one."""
@@ -33,8 +35,8 @@ class Diary:
         """These moves were recorded as verdicts, and then did not happen."""
         self._relocate([self._place(move, move.source) for move in moves], kind)
 
-    def followed(self, copies: Iterable[Placement]) -> None:
-        self._relocate([self._place(copy, copy.folder) for copy in copies], None)
+    def followed(self, placements: Iterable[Placement]) -> None:
+        self._relocate([self._place(placement, placement.folder) for placement in placements], None)
 
     def renamed(self, old: str, new: str) -> None:
         if self.writing:

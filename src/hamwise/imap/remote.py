@@ -35,7 +35,7 @@ _FRESH_SECONDS = 60  # for which a connection is used again, as when many messag
 class _Found(NamedTuple):
     folder: str
     validity: int
-    sighting: MessageInfo
+    info: MessageInfo
 
 
 class Accounts:
@@ -51,13 +51,13 @@ class Accounts:
         self._latest: tuple[str, ImapSession, float] | None = None
 
     def locate(self, place: Place) -> Place:
-        with self._reaching(place) as (mailbox, state, layout):
-            return Place(place.account, _find(mailbox, state, layout, place).folder, place.mark, place.hint)
+        with self._reaching(place) as (imap, state, layout):
+            return Place(place.account, _find(imap, state, layout, place).folder, place.mark, place.hint)
 
     def fetch(self, place: Place) -> bytes:
-        with self._reaching(place) as (mailbox, state, layout):
-            sighting = _find(mailbox, state, layout, place).sighting
-            for _, raw in mailbox.download({sighting.uid: sighting.size}):
+        with self._reaching(place) as (imap, state, layout):
+            info = _find(imap, state, layout, place).info
+            for _, raw in imap.download({info.uid: info.size}):
                 return raw
             raise RefusedError("the server would not give the message; try again later")
 
@@ -82,16 +82,16 @@ class Accounts:
         self._stack.close()
 
     def _move(self, place: Place, choose: Callable[[Layout, str], str]) -> Place:
-        with self._reaching(place) as (mailbox, state, layout), state.turn(_LOCK_SECONDS):
-            mover = Mover(mailbox, state, layout, now := time.time())
+        with self._reaching(place) as (imap, state, layout), state.turn(_LOCK_SECONDS):
+            mover = Mover(imap, state, layout, now := time.time())
             mover.recover()
-            source, validity, one = _find(mailbox, state, layout, place)
+            source, validity, info = _find(imap, state, layout, place)
             if (target := choose(layout, source)) != source:
                 role = layout.roles[target]
                 side: Side = "junk" if role == "junk" else "unsure" if role == "unsure" else "kept"
-                route = source, one.uid, target, side
+                route = source, info.uid, target, side
                 if not mover.move(
-                    [Move(now, one.mark, one.arrived, one.size, *route, 0, "", "", validity, kind="asked")]
+                    [Move(now, info.fingerprint, info.arrived, info.size, *route, 0, "", "", validity, kind="asked")]
                 ):
                     raise GoneError(f"the message left {source} before it could be moved")
             return Place(place.account, target, place.mark, place.hint)
@@ -99,16 +99,16 @@ class Accounts:
     @contextmanager
     def _reaching(self, place: Place) -> Iterator[tuple[ImapSession, State, Layout]]:
         account = self._account(place.account)
-        name, mailbox, used = self._latest or ("", None, 0)
-        if not mailbox or name != account.name or time.monotonic() - used > _FRESH_SECONDS:
+        name, imap, used = self._latest or ("", None, 0)
+        if not imap or name != account.name or time.monotonic() - used > _FRESH_SECONDS:
             self.close()
             if not (account.has_own_secret or os.environ.get(PASSWORD_VARIABLE)):  # a page cannot ask for it
                 raise InputError(f"there is no password for {account.name}; run 'hamwise setup {account.login}'")
-            mailbox = self._stack.enter_context(connect(account, secret_source(account), Backoff(0), _TIMEOUT))
-        self._latest = account.name, mailbox, time.monotonic()
+            imap = self._stack.enter_context(connect(account, secret_source(account), Backoff(0), _TIMEOUT))
+        self._latest = account.name, imap, time.monotonic()
         try:
             with closing(State(state_path(engine_of(self._filter).location, account, self._user))) as state:
-                yield mailbox, state, assign_roles(mailbox.folders(), account)
+                yield imap, state, assign_roles(imap.folders(), account)
         except TemporaryError:
             self.close()
             raise
@@ -122,24 +122,26 @@ class Accounts:
         raise InputError(f"the settings do not say how to reach {name}; run 'hamwise setup' for it")
 
 
-def _find(mailbox: ImapSession, state: State, layout: Layout, place: Place) -> _Found:
+def _find(imap: ImapSession, state: State, layout: Layout, place: Place) -> _Found:
     """Where the message is now, with that folder open. The owner may have moved it since the last pass."""
-    known = {copy.folder: copy.uid for copy in state.copies(mark=place.mark, placed=True)}
-    visits, withheld = state.visits(), False
+    known = {placement.folder: placement.uid for placement in state.placements(mark=place.mark, placed=True)}
+    last_scans, withheld = state.last_scans(), False
     # All Mail shows a message wherever it is, so it goes last.
-    folders = [place.folder, *known, INBOX, layout.junk, *layout.having("unsure", *FILING, "trash")]
-    for folder in sorted(filter(layout.roles.get, dict.fromkeys(folders)), key=lambda one: layout.roles[one] == "all"):
-        likely = folder in known or folder == place.folder or folder not in visits
-        if not likely and mailbox.peek(folder) == visits[folder].cursor:
+    folders = [place.folder, *known, INBOX, layout.junk, *layout.having("unsure", *FILING, "ignored")]
+    for folder in sorted(
+        filter(layout.roles.get, dict.fromkeys(folders)), key=lambda name: layout.roles[name] == "all"
+    ):
+        likely = folder in known or folder == place.folder or folder not in last_scans
+        if not likely and imap.peek(folder) == last_scans[folder].status:
             continue
-        validity = mailbox.open(folder).validity
+        validity = imap.open(folder).validity
         for uid in dict.fromkeys([known.get(folder), None]):
-            uids = mailbox.among([uid]) if uid else mailbox.search(around(int(place.hint or 0)))
-            sightings = mailbox.sightings(uids)
-            withheld = withheld or len(sightings) < len(uids)
-            for sighting in sightings:
-                if sighting.mark == place.mark and not sighting.deleted:
-                    return _Found(folder, validity, sighting)
+            uids = imap.among([uid]) if uid else imap.search(around(int(place.hint or 0)))
+            infos = imap.describe(uids)
+            withheld = withheld or len(infos) < len(uids)
+            for info in infos:
+                if info.fingerprint == place.mark and not info.deleted:
+                    return _Found(folder, validity, info)
     if withheld:
         raise RefusedError("the server would not show the message; try again later")
     raise GoneError(f"the message is no longer on {place.account}")

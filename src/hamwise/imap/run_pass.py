@@ -1,4 +1,4 @@
-"""One pass over an account: finish what was interrupted, look for news, learn from it, and sort the inbox."""
+"""One pass over an account: finish what was interrupted, look for news, learn from it, and judge the inbox."""
 
 import time
 from collections import Counter
@@ -12,7 +12,7 @@ from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.context import Pass, Reporter
 from hamwise.imap.diary import Diary
 from hamwise.imap.rules import filing, inbox, junk, teaching
-from hamwise.imap.rules.first_pass import FirstPass, unstudied
+from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
 from hamwise.imap.sync.records import INBOX, FolderStatus, Move
 from hamwise.imap.sync.scan import Scan
@@ -42,35 +42,35 @@ class AccountSync:
         self._live, self._clock = live, clock
         self._said: dict[str, str] = {}
 
-    def run_pass(self, mailbox: ImapSession, *, thorough: bool = True) -> None:
+    def run_pass(self, imap: ImapSession, *, thorough: bool = True) -> None:
         with self._state.turn():
-            ctx = self._begin(mailbox)
+            ctx = self._begin(imap)
             for name in (*ctx.layout.unmatched, *filing.resolve_sort_folders(ctx)):
                 self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
-            first = not self._state.visits()
-            scan = self._survey(ctx, thorough=thorough)
-            self.inbox = scan.cursors[INBOX]
+            first = not self._state.last_scans()
+            scan = self._scan(ctx, thorough=thorough)
+            self.inbox = scan.statuses[INBOX]
             teaching.note_correspondents(ctx)
             if scan.thorough:
-                FirstPass(ctx, scan.cursors).run(self._state.fact("unstudied"))
+                FirstPass(ctx, scan.statuses).run(self._state.fact("unstudied"))
                 teaching.promote_kept(ctx)
             junk.bootstrap_from_junk(ctx)
             teaching.teach_batches(ctx)
             teaching.teach_corrections(ctx)
             junk.review(ctx)
-            self._sort(ctx, self.inbox, first=first)
-            mailbox.raise_if_starved()
+            self._judge_inbox(ctx, self.inbox, first=first)
+            imap.raise_deferred_error()
             self._diary.passed(ctx.now)
             if self.account.digest and self._diary.writing:
-                self._deliver_digest(ctx, self.account.digest)
+                self._deliver_summary(ctx, self.account.digest)
             elif self.account.digest and self._live:
                 self._say_once("digest", "a digest is made from the journal, which the settings turn off")
         self.passes += 1
 
-    def undo(self, mailbox: ImapSession, moves: Sequence[Move]) -> list[Move]:
+    def undo(self, imap: ImapSession, moves: Sequence[Move]) -> list[Move]:
         """Put messages back for good, and teach nothing. Gives the moves whose message is no longer there."""
         with self._state.turn():
-            ctx = self._begin(mailbox)
+            ctx = self._begin(imap)
             standing = [known for move in moves for known in self._state.moves("done", id=move.id)]
             reachable = [move for move in standing if {move.source, move.target} <= ctx.layout.roles.keys()]
             reversals = ctx.mover.reversals(reachable)
@@ -80,45 +80,47 @@ class AccountSync:
                 self._diary.stayed(back, "perhaps_good" if kind == "rescued" else "kept")
             return [move for move in standing if move.id not in undone]
 
-    def _begin(self, mailbox: ImapSession) -> Pass:
-        layout = assign_roles(mailbox.folders(), self.account)
+    def _begin(self, imap: ImapSession) -> Pass:
+        layout = assign_roles(imap.folders(), self.account)
         if layout.unsure and layout.unsure not in layout.roles and self._live:
-            mailbox.create(layout.unsure)
+            imap.create(layout.unsure)
             layout.roles[layout.unsure] = "unsure"
         parts = self.account, self._filter, self._state, self._diary, self._reporter
-        ctx = Pass(*parts, mailbox, layout, self._clock(), self._live)
+        ctx = Pass(*parts, imap, layout, self._clock(), self._live)
         if self._live:
             inbox.announce(ctx, ctx.mover.recover())
         return ctx
 
-    def _survey(self, ctx: Pass, *, thorough: bool) -> Scan:
-        to_study = unstudied(ctx)
+    def _scan(self, ctx: Pass, *, thorough: bool) -> Scan:
+        pending = pending_folders(ctx)
         if beginning := self._state.fact("unstudied") is None:
             self._filter.senders.wrote_to([], own=[self.account.login])
-        scan = Scan(ctx, to_study)
+        scan = Scan(ctx, pending)
         scan.run(thorough=thorough or beginning or not ctx.classes.keys() <= ctx.layout.roles.keys())
         with self._state.transaction():
             scan.record()
-            self._state.note("unstudied", sorted(to_study))
+            self._state.note("unstudied", sorted(pending))
         for old, new in scan.renames.items():
             self._diary.renamed(old, new)
-        self._diary.followed(copy for copy in scan.followed if copy.folder not in ctx.layout.having("all"))
+        self._diary.followed(
+            placement for placement in scan.followed if placement.folder not in ctx.layout.having("all")
+        )
         if scan.thorough:
             filing.follow(ctx, scan.renames, scan.followed)
         return scan
 
-    def _sort(self, ctx: Pass, status: FolderStatus, *, first: bool) -> None:
-        unsorted, awaited = inbox.unsorted(ctx, status), teaching.lessons_pending(ctx)
+    def _judge_inbox(self, ctx: Pass, status: FolderStatus, *, first: bool) -> None:
+        unjudged, awaited = inbox.unjudged(ctx, status), teaching.lessons_pending(ctx)
         self.waiting = 0
-        if not (unsorted or first):
+        if not (unjudged or first):
             return
         if why := self._reason_to_wait(ctx, awaited=awaited, first=first):
-            blocked = inbox.blocked(ctx, unsorted)
-            self.waiting, unsorted = len(unsorted) - len(blocked), blocked
+            blocked = inbox.blocked(ctx, unjudged)
+            self.waiting, unjudged = len(unjudged) - len(blocked), blocked
             who = {0: "New mail will be", 1: "1 message is"}.get(self.waiting, f"{self.waiting} messages are")
             self._say_once("waiting", f"{who} waiting to be sorted: {why}".rstrip(), self._reporter.note)
-        if unsorted:
-            self.verdicts += inbox.sort(ctx, unsorted)
+        if unjudged:
+            self.verdicts += inbox.judge_inbox(ctx, unjudged)
 
     def _reason_to_wait(self, ctx: Pass, *, awaited: bool, first: bool) -> str:
         if awaited:
@@ -133,13 +135,13 @@ class AccountSync:
             f"with {totals.spam} spam and {totals.ham} ham learned, hamwise cannot yet vouch for its verdicts. {cure}"
         )
 
-    def _deliver_digest(self, ctx: Pass, period: str) -> None:
+    def _deliver_summary(self, ctx: Pass, period: str) -> None:
         from hamwise.reports.summary import due_summary  # it brings the templates with it
 
         journal, account = self._diary.journal, self.account
         try:
-            if digest := due_summary(journal, account.name, period, account.login, ctx.now):
-                ctx.mailbox.add(INBOX, digest)
+            if summary := due_summary(journal, account.name, period, account.login, ctx.now):
+                ctx.imap.add(INBOX, summary)
                 journal.digested(account.name, ctx.now)
                 self._reporter.note(f"Put the {period} digest in the inbox.")
         except (RefusedError, StoreError) as error:

@@ -45,44 +45,44 @@ class Session:
         self._path = state_path(engine_of(stored).location, account, user)
 
     def run_pass(self) -> AccountSync:
-        def job(sync: AccountSync, mailbox: ImapSession) -> AccountSync:
-            sync.run_pass(mailbox)
+        def job(sync: AccountSync, imap: ImapSession) -> AccountSync:
+            sync.run_pass(imap)
             return sync
 
         return self._run(job)
 
     def undo(self, moves: Sequence[Move]) -> list[Move]:
         """Gives the moves whose message is no longer there."""
-        return self._run(lambda sync, mailbox: sync.undo(mailbox, moves))
+        return self._run(lambda sync, imap: sync.undo(imap, moves))
 
     def watch(self, *, proven: bool = False) -> NoReturn:
         """`proven` says that the settings are right, so that even a first connection is tried until it works."""
 
-        def job(sync: AccountSync, mailbox: ImapSession) -> NoReturn:
-            how = "with IDLE" if mailbox.can("IDLE") else f"every {self._account.poll_seconds:g} s"
-            watch(sync, mailbox, lambda: self._reporter.note(f"Watching {self._account.name} {how}."))
+        def job(sync: AccountSync, imap: ImapSession) -> NoReturn:
+            how = "with IDLE" if imap.can("IDLE") else f"every {self._account.poll_seconds:g} s"
+            watch(sync, imap, lambda: self._reporter.note(f"Watching {self._account.name} {how}."))
 
         self._run(job, watching=True, proven=proven)
 
     def _run(
         self, job: Callable[[AccountSync, ImapSession], Answer], *, watching: bool = False, proven: bool = False
     ) -> Answer:
-        cleaners: list[AccountSync] = []
+        syncs: list[AccountSync] = []
 
         def failed(error: str) -> None:
             if proven or os.path.exists(self._path):
                 Diary(self._stored.journal, self._account, writing=self._journalled).failed(error)
 
-        def logged_in(mailbox: ImapSession) -> Answer:
+        def logged_in(imap: ImapSession) -> Answer:
             try:
-                if not cleaners:
-                    cleaners.append(self._cleaner(stack))
+                if not syncs:
+                    syncs.append(self._new_sync(stack))
                     if watching and not proven:
                         stack.enter_context(present(self._path))
-                return job(cleaners[0], mailbox)
+                return job(syncs[0], imap)
             except StoreError as error:
                 # A model that has worked may only be restarting, or full; after a reboot, Redis may start after us.
-                if proven or (cleaners and cleaners[0].passes):
+                if proven or (syncs and syncs[0].passes):
                     raise TemporaryError(str(error)) from error
                 raise
 
@@ -98,7 +98,7 @@ class Session:
                 failed(str(error))
                 raise
 
-    def _cleaner(self, stack: ExitStack) -> AccountSync:
+    def _new_sync(self, stack: ExitStack) -> AccountSync:
         live = self._writable is not None
         model = self._writable() if self._writable else stack.enter_context(self._stored.scratch_copy())
         state = stack.enter_context(closing(State(self._path, scratch=not live)))
@@ -109,5 +109,5 @@ class Session:
 def dry_run(
     account: Account, secret: Callable[[], str], spam_filter: Filter, user: str | None, reporter: Reporter
 ) -> AccountSync:
-    """Tell the reporter what one pass would learn and move. No file, model or mailbox is changed."""
+    """Tell the reporter what one pass would learn and move. No file, model or folder is changed."""
     return Session(account, secret, spam_filter, user, reporter).run_pass()

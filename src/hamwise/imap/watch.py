@@ -38,9 +38,9 @@ def with_retries(
     while True:
         connected = None
         try:
-            with connect(account, secret, backoff) as mailbox:
+            with connect(account, secret, backoff) as imap:
                 proven, connected = True, time.monotonic()
-                return job(mailbox)
+                return job(imap)
         except (TemporaryError, CertificateError, LoginError) as error:
             # A hotel's network shows a wrong certificate for a while, and the next token may be good.
             if isinstance(error, LoginError) and not account.uses_token:
@@ -58,15 +58,15 @@ def with_retries(
             backoff.sleep(pause)
 
 
-def watch(sync: AccountSync, mailbox: ImapSession, ready: Callable[[], None]) -> NoReturn:
+def watch(sync: AccountSync, imap: ImapSession, ready: Callable[[], None]) -> NoReturn:
     """`ready` is called once the connection's first pass is done."""
-    sync.run_pass(mailbox)
+    sync.run_pass(imap)
     ready()
-    surveyed = time.monotonic()
+    scanned = time.monotonic()
     while True:
         # What came during the pass would not be announced.
-        if mailbox.open(INBOX) == sync.inbox:
-            mailbox.wait(sync.account.poll_seconds)
-        if thorough := time.monotonic() - surveyed > min(_THOROUGH_SECONDS, 10 * sync.account.poll_seconds):
-            surveyed = time.monotonic()
-        sync.run_pass(mailbox, thorough=thorough)
+        if imap.open(INBOX) == sync.inbox:
+            imap.wait(sync.account.poll_seconds)
+        if thorough := time.monotonic() - scanned > min(_THOROUGH_SECONDS, 10 * sync.account.poll_seconds):
+            scanned = time.monotonic()
+        sync.run_pass(imap, thorough=thorough)

@@ -23,7 +23,7 @@ DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256
 COPY_BYTES = 256 << 10  # the text comes before the attachments
 
-_OUR_DIGEST = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
+_OUR_SUMMARY = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
 _TALLY_DAYS = 371
 _ACCOUNT_DAYS = 30  # of silence, after which an account is taken to have been given up
 _SHOWN_CHARACTERS = 200
@@ -61,14 +61,14 @@ class Journal(Queries):
         return numbers if rows and self._write(lambda db: numbers.extend(_save(db, row) for row in rows)) else []
 
     def passing(self, account: str, message: Parsed, result: Result) -> Result:
-        """Record mail that only passes through, and give its verdict: our own digest is ham, whatever it quotes."""
+        """Record mail that only passes through, and give its verdict: our own summary is ham, whatever it quotes."""
         if self.is_digest(message):
-            return _OUR_DIGEST
+            return _OUR_SUMMARY
         self.record([Judged(message, result, Place(account))])
         return result
 
     def moved(self, places: Iterable[Place], kind: Kind | None = None) -> None:
-        """The messages with these marks are now here. `kind` is given if hamwise has changed its own mind."""
+        """The messages with these fingerprints are now here. `kind` is given if hamwise has changed its own mind."""
 
         def change(db: sqlite3.Connection) -> None:
             for place in places:
@@ -91,16 +91,16 @@ class Journal(Queries):
         self._write(change, create=False)
 
     def taught(self, labels: Iterable[tuple[bytes, Label]]) -> None:
-        """Mark the entries of the messages with these keys. A Filter does this whenever it learns."""
-        self._write(lambda db: _mark(db, labels), create=False)
+        """Label the entries of the messages with these keys. A Filter does this whenever it learns."""
+        self._write(lambda db: _set_labels(db, labels), create=False)
 
     def forgotten(self) -> None:
-        """Bring the marks into line with the lessons, after some of those were undone."""
+        """Bring the labels into line with the lessons, after some of those were undone."""
 
         def change(db: sqlite3.Connection) -> None:
             keys = [key for (key,) in db.execute("SELECT key FROM entries WHERE label > ''")]
             labels = self._judge.labels(keys)
-            _mark(db, ((key, labels.get(key, "")) for key in keys))
+            _set_labels(db, ((key, labels.get(key, "")) for key in keys))
 
         self._write(change, create=False)
 
@@ -113,14 +113,14 @@ class Journal(Queries):
         self._write(lambda db: _note(db, account, last_error=_short(error, 500), last_error_time=now or time.time()))
 
     def digested(self, reader: str, until: float) -> None:
-        """`reader`, an account or "" for the command, has had a digest up to this time."""
+        """`reader`, an account or "" for the command, has had a summary up to this time."""
         self._write(lambda db: db.execute("REPLACE INTO digests VALUES (?, ?)", (reader, until)), create=bool(reader))
 
-    def issued(self, digest: bytes) -> None:
-        self._write(lambda db: db.execute("REPLACE INTO issued VALUES (?)", (self._judge.read(digest).digest.key,)))
+    def issued(self, summary: bytes) -> None:
+        self._write(lambda db: db.execute("REPLACE INTO issued VALUES (?)", (self._judge.read(summary).digest.key,)))
 
     def is_digest(self, message: bytes | Parsed) -> bool:
-        """Whether this is one of our own digests, word for word. Anyone can write the header field."""
+        """Whether this is one of our own summaries, word for word. Anyone can write the header field."""
         with suppress(StoreError):
             if shown(bytes_of(message), DIGEST_FIELD.lower().encode()):
                 key = self._judge.read(message).digest.key
@@ -209,17 +209,17 @@ def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:
         changes = ", ".join(f"{name} = :{name}" for name in names)
         db.execute(f"UPDATE entries SET {changes} WHERE number = :number", row | {"number": number})
     else:
-        # A verdict is dated by the start of its pass, and a digest that was made since then did not have it.
-        digested = db.execute("SELECT time FROM digests WHERE reader = '' AND time <= ?", (time.time(),)).fetchone()
-        if digested and row["time"] <= digested[0]:
-            row["time"] = math.nextafter(digested[0], math.inf)
+        # A verdict is dated by the start of its pass, and a summary that was made since then did not have it.
+        latest = db.execute("SELECT time FROM digests WHERE reader = '' AND time <= ?", (time.time(),)).fetchone()
+        if latest and row["time"] <= latest[0]:
+            row["time"] = math.nextafter(latest[0], math.inf)
         values = ", ".join(f":{name}" for name in row)
         number = db.execute(f"INSERT INTO entries ({', '.join(row)}) VALUES ({values})", row).lastrowid
     db.execute("REPLACE INTO contents VALUES (?, ?, ?)", (number, *contents))
     return int(number)
 
 
-def _mark(db: sqlite3.Connection, labels: Iterable[tuple[bytes, str]]) -> None:
+def _set_labels(db: sqlite3.Connection, labels: Iterable[tuple[bytes, str]]) -> None:
     changes = ((label, key, label) for key, label in labels)
     db.executemany("UPDATE entries SET label = ? WHERE key = ? AND +label != ?", changes)
 

@@ -76,7 +76,9 @@ class Queries:
         words = search.replace("\0", " ").split()[:10]
         indexed = " ".join('"{}"'.format(word.replace('"', '""')) for word in words if len(word) >= 3)
         tests: list[tuple[str, object]] = [("words MATCH ?", indexed)] if indexed else []
-        tests += [("instr(lower(entries.sender || entries.subject), lower(?))", one) for one in words if len(one) < 3]
+        tests += [
+            ("instr(lower(entries.sender || entries.subject), lower(?))", word) for word in words if len(word) < 3
+        ]
         if words and not indexed:
             tests.append(("number > (SELECT max(number) FROM entries) - ?", SCANNED))
         tests += [("kind = ?", kind)] if kind else []
@@ -123,7 +125,7 @@ class Queries:
     ) -> Summary:
         """What happened after `since`, with at most `most` entries of each kind but "kept"."""
         until = until or time.time()
-        accounts = [one for one in self.accounts() if account in (None, one.name)]
+        accounts = [health for health in self.accounts() if account in (None, health.name)]
         summary = Summary(since, until, Figures(date.fromtimestamp(since)), accounts, dict.fromkeys(KINDS[:-1], 0))
         within, values = "time > ? AND time <= ? AND account = coalesce(?, account)", (since, until, account)
         with self._reading() as db:

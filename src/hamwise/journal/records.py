@@ -29,7 +29,7 @@ class Place:
 
     account: str
     folder: str = ""
-    mark: bytes = b""  # recognises the message in any folder of the account
+    mark: bytes = b""  # the fingerprint, which recognises the message in any folder of the account
     hint: str = ""  # whatever else the front that recorded it needs to find it
 
 
@@ -162,7 +162,7 @@ class AccountHealth:
 
 @dataclass(frozen=True)
 class Summary:
-    """What a digest says."""
+    """What the daily or weekly mail says. Users know it as the digest."""
 
     since: float
     until: float

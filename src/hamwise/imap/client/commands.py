@@ -11,7 +11,15 @@ from hamwise.accounts.errors import LaterError, RefusedError, TemporaryError
 from hamwise.imap.client.connection import Answer, Connection
 from hamwise.imap.client.fetch import Fetcher, Items, section
 from hamwise.imap.client.imapclient_fixes import Client
-from hamwise.imap.sync.records import DAY, INBOX, MARK_FIELDS, FolderInfo, FolderStatus, MessageInfo, mark_of
+from hamwise.imap.sync.records import (
+    DAY,
+    FINGERPRINT_FIELDS,
+    INBOX,
+    FolderInfo,
+    FolderStatus,
+    MessageInfo,
+    fingerprint_of,
+)
 from hamwise.message import limits
 
 WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
@@ -28,32 +36,36 @@ Criteria = list[Any]
 class ImapSession:
     """A logged-in connection. UIDs refer to the folder that was opened last."""
 
-    def __init__(self, line: Connection) -> None:
-        self._line, self._fetcher = line, Fetcher(line)
-        self.backoff = line.backoff
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._fetcher = connection, Fetcher(connection)
+        self.backoff = connection.backoff
         self._folder, self._messages = "", 0
 
     def can(self, capability: str) -> bool:
-        return bool(self._line.ask("list its capabilities", lambda client: client.has_capability(capability)))
+        return bool(self._connection.ask("list its capabilities", lambda client: client.has_capability(capability)))
 
     def folders(self) -> list[FolderInfo]:
         """The owner's own: what other people do in shared folders is no lesson."""
-        spaces = self._line.ask("list the folders", Client.namespace)[1:] if self.can("NAMESPACE") else ()
+        spaces = self._connection.ask("list the folders", Client.namespace)[1:] if self.can("NAMESPACE") else ()
         foreign = tuple(prefix for space in spaces for prefix, _ in space or () if prefix)
-        return [one for one in self._line.ask("list the folders", Client.listing) if not one.name.startswith(foreign)]
+        return [
+            folder
+            for folder in self._connection.ask("list the folders", Client.listing)
+            if not folder.name.startswith(foreign)
+        ]
 
     def create(self, folder: str) -> None:
-        self._line.ask(f"make the folder {folder}", lambda client: client.create_folder(folder), retries=0)
-        self._line.ask(f"subscribe to {folder}", lambda client: client.subscribe_folder(folder))
+        self._connection.ask(f"make the folder {folder}", lambda client: client.create_folder(folder), retries=0)
+        self._connection.ask(f"subscribe to {folder}", lambda client: client.subscribe_folder(folder))
 
     def peek(self, folder: str) -> FolderStatus:
-        return self._about(folder, "describe", Client.cursor)
+        return self._about(folder, "describe", Client.status_of)
 
     def open(self, folder: str, *, write: bool = False) -> FolderStatus:
-        self._line.opened = None
+        self._connection.opened = None
         status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
         self._folder, self._messages, validity = folder, status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
-        self._line.opened = folder, write, validity
+        self._connection.opened = folder, write, validity
         next_uid = status.get(b"UIDNEXT") or max(self.search(["UID", "*"]), default=0) + 1
         return FolderStatus(validity, next_uid, self._messages)
 
@@ -71,7 +83,7 @@ class ImapSession:
         return self._found(["UID", ",".join(map(str, some)), *criteria] for some in _chunks(uids)) & set(uids)
 
     def headers(self, uids: Collection[int], fields: Sequence[str]) -> Iterator[tuple[MessageInfo, bytes]]:
-        """These fields of each message that the server gives, with a sighting whose mark is made of them."""
+        """Of each message that the server gives: its description, fingerprinted by these fields, and the fields."""
         item = f"BODY.PEEK[HEADER.FIELDS ({' '.join(fields)})]<0.{limits.HEADER_BYTES}>"
         for some in _chunks(uids):
             for uid, items in sorted(self._fetcher.fetch(some, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", item]).items()):
@@ -79,10 +91,10 @@ class ImapSession:
                     flags, arrived = set(_lower(items.get(b"FLAGS", ()))), _arrival(items)
                     header = section(items, b"BODY[HEADER.FIELDS")
                     read, deleted = (flag in flags for flag in _lower((SEEN, DELETED)))
-                    yield MessageInfo(uid, mark_of(header, arrived, size), arrived, size, read, deleted), header
+                    yield MessageInfo(uid, fingerprint_of(header, arrived, size), arrived, size, read, deleted), header
 
-    def sightings(self, uids: Collection[int]) -> list[MessageInfo]:
-        return [sighting for sighting, _ in self.headers(uids, MARK_FIELDS)]
+    def describe(self, uids: Collection[int]) -> list[MessageInfo]:
+        return [info for info, _ in self.headers(uids, FINGERPRINT_FIELDS)]
 
     def download(self, sizes: Mapping[int, int]) -> Iterator[tuple[int, bytes]]:
         """The messages with these UIDs and sizes, except any that have vanished or that the server withholds."""
@@ -98,14 +110,14 @@ class ImapSession:
     @property
     def has_deferred_error(self) -> bool:
         """Whether the server has withheld more than a damaged message here and there."""
-        return self._line.withheld is not None
+        return self._connection.withheld is not None
 
-    def fail_later(self, error: TemporaryError) -> None:
-        self._line.withheld = error
+    def defer_error(self, error: TemporaryError) -> None:
+        self._connection.withheld = error
 
-    def raise_if_starved(self) -> None:
+    def raise_deferred_error(self) -> None:
         """Fail, now that all else is done."""
-        failure, self._line.withheld, self._fetcher = self._line.withheld, None, Fetcher(self._line)
+        failure, self._connection.withheld, self._fetcher = self._connection.withheld, None, Fetcher(self._connection)
         if failure:
             raise failure
 
@@ -113,7 +125,7 @@ class ImapSession:
         """Move the messages or, on a server without MOVE, copy them."""
         verb = Client.move if self.can("MOVE") and not copy else Client.copy
         what = f"move mail from {self._folder} to {target}"
-        self._line.ask(what, lambda client: verb(client, sorted(uids), target), retries=0)
+        self._connection.ask(what, lambda client: verb(client, sorted(uids), target), retries=0)
 
     def remove(self, uids: Collection[int]) -> None:
         """Remove messages whose copies have been seen. Without UIDPLUS they can only be flagged as deleted."""
@@ -124,10 +136,10 @@ class ImapSession:
                 if client.has_capability("UIDPLUS"):
                     client.uid_expunge(some)
 
-        self._line.ask(f"remove copied mail from {self._folder}", remove)
+        self._connection.ask(f"remove copied mail from {self._folder}", remove)
 
     def add(self, folder: str, message: bytes) -> None:
-        self._line.ask(f"put a message in {folder}", lambda client: client.append(folder, message), retries=0)
+        self._connection.ask(f"put a message in {folder}", lambda client: client.append(folder, message), retries=0)
 
     def wait(self, seconds: float) -> None:
         """Return when the open folder changes, if the server can tell, and after `seconds` at the latest."""
@@ -139,27 +151,27 @@ class ImapSession:
             client.idle_done()
 
         if self.can("IDLE"):
-            self._line.ask("wait for news", idle, retries=0)
+            self._connection.ask("wait for news", idle, retries=0)
         else:
             time.sleep(seconds)
 
     def _about(self, folder: str, verb: str, command: Callable[[Client, str], Answer]) -> Answer:
         """A folder that is put off again and again, while the inbox is served, counts as refused."""
         try:
-            return self._line.read(f"{verb} {folder}", lambda client: command(client, folder))
+            return self._connection.read(f"{verb} {folder}", lambda client: command(client, folder))
         except LaterError as error:
             if error.seconds or folder == INBOX:
                 raise
             try:
-                self._line.ask(f"{verb} {INBOX}", lambda client: command(client, INBOX), retries=0)
+                self._connection.ask(f"{verb} {INBOX}", lambda client: command(client, INBOX), retries=0)
             except TemporaryError:
                 raise error from None
-            self.fail_later(error)
+            self.defer_error(error)
             raise RefusedError(str(error)) from error
 
     def _found(self, searches: Iterable[Criteria]) -> set[int]:
         def search(criteria: Criteria) -> Any:
-            return self._line.read(f"search {self._folder}", lambda client: client.search(criteria))
+            return self._connection.read(f"search {self._folder}", lambda client: client.search(criteria))
 
         return set().union(*map(search, searches))
 

@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 RETRIES = 3  # of one command, or of a job that someone is waiting for
 
-_LONGEST_REST = 6 * 3600
+_LONGEST_DEFERRAL = 6 * 3600
 
 
 @dataclass
@@ -26,17 +26,17 @@ class Backoff:
     seconds: float = 60  # the longest pause that is sat out
     warn: Callable[[str], None] = lambda _: None
     sleep: Callable[[float], None] = time.sleep
-    _rests: dict[object, tuple[int, float]] = field(default_factory=dict)
+    _deferred: dict[object, tuple[int, float]] = field(default_factory=dict)
 
-    def rest(self, culprit: object, warning: str) -> None:
+    def defer(self, culprit: object, warning: str) -> None:
         """Leave a message or folder alone for a while, and for twice as long each time."""
-        failures = self._rests.get(culprit, (0, 0))[0]
-        self._rests[culprit] = failures + 1, time.monotonic() + min(2 ** (failures + 1), _LONGEST_REST)
+        failures = self._deferred.get(culprit, (0, 0))[0]
+        self._deferred[culprit] = failures + 1, time.monotonic() + min(2 ** (failures + 1), _LONGEST_DEFERRAL)
         if not failures:
             self.warn(warning)
 
-    def is_resting(self, culprit: object) -> bool:
-        return culprit in self._rests and time.monotonic() < self._rests[culprit][1]
+    def is_deferred(self, culprit: object) -> bool:
+        return culprit in self._deferred and time.monotonic() < self._deferred[culprit][1]
 
 
 class Connection:

@@ -19,15 +19,15 @@ _MOST_FRUITLESS = 16
 
 
 class Fetcher:
-    def __init__(self, line: Connection) -> None:
-        self._line = line
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._fruitless = 0
 
     def fetch(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
-        assert self._line.opened
-        folder, _, validity = self._line.opened
-        backoff = self._line.backoff
-        wanted = [uid for uid in uids if not backoff.is_resting((folder, validity, uid))]
+        assert self._connection.opened
+        folder, _, validity = self._connection.opened
+        backoff = self._connection.backoff
+        wanted = [uid for uid in uids if not backoff.is_deferred((folder, validity, uid))]
         found: dict[int, Items] = {}
         failure: TemporaryError
         groups, suspects, retries = [wanted] if wanted else [], set(), RETRIES
@@ -35,7 +35,7 @@ class Fetcher:
             group = groups.pop()
             try:
                 command = partial(Client.fetch, messages=group, data=list(items))
-                given = self._line.ask(f"read mail in {folder}", command, retries=retries)
+                given = self._connection.ask(f"read mail in {folder}", command, retries=retries)
                 found |= given
                 if not (group := self._still_there([uid for uid in group if uid not in given])):
                     self._fruitless = 0
@@ -48,7 +48,7 @@ class Fetcher:
                 failure, retries = error, 0
             except (RefusedError, HangUpError) as error:
                 failure = error
-            answered = self._line.client.fetched_before_failure()
+            answered = self._connection.client.fetched_before_failure()
             given = {uid: answered[uid] for uid in group if section(answered.get(uid, {}), b"BODY[")}
             found |= given
             missing = [uid for uid in group if uid not in given]
@@ -56,7 +56,7 @@ class Fetcher:
             if self._fruitless > 2 * _MOST_FRUITLESS:
                 raise TemporaryError(str(failure)) from failure
             if self._fruitless > _MOST_FRUITLESS:
-                self._line.withheld = failure
+                self._connection.withheld = failure
                 break
             if len(missing) > 1:
                 # A server stops at the culprit, if it gives anything. Newer mail goes first, as old culprits linger.
@@ -67,24 +67,24 @@ class Fetcher:
                 groups.append(missing)
             elif missing:
                 if isinstance(failure, LaterError):
-                    self._line.withheld = failure
+                    self._connection.withheld = failure
                 warning = f"message {missing[0]} in {folder} is passed over for now, because {failure}"
-                backoff.rest((folder, validity, missing[0]), warning)
+                backoff.defer((folder, validity, missing[0]), warning)
         return found
 
     def _still_there(self, uids: list[int]) -> list[int]:
         """A server says OK to the fetch of a message that has gone, and some do when they are throttling."""
         criteria = ["UID", ",".join(map(str, uids))]
-        there = self._line.ask("search", lambda client: client.search(criteria)) if uids else ()
+        there = self._connection.ask("search", lambda client: client.search(criteria)) if uids else ()
         return sorted(set(there).intersection(uids))
 
     def _may_be_one_message(self, items: Sequence[str]) -> bool:
         """Whether the folder's first or last message is served, or it has only one."""
 
         def tried(command: Callable[[Client], Any]) -> Any:
-            self._line.client.fetched_before_failure()
+            self._connection.client.fetched_before_failure()
             with suppress(TemporaryError):
-                return self._line.ask("read mail", command, retries=0)
+                return self._connection.ask("read mail", command, retries=0)
             return ()
 
         ends = tried(lambda client: client.search("1,*"))

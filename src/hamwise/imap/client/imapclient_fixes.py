@@ -27,7 +27,7 @@ class Client(IMAPClient):  # type: ignore[misc]
                     folders.append(FolderInfo(name, delimiter, frozenset(match[1].decode().lower().split())))
         return folders
 
-    def cursor(self, folder: str) -> FolderStatus:
+    def status_of(self, folder: str) -> FolderStatus:
         names = ("UIDVALIDITY", "UIDNEXT", "MESSAGES")
         last = self._command_and_check("status", self._normalise_folder(folder), f"({' '.join(names)})")[-1]
         figures = dict(re.findall(rb"([A-Z]+) (\d+)", (last or b"").rpartition(b"(")[2].upper()))

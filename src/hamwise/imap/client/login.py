@@ -28,12 +28,12 @@ def connect(
     account: Account, secret: Callable[[], str], backoff: Backoff | None = None, timeout: SocketTimeout = _TIMEOUT
 ) -> Iterator[ImapSession]:
     """`secret` is called again if the connection has to be made again."""
-    line = Connection(lambda: _dial(account, secret(), timeout), backoff or Backoff())
+    connection = Connection(lambda: _dial(account, secret(), timeout), backoff or Backoff())
     try:
-        yield ImapSession(line)
-        line.close(politely=True)
+        yield ImapSession(connection)
+        connection.close(politely=True)
     finally:
-        line.close()
+        connection.close()
 
 
 def check_login(account: Account, secret: str) -> None:

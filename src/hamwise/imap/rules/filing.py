@@ -13,7 +13,7 @@ _FACT = "sort folders"
 
 
 def resolve_sort_folders(ctx: Pass) -> list[str]:
-    """Set the round's classes, and give the names that fit no folder. Folders that are new to sorting are studied."""
+    """Set the pass's classes, and give the names that fit no folder. Folders that are new to sorting become pending."""
     state, layout = ctx.state, ctx.layout
     before = state.fact(_FACT, {})
     known = {name: before[name] for name in ctx.account.sort_folders if name in before}
@@ -24,16 +24,16 @@ def resolve_sort_folders(ctx: Pass) -> list[str]:
     }
     with state.transaction():
         state.note(_FACT, known | new or None)
-        if new and (unstudied := state.fact("unstudied")) is not None:
+        if new and (pending_folders := state.fact("unstudied")) is not None:
             # Sorting begins with lessons on what stays in the inbox, too.
             more = [folder for folder, _ in new.values()] if before else layout.having("inbox", *FILING)
-            state.note("unstudied", sorted({*unstudied, *more}))
+            state.note("unstudied", sorted({*pending_folders, *more}))
     ctx.classes = dict((known | new).values())
     return [name for name in ctx.account.sort_folders if name not in known | new]
 
 
 def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) -> None:
-    """Draw the consequences of a thorough survey."""
+    """Draw the consequences of a thorough scan."""
     state, model, chosen = ctx.state, ctx.filter, ctx.state.fact(_FACT, {})
     for name, (folder, taught_as) in list(chosen.items()):
         now = renames.get(folder, folder)
@@ -52,11 +52,11 @@ def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) ->
         state.note(_FACT, chosen or None)
     ctx.classes = dict(chosen.values())
     # Taking filed mail to a folder that is not sorted into says that it was misfiled. Archiving it does not.
-    for copy in moved if chosen else ():
-        filed = [move.target for move in state.moves("done", mark=copy.mark, kind="filed")]
-        elsewhere = ctx.layout.roles[copy.folder] == "other" and ctx.class_of(copy) == INBOX
-        if filed and elsewhere and copy.stage == "settled":
-            state.save([copy.meet("corrected")])
+    for placement in moved if chosen else ():
+        filed = [move.target for move in state.moves("done", mark=placement.mark, kind="filed")]
+        elsewhere = ctx.layout.roles[placement.folder] == "other" and ctx.class_of(placement) == INBOX
+        if filed and elsewhere and placement.stage == "settled":
+            state.save([placement.apply("corrected")])
 
 
 def _takes_mail(ctx: Pass, folder: str) -> bool:

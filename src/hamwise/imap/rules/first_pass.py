@@ -8,10 +8,10 @@ from hamwise.accounts.errors import RefusedError
 from hamwise.imap.client.commands import Criteria, since
 from hamwise.imap.context import Pass
 from hamwise.imap.rules.sampling import (
-    GLANCE_FIELDS,
+    CANDIDATE_FIELDS,
     Candidate,
+    as_candidate,
     fair_share,
-    glance,
     narrowness,
     newest_first,
     spread,
@@ -31,30 +31,30 @@ _MOST_SENT = 10_000
 _HAM_BYTES, _SPAM_BYTES = 100_000, 40_000
 
 
-def unstudied(ctx: Pass) -> set[str]:
+def pending_folders(ctx: Pass) -> set[str]:
     """The folders whose first lessons are still to be chosen. One that is made later is watched from its start."""
     state, layout = ctx.state, ctx.layout
     if (known := state.fact("unstudied")) is not None:
-        # A folder that is named out counts as Trash, except for All Mail, which is not visited at all.
-        unvisited = set(layout.having("all")) - state.visits().keys()
-        return layout.roles.keys() & {*known, *layout.having("trash"), *unvisited}
-    # A state with visits and no list is in the first format, under which the inbox and Junk gave their lessons.
+        # A folder that is named out is ignored, except for All Mail, which is not scanned at all.
+        unscanned = set(layout.having("all")) - state.last_scans().keys()
+        return layout.roles.keys() & {*known, *layout.having("ignored"), *unscanned}
+    # A state with scans and no list is in the first format, under which the inbox and Junk gave their lessons.
     taught = {layout.junk} if ctx.classes else {INBOX, layout.junk}
-    return layout.roles.keys() - (taught if state.visits() else set())
+    return layout.roles.keys() - (taught if state.last_scans() else set())
 
 
 class FirstPass:
-    def __init__(self, ctx: Pass, cursors: Mapping[str, FolderStatus]) -> None:
-        self._round, self._cursors = ctx, cursors
-        self._mailbox, self._state, self._layout = ctx.mailbox, ctx.state, ctx.layout
+    def __init__(self, ctx: Pass, statuses: Mapping[str, FolderStatus]) -> None:
+        self._ctx, self._statuses = ctx, statuses
+        self._imap, self._state, self._layout = ctx.imap, ctx.state, ctx.layout
         self._limit = ctx.account.learn_limit
         self._refused: set[str] = set()
 
     def run(self, folders: Collection[str]) -> None:
         """Mark the lessons as due. A folder that the server refuses stays on the list."""
         teaching = [*self._layout.having("inbox", "sent", *FILING), self._layout.junk]
-        backoff, listed = self._mailbox.backoff, self._cursors.keys() & folders
-        ready = [folder for folder in teaching if folder in listed and not backoff.is_resting(("study", folder))]
+        backoff, listed = self._imap.backoff, self._statuses.keys() & folders
+        ready = [folder for folder in teaching if folder in listed and not backoff.is_deferred(("first pass", folder))]
         if not ready:
             return
         self._announce(ready)
@@ -63,11 +63,11 @@ class FirstPass:
         ham, spam = self._choose(ready)
         lessons = list(self._as_lessons([*ham, *spam]))
         for folder in sorted(self._refused.intersection(ready)):
-            backoff.rest(("study", folder), f"{folder} could not be read in full, and will be learned later")
+            backoff.defer(("first pass", folder), f"{folder} could not be read in full, and will be learned later")
         with self._state.transaction():
             self._state.save(lessons)
             self._state.note("unstudied", sorted(set(folders) - (set(ready) - self._refused)))
-            narrow = narrowness(ham) if INBOX in ready and self._round.filter.totals().ham <= len(ham) else ""
+            narrow = narrowness(ham) if INBOX in ready and self._ctx.filter.totals().ham <= len(ham) else ""
             if lessons or narrow:
                 self._state.note("first lessons", {"narrow": narrow})
 
@@ -76,9 +76,9 @@ class FirstPass:
             text = f"First pass: spam from {self._layout.junk} and ham from your other folders, {self._limit} of each"
         else:
             text = f"Catching up on {', '.join(folders[:5])}{' and more' * (len(folders) > 5)}: {self._limit} lessons"
-        self._round.reporter.note(f"{text} at most.")
-        if doubtful := list(filter(may_hold_spam, self._layout.having("trash"))):
-            self._round.reporter.note(f"{', '.join(doubtful)} may hold spam; give --learn-folders to take it for ham.")
+        self._ctx.reporter.note(f"{text} at most.")
+        if doubtful := list(filter(may_hold_spam, self._layout.having("ignored"))):
+            self._ctx.reporter.note(f"{', '.join(doubtful)} may hold spam; give --learn-folders to take it for ham.")
 
     def _read_sent(self, folder: str) -> None:
         try:
@@ -86,35 +86,41 @@ class FirstPass:
         except RefusedError:
             self._refused.add(folder)
             return
-        headers = {one.uid: header for one, header in self._mailbox.headers(uids, SENT_FIELDS)}
-        senders = self._round.filter.senders
+        headers = {info.uid: header for info, header in self._imap.headers(uids, SENT_FIELDS)}
+        senders = self._ctx.filter.senders
         senders.wrote(headers.values())
         if headers and (known := senders.correspondents()):  # the pass has already noted the latest of them
             people = counted(known, "person", "people")
-            self._round.reporter.note(f"Read {folder}: you have written to {people}, whose mail is never junked.")
+            self._ctx.reporter.note(f"Read {folder}: you have written to {people}, whose mail is never junked.")
         withheld = set(uids) - headers.keys() - self._state.uids(folder, "sent", "unlisted")
-        self._state.save(Placement.unlisted(folder, uid, self._round.now) for uid in withheld)
+        self._state.save(Placement.unlisted(folder, uid, self._ctx.now) for uid in withheld)
 
     def _choose(self, folders: Sequence[str]) -> tuple[list[Candidate], list[Candidate]]:
         roles, junk = self._layout.roles, self._layout.junk
         # A message that is in several folders counts for the first of them.
         sources = sorted(
             (folder for folder in folders if roles[folder] in ("inbox", *FILING)),
-            key=lambda folder: (folder not in self._round.classes, roles[folder] == "all", roles[folder] == "inbox"),
+            key=lambda folder: (folder not in self._ctx.classes, roles[folder] == "all", roles[folder] == "inbox"),
         )
         if not self._limit:
             return [], []
-        share = fair_share((self._cursors[folder].messages for folder in sources), max(_CANDIDATES, 8 * self._limit))
+        share = fair_share((self._statuses[folder].messages for folder in sources), max(_CANDIDATES, 8 * self._limit))
         found: dict[bytes, Candidate] = {}
-        for folder in self._round.reporter.progress(sources, "Choosing from folders", len(sources)):
-            for one in self._glances(folder, ["UNDELETED", "SEEN" if folder == INBOX else "UNDRAFT"], share):
-                found.setdefault(one.identity, one)
-        in_junk = self._glances(junk, ["UNDELETED"], max(_CANDIDATES, self._limit))
-        disputed = {one.identity for one in in_junk}
-        ham = self._only_kept([one for one in found.values() if one.identity not in disputed], sources)
+        for folder in self._ctx.reporter.progress(sources, "Choosing from folders", len(sources)):
+            for candidate in self._candidates(folder, ["UNDELETED", "SEEN" if folder == INBOX else "UNDRAFT"], share):
+                found.setdefault(candidate.identity, candidate)
+        in_junk = self._candidates(junk, ["UNDELETED"], max(_CANDIDATES, self._limit))
+        disputed = {candidate.identity for candidate in in_junk}
+        ham = self._only_kept(
+            [candidate for candidate in found.values() if candidate.identity not in disputed], sources
+        )
         # All Mail may show Junk too, which disputes nothing.
-        doubled = {one.identity for one in found.values() if roles[one.folder] != "all"}
-        spam = {one.identity: one for one in in_junk if one.identity not in doubled and junk in folders}
+        doubled = {candidate.identity for candidate in found.values() if roles[candidate.folder] != "all"}
+        spam = {
+            candidate.identity: candidate
+            for candidate in in_junk
+            if candidate.identity not in doubled and junk in folders
+        }
         scale = max(self._limit, Account.learn_limit)
         return (
             within(spread(ham)[: self._limit], scale * _HAM_BYTES),
@@ -123,66 +129,73 @@ class FirstPass:
 
     def _only_kept(self, ham: list[Candidate], sources: Collection[str]) -> list[Candidate]:
         """Less what a label or All Mail shows of the owner's own mail, of unread inbox mail, and of the discarded."""
-        all_mail, oldest = self._layout.having("all"), since(min((one.arrived for one in ham), default=0))
+        all_mail, oldest = self._layout.having("all"), since(min((candidate.arrived for candidate in ham), default=0))
         if not (ham and all_mail):
             return ham
-        rivals: dict[str, Criteria] = dict.fromkeys(self._layout.having("junk", "unsure", "trash", "drafts"), oldest)
+        rivals: dict[str, Criteria] = dict.fromkeys(self._layout.having("junk", "unsure", "ignored", "drafts"), oldest)
         del rivals[self._layout.junk]
         # Unless the inbox gives lessons now, it has given them before.
         everywhere = dict.fromkeys(self._layout.having("sent"), oldest) | {INBOX: ["UNSEEN", *oldest]}
         rivals |= {} if INBOX in sources else {INBOX: oldest}
         not_archived, not_kept = (
-            {one.identity for folder, criteria in places.items() for one in self._glances(folder, criteria)}
+            {
+                candidate.identity
+                for folder, criteria in places.items()
+                for candidate in self._candidates(folder, criteria)
+            }
             for places in (rivals, everywhere)
         )
         if self._refused & {*rivals, *everywhere, self._layout.junk}:
             self._refused.update(all_mail)
         return [
-            one
-            for one in ham
-            if one.identity not in not_kept
-            and not (one.folder in all_mail and (one.identity in not_archived or one.folder in self._refused))
+            candidate
+            for candidate in ham
+            if candidate.identity not in not_kept
+            and not (
+                candidate.folder in all_mail
+                and (candidate.identity in not_archived or candidate.folder in self._refused)
+            )
         ]
 
-    def _glances(self, folder: str, criteria: Criteria, most: int | None = None) -> list[Candidate]:
+    def _candidates(self, folder: str, criteria: Criteria, most: int | None = None) -> list[Candidate]:
         uids = None
-        with self._round.skip_if_refused(folder):
+        with self._ctx.skip_if_refused(folder):
             uids = self._newest(folder, criteria, most)
-        found = [glance(folder, *listed) for listed in self._mailbox.headers(uids or (), GLANCE_FIELDS)]
+        found = [as_candidate(folder, *listed) for listed in self._imap.headers(uids or (), CANDIDATE_FIELDS)]
         if uids is None or 2 * len(found) < len(uids):
             self._refused.add(folder)
         return found
 
     def _newest(self, folder: str, criteria: Criteria, most: int | None) -> list[int]:
-        """Open the folder, and find about its newest messages among those that the survey has covered."""
-        cursor, surveyed = self._mailbox.open(folder), self._cursors.get(folder)
-        if surveyed is None or cursor.validity != surveyed.validity:
+        """Open the folder, and find about its newest messages among those that the scan has covered."""
+        status, scanned = self._imap.open(folder), self._statuses.get(folder)
+        if scanned is None or status.validity != scanned.validity:
             raise RefusedError("it has changed since it was listed")
-        if most is None or cursor.messages <= most:
-            return [uid for uid in self._mailbox.search(criteria) if uid < surveyed.next_uid]
+        if most is None or status.messages <= most:
+            return [uid for uid in self._imap.search(criteria) if uid < scanned.next_uid]
         newest: dict[int, None] = {}
         for days in _WIDENING_DAYS:
-            found = self._mailbox.search([*criteria, *since(self._round.now - days * DAY)])
-            newest |= dict.fromkeys(uid for uid in reversed(found) if uid < surveyed.next_uid)
+            found = self._imap.search([*criteria, *since(self._ctx.now - days * DAY)])
+            newest |= dict.fromkeys(uid for uid in reversed(found) if uid < scanned.next_uid)
             if len(newest) >= most:
                 break
         return list(newest)[:most]
 
     def _as_lessons(self, chosen: Sequence[Candidate]) -> Iterator[Placement]:
         folders = defaultdict(list)
-        for one in chosen:
-            folders[one.folder].append(one.uid)
+        for candidate in chosen:
+            folders[candidate.folder].append(candidate.uid)
         for folder, uids in folders.items():
-            copies = {uid: copy for uid in uids if (copy := self._state.copy_at(folder, uid))}
-            if unlisted := set(uids) - copies.keys():
-                with self._round.skip_if_refused(folder):
-                    if self._mailbox.open(folder).validity == self._cursors[folder].validity:
-                        look = FolderDiff(folder, self._layout.roles[folder], "first")
-                        sightings = self._mailbox.sightings(unlisted)
-                        copies |= {one.uid: first_seen(look, one, self._round.now) for one in sightings}
-            if 2 * len(copies) < len(uids):
+            placements = {uid: placement for uid in uids if (placement := self._state.placement_at(folder, uid))}
+            if unlisted := set(uids) - placements.keys():
+                with self._ctx.skip_if_refused(folder):
+                    if self._imap.open(folder).validity == self._statuses[folder].validity:
+                        diff = FolderDiff(folder, self._layout.roles[folder], "first")
+                        infos = self._imap.describe(unlisted)
+                        placements |= {info.uid: first_seen(diff, info, self._ctx.now) for info in infos}
+            if 2 * len(placements) < len(uids):
                 self._refused.add(folder)
             side = "junk" if folder == self._layout.junk else "kept"
-            for copy in copies.values():
-                if copy.side == side and not self._round.was_moved_by_us(copy.mark):
-                    yield copy.meet("chosen")
+            for placement in placements.values():
+                if placement.side == side and not self._ctx.was_moved_by_us(placement.mark):
+                    yield placement.apply("chosen")

@@ -13,54 +13,63 @@ from hamwise.imap.sync.records import DAY, INBOX, FolderStatus, Move, MoveKind, 
 from hamwise.journal import Judged, Kind
 from hamwise.results import Filing, Result, Verdict
 
-_HELD_BYTES = 24 << 20  # of mail in memory between two rounds of moves
+_HELD_BYTES = 24 << 20  # of mail in memory between two batches of moves
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
 _ENTERED_AS: dict[MoveKind, Kind] = {"junked": "junked", "rescued": "rescued", "filed": "filed"}
 
 
 class Decision(NamedTuple):
-    copy: Placement
+    placement: Placement
     judged: Judged
     kind: MoveKind | None = None  # of the move, if there is to be one
     target: str = ""
 
 
-def unsorted(ctx: Pass, surveyed: FolderStatus) -> list[Placement]:
+def unjudged(ctx: Pass, scanned: FolderStatus) -> list[Placement]:
     """The mail in the inbox that is still to be judged."""
-    mailbox, state, oldest = ctx.mailbox, ctx.state, ctx.now - ctx.account.sort_days * DAY
-    if mailbox.open(INBOX).validity != surveyed.validity:
+    imap, state, oldest = ctx.imap, ctx.state, ctx.now - ctx.account.sort_days * DAY
+    if imap.open(INBOX).validity != scanned.validity:
         return []
-    untouched = {uid for uid in mailbox.search([*UNTOUCHED, *since(oldest)]) if uid < surveyed.next_uid}
+    untouched = {uid for uid in imap.search([*UNTOUCHED, *since(oldest)]) if uid < scanned.next_uid}
     # Mail that is older than earlier passes had to list, or that was undeleted.
-    if unlisted := mailbox.sightings(untouched - state.uids(INBOX)):
-        copies = [first_seen(FolderDiff(INBOX, "inbox", "first"), sighting, ctx.now) for sighting in unlisted]
+    if unlisted := imap.describe(untouched - state.uids(INBOX)):
+        placements = [first_seen(FolderDiff(INBOX, "inbox", "first"), info, ctx.now) for info in unlisted]
         views = ctx.layout.having("all")
-        for copy in copies:
-            if any(twin.folder not in views for twin in state.copies(mark=copy.mark)):
-                copy.meet("judged")
-        state.save(copies)
-    return [copy for copy in state.copies("new", folder=INBOX) if copy.uid in untouched and copy.arrived >= oldest]
+        for placement in placements:
+            if any(twin.folder not in views for twin in state.placements(mark=placement.mark)):
+                placement.apply("judged")
+        state.save(placements)
+    return [
+        placement
+        for placement in state.placements("new", folder=INBOX)
+        if placement.uid in untouched and placement.arrived >= oldest
+    ]
 
 
-def blocked(ctx: Pass, copies: Sequence[Placement]) -> list[Placement]:
+def blocked(ctx: Pass, placements: Sequence[Placement]) -> list[Placement]:
     """Those whose senders are blocked, and so need no model. They are in the open folder."""
-    if not copies or not any(one.senders.blocked() for one in (ctx.filter, ctx.filter.for_user(None))):
+    if not placements or not any(model.senders.blocked() for model in (ctx.filter, ctx.filter.for_user(None))):
         return []
-    senders, by_uid = ctx.filter.senders.snapshot(), {copy.uid: copy for copy in copies if copy.uid}
-    rulings = ((one.uid, senders.rule_for(header)) for one, header in ctx.mailbox.headers(by_uid, ["FROM"]))
-    return [by_uid[uid] for uid, ruling in rulings if ruling and ruling.rule == "blocked"]
+    senders, by_uid = (
+        ctx.filter.senders.snapshot(),
+        {placement.uid: placement for placement in placements if placement.uid},
+    )
+    matches = ((info.uid, senders.rule_for(header)) for info, header in ctx.imap.headers(by_uid, ["FROM"]))
+    return [by_uid[uid] for uid, match in matches if match and match.rule == "blocked"]
 
 
-def sort(ctx: Pass, copies: Sequence[Placement]) -> Counter[str]:
+def judge_inbox(ctx: Pass, placements: Sequence[Placement]) -> Counter[str]:
     """Gives how many had each verdict."""
     verdicts: Counter[str] = Counter()
-    ticks = ctx.reporter.progress(copies, "Sorting", len(copies))
-    for some in batched_by_size(copies):
-        mail = (((copy, raw), raw) for (copy, raw), _ in zip(ctx.downloaded(some), ticks, strict=False))
+    ticks = ctx.reporter.progress(placements, "Sorting", len(placements))
+    for some in batched_by_size(placements):
+        mail = (((placement, raw), raw) for (placement, raw), _ in zip(ctx.downloaded(some), ticks, strict=False))
         if ctx.classes:
-            decisions = [_decide(ctx, *one, result, filing) for one, result, filing in ctx.filter.sort_many(mail)]
+            decisions = [
+                _decide(ctx, *decision, result, filing) for decision, result, filing in ctx.filter.sort_many(mail)
+            ]
         else:
-            decisions = [_decide(ctx, *one, result) for one, result in ctx.filter.classify_many(mail)]
+            decisions = [_decide(ctx, *decision, result) for decision, result in ctx.filter.classify_many(mail)]
         verdicts.update(decision.judged.result.verdict for decision in decisions)
         act_on(ctx, decisions)
     for _ in ticks:
@@ -68,7 +77,7 @@ def sort(ctx: Pass, copies: Sequence[Placement]) -> Counter[str]:
     return verdicts
 
 
-def _decide(ctx: Pass, copy: Placement, raw: bytes, result: Result, filing: Filing | None = None) -> Decision:
+def _decide(ctx: Pass, placement: Placement, raw: bytes, result: Result, filing: Filing | None = None) -> Decision:
     layout = ctx.layout
     folders = {name: folder for folder, name in ctx.classes.items()}
     routes: dict[Verdict, tuple[MoveKind, str | None]] = {
@@ -77,16 +86,16 @@ def _decide(ctx: Pass, copy: Placement, raw: bytes, result: Result, filing: Fili
         "ham": ("filed", folders.get(filing.destination or "") if filing else None),
     }
     kind, target = routes[result.verdict]
-    if kind == "filed" and ctx.state.copies(mark=copy.mark, folder=target, placed=True):
+    if kind == "filed" and ctx.state.placements(mark=placement.mark, folder=target, placed=True):
         target = None  # a rule of the owner's has labelled it, and chosen to leave it in the inbox
     if (
         target
         and (result.rule or not result.reason)
-        and not ctx.state.moves("undone", mark=copy.mark)
+        and not ctx.state.moves("undone", mark=placement.mark)
         and (kind == "filed" or ctx.filter.label_of(raw) != "ham")
     ):
-        return Decision(copy, ctx.diary.judged(copy, raw, result), kind, target)
-    return Decision(copy, ctx.diary.judged(copy, raw, result, "kept" if kind == "junked" else None))
+        return Decision(placement, ctx.diary.judged(placement, raw, result), kind, target)
+    return Decision(placement, ctx.diary.judged(placement, raw, result, "kept" if kind == "junked" else None))
 
 
 def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
@@ -94,29 +103,33 @@ def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
     # Moves go first, so that their numbers in the journal, which are theirs in the log too, follow each other.
     ordered = sorted(decisions, key=lambda decision: not decision.kind)
     entries = ctx.diary.record([decision.judged for decision in ordered], ctx.now)
-    visits, number, moves = ctx.state.visits(), ctx.state.last_number(), []
-    for (copy, judged, kind, target), entry in zip(ordered, entries, strict=True):
-        if kind and copy.uid:
+    last_scans, number, moves = ctx.state.last_scans(), ctx.state.last_number(), []
+    for (placement, judged, kind, target), entry in zip(ordered, entries, strict=True):
+        if kind and placement.uid:
             number = max(number + 1, entry or 0)
-            route = copy.folder, copy.uid, target, _SIDES[kind]
+            route = placement.folder, placement.uid, target, _SIDES[kind]
             verdict = judged.result.probability, *heading(judged.raw)
-            move = Move(ctx.now, copy.mark, copy.arrived, copy.size, *route, *verdict)
-            move.source_validity = visits[copy.folder].cursor.validity
+            move = Move(ctx.now, placement.mark, placement.arrived, placement.size, *route, *verdict)
+            move.source_validity = last_scans[placement.folder].status.validity
             move.kind, move.number, move.entry = kind, number, entry
             moves.append(move)
-    ctx.state.save(decision.copy.meet("judged") for decision in ordered if not decision.kind)
+    ctx.state.save(decision.placement.apply("judged") for decision in ordered if not decision.kind)
     made: set[int] = set()
     try:
         for target in dict.fromkeys(move.target for move in moves):
             try:
-                made.update(move.uid for move in carry_out(ctx, [one for one in moves if one.target == target]))
+                made.update(move.uid for move in carry_out(ctx, [move for move in moves if move.target == target]))
             except RefusedError as error:  # these will be tried again, and the other folders may take theirs
-                ctx.mailbox.fail_later(error)
-                ordered = [one for one in ordered if one.target != target]
+                ctx.imap.defer_error(error)
+                ordered = [decision for decision in ordered if decision.target != target]
     finally:
         ctx.diary.stayed([move for move in moves if move.uid not in made and move.kind == "junked"], "kept")
     # The owner has touched these meanwhile.
-    ctx.state.save(one.copy.meet("judged") for one in ordered if one.kind == "rescued" and one.copy.uid not in made)
+    ctx.state.save(
+        decision.placement.apply("judged")
+        for decision in ordered
+        if decision.kind == "rescued" and decision.placement.uid not in made
+    )
 
 
 def carry_out(ctx: Pass, moves: Sequence[Move]) -> list[Move]:
@@ -132,12 +145,12 @@ def announce(ctx: Pass, done: Sequence[Move]) -> None:
         ctx.diary.moved([move for move in done if move.kind == kind], _ENTERED_AS.get(kind))
 
 
-def batched_by_size(copies: Iterable[Placement]) -> Iterator[list[Placement]]:
+def batched_by_size(placements: Iterable[Placement]) -> Iterator[list[Placement]]:
     handful: list[Placement] = []
     size = 0
-    for copy in copies:
-        handful.append(copy)
-        if (size := size + copy.size) >= _HELD_BYTES:
+    for placement in placements:
+        handful.append(placement)
+        if (size := size + placement.size) >= _HELD_BYTES:
             yield handful
             handful, size = [], 0
     if handful:

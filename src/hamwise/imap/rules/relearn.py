@@ -20,28 +20,30 @@ _ENOUGH_TO_JUDGE = 10  # lessons of each class; a model with fewer takes much sp
 def least_convincing(
     model: Filter, lessons: Iterable[tuple[Placement, Digest]], most: int = _MOST_A_BATCH
 ) -> dict[int | None, Digest]:
-    """By the ids of their copies."""
+    """By the ids of their placements."""
     ranked = sorted(lessons, key=lambda lesson: model.classify(lesson[1]).score)
-    return {copy.id: digest for copy, digest in ranked[:most]}
+    return {placement.id: digest for placement, digest in ranked[:most]}
 
 
 def reconsider(ctx: Pass, in_hand: Mapping[int | None, Digest], learned: Mapping[str, Learned]) -> None:
     """Suspects that the other lessons take for ham stay forgotten, and are questioned."""
-    model, suspects = ctx.filter, ctx.state.copies("suspect", placed=True)
+    model, suspects = ctx.filter, ctx.state.placements("suspect", placed=True)
     if not suspects or min((totals := model.totals()).spam, totals.ham) < _ENOUGH_TO_JUDGE:
         return
-    earlier = ctx.downloaded(copy for copy in suspects if copy.id not in in_hand)
-    lessons = [(copy, model.digest(raw)) for copy, raw in earlier]
-    lessons += [(copy, in_hand[copy.id]) for copy in suspects if copy.id in in_hand]
-    standing = [(copy, digest) for copy, digest in lessons if model.label_of(digest) == "spam"]
+    earlier = ctx.downloaded(placement for placement in suspects if placement.id not in in_hand)
+    lessons = [(placement, model.digest(raw)) for placement, raw in earlier]
+    lessons += [(placement, in_hand[placement.id]) for placement in suspects if placement.id in in_hand]
+    standing = [(placement, digest) for placement, digest in lessons if model.label_of(digest) == "spam"]
     taken = len(lessons) - len(standing)  # by a pass that was interrupted
     weakest = least_convincing(model, standing, max(math.ceil(_MOST_TAKEN_BACK * (totals.spam + taken)) - taken, 0))
     model.forget_keys({digest.key for digest in weakest.values()})
-    doubts = {copy.id: (copy, digest) for copy, digest in lessons if model.label_of(digest) is None}
-    while plain := [(copy, digest) for copy, digest in doubts.values() if model.classify(digest).verdict != "ham"]:
-        model.learn_many((digest, "spam", ctx.account.origin(copy.folder)) for copy, digest in plain)
-        for copy, _ in plain:
-            del doubts[copy.id]
-    for copy, _ in doubts.values():
-        learned[copy.folder].spam = max(learned[copy.folder].spam - 1, 0)
-    ctx.state.save(copy.meet("questioned" if copy.id in doubts else "taught") for copy, _ in lessons)
+    doubts = {placement.id: (placement, digest) for placement, digest in lessons if model.label_of(digest) is None}
+    while plain := [
+        (placement, digest) for placement, digest in doubts.values() if model.classify(digest).verdict != "ham"
+    ]:
+        model.learn_many((digest, "spam", ctx.account.origin(placement.folder)) for placement, digest in plain)
+        for placement, _ in plain:
+            del doubts[placement.id]
+    for placement, _ in doubts.values():
+        learned[placement.folder].spam = max(learned[placement.folder].spam - 1, 0)
+    ctx.state.save(placement.apply("questioned" if placement.id in doubts else "taught") for placement, _ in lessons)

@@ -11,7 +11,7 @@ from hamwise.imap.client.commands import download_size
 from hamwise.imap.sync.records import MessageInfo
 from hamwise.message.mime.header import shown
 
-GLANCE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
+CANDIDATE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
 
 _SMALL_FOLDER = 225  # messages; folders up to this size get equal shares
 
@@ -33,11 +33,11 @@ class Candidate(NamedTuple):
     source: str  # its mailing list, or else its sender
 
 
-def glance(folder: str, sighting: MessageInfo, header: bytes) -> Candidate:
-    size = b"" if re.search(rb"(?im)^message-id:", header) else b"%d" % sighting.size
+def as_candidate(folder: str, info: MessageInfo, header: bytes) -> Candidate:
+    size = b"" if re.search(rb"(?im)^message-id:", header) else b"%d" % info.size
     identity = sha256(b"".join(header.split()) + size).digest()[:12]
     source = (shown(header, b"list-id") or shown(header, b"from")).rpartition("<")[2].strip("> ").lower()[:80]
-    return Candidate(folder, sighting.uid, sighting.arrived, sighting.size, identity, source)
+    return Candidate(folder, info.uid, info.arrived, info.size, identity, source)
 
 
 def fair_share(counts: Iterable[int], total: int) -> int:
@@ -56,26 +56,26 @@ def spread(candidates: Iterable[Candidate]) -> list[Candidate]:
     A group's share goes by the square root of its size: a small one is heard, and a large one still counts for more.
     """
     by_sender = [
-        one
-        for mail in _grouped(newest_first(candidates), lambda one: one.folder).values()
-        for one in _in_turns(_grouped(mail, lambda one: one.source), 1)
+        candidate
+        for mail in _grouped(newest_first(candidates), lambda candidate: candidate.folder).values()
+        for candidate in _in_turns(_grouped(mail, lambda candidate: candidate.source), 1)
     ]
-    return _in_turns(_grouped(by_sender, lambda one: one.folder), _SMALL_FOLDER)
+    return _in_turns(_grouped(by_sender, lambda candidate: candidate.folder), _SMALL_FOLDER)
 
 
 def newest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda one: (one.arrived, one.uid), reverse=True)
+    return sorted(candidates, key=lambda candidate: (candidate.arrived, candidate.uid), reverse=True)
 
 
 def within(chosen: Sequence[Candidate], budget: int) -> list[Candidate]:
     """As many as can be downloaded in `budget` bytes. Those that are large and late in the order are given up."""
     costs = sorted(enumerate(chosen, 1), key=lambda placed: download_size(placed[1].size) * math.sqrt(placed[0]))
-    return [one for _, one in costs if (budget := budget - download_size(one.size)) >= 0]
+    return [candidate for _, candidate in costs if (budget := budget - download_size(candidate.size)) >= 0]
 
 
 def narrowness(ham: Sequence[Candidate]) -> str:
     """Why other good mail may look like spam beside this ham, if it may."""
-    sources = Counter(one.source for one in ham if one.source)
+    sources = Counter(candidate.source for candidate in ham if candidate.source)
     if len(ham) < _FEW_MESSAGES:
         return f"there are only {len(ham)} messages" if len(ham) > 1 else "there is next to none"
     source, most = sources.most_common(1)[0] if sources else ("", 0)
@@ -86,17 +86,17 @@ def narrowness(ham: Sequence[Candidate]) -> str:
     return ""
 
 
-def _grouped(glances: Iterable[Candidate], key: Callable[[Candidate], str]) -> dict[str, list[Candidate]]:
+def _grouped(candidates: Iterable[Candidate], key: Callable[[Candidate], str]) -> dict[str, list[Candidate]]:
     groups = defaultdict(list)
-    for one in glances:
-        groups[key(one)].append(one)
+    for candidate in candidates:
+        groups[key(candidate)].append(candidate)
     return groups
 
 
 def _in_turns(groups: Mapping[str, list[Candidate]], least_size: int) -> list[Candidate]:
     turns = [
-        ((place + 0.5) / math.sqrt(max(len(group), least_size)), -one.arrived, -one.uid, one)
+        ((place + 0.5) / math.sqrt(max(len(group), least_size)), -candidate.arrived, -candidate.uid, candidate)
         for group in groups.values()
-        for place, one in enumerate(group)
+        for place, candidate in enumerate(group)
     ]
     return [turn[-1] for turn in sorted(turns)]

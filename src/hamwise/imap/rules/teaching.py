@@ -22,50 +22,54 @@ _LONGEST_WAIT = 3600  # seconds, for the rest
 
 
 def note_correspondents(ctx: Pass) -> None:
-    for copies in ctx.opened(ctx.state.copies("sent", placed=True)):
-        headers = {sighting.uid: header for sighting, header in ctx.mailbox.headers(copies, SENT_FIELDS)}
+    for placements in ctx.opened(ctx.state.placements("sent", placed=True)):
+        headers = {info.uid: header for info, header in ctx.imap.headers(placements, SENT_FIELDS)}
         ctx.filter.senders.wrote(headers.values())
-        ctx.state.save([copies.pop(uid).meet("taught") for uid in headers])
-        ctx.still_there(copies)
+        ctx.state.save([placements.pop(uid).apply("taught") for uid in headers])
+        ctx.still_there(placements)
 
 
 def promote_kept(ctx: Pass) -> None:
     """Make ham lessons of the mail that was read or filed `keep_days` ago, and is still kept."""
     before = ctx.now - ctx.account.keep_days * DAY
-    ripe = [copy for copy in ctx.state.copies("kept", placed=True) if (copy.kept_since or 0) <= before]
+    due = [
+        placement for placement in ctx.state.placements("kept", placed=True) if (placement.kept_since or 0) <= before
+    ]
     # A label says nothing while the message itself waits to be judged.
-    ripe = [copy for copy in ripe if not ctx.state.copies("new", mark=copy.mark, placed=True)]
-    kept = at_most(ctx, [copy for copy in ripe if _stands_for_itself(ctx, copy)])
-    chosen = {copy.id for copy in kept}
-    ctx.state.save([copy.meet("doubted") for copy in ripe if copy.id not in chosen])
-    for copies in ctx.opened(kept):
-        ctx.state.save([copy.meet("ripened") for copy in ctx.still_there(copies, "UNDELETED", "UNDRAFT")])
+    due = [placement for placement in due if not ctx.state.placements("new", mark=placement.mark, placed=True)]
+    kept = at_most(ctx, [placement for placement in due if _stands_for_itself(ctx, placement)])
+    chosen = {placement.id for placement in kept}
+    ctx.state.save([placement.apply("doubted") for placement in due if placement.id not in chosen])
+    for placements in ctx.opened(kept):
+        ctx.state.save(
+            [placement.apply("promoted") for placement in ctx.still_there(placements, "UNDELETED", "UNDRAFT")]
+        )
 
 
-def at_most(ctx: Pass, copies: Iterable[Placement]) -> list[Placement]:
+def at_most(ctx: Pass, placements: Iterable[Placement]) -> list[Placement]:
     """The newest, so that moving a whole archive brings no more lessons than a first pass."""
     most = max(ctx.account.learn_limit, Account.learn_limit)
-    return sorted(copies, key=lambda copy: copy.arrived, reverse=True)[:most]
+    return sorted(placements, key=lambda placement: placement.arrived, reverse=True)[:most]
 
 
-def _stands_for_itself(ctx: Pass, copy: Placement) -> bool:
+def _stands_for_itself(ctx: Pass, placement: Placement) -> bool:
     """Not so if its folder has been named out, or if it only reflects a message that is, or went, elsewhere."""
     roles = ctx.layout.roles
-    twins = [twin for twin in ctx.state.copies(mark=copy.mark) if twin.id != copy.id]
-    if roles.get(copy.folder) == "all":
-        others = [twin for twin in twins if twin.folder != copy.folder]
+    twins = [twin for twin in ctx.state.placements(mark=placement.mark) if twin.id != placement.id]
+    if roles.get(placement.folder) == "all":
+        others = [twin for twin in twins if twin.folder != placement.folder]
         return not any(twin.uid or twin.side != "kept" or twin.stage == "settled" for twin in others)
     disputed = any(twin.uid and roles.get(twin.folder) in ("junk", "sent") and twin.stage != "gone" for twin in twins)
-    return roles.get(copy.folder) in ("inbox", *FILING) and not disputed
+    return roles.get(placement.folder) in ("inbox", *FILING) and not disputed
 
 
 def teach_batches(ctx: Pass) -> None:
-    due, first = ctx.state.copies("due", placed=True), ctx.state.fact("first lessons")
+    due, first = ctx.state.placements("due", placed=True), ctx.state.fact("first lessons")
     learned: dict[str, Learned] = defaultdict(Learned)
     ticks = ctx.reporter.progress(due, "Learning", len(due)) if due else iter(())
     suspects: dict[int | None, Digest] = {}
     for batch in _in_batches(due):
-        mail = ((copy, raw) for (copy, raw), _ in zip(ctx.downloaded(batch), ticks, strict=False))
+        mail = ((placement, raw) for (placement, raw), _ in zip(ctx.downloaded(batch), ticks, strict=False))
         suspects |= teach(ctx, mail, learned)
     deque(ticks, maxlen=0)  # ends the progress bar, even if some messages had vanished
     reconsider(ctx, suspects, learned)
@@ -82,7 +86,7 @@ def teach_batches(ctx: Pass) -> None:
 
 def lessons_pending(ctx: Pass) -> bool:
     """Whether the server has lately put off lessons. A model that lacks the Receipts folder would junk receipts."""
-    since = ctx.state.fact("awaited since", ctx.now if ctx.mailbox.has_deferred_error else None)
+    since = ctx.state.fact("awaited since", ctx.now if ctx.imap.has_deferred_error else None)
     since = since if since and _are_owed(ctx) else None
     ctx.state.note("awaited since", since)
     return since is not None and ctx.now < since + _LONGEST_WAIT
@@ -91,7 +95,7 @@ def lessons_pending(ctx: Pass) -> bool:
 def _are_owed(ctx: Pass) -> bool:
     """Ham, or the correspondents who would protect it."""
     state, teaching = ctx.state, ctx.layout.having("inbox", "sent", *FILING)
-    owed = len(state.copies("due", placed=True, side="kept"))
+    owed = len(state.placements("due", placed=True, side="kept"))
     owed += sum(len(state.uids(folder, "sent", "unlisted")) for folder in ctx.layout.having("sent"))
     return owed > _FEW_OWED or not set(teaching).isdisjoint(state.fact("unstudied"))
 
@@ -101,38 +105,42 @@ def teach(
 ) -> dict[int | None, Digest]:
     """Teach one batch of what nobody asked for, and count it. Gives the suspects among its spam."""
     model, senders = ctx.filter, ctx.filter.senders.snapshot()
-    copies: list[Placement] = []
+    placements: list[Placement] = []
     new: dict[bytes, tuple[Placement, Digest]] = {}
-    for copy, raw in mail:
-        copies.append(copy)
-        if copy.side == "junk" and senders.knows(raw):  # a spam lesson would end the trust in that sender
-            copy.meet("questioned")
+    for placement, raw in mail:
+        placements.append(placement)
+        if placement.side == "junk" and senders.knows(raw):  # a spam lesson would end the trust in that sender
+            placement.apply("questioned")
         elif not (digest := _digest(model, raw)):
-            copy.meet("doubted")
-        elif digest.key in new or _is_known(ctx, copy, digest):
-            learned[copy.folder].known += 1
-            copy.meet("taught")
+            placement.apply("doubted")
+        elif digest.key in new or _is_known(ctx, placement, digest):
+            learned[placement.folder].known += 1
+            placement.apply("taught")
         else:
-            new[digest.key] = copy, digest
+            new[digest.key] = placement, digest
     if new:
-        model.learn_many((digest, *_said(ctx, copy)) for copy, digest in new.values())
-    unjudged = [(copy, digest) for copy, digest in new.values() if (copy.side, copy.stage) == ("junk", "due")]
+        model.learn_many((digest, *_lesson_of(ctx, placement)) for placement, digest in new.values())
+    unjudged = [
+        (placement, digest)
+        for placement, digest in new.values()
+        if (placement.side, placement.stage) == ("junk", "due")
+    ]
     suspects = least_convincing(model, unjudged)
-    for copy, _ in new.values():
-        copy.meet("suspected" if copy.id in suspects else "taught")
-        learned[copy.folder].spam += copy.label == "spam"
-        learned[copy.folder].ham += copy.label == "ham"
-    ctx.state.save(copies)
+    for placement, _ in new.values():
+        placement.apply("suspected" if placement.id in suspects else "taught")
+        learned[placement.folder].spam += placement.label == "spam"
+        learned[placement.folder].ham += placement.label == "ham"
+    ctx.state.save(placements)
     return suspects
 
 
-def _said(ctx: Pass, copy: Placement) -> tuple[Label, str, str | None]:
-    return copy.label, ctx.account.origin(copy.folder), ctx.class_of(copy)
+def _lesson_of(ctx: Pass, placement: Placement) -> tuple[Label, str, str | None]:
+    return placement.label, ctx.account.origin(placement.folder), ctx.class_of(placement)
 
 
-def _is_known(ctx: Pass, copy: Placement, digest: Digest) -> bool:
+def _is_known(ctx: Pass, placement: Placement, digest: Digest) -> bool:
     """Where a message merely lies must not overturn what it was taught as, but may add where it is filed."""
-    label, folder = ctx.filter.label_of(digest), ctx.class_of(copy)
+    label, folder = ctx.filter.label_of(digest), ctx.class_of(placement)
     if label != "ham" or folder is None:
         return label is not None
     filed = ctx.filter.folders_of(digest.keys).values()
@@ -145,23 +153,23 @@ def _digest(model: Filter, raw: bytes) -> Digest | None:
 
 
 def teach_corrections(ctx: Pass) -> None:
-    due = ctx.state.copies("corrected", placed=True)
+    due = ctx.state.placements("corrected", placed=True)
     if len(due) > _MANY_CORRECTIONS:
-        ctx.filter.learn_many((raw, *_said(ctx, copy)) for copy, raw in ctx.downloaded(due))
-    for copy, raw in ctx.downloaded(copy for copy in due if copy.stage == "corrected"):
+        ctx.filter.learn_many((raw, *_lesson_of(ctx, placement)) for placement, raw in ctx.downloaded(due))
+    for placement, raw in ctx.downloaded(placement for placement in due if placement.stage == "corrected"):
         if digest := _digest(ctx.filter, raw):
-            ctx.filter.learn_many([(digest, *_said(ctx, copy))], correct=True)
-            ctx.reporter.corrected(copy.label, copy.folder, *heading(raw))
-        ctx.state.save([copy.meet("taught")])
+            ctx.filter.learn_many([(digest, *_lesson_of(ctx, placement))], correct=True)
+            ctx.reporter.corrected(placement.label, placement.folder, *heading(raw))
+        ctx.state.save([placement.apply("taught")])
 
 
 def _in_batches(due: Sequence[Placement]) -> Iterator[list[Placement]]:
     """Newest first, with both classes in each batch: the learner does badly on one class at a time."""
-    totals = Counter(copy.label for copy in due)
+    totals = Counter(placement.label for placement in due)
     taken: Counter[Label] = Counter()
     shares = {}
-    for copy in sorted(due, key=lambda copy: (copy.arrived, copy.uid or 0), reverse=True):
-        shares[copy.id] = taken[copy.label] / totals[copy.label]
-        taken[copy.label] += 1
-    ordered = sorted(due, key=lambda copy: shares[copy.id])
+    for placement in sorted(due, key=lambda placement: (placement.arrived, placement.uid or 0), reverse=True):
+        shares[placement.id] = taken[placement.label] / totals[placement.label]
+        taken[placement.label] += 1
+    ordered = sorted(due, key=lambda placement: shares[placement.id])
     return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))

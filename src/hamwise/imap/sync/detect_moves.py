@@ -22,16 +22,16 @@ _OUT_OF_ORDER = 600  # seconds by which deliveries to one folder may overtake ea
 
 @dataclass
 class FolderDiff:
-    """What is new in one folder. A "first" look belongs to the first pass; a "new" folder was made since."""
+    """What is new in one folder. A "first" diff belongs to the first pass; a "new" folder was made since."""
 
     folder: str
     role: Role
     kind: Literal["first", "new", "renamed", "renumbered", "later"]
-    sightings: list[MessageInfo] = field(default_factory=list)  # in the order of their UIDs
+    messages: list[MessageInfo] = field(default_factory=list)  # in the order of their UIDs
     previous: float = 0  # when the folder was last looked at
     gaps: int = 0  # UIDs that were used up since then by no message that is there now
     lost: int = 0  # messages that were there then, and that someone else has taken away
-    departed: list[Placement] = field(default_factory=list)  # known copies that went; for Junk, and the inbox on Gmail
+    departed: list[Placement] = field(default_factory=list)  # known mail that went; for Junk, and the inbox on Gmail
 
 
 class Findings(NamedTuple):
@@ -39,8 +39,8 @@ class Findings(NamedTuple):
     replaced: list[Placement]  # the places that messages came from
 
 
-def trace(
-    looks: Sequence[FolderDiff],
+def detect_moves(
+    diffs: Sequence[FolderDiff],
     known: Iterable[Placement],
     present: Collection[int | None],
     now: float,
@@ -48,64 +48,66 @@ def trace(
     all_mail: Collection[str] = (),
     classes: Collection[str] = (),
 ) -> Findings:
-    """`known` holds the earlier copies of the sighted messages, and `present` the ids of those still in place.
+    """`known` holds the earlier placements of the messages seen, and `present` the ids of those still in place.
 
     `classes` are the folders that mail is sorted into.
     """
     earlier: dict[bytes, list[Placement]] = defaultdict(list)
-    for copy in known:
-        earlier[copy.mark].append(copy)
-    added, replaced = _flagged_deleted(looks, earlier, now), []
-    strangers: dict[str, list[Placement]] = defaultdict(list)
+    for placement in known:
+        earlier[placement.mark].append(placement)
+    added, replaced = _flagged_deleted(diffs, earlier, now), []
+    unmatched: dict[str, list[Placement]] = defaultdict(list)
     # Junk goes first, so that of two duplicates the one that stayed there is not taken for the one that left. All Mail
     # goes last, as it shows a message that went anywhere.
-    for look in sorted(looks, key=lambda look: (look.role != "junk", look.role == "all")):
-        for sighting in (one for one in look.sightings if not one.deleted):
-            copy = first_seen(look, sighting, now)
-            added.append(copy)
-            twins = [twin for twin in earlier.get(copy.mark, ()) if not _sent_twice(copy, twin, twin.id in present)]
+    for diff in sorted(diffs, key=lambda diff: (diff.role != "junk", diff.role == "all")):
+        for info in (info for info in diff.messages if not info.deleted):
+            placement = first_seen(diff, info, now)
+            added.append(placement)
+            twins = [
+                twin for twin in earlier.get(placement.mark, ()) if not _sent_twice(placement, twin, twin.id in present)
+            ]
             if left := [twin for twin in twins if twin.id not in present]:
-                source = max(left, key=lambda twin: (twin.folder not in all_mail, *_likelihood(copy, twin)))
-                earlier[copy.mark].remove(source)
+                source = max(left, key=lambda twin: (twin.folder not in all_mail, *_likelihood(placement, twin)))
+                earlier[placement.mark].remove(source)
                 replaced.append(source)
-                _follow(source, copy, look, classes, now)
-            elif look.role not in ("trash", "all") and any(twin.side != copy.side for twin in twins):
-                copy.stage = "held"
+                _follow(source, placement, diff, classes, now)
+            elif diff.role not in ("ignored", "all") and any(twin.side != placement.side for twin in twins):
+                placement.stage = "held"
             elif not twins:
-                strangers[look.folder].append(copy)
-            elif copy.arrived < look.previous - _OUT_OF_ORDER and any(twin.folder in all_mail for twin in twins):
+                unmatched[diff.folder].append(placement)
+            elif placement.arrived < diff.previous - _OUT_OF_ORDER and any(twin.folder in all_mail for twin in twins):
                 # Out of All Mail, which keeps its copy: the owner has taken it back to the inbox, or labelled it.
-                copy.meet("corrected" if copy.folder in classes else "judged")
-    later = [look for look in looks if look.kind == "later"]
-    _infer_junking(later, strangers, replaced, now)
-    _infer_rescues(later, strangers, replaced)
+                placement.apply("corrected" if placement.folder in classes else "judged")
+    later = [diff for diff in diffs if diff.kind == "later"]
+    _infer_junking(later, unmatched, replaced, now)
+    _infer_rescues(later, unmatched, replaced)
     unrecorded = {id(old) for old in replaced if old.id is None}
-    return Findings([copy for copy in added if id(copy) not in unrecorded], replaced)
+    return Findings([placement for placement in added if id(placement) not in unrecorded], replaced)
 
 
-def first_seen(look: FolderDiff, sighting: MessageInfo, now: float) -> Placement:
+def first_seen(diff: FolderDiff, info: MessageInfo, now: float) -> Placement:
     """The record of a message that has no known past."""
-    news, fresh = look.kind in ("later", "new"), sighting.arrived >= look.previous - _CLOCK_DOUBT
+    news, fresh = diff.kind in ("later", "new"), info.arrived >= diff.previous - _CLOCK_DOUBT
     stage: Stage = "idle"
-    if look.role == "inbox" and not sighting.read:
+    if diff.role == "inbox" and not info.read:
         stage = "new"
-    elif news and (look.role in FILING or (look.role == "inbox" and fresh)):
+    elif news and (diff.role in FILING or (diff.role == "inbox" and fresh)):
         stage = "kept"
-    elif look.role == "junk" and look.kind in ("later", "renumbered"):
+    elif diff.role == "junk" and diff.kind in ("later", "renumbered"):
         stage = "delivered"
-    elif look.role == "sent" and look.kind != "renamed":
+    elif diff.role == "sent" and diff.kind != "renamed":
         stage = "sent"
-    copy = Placement(look.folder, sighting.uid, sighting.mark, sighting.arrived, sighting.size, now, "kept", stage)
-    copy.side = "junk" if look.role == "junk" else "kept"
-    copy.kept_since = now if sighting.read or stage == "kept" else None
-    return copy
+    placement = Placement(diff.folder, info.uid, info.fingerprint, info.arrived, info.size, now, "kept", stage)
+    placement.side = "junk" if diff.role == "junk" else "kept"
+    placement.kept_since = now if info.read or stage == "kept" else None
+    return placement
 
 
-def placed(copy: Placement, move: Move, uid: int | None, now: float) -> Placement:
+def placed(placement: Placement, move: Move, uid: int | None, now: float) -> Placement:
     """The record of a message that hamwise itself has moved. It is on its new side already, so it teaches nothing."""
     stage: Stage = "unread" if move.target == INBOX and move.kind != "asked" else "settled"
     return replace(
-        copy, folder=move.target, uid=uid, side=move.side, stage=stage, noticed=now, kept_since=None, id=None
+        placement, folder=move.target, uid=uid, side=move.side, stage=stage, noticed=now, kept_since=None, id=None
     )
 
 
@@ -117,76 +119,85 @@ def share_a_counter(some: set[int], others: set[int]) -> bool:
     return overlapping >= _TELLING_OVERLAP and some.isdisjoint(others)
 
 
-def _flagged_deleted(looks: Sequence[FolderDiff], earlier: dict[bytes, list[Placement]], now: float) -> list[Placement]:
+def _flagged_deleted(diffs: Sequence[FolderDiff], earlier: dict[bytes, list[Placement]], now: float) -> list[Placement]:
     """A client that moves by copying leaves the original, which shows where even unseen mail came from."""
     originals = []
-    for look in looks:
-        for sighting in look.sightings:
-            if sighting.deleted and look.kind == "later" and not earlier[sighting.mark]:
-                originals.append(first_seen(look, sighting, now))
-                earlier[sighting.mark].append(originals[-1])
+    for diff in diffs:
+        for info in diff.messages:
+            if info.deleted and diff.kind == "later" and not earlier[info.fingerprint]:
+                originals.append(first_seen(diff, info, now))
+                earlier[info.fingerprint].append(originals[-1])
     return originals
 
 
-def _sent_twice(copy: Placement, twin: Placement, present: bool) -> bool:
+def _sent_twice(placement: Placement, twin: Placement, present: bool) -> bool:
     """A move keeps the arrival time, unless a client uploads the message anew and then deletes the original."""
-    return copy.arrived != twin.arrived and copy.size == twin.size and (present or twin.stage == "gone")
+    return placement.arrived != twin.arrived and placement.size == twin.size and (present or twin.stage == "gone")
 
 
-def _likelihood(copy: Placement, source: Placement) -> tuple[bool, bool, bool, int]:
-    renumbered = source.uid is None and source.folder == copy.folder
-    return renumbered, source.arrived == copy.arrived, source.stage != "gone", source.id or 0
+def _likelihood(placement: Placement, source: Placement) -> tuple[bool, bool, bool, int]:
+    renumbered = source.uid is None and source.folder == placement.folder
+    return renumbered, source.arrived == placement.arrived, source.stage != "gone", source.id or 0
 
 
-def _follow(source: Placement, copy: Placement, look: FolderDiff, classes: Collection[str], now: float) -> None:
+def _follow(source: Placement, placement: Placement, diff: FolderDiff, classes: Collection[str], now: float) -> None:
     """Carry a message's past to its new place, and note what the owner meant by the move."""
-    read = copy.kept_since is not None and look.role == "inbox"
-    copy.stage, copy.kept_since = source.stage, source.kept_since
-    renumbered = source.uid is None and source.folder == copy.folder
+    read = placement.kept_since is not None and diff.role == "inbox"
+    placement.stage, placement.kept_since = source.stage, source.kept_since
+    renumbered = source.uid is None and source.folder == placement.folder
     # Out of a Junk folder that is no more, into one that is new: if that is no renaming, it is too like one to teach.
-    renamed = source.uid is None and (look.kind in ("first", "renamed") or (look.kind, source.side) == ("new", "junk"))
-    if renamed or look.role == "trash" or (look.role, source.side) == ("unsure", "unsure"):
-        copy.side = source.side
-    refiled = copy.folder in classes or (look.role == "inbox" and source.folder in classes)
-    if copy.side != source.side or (refiled and copy.folder != source.folder and not renamed):
-        copy.meet("corrected")
-    elif look.role == "trash":
-        copy.meet("trashed")
+    renamed = source.uid is None and (diff.kind in ("first", "renamed") or (diff.kind, source.side) == ("new", "junk"))
+    if renamed or diff.role == "ignored" or (diff.role, source.side) == ("unsure", "unsure"):
+        placement.side = source.side
+    refiled = placement.folder in classes or (diff.role == "inbox" and source.folder in classes)
+    if placement.side != source.side or (refiled and placement.folder != source.folder and not renamed):
+        placement.apply("corrected")
+    elif diff.role == "ignored":
+        placement.apply("trashed")
     elif not (renumbered or renamed) or source.stage == "gone":
-        copy.meet("filed" if look.role in FILING and copy.side == "kept" else "moved", now)
+        placement.apply("filed" if diff.role in FILING and placement.side == "kept" else "moved", now)
     if read:
-        copy.meet("read", now)
+        placement.apply("read", now)
 
 
 def _infer_junking(
-    looks: Sequence[FolderDiff], strangers: dict[str, list[Placement]], traced: Sequence[Placement], now: float
+    diffs: Sequence[FolderDiff], unmatched: dict[str, list[Placement]], matched: Sequence[Placement], now: float
 ) -> None:
     """Mail in Junk that is too old to have been listed was put there by the owner, if as much is missing elsewhere."""
-    junk = [look for look in looks if look.role == "junk"]
-    old = [one for look in junk for one in strangers[look.folder] if 0 < one.arrived < min(look.previous, now - LISTED)]
-    lost = sum(look.lost for look in looks if look.role != "junk") - sum(copy.side != "junk" for copy in traced)
-    elsewhere = ((look, one) for look in looks if look.role != "junk" for one in strangers[look.folder])
-    lost -= sum(one.arrived < min(look.previous, now - LISTED) for look, one in elsewhere)  # was filed or deleted
+    junk = [diff for diff in diffs if diff.role == "junk"]
+    old = [
+        placement
+        for diff in junk
+        for placement in unmatched[diff.folder]
+        if 0 < placement.arrived < min(diff.previous, now - LISTED)
+    ]
+    lost = sum(diff.lost for diff in diffs if diff.role != "junk") - sum(
+        placement.side != "junk" for placement in matched
+    )
+    elsewhere = ((diff, placement) for diff in diffs if diff.role != "junk" for placement in unmatched[diff.folder])
+    lost -= sum(
+        placement.arrived < min(diff.previous, now - LISTED) for diff, placement in elsewhere
+    )  # was filed or deleted
     if len(old) <= lost:
-        for copy in old:
-            copy.meet("corrected")
+        for placement in old:
+            placement.apply("corrected")
 
 
 def _infer_rescues(
-    looks: Sequence[FolderDiff], strangers: dict[str, list[Placement]], replaced: Sequence[Placement]
+    diffs: Sequence[FolderDiff], unmatched: dict[str, list[Placement]], replaced: Sequence[Placement]
 ) -> None:
     """Spare mail that the provider put in Junk and the owner took out, all between two passes."""
-    gaps = sum(look.gaps for look in looks if look.role == "junk")
-    gaps -= sum(len(strangers[look.folder]) for look in looks if look.role == "trash")
+    gaps = sum(diff.gaps for diff in diffs if diff.role == "junk")
+    gaps -= sum(len(unmatched[diff.folder]) for diff in diffs if diff.role == "ignored")
     if gaps <= 0:
         return
-    traced = {copy.id for copy in replaced}
-    emptied = any(copy.id not in traced for look in looks if look.role == "junk" for copy in look.departed)
-    suspects, late, newest = strangers[INBOX], [], 0
-    for copy in suspects:
-        if copy.arrived < newest - _OUT_OF_ORDER:
-            late.append(copy)
-        newest = max(newest, copy.arrived)
+    matched = {placement.id for placement in replaced}
+    emptied = any(placement.id not in matched for diff in diffs if diff.role == "junk" for placement in diff.departed)
+    suspects, late, newest = unmatched[INBOX], [], 0
+    for placement in suspects:
+        if placement.arrived < newest - _OUT_OF_ORDER:
+            late.append(placement)
+        newest = max(newest, placement.arrived)
     # A wrong guess here would teach spam as ham, so these are only left alone; reading them makes the lesson.
-    for copy in suspects if len(suspects) <= gaps and not emptied else late:
-        copy.meet("judged")
+    for placement in suspects if len(suspects) <= gaps and not emptied else late:
+        placement.apply("judged")

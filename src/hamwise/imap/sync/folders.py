@@ -9,14 +9,15 @@ from hamwise.errors import InputError
 from hamwise.imap.sync.records import GMAIL_ROOTS, INBOX, FolderInfo
 from hamwise.mailboxes import folder_role, role_of
 
-# "all" is All Mail, which shows what lies in other folders beside what was archived.
-Role: TypeAlias = Literal["inbox", "junk", "unsure", "trash", "archive", "sent", "drafts", "other", "all"]
+# "all" is All Mail, which shows what lies in other folders beside what was archived. In an "ignored" folder, such as
+# Trash, mail teaches nothing and stays on the side that it came from.
+Role: TypeAlias = Literal["inbox", "junk", "unsure", "ignored", "archive", "sent", "drafts", "other", "all"]
 
 FILING: tuple[Role, ...] = ("archive", "other", "all")  # to put mail here is to keep it
 
 _SPECIAL_USES: dict[str, Role] = {
     "\\junk": "junk",
-    "\\trash": "trash",
+    "\\trash": "ignored",
     "\\archive": "archive",
     "\\sent": "sent",
     "\\drafts": "drafts",
@@ -39,38 +40,44 @@ class Layout(NamedTuple):
 
     def find(self, name: str) -> str | None:
         """The folder that a setting names."""
-        loose = (one for one, path in self.paths.items() if name.casefold() in (one.casefold(), path.casefold()))
+        loose = (
+            folder for folder, path in self.paths.items() if name.casefold() in (folder.casefold(), path.casefold())
+        )
         return name if name in self.roles else next(loose, None)
 
 
 def assign_roles(listing: Sequence[FolderInfo], account: Account) -> Layout:
     junk_name, trash_name, unsure_name = account.junk_folder, account.trash_folder, account.unsure_folder
-    folders = [one for one in listing if one.name.upper() != INBOX and not one.flags & _VIEWS]
-    openable = [one for one in folders if not one.flags & _NOT_FOLDERS]
-    real = [one for one in openable if not _is_all_mail(one)]
-    choices = ", ".join(sorted(one.name for one in real)[:20]) or "only the inbox"
+    folders = [folder for folder in listing if folder.name.upper() != INBOX and not folder.flags & _VIEWS]
+    openable = [folder for folder in folders if not folder.flags & _NOT_FOLDERS]
+    real = [folder for folder in openable if not _is_all_mail(folder)]
+    choices = ", ".join(sorted(folder.name for folder in real)[:20]) or "only the inbox"
     junk = _named(real, junk_name) if junk_name else _usual_junk(real)
     if junk is None:
         problem = f"{junk_name!r} cannot be the Junk folder" if junk_name else "no Junk folder was found"
         raise InputError(f"{problem}; make one in your mail client, or name one with --junk-folder (found: {choices})")
-    uses = {one.name: role for one in folders for flag, role in _SPECIAL_USES.items() if flag in one.flags}
+    uses = {folder.name: role for folder in folders for flag, role in _SPECIAL_USES.items() if flag in folder.flags}
     uses[junk.name] = "junk"
     if trash_name:
         if (trash := _named(real, trash_name)) is None or trash == junk:
             raise InputError(f"{trash_name!r} cannot be the Trash folder; check --trash-folder (found: {choices})")
-        uses[trash.name] = "trash"
-    roles: dict[str, Role] = {INBOX: "inbox", **{one.name: _role(one, uses) for one in real}}
-    roles |= {one.name: "all" for one in openable if _is_all_mail(one)}
+        uses[trash.name] = "ignored"
+    roles: dict[str, Role] = {INBOX: "inbox", **{folder.name: _role(folder, uses) for folder in real}}
+    roles |= {folder.name: "all" for folder in openable if _is_all_mail(folder)}
     unmatched = _name_in_and_out(roles, openable, uses, account)
     unsure = None
     if unsure_name:
         existing = _named(real, unsure_name)
         unsure = existing.name if existing else _beside(junk, unsure_name)
-        if unsure_name.upper() == INBOX or uses.get(unsure) in ("junk", "trash") or folder_role(unsure_name) == "trash":
+        if (
+            unsure_name.upper() == INBOX
+            or uses.get(unsure) in ("junk", "ignored")
+            or folder_role(unsure_name) == "trash"
+        ):
             raise InputError(f"unsure mail cannot go to {unsure_name}; give --unsure-folder a folder of its own")
         if existing:
             roles[unsure] = "unsure"
-    paths = {INBOX: INBOX} | {one.name: "/".join(one.path) for one in openable}
+    paths = {INBOX: INBOX} | {folder.name: "/".join(folder.path) for folder in openable}
     return Layout(roles, junk.name, unsure, paths, unmatched)
 
 
@@ -86,41 +93,45 @@ def _name_in_and_out(
     unmatched = []
     for name in account.skip_folders:
         skippable = FILING if "*" in name else (*FILING, "sent")
-        if not (found := [one for one in _matching(folders, name) if roles[one.name] in (*skippable, "trash")]):
+        if not (
+            found := [folder for folder in _matching(folders, name) if roles[folder.name] in (*skippable, "ignored")]
+        ):
             unmatched.append(name)
-        for one in found:
-            if roles[one.name] == "all":
-                del roles[one.name]
+        for folder in found:
+            if roles[folder.name] == "all":
+                del roles[folder.name]
             else:
-                roles[one.name] = "trash"  # where mail teaches nothing, and stays on the side that it came from
-        folders = [one for one in folders if one.name in roles]
+                roles[folder.name] = "ignored"
+        folders = [folder for folder in folders if folder.name in roles]
     for name in account.learn_folders:
-        found = [one for one in _matching(folders, name) if uses.get(one.name, "archive") == "archive"]
+        found = [folder for folder in _matching(folders, name) if uses.get(folder.name, "archive") == "archive"]
         if not found:
             unmatched.append(name)
-        roles |= {one.name: "other" for one in found if roles[one.name] not in FILING}
+        roles |= {folder.name: "other" for folder in found if roles[folder.name] not in FILING}
     return unmatched
 
 
 def _matching(folders: Sequence[FolderInfo], name: str) -> list[FolderInfo]:
     """The folder of that name and those below it. A star stands for anything."""
     pattern = re.compile(".*".join(map(re.escape, name.split("*"))) + "(/.*)?", re.IGNORECASE)
-    return [one for one in folders if pattern.fullmatch(one.name) or pattern.fullmatch("/".join(one.path))]
+    return [folder for folder in folders if pattern.fullmatch(folder.name) or pattern.fullmatch("/".join(folder.path))]
 
 
 def _named(folders: Sequence[FolderInfo], name: str) -> FolderInfo | None:
-    exact = [one for one in folders if one.name == name]
-    loose = [one for one in folders if name.casefold() in (one.name.casefold(), "/".join(one.path).casefold())]
+    exact = [folder for folder in folders if folder.name == name]
+    loose = [
+        folder for folder in folders if name.casefold() in (folder.name.casefold(), "/".join(folder.path).casefold())
+    ]
     return next(iter(exact + loose), None)
 
 
 def _usual_junk(folders: Sequence[FolderInfo]) -> FolderInfo | None:
-    flagged = [one for one in folders if "\\junk" in one.flags]
-    named = [one for one in folders if len(one.path) == 1 and folder_role(one.path[0]) == "junk"]
+    flagged = [folder for folder in folders if "\\junk" in folder.flags]
+    named = [folder for folder in folders if len(folder.path) == 1 and folder_role(folder.path[0]) == "junk"]
     # The plainest name wins, so that "Spam 2024" or "Bulk" does not displace "Spam".
     return min(
         flagged or named,
-        key=lambda one: (one.path[0].lower() not in ("junk", "spam"), len(one.name), one.name),
+        key=lambda folder: (folder.path[0].lower() not in ("junk", "spam"), len(folder.name), folder.name),
         default=None,
     )
 
@@ -134,13 +145,13 @@ def _role(folder: FolderInfo, uses: dict[str, Role]) -> Role:
         inherited = uses.get(above)
     named = role_of(folder.path)
     # Dovecot can keep whatever is expunged, from Junk too, in a folder of this name.
-    if "trash" in (inherited, named) or "expunged" in folder.name.lower():
-        return "trash"
+    if inherited == "ignored" or named == "trash" or "expunged" in folder.name.lower():
+        return "ignored"
     if inherited != "junk" and named == "junk":
-        # "Bulk" or "Werbung" beside the real Junk may hold wanted newsletters, so like Trash it teaches nothing.
-        return "junk" if re.search("junk|spam", folder.name, re.IGNORECASE) else "trash"
+        # "Bulk" or "Werbung" beside the real Junk may hold wanted newsletters, so it teaches nothing.
+        return "junk" if re.search("junk|spam", folder.name, re.IGNORECASE) else "ignored"
     role = inherited or named or "other"
-    return "trash" if role in FILING and may_hold_spam(folder.name) else role
+    return "ignored" if role in FILING and may_hold_spam(folder.name) else role
 
 
 def may_hold_spam(name: str) -> bool:

@@ -20,8 +20,8 @@ UNTOUCHED = ("UNSEEN", "UNDELETED", "UNFLAGGED", "UNANSWERED")
 
 
 class Mover:
-    def __init__(self, mailbox: ImapSession, state: State, layout: Layout, now: float) -> None:
-        self._mailbox, self._state, self._roles, self._now = mailbox, state, layout.roles, now
+    def __init__(self, imap: ImapSession, state: State, layout: Layout, now: float) -> None:
+        self._imap, self._state, self._roles, self._now = imap, state, layout.roles, now
 
     def move(self, moves: Sequence[Move]) -> list[Move]:
         """Carry out those moves that still apply, and give them back."""
@@ -45,8 +45,8 @@ class Mover:
         """For each move whose message is still where it was put, the move that takes it back."""
         reversals = []
         for route in _by_route(moves):
-            validity = self._mailbox.open(route[0].target).validity
-            copies = _paired(route, [one for one in self._arrived_around(route) if not one.deleted])
+            validity = self._imap.open(route[0].target).validity
+            copies = _paired(route, [info for info in self._arrived_around(route) if not info.deleted])
             for move in (move for move in route if move.id in copies):
                 side: Side = "junk" if move.kind == "rescued" else "kept"
                 back = replace(move, source=move.target, target=move.source, side=side, undoes=move.id, id=None)
@@ -56,11 +56,11 @@ class Mover:
 
     def _carry_out(self, moves: list[Move]) -> list[Move]:
         first = moves[0]
-        target = self._mailbox.open(first.target)
-        if self._mailbox.open(first.source, write=True).validity != first.source_validity:
+        target = self._imap.open(first.target)
+        if self._imap.open(first.source, write=True).validity != first.source_validity:
             return []
         # Asked again at the last moment, as the owner may have read a message while it was being judged.
-        movable = self._mailbox.among([move.uid for move in moves], *(["UNDELETED"] if first.by_owner else UNTOUCHED))
+        movable = self._imap.among([move.uid for move in moves], *(["UNDELETED"] if first.by_owner else UNTOUCHED))
         moves = [move for move in moves if move.uid in movable]
         if not moves:
             return []
@@ -68,14 +68,14 @@ class Mover:
             move.target_validity, move.target_next_uid = target.validity, target.next_uid
         self._state.save(moves)
         try:
-            self._mailbox.transfer(movable, first.target, copy=self._is_all_mail(first.source))
+            self._imap.transfer(movable, first.target, copy=self._is_all_mail(first.source))
         except LaterError:
             self._settle(moves, may_repeat=True)
             raise
         except RefusedError:
             done = self._settle(moves, may_repeat=True)  # MOVE may fail part of the way
-            self._mailbox.open(first.source)
-            if self._mailbox.among(movable) == movable:
+            self._imap.open(first.source)
+            if self._imap.among(movable) == movable:
                 raise
             # Some servers refuse the lot when one message has just vanished.
             return done + self._carry_out([replace(move, id=None) for move in moves if move.stage == "begun"])
@@ -84,20 +84,20 @@ class Mover:
 
     def _settle(self, moves: list[Move], *, may_repeat: bool) -> list[Move]:
         first = moves[0]
-        target = self._mailbox.open(first.target)
+        target = self._imap.open(first.target)
         same_target = target.validity == first.target_validity
-        uids = self._mailbox.uids_from(first.target_next_uid) if same_target else self._around(moves)
-        found = self._mailbox.sightings(uids)
-        copies = _paired(moves, [one for one in found if not one.deleted])
+        uids = self._imap.uids_from(first.target_next_uid) if same_target else self._around(moves)
+        found = self._imap.describe(uids)
+        copies = _paired(moves, [info for info in found if not info.deleted])
         if len(copies) < len(moves):
-            self._insist_on(set(uids) - {one.uid for one in found}, first)
+            self._insist_on(set(uids) - {info.uid for info in found}, first)
         # Whether a copy may have come and gone, because the owner has already moved it on.
         passed_through = not same_target or target.next_uid - first.target_next_uid > len(copies)
         passed_through = passed_through or self._is_all_mail(first.target)  # or was there all along
 
         returned = {}
-        if self._mailbox.open(first.source, write=True).validity == first.source_validity:
-            remaining = {one.uid: one for one in self._mailbox.sightings([move.uid for move in moves])}
+        if self._imap.open(first.source, write=True).validity == first.source_validity:
+            remaining = {info.uid: info for info in self._imap.describe([move.uid for move in moves])}
             self._insist_on({move.uid for move in moves} - remaining.keys(), first)
             originals = {move.id: remaining[move.uid] for move in moves if move.uid in remaining}
             if passed_through and not first.by_owner:
@@ -106,12 +106,12 @@ class Mover:
             originals = _paired(moves, self._arrived_around(moves))
 
         # If the owner has read an original meanwhile, it stays, and the copy goes instead.
-        wanted = {key for key, one in originals.items() if one.read and not one.deleted and not first.by_owner}
+        wanted = {key for key, info in originals.items() if info.read and not info.deleted and not first.by_owner}
         if not self._is_all_mail(first.source):
-            self._mailbox.remove([originals[key].uid for key in originals.keys() & (copies | returned).keys() - wanted])
+            self._imap.remove([originals[key].uid for key in originals.keys() & (copies | returned).keys() - wanted])
         withdrawn = [copies[key].uid for key in wanted & copies.keys()]
-        if withdrawn and self._mailbox.open(first.target, write=True).validity == target.validity:
-            self._mailbox.remove(withdrawn)
+        if withdrawn and self._imap.open(first.target, write=True).validity == target.validity:
+            self._imap.remove(withdrawn)
 
         with self._state.transaction():
             for move in moves:
@@ -129,7 +129,7 @@ class Mover:
 
     def _insist_on(self, unlisted: set[int], move: Move) -> None:
         """A message that the server would not describe may be the one that was moved."""
-        if self._mailbox.among(unlisted):
+        if self._imap.among(unlisted):
             raise RefusedError(f"the server would not show whether mail went from {move.source} to {move.target}")
 
     def _finish(self, move: Move, uid: int | None) -> None:
@@ -143,8 +143,8 @@ class Mover:
         record = self._record_of(move)
         self._state.delete([move])
         if record.id and not may_repeat:
-            self._state.save([record.meet("judged")])
-        if withdrawn_uid:  # or the next survey would put that UID down to the owner
+            self._state.save([record.apply("judged")])
+        if withdrawn_uid:  # or the next scan would put that UID down to the owner
             self._state.save([replace(placed(record, move, withdrawn_uid, self._now), side=record.side, stage="idle")])
 
     def _returned(self, moves: Sequence[Move]) -> dict[int | None, MessageInfo]:
@@ -152,21 +152,21 @@ class Mover:
         if not moves:
             return {}
         arrivals = {move.arrived for move in moves}
-        last_look = self._state.visits()[moves[0].source].cursor
-        unseen = self._mailbox.sightings(self._mailbox.uids_from(last_look.next_uid))
-        return _paired(moves, [one for one in unseen if one.arrived in arrivals and not one.deleted])
+        last = self._state.last_scans()[moves[0].source].status
+        unseen = self._imap.describe(self._imap.uids_from(last.next_uid))
+        return _paired(moves, [info for info in unseen if info.arrived in arrivals and not info.deleted])
 
     def _record_of(self, move: Move) -> Placement:
-        records = self._state.copies(mark=move.mark, folder=move.source)
+        records = self._state.placements(mark=move.mark, folder=move.source)
         unrecorded = Placement(move.source, None, move.mark, move.arrived, move.size, self._now, "kept")
         return max(records, key=lambda record: record.uid == move.uid, default=unrecorded)
 
     def _arrived_around(self, moves: Sequence[Move]) -> list[MessageInfo]:
-        return self._mailbox.sightings(self._around(moves))
+        return self._imap.describe(self._around(moves))
 
     def _around(self, moves: Sequence[Move]) -> list[int]:
         """Where to look for messages whose UIDs are not known."""
-        return self._mailbox.search(since(min(move.arrived for move in moves)))
+        return self._imap.search(since(min(move.arrived for move in moves)))
 
 
 def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
@@ -176,14 +176,14 @@ def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
     return list(routes.values())
 
 
-def _paired(moves: Sequence[Move], sightings: Sequence[MessageInfo]) -> dict[int | None, MessageInfo]:
-    """By each move's id, a sighting of its message, if there is one to spare: duplicates do not share one."""
+def _paired(moves: Sequence[Move], infos: Sequence[MessageInfo]) -> dict[int | None, MessageInfo]:
+    """By each move's id, a description of its message, if there is one to spare: duplicates do not share one."""
     spare = defaultdict(list)
-    for sighting in sightings:
-        spare[sighting.mark, sighting.size].append(sighting)
+    for info in infos:
+        spare[info.fingerprint, info.size].append(info)
     pairs = {}
     for move in moves:
         if alike := spare[move.mark, move.size]:
-            pairs[move.id] = next((one for one in alike if one.arrived == move.arrived), alike[0])
+            pairs[move.id] = next((info for info in alike if info.arrived == move.arrived), alike[0])
             alike.remove(pairs[move.id])
     return pairs

@@ -13,9 +13,9 @@ INBOX = "INBOX"
 GMAIL_ROOTS = ("[gmail]", "[google mail]")
 
 # The server's own Received line makes these particular to one delivery, and no sender can forge it.
-MARK_FIELDS = ("MESSAGE-ID", "DATE", "FROM", "TO", "SUBJECT", "RECEIVED")
+FINGERPRINT_FIELDS = ("MESSAGE-ID", "DATE", "FROM", "TO", "SUBJECT", "RECEIVED")
 
-# A move teaches when it changes a message's side. Trash has none: mail there stays on the side that it came from.
+# A move teaches when it changes a message's side. In an ignored folder, mail stays on the side that it came from.
 Side: TypeAlias = Literal["junk", "unsure", "kept"]
 MoveKind: TypeAlias = Literal["junked", "unsure", "rescued", "filed", "undoing", "asked"]
 
@@ -44,7 +44,7 @@ class MessageInfo(NamedTuple):
     """A message as the server lists it, without its body."""
 
     uid: int
-    mark: bytes
+    fingerprint: bytes
     arrived: int
     size: int
     read: bool = False
@@ -57,7 +57,7 @@ class Placement:
 
     folder: str
     uid: int | None  # None when it has left, the folder was renumbered, or a move's outcome was never seen
-    mark: bytes
+    mark: bytes  # its fingerprint
     arrived: int
     size: int
     noticed: float
@@ -74,7 +74,7 @@ class Placement:
     def label(self) -> Label:
         return "spam" if self.side == "junk" else "ham"
 
-    def meet(self, event: Event, now: float | None = None) -> "Placement":
+    def apply(self, event: Event, now: float | None = None) -> "Placement":
         self.stage = after(self.stage, event)
         if event in ("read", "filed"):
             self.kept_since = self.kept_since or now
@@ -83,7 +83,7 @@ class Placement:
 
 @dataclass
 class Move:
-    """A line of the log. It is written before the server is asked, so that an interrupted move can be finished."""
+    """An entry of the log. It is written before the server is asked, so that an interrupted move can be finished."""
 
     time: float  # shared by the moves of one pass
     mark: bytes
@@ -112,8 +112,8 @@ class Move:
         return self.kind in ("undoing", "asked")
 
 
-def mark_of(fields: bytes, arrived: int, size: int) -> bytes:
-    """What recognises a message in another folder, from its MARK_FIELDS."""
+def fingerprint_of(fields: bytes, arrived: int, size: int) -> bytes:
+    """What recognises a message in another folder, from its FINGERPRINT_FIELDS."""
     if not re.search(rb"(?im)^received:", fields):
         fields += b"%d,%d" % (arrived, size)
     return sha256(b"".join(fields.split())).digest()[:16]

@@ -27,7 +27,7 @@ Stage: TypeAlias = Literal[
 ]  # fmt: skip
 Event: TypeAlias = Literal[
     "judged", "read", "moved", "filed", "trashed", "corrected", "missed",
-    "chosen", "ripened", "suspected", "questioned", "spared", "doubted", "taught",
+    "chosen", "promoted", "suspected", "questioned", "spared", "doubted", "taught",
 ]  # fmt: skip
 
 _WAITING: tuple[Stage, ...] = ("new", "unread", "kept", "delivered", "left", "spared")
@@ -44,7 +44,7 @@ _TABLE: dict[Event, dict[Stage, Stage]] = {
     "corrected": dict.fromkeys(get_args(Stage), "corrected"),
     "missed": dict.fromkeys(("delivered", "left", "spared", "suspect", "idle", "settled", "held"), "gone"),
     "chosen": dict.fromkeys((*_WAITING, "idle", "settled"), "due"),  # as a lesson that no model has judged
-    "ripened": {"kept": "due"},
+    "promoted": {"kept": "due"},
     "suspected": {"due": "suspect"},
     "questioned": dict.fromkeys(("due", "suspect", "left", "spared"), "delivered"),  # to be judged (again)
     "spared": dict.fromkeys(("delivered", "left"), "spared"),

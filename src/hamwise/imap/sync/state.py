@@ -73,9 +73,9 @@ _FILE = sqlite.FileFormat(
 
 
 class LastScan(NamedTuple):
-    """The last look at a folder."""
+    """A folder as it was last scanned."""
 
-    cursor: FolderStatus
+    status: FolderStatus
     time: float
 
 
@@ -85,8 +85,8 @@ def state_path(model: str, account: Account, user: str | None) -> str:
         return MEMORY
     remote = is_url(model)
     identity = "\n".join((account.name, user_key(user), model if remote else ""))
-    digest = sha256(identity.encode()).hexdigest()[:8]
-    name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account.name)[:80]}-{digest}"
+    short_hash = sha256(identity.encode()).hexdigest()[:8]
+    name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account.name)[:80]}-{short_hash}"
     if not remote:
         return f"{model}.{name}"
     return xdg_path("state", "hamwise", name)
@@ -140,12 +140,12 @@ class State:
         finally:
             self._db.rollback()
 
-    def visits(self) -> dict[str, LastScan]:
+    def last_scans(self) -> dict[str, LastScan]:
         rows = self._run("SELECT name, validity, next_uid, messages, time FROM folders")
-        return {name: LastScan(FolderStatus(*cursor), time) for name, *cursor, time in rows}
+        return {name: LastScan(FolderStatus(*status), time) for name, *status, time in rows}
 
-    def visit(self, folder: str, visit: LastScan) -> None:
-        self._run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", folder, *visit.cursor, visit.time)
+    def record_scan(self, folder: str, last: LastScan) -> None:
+        self._run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", folder, *last.status, last.time)
 
     def void_uids(self, folder: str) -> None:
         self._run("UPDATE copies SET uid = NULL WHERE folder = ?", folder)
@@ -154,12 +154,12 @@ class State:
         self.void_uids(folder)
         self._run("DELETE FROM folders WHERE name = ?", folder)
 
-    def copies(self, *stages: Stage, placed: bool = False, **equal: object) -> list[Placement]:
+    def placements(self, *stages: Stage, placed: bool = False, **equal: object) -> list[Placement]:
         """Those at any of the stages, with these values in their fields and, if `placed`, with a UID."""
         return [Placement(*row) for row in self._select(Placement, _COLUMNS[Placement], stages, equal, placed)]
 
-    def copy_at(self, folder: str, uid: int) -> Placement | None:
-        return next(iter(self.copies(folder=folder, uid=uid)), None)
+    def placement_at(self, folder: str, uid: int) -> Placement | None:
+        return next(iter(self.placements(folder=folder, uid=uid)), None)
 
     def uids(self, folder: str, *stages: Stage, least: int = 0) -> set[int]:
         return {uid for (uid,) in self._select(Placement, ["uid"], stages, {"folder": folder}, True, least)}
