@@ -149,10 +149,10 @@ def table(counts, weeks):
     print(f"| Account | {' | '.join(PERIODS[: weeks + 1])} |\n|---|{'---|' * (weeks + 1)}")
     for shape, periods in counts.items():
         cells = []
-        for counts in periods.values():
-            spam, ham = (counts[label, True] + counts[label, False] for label in ("spam", "ham"))
-            lost = counts["ham", True]
-            cells.append(f"{counts['spam', True] / max(spam, 1):.1%}, {lost}/{ham} ({lost / max(ham, 1):.2%})")
+        for fates in periods.values():
+            spam, ham = (fates[label, True] + fates[label, False] for label in ("spam", "ham"))
+            lost = fates["ham", True]
+            cells.append(f"{fates['spam', True] / max(spam, 1):.1%}, {lost}/{ham} ({lost / max(ham, 1):.2%})")
         print(f"| {SHAPES[shape]} | {' | '.join(cells)} |", flush=True)
 
 

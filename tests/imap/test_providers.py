@@ -7,9 +7,10 @@ import pytest
 from imap.dovecot import PASSWORD
 from imap.letters import ham, spam
 
-from hamwise.accounts.errors import CertificateError, LaterError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client import login
 from hamwise.imap.client.connection import Backoff
+from hamwise.imap.client.errors import CertificateError, LaterError
 from hamwise.imap.watch import with_retries
 
 YAHOO = "NO [UNAVAILABLE] UID FETCH Server error - Please try again later"

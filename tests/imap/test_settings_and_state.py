@@ -11,9 +11,9 @@ import pytest
 
 from hamwise import InputError, StoreError
 from hamwise.accounts.account import Account, accounts, choose_account, choose_accounts
+from hamwise.imap.client.records import FolderInfo, fingerprint_of
 from hamwise.imap.sync.detect_moves import share_a_counter
 from hamwise.imap.sync.folders import assign_roles
-from hamwise.imap.sync.records import FolderInfo, fingerprint_of
 from hamwise.imap.sync.state import State, state_path
 
 ACCOUNTS = {

@@ -9,8 +9,9 @@ from imap.letters import spam
 from imap.watcher import watching
 from support import eventually
 
-from hamwise.accounts.errors import LoginError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.connection import Backoff
+from hamwise.imap.client.errors import LoginError
 from hamwise.imap.watch import with_retries
 
 

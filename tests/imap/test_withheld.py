@@ -5,7 +5,8 @@ import re
 import pytest
 from imap.letters import ham, receipt, sent, spam
 
-from hamwise.accounts.errors import LaterError, RefusedError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
+from hamwise.imap.client.errors import LaterError, RefusedError
 
 LATER, REFUSAL, SILENCE = "NO [UNAVAILABLE] Please try again later", "NO System Error (Failure)", "OK [THROTTLED]"
 BODY = r"BODY\.PEEK\[\]"

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from hamwise.accounts.account import Account
-from hamwise.accounts.errors import RefusedError
 from hamwise.filter import Filter
 from hamwise.imap.client.commands import ImapSession
+from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.diary import Diary
 from hamwise.imap.sync.folders import Layout
 from hamwise.imap.sync.mover import Mover
-from hamwise.imap.sync.records import INBOX, Move, Placement
+from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.state import State
 from hamwise.message.mime.header import shown
-from hamwise.results import Label
+from hamwise.results import INBOX, Label
 
 Item = TypeVar("Item")
 

@@ -14,18 +14,20 @@ from imapclient import SocketTimeout
 
 from hamwise.accounts.account import ACCOUNT_SETTINGS, Account, accounts
 from hamwise.accounts.credentials import PASSWORD_VARIABLE, secret_source
-from hamwise.accounts.errors import RefusedError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import InputError
 from hamwise.filter import Filter, engine_of
 from hamwise.imap.client.commands import ImapSession, around
 from hamwise.imap.client.connection import Backoff
+from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.login import connect
+from hamwise.imap.client.records import MessageInfo
 from hamwise.imap.sync.folders import FILING, Layout, assign_roles
 from hamwise.imap.sync.mover import Mover
-from hamwise.imap.sync.records import INBOX, MessageInfo, Move, Side
+from hamwise.imap.sync.records import Move, Side
 from hamwise.imap.sync.state import State, state_path
 from hamwise.journal import GoneError, Place
-from hamwise.results import Label
+from hamwise.results import INBOX, Label
 
 _TIMEOUT = SocketTimeout(connect=8, read=20)  # someone is waiting for a page
 _LOCK_SECONDS = 15

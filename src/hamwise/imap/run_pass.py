@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from hamwise.accounts.account import Account
-from hamwise.accounts.errors import RefusedError
 from hamwise.errors import StoreError
 from hamwise.filter import Filter
 from hamwise.imap.client.commands import ImapSession
+from hamwise.imap.client.errors import RefusedError
+from hamwise.imap.client.records import FolderStatus
 from hamwise.imap.context import Pass, Reporter
 from hamwise.imap.diary import Diary
 from hamwise.imap.rules import filing, inbox, junk, teaching
 from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
-from hamwise.imap.sync.records import INBOX, FolderStatus, Move
+from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.scan import Scan
 from hamwise.imap.sync.state import State
+from hamwise.results import INBOX
 
 
 class AccountSync:

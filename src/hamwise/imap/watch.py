@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
 from hamwise.accounts.account import Account
-from hamwise.accounts.errors import CertificateError, LaterError, LoginError, RefusedError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import RETRIES, Backoff
+from hamwise.imap.client.errors import CertificateError, LaterError, LoginError, RefusedError
 from hamwise.imap.client.login import connect
 from hamwise.imap.run_pass import AccountSync
-from hamwise.imap.sync.records import INBOX
+from hamwise.results import INBOX
 
 Answer = TypeVar("Answer")
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hamwise.accounts.account import Account
 from hamwise.accounts.credentials import PASSWORD_VARIABLE, LostSecretError, secret_source
-from hamwise.accounts.errors import LoginError
 from hamwise.accounts.oauth import Authority, DeniedError, Grant, OwnClient
 from hamwise.accounts.secrets import secret_store_of
 from hamwise.errors import HamwiseError, InputError
+from hamwise.imap.client.errors import LoginError
 from hamwise.imap.client.login import check_login
 from hamwise.setup.oauth_flows import authority_at, by_device_code, by_loopback
 from hamwise.setup.prompts import Prompter, numbered

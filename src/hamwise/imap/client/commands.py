@@ -7,20 +7,14 @@ from typing import Any
 
 from imapclient import DELETED, SEEN
 
-from hamwise.accounts.errors import LaterError, RefusedError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.connection import Answer, Connection
+from hamwise.imap.client.errors import LaterError, RefusedError
 from hamwise.imap.client.fetch import Fetcher, Items, section
 from hamwise.imap.client.imapclient_fixes import Client
-from hamwise.imap.sync.records import (
-    DAY,
-    FINGERPRINT_FIELDS,
-    INBOX,
-    FolderInfo,
-    FolderStatus,
-    MessageInfo,
-    fingerprint_of,
-)
+from hamwise.imap.client.records import DAY, FINGERPRINT_FIELDS, FolderInfo, FolderStatus, MessageInfo, fingerprint_of
 from hamwise.message import limits
+from hamwise.results import INBOX
 
 WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
 UIDS_A_COMMAND = 500  # keeps a command within the 8,000 bytes that RFC 7162 asks of clients

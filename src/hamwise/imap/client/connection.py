@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from imapclient import exceptions
 
-from hamwise.accounts.errors import HangUpError, LaterError, RefusedError, TemporaryError, says_later, server_words
+from hamwise.accounts.errors import TemporaryError
+from hamwise.imap.client.errors import HangUpError, LaterError, RefusedError, says_later, server_words
 from hamwise.imap.client.imapclient_fixes import Client
 
 Answer = TypeVar("Answer")

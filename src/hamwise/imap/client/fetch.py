@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from hamwise.accounts.errors import HangUpError, LaterError, RefusedError, TemporaryError
+from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.connection import RETRIES, Connection
+from hamwise.imap.client.errors import HangUpError, LaterError, RefusedError
 from hamwise.imap.client.imapclient_fixes import Client
 
 Items = dict[bytes, Any]

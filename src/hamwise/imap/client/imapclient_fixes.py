@@ -7,7 +7,7 @@ from typing import Any
 from imapclient import IMAPClient, exceptions, imap_utf7
 from imapclient.response_parser import parse_fetch_response
 
-from hamwise.imap.sync.records import FolderInfo, FolderStatus
+from hamwise.imap.client.records import FolderInfo, FolderStatus
 
 _QUOTED = rb'"(?:[^"\\]|\\.)*"'
 _LIST_LINE = re.compile(rb"\(([^)]*)\) +(%s|NIL) +(%s|.+)" % (_QUOTED, _QUOTED), re.IGNORECASE)

@@ -9,11 +9,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from imapclient import SocketTimeout, exceptions
 
 from hamwise.accounts.account import Account, is_loopback
-from hamwise.accounts.errors import CertificateError, LaterError, LoginError, TemporaryError, says_later, server_words
+from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.tls import tls_context
 from hamwise.errors import HamwiseError, InputError
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import Backoff, Connection
+from hamwise.imap.client.errors import CertificateError, LaterError, LoginError, says_later, server_words
 from hamwise.imap.client.imapclient_fixes import Client
 
 _TIMEOUT = SocketTimeout(connect=20, read=180)  # a search of a large folder can be silent for minutes

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 
 from hamwise.imap.context import Pass
 from hamwise.imap.sync.folders import FILING
-from hamwise.imap.sync.records import INBOX, Placement
+from hamwise.imap.sync.records import Placement
+from hamwise.results import INBOX
 
 _FACT = "sort folders"
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hamwise.accounts.account import Account
-from hamwise.accounts.errors import RefusedError
 from hamwise.imap.client.commands import Criteria, since
+from hamwise.imap.client.errors import RefusedError
+from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Pass
 from hamwise.imap.rules.sampling import (
     CANDIDATE_FIELDS,
@@ -20,7 +21,8 @@ from hamwise.imap.rules.sampling import (
 from hamwise.imap.rules.teaching import SENT_FIELDS
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.folders import FILING, may_hold_spam
-from hamwise.imap.sync.records import DAY, INBOX, FolderStatus, Placement
+from hamwise.imap.sync.records import Placement
+from hamwise.results import INBOX
 from hamwise.util.text import counted
 
 _WIDENING_DAYS = (30, 120, 400, 1500, 1_000_000)  # so that a large archive is not listed for its newest few

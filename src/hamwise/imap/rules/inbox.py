@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hamwise.accounts.errors import RefusedError
 from hamwise.imap.client.commands import since
+from hamwise.imap.client.errors import RefusedError
+from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Pass, heading
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.mover import UNTOUCHED
-from hamwise.imap.sync.records import DAY, INBOX, FolderStatus, Move, MoveKind, Placement, Side
+from hamwise.imap.sync.records import Move, MoveKind, Placement, Side
 from hamwise.journal import Judged, Kind
-from hamwise.results import Filing, Result, Verdict
+from hamwise.results import INBOX, Filing, Result, Verdict
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two batches of moves
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}

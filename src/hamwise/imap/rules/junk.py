@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from hamwise.imap.client.records import DAY
 from hamwise.imap.context import Learned, Pass, heading
 from hamwise.imap.rules.inbox import Decision, act_on, batched_by_size
 from hamwise.imap.rules.teaching import at_most, teach
-from hamwise.imap.sync.records import DAY, INBOX, Placement
-from hamwise.results import Result
+from hamwise.imap.sync.records import Placement
+from hamwise.results import INBOX, Result
 
 WEEK = 7 * DAY  # in which the owner can take a message out
 

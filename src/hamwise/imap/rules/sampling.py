@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from hamwise.imap.client.commands import download_size
-from hamwise.imap.sync.records import MessageInfo
+from hamwise.imap.client.records import MessageInfo
 from hamwise.message.mime.header import shown
 
 CANDIDATE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hamwise.accounts.account import Account
 from hamwise.filter import Digest, Filter, engine_of
+from hamwise.imap.client.records import DAY
 from hamwise.imap.context import Learned, Pass, heading
 from hamwise.imap.rules.relearn import least_convincing, reconsider
 from hamwise.imap.sync.folders import FILING
-from hamwise.imap.sync.records import DAY, INBOX, Placement
-from hamwise.results import Label
+from hamwise.imap.sync.records import Placement
+from hamwise.results import INBOX, Label
 
 BATCH = 500  # lessons between two records of progress, which is the most that an interruption wastes
 SENT_FIELDS = """FROM TO CC BCC RESENT-FROM RESENT-TO RESENT-CC RESENT-BCC DELIVERED-TO AUTO-SUBMITTED

@@ -9,9 +9,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from hamwise.imap.client.records import DAY, MessageInfo
 from hamwise.imap.sync.folders import FILING, Role
-from hamwise.imap.sync.records import DAY, INBOX, MessageInfo, Move, Placement
+from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.stages import Stage
+from hamwise.results import INBOX
 
 LISTED = 14 * DAY  # mail that is younger than this has been listed, in whichever folder it was
 

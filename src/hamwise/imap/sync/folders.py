@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from hamwise.accounts.account import Account
 from hamwise.errors import InputError
-from hamwise.imap.sync.records import GMAIL_ROOTS, INBOX, FolderInfo
+from hamwise.imap.client.records import GMAIL_ROOTS, FolderInfo
 from hamwise.mailboxes import folder_role, role_of
+from hamwise.results import INBOX
 
 # "all" is All Mail, which shows what lies in other folders beside what was archived. In an "ignored" folder, such as
 # Trash, mail teaches nothing and stays on the side that it came from.

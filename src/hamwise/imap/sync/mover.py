@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hamwise.accounts.errors import LaterError, RefusedError
 from hamwise.imap.client.commands import UIDS_A_COMMAND, ImapSession, since
+from hamwise.imap.client.errors import LaterError, RefusedError
+from hamwise.imap.client.records import MessageInfo
 from hamwise.imap.sync.detect_moves import placed
 from hamwise.imap.sync.folders import Layout
-from hamwise.imap.sync.records import MessageInfo, Move, Placement, Side
+from hamwise.imap.sync.records import Move, Placement, Side
 from hamwise.imap.sync.state import State
 
 # Mail that the owner has starred or answered has had their attention, whatever its \Seen flag says.

@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from hamwise.imap.client.commands import around, since
+from hamwise.imap.client.records import DAY, FolderStatus, MessageInfo
 from hamwise.imap.context import Pass
 from hamwise.imap.sync.detect_moves import LISTED, FolderDiff, detect_moves, share_a_counter
 from hamwise.imap.sync.folders import Role
-from hamwise.imap.sync.records import DAY, INBOX, FolderStatus, MessageInfo, Placement
+from hamwise.imap.sync.records import Placement
 from hamwise.imap.sync.state import LastScan
+from hamwise.results import INBOX
 
 _MOST_LISTED = 5000  # of a folder that is seen for the first time or renumbered, other than Junk
 _MOST_SOUGHT_DAYS = 100  # of old mail that was archived, each of which costs a search of All Mail

@@ -18,7 +18,8 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import StoreError
 from hamwise.filter import user_key
-from hamwise.imap.sync.records import FolderStatus, Move, Placement
+from hamwise.imap.client.records import FolderStatus
+from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.stages import Stage
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY, is_url, xdg_path
