@@ -13,7 +13,6 @@ from hamwise import Filter
 from hamwise.accounts.account import Account
 from hamwise.imap.client.connection import Backoff
 from hamwise.imap.client.login import connect
-from hamwise.imap.diary import Diary
 from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.state import State, state_path
 
@@ -76,8 +75,10 @@ class Home(Owner):
             closing(State(self.state_path)) as state,
             connect(account, lambda: PASSWORD, Backoff(warn=heard.warn, sleep=heard.pauses.append)) as imap,
         ):
-            diary = Diary(model.journal, account, writing=self.journalled)
-            sync = AccountSync(account, model, state, heard, diary, clock=lambda: time.time() + self.days_later * 86400)
+            journal = model.journal.for_account(account.name, writing=self.journalled)
+            sync = AccountSync(
+                account, model, state, heard, journal, clock=lambda: time.time() + self.days_later * 86400
+            )
             sync.run_pass(imap, thorough=thorough)
         return heard
 

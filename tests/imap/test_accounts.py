@@ -8,7 +8,7 @@ from imap.letters import spam
 from imap.watcher import watching
 from support import eventually, free_port, hamwise
 
-from hamwise.imap.presence import is_watched
+from hamwise.imap.locks import is_watched
 
 
 @pytest.fixture

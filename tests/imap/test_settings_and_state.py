@@ -165,7 +165,7 @@ def test_format_2_is_still_read(tmp_path):
         [move] = state.log()
         assert (move.number, move.entry, move.kind, move.subject) == (1, 1, "junked", "Jackpot")
         assert Counter(placement.stage for placement in state.placements()) == {"settled": 48, "unread": 1, "left": 1}
-        assert state.fact("sort folders") == {"Receipts": ["Receipts", "Receipts"]}
+        assert state.sort_folders == {"Receipts": ["Receipts", "Receipts"]}
 
 
 @pytest.mark.parametrize("scratch", [False, True])

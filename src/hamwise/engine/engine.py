@@ -13,7 +13,7 @@ from hamwise.models.user_model import UserModel
 from hamwise.models.users import ModelPool
 from hamwise.results import Clue, Explanation, Label, Passage
 from hamwise.store.backend import SHARED
-from hamwise.store.records import Lesson
+from hamwise.store.records import Lesson, in_force
 from hamwise.util.paths import MEMORY, journal_path
 
 if TYPE_CHECKING:
@@ -93,6 +93,10 @@ class Engine(NamedTuple):
 
     def labels(self, keys: Collection[bytes]) -> dict[bytes, Label]:
         return {key: "spam" if lesson.spam else "ham" for key, lesson in self.find(keys).items()}
+
+    def origins(self) -> set[str]:
+        """Of the lessons in force. No tokens are read."""
+        return {lesson.origin for lesson in in_force(self.model.transact(lambda reader: reader.lessons()))}
 
     def classifier(self, tokens: bytes | None) -> Classifier:
         """Catches the models up. Given `tokens`, it need only be able to judge those."""

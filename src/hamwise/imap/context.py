@@ -4,23 +4,37 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from hamwise.accounts.account import Account
-from hamwise.filter import Filter
+from hamwise.engine.judging import UNREADABLE
+from hamwise.engine.sample import Sample
+from hamwise.filter import Filter, engine_of
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
-from hamwise.imap.diary import Diary
 from hamwise.imap.sync.folders import Layout
 from hamwise.imap.sync.mover import Mover
 from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.state import State
-from hamwise.message.mime.header import shown
-from hamwise.results import INBOX, Label
+from hamwise.journal import AccountJournal, Place, heading
+from hamwise.results import INBOX, Label, Result
 
 Item = TypeVar("Item")
 
 _SHOWN_CHARACTERS = 120  # of a sender or subject, in the log of moves
+
+
+class Fetched(NamedTuple):
+    """A downloaded message, parsed once for its verdict, its lesson and the journal."""
+
+    placement: Placement
+    raw: bytes
+    sample: Sample | None  # None if it cannot be read
+
+    @property
+    def sender_and_subject(self) -> tuple[str, str]:
+        sender, _, subject = heading(self.raw, _SHOWN_CHARACTERS)
+        return sender, subject
 
 
 @dataclass
@@ -54,7 +68,7 @@ class Pass:
     account: Account
     filter: Filter
     state: State
-    diary: Diary
+    journal: AccountJournal
     reporter: Reporter
     imap: ImapSession
     layout: Layout
@@ -92,16 +106,26 @@ class Pass:
             if folder in last_scans and validity == last_scans[folder].status.validity:
                 yield placements
 
-    def downloaded(self, wanted: Iterable[Placement]) -> Iterator[tuple[Placement, bytes]]:
-        """The messages that can be had. One that the server withholds keeps its stage, and so is asked for again."""
+    def downloaded(self, wanted: Iterable[Placement]) -> Iterator[Fetched]:
+        """The messages that can be had. One that the server withholds keeps its stage, and so is asked for again.
+
+        So does the rest, if a faulty installation cannot parse one: that error ends the pass.
+        """
         for placements in self.opened(wanted):
             for uid, raw in self.imap.download({uid: placement.size for uid, placement in placements.items()}):
-                placement = placements.pop(uid)
-                if self.diary.is_digest(raw):
-                    self.state.save([placement.apply("taught")])
+                message = Fetched(placements.pop(uid), raw, engine_of(self.filter).try_to_read(raw))
+                if message.sample and self.journal.whole.is_digest(message.sample):
+                    self.state.apply("taught", [message.placement])
                 else:
-                    yield placement, raw
+                    yield message
             self.still_there(placements)
+
+    def classify(self, message: Fetched) -> Result:
+        return self.filter.classify(message.sample) if message.sample else UNREADABLE
+
+    def place(self, message: Placement | Move, folder: str) -> Place:
+        """As the journal knows it."""
+        return Place(self.account.name, folder, message.mark, str(message.arrived))
 
     def still_there(self, placements: Mapping[int, Placement], *criteria: str) -> list[Placement]:
         """Of the open folder. The rest lose their UIDs but keep their stages, in case they turn up elsewhere."""
@@ -120,9 +144,3 @@ class Pass:
 
     def was_moved_by_us(self, fingerprint: bytes) -> bool:
         return any(not move.by_owner for move in self.state.moves("done", mark=fingerprint))
-
-
-def heading(raw: bytes) -> tuple[str, str]:
-    """A message's sender and subject."""
-    sender, subject = (shown(raw, name)[:_SHOWN_CHARACTERS] for name in (b"from", b"subject"))
-    return sender.encode(errors="replace").decode(), subject.encode(errors="replace").decode()

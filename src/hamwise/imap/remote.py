@@ -130,9 +130,7 @@ def _find(imap: ImapSession, state: State, layout: Layout, place: Place) -> _Fou
     last_scans, withheld = state.last_scans(), False
     # All Mail shows a message wherever it is, so it goes last.
     folders = [place.folder, *known, INBOX, layout.junk, *layout.having("unsure", *FILING, "ignored")]
-    for folder in sorted(
-        filter(layout.roles.get, dict.fromkeys(folders)), key=lambda name: layout.roles[name] == "all"
-    ):
+    for folder in sorted(filter(layout.roles.get, dict.fromkeys(folders)), key=layout.having("all").__contains__):
         likely = folder in known or folder == place.folder or folder not in last_scans
         if not likely and imap.peek(folder) == last_scans[folder].status:
             continue

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 
 from hamwise.accounts.account import Account
 from hamwise.errors import StoreError
@@ -11,13 +12,13 @@ from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import FolderStatus
 from hamwise.imap.context import Pass, Reporter
-from hamwise.imap.diary import Diary
 from hamwise.imap.rules import filing, inbox, junk, teaching
 from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
 from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.scan import Scan
 from hamwise.imap.sync.state import State
+from hamwise.journal import AccountJournal
 from hamwise.results import INBOX
 
 
@@ -30,7 +31,7 @@ class AccountSync:
         spam_filter: Filter,
         state: State,
         reporter: Reporter,
-        diary: Diary,
+        journal: AccountJournal,
         *,
         live: bool = True,
         clock: Callable[[], float] = time.time,
@@ -40,7 +41,7 @@ class AccountSync:
         self.passes = 0  # that were completed
         self.verdicts: Counter[str] = Counter()  # of all passes
         self.waiting = 0  # messages that the latest pass left unjudged, for want of lessons
-        self._filter, self._state, self._reporter, self._diary = spam_filter, state, reporter, diary
+        self._filter, self._state, self._reporter, self._journal = spam_filter, state, reporter, journal
         self._live, self._clock = live, clock
         self._said: dict[str, str] = {}
 
@@ -54,7 +55,7 @@ class AccountSync:
             self.inbox = scan.statuses[INBOX]
             teaching.note_correspondents(ctx)
             if scan.thorough:
-                FirstPass(ctx, scan.statuses).run(self._state.fact("unstudied"))
+                FirstPass(ctx, scan.statuses).run(self._state.pending_folders or [])
                 teaching.promote_kept(ctx)
             junk.bootstrap_from_junk(ctx)
             teaching.teach_batches(ctx)
@@ -62,8 +63,8 @@ class AccountSync:
             junk.review(ctx)
             self._judge_inbox(ctx, self.inbox, first=first)
             imap.raise_deferred_error()
-            self._diary.passed(ctx.now)
-            if self.account.digest and self._diary.writing:
+            self._journal.passed(asdict(self.account), ctx.now)
+            if self.account.digest and self._journal.writing:
                 self._deliver_summary(ctx, self.account.digest)
             elif self.account.digest and self._live:
                 self._say_once("digest", "a digest is made from the journal, which the settings turn off")
@@ -78,8 +79,8 @@ class AccountSync:
             reversals = ctx.mover.reversals(reachable)
             undone = {back.undoes for back in inbox.carry_out(ctx, reversals)}
             for kind in ("rescued", "filed"):
-                back = [move for move in standing if move.id in undone and move.kind == kind]
-                self._diary.stayed(back, "perhaps_good" if kind == "rescued" else "kept")
+                back = [ctx.place(move, move.source) for move in standing if move.id in undone and move.kind == kind]
+                self._journal.moved(back, "perhaps_good" if kind == "rescued" else "kept")
             return [move for move in standing if move.id not in undone]
 
     def _begin(self, imap: ImapSession) -> Pass:
@@ -87,7 +88,7 @@ class AccountSync:
         if layout.unsure and layout.unsure not in layout.roles and self._live:
             imap.create(layout.unsure)
             layout.roles[layout.unsure] = "unsure"
-        parts = self.account, self._filter, self._state, self._diary, self._reporter
+        parts = self.account, self._filter, self._state, self._journal, self._reporter
         ctx = Pass(*parts, imap, layout, self._clock(), self._live)
         if self._live:
             inbox.announce(ctx, ctx.mover.recover())
@@ -95,18 +96,17 @@ class AccountSync:
 
     def _scan(self, ctx: Pass, *, thorough: bool) -> Scan:
         pending = pending_folders(ctx)
-        if beginning := self._state.fact("unstudied") is None:
+        if beginning := self._state.pending_folders is None:
             self._filter.senders.wrote_to([], own=[self.account.login])
         scan = Scan(ctx, pending)
         scan.run(thorough=thorough or beginning or not ctx.classes.keys() <= ctx.layout.roles.keys())
         with self._state.transaction():
             scan.record()
-            self._state.note("unstudied", sorted(pending))
+            self._state.pending_folders = sorted(pending)
         for old, new in scan.renames.items():
-            self._diary.renamed(old, new)
-        self._diary.followed(
-            placement for placement in scan.followed if placement.folder not in ctx.layout.having("all")
-        )
+            self._journal.renamed(old, new)
+        views = ctx.layout.having("all")
+        self._journal.moved([ctx.place(found, found.folder) for found in scan.followed if found.folder not in views])
         if scan.thorough:
             filing.follow(ctx, scan.renames, scan.followed)
         return scan
@@ -140,7 +140,7 @@ class AccountSync:
     def _deliver_summary(self, ctx: Pass, period: str) -> None:
         from hamwise.reports.summary import due_summary  # it brings the templates with it
 
-        journal, account = self._diary.journal, self.account
+        journal, account = self._journal.whole, self.account
         try:
             if summary := due_summary(journal, account.name, period, account.login, ctx.now):
                 ctx.imap.add(INBOX, summary)

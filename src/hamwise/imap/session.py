@@ -12,8 +12,7 @@ from hamwise.filter import Filter, engine_of
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import Backoff
 from hamwise.imap.context import Reporter
-from hamwise.imap.diary import Diary
-from hamwise.imap.presence import present
+from hamwise.imap.locks import present
 from hamwise.imap.run_pass import AccountSync
 from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.state import State, state_path
@@ -71,7 +70,7 @@ class Session:
 
         def failed(error: str) -> None:
             if proven or os.path.exists(self._path):
-                Diary(self._stored.journal, self._account, writing=self._journalled).failed(error)
+                self._stored.journal.for_account(self._account.name, writing=self._journalled).failed(error)
 
         def logged_in(imap: ImapSession) -> Answer:
             try:
@@ -102,8 +101,8 @@ class Session:
         live = self._writable is not None
         model = self._writable() if self._writable else stack.enter_context(self._stored.scratch_copy())
         state = stack.enter_context(closing(State(self._path, scratch=not live)))
-        diary = Diary((model if live else self._stored).journal, self._account, writing=self._journalled)
-        return AccountSync(self._account, model, state, self._reporter, diary, live=live)
+        journal = (model if live else self._stored).journal.for_account(self._account.name, writing=self._journalled)
+        return AccountSync(self._account, model, state, self._reporter, journal, live=live)
 
 
 def dry_run(

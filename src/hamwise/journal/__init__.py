@@ -1,6 +1,6 @@
 """Recent verdicts, and what became of them. `Filter.journal` is the journal of that filter's store and user."""
 
-from hamwise.journal.journal import Journal
+from hamwise.journal.journal import AccountJournal, Journal, heading
 from hamwise.journal.records import (
     DOUBTFUL,
     KINDS,
@@ -20,6 +20,7 @@ __all__ = [
     "DOUBTFUL",
     "KINDS",
     "AccountHealth",
+    "AccountJournal",
     "Entry",
     "Figures",
     "GoneError",
@@ -30,4 +31,5 @@ __all__ = [
     "Place",
     "Remote",
     "Summary",
+    "heading",
 ]

@@ -6,9 +6,10 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from typing import Any, Protocol
 
 from hamwise.errors import HamwiseError, InputError, StoreError
@@ -48,6 +49,9 @@ class Journal(Queries):
     ) -> None:
         super().__init__(path)
         self.days, self._cap, self._judge = days, megabytes * 1e6, judge
+
+    def for_account(self, name: str, *, writing: bool = True) -> "AccountJournal":
+        return AccountJournal(name, self, self if writing else Journal(self._judge, None))
 
     def record(self, verdicts: Iterable[Judged], now: float | None = None) -> list[int]:
         """Gives their numbers, or none if they could not be written. A message judged again keeps its number."""
@@ -195,9 +199,27 @@ class Journal(Queries):
             db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
-def heading(message: bytes) -> tuple[str, str, str]:
-    """An entry's sender, address and subject."""
-    sender, subject = (_short(shown(message, name), _SHOWN_CHARACTERS) for name in (b"from", b"subject"))
+class AccountJournal:
+    """It reads `whole`, and writes to `sink`: the same journal or, as in a dry run, one that has no file."""
+
+    def __init__(self, name: str, whole: Journal, sink: Journal) -> None:
+        self.whole, self.writing, self._sink = whole, sink is whole, sink
+        self.passed, self.failed = partial(sink.passed, name), partial(sink.failed, name)
+        self.renamed = partial(sink.renamed, name)
+
+    def record(self, verdicts: Sequence[Judged], now: float) -> Sequence[int | None]:
+        """Gives each one's number in the journal, if it has one."""
+        numbers = self._sink.record(verdicts, now)
+        return numbers if len(numbers) == len(verdicts) else [None] * len(verdicts)
+
+    def moved(self, places: Sequence[Place], kind: Kind | None = None) -> None:
+        if places:
+            self._sink.moved(places, kind)
+
+
+def heading(message: bytes, most: int = _SHOWN_CHARACTERS) -> tuple[str, str, str]:
+    """A message's sender, address and subject."""
+    sender, subject = (_short(shown(message, name), most) for name in (b"from", b"subject"))
     return sender, sender_of(top_of(message)).decode(errors="replace"), subject
 
 

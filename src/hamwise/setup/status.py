@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hamwise.accounts.account import accounts
 from hamwise.errors import InputError
-from hamwise.imap.presence import is_watched
+from hamwise.imap.locks import is_watched
 from hamwise.imap.sync.state import state_path
 from hamwise.setup.services import Condition, find_service, is_usual
 from hamwise.util.settings import read_settings, settings_path

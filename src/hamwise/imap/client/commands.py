@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from imapclient import DELETED, SEEN
+from more_itertools import chunked, constrained_batches
 
 from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.connection import Answer, Connection
@@ -92,7 +93,8 @@ class ImapSession:
 
     def download(self, sizes: Mapping[int, int]) -> Iterator[tuple[int, bytes]]:
         """The messages with these UIDs and sizes, except any that have vanished or that the server withholds."""
-        for batch in _batches({uid: size for uid, size in sizes.items() if size <= WHOLE_BYTES}):
+        whole = sorted(uid for uid, size in sizes.items() if size <= WHOLE_BYTES)
+        for batch in constrained_batches(whole, _BATCH_BYTES, UIDS_A_COMMAND, sizes.__getitem__, strict=False):
             for uid, items in sorted(self._fetcher.fetch(batch, ["BODY.PEEK[]"]).items()):
                 if raw := section(items, b"BODY[]"):
                     yield uid, raw
@@ -183,22 +185,8 @@ def download_size(size: int) -> int:
     return size if size <= WHOLE_BYTES else limits.PART_BYTES
 
 
-def _chunks(uids: Collection[int]) -> list[list[int]]:
-    ordered = sorted(uids)
-    return [ordered[start : start + UIDS_A_COMMAND] for start in range(0, len(ordered), UIDS_A_COMMAND)]
-
-
-def _batches(sizes: Mapping[int, int]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    total = 0
-    for uid, size in sorted(sizes.items()):
-        batch.append(uid)
-        total += size
-        if total >= _BATCH_BYTES or len(batch) == UIDS_A_COMMAND:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+def _chunks(uids: Collection[int]) -> Iterator[list[int]]:
+    return chunked(sorted(uids), UIDS_A_COMMAND)
 
 
 def _lower(flags: Iterable[object]) -> Iterator[str]:

@@ -1,22 +1,18 @@
-"""Which folders good mail is sorted into, as the owner renames and deletes them.
-
-The state maps each name in `sort_folders` to the folder that it stands for now, and to the model's name for that.
-"""
+"""Which folders good mail is sorted into, as the owner renames and deletes them."""
 
 from collections.abc import Iterable, Mapping
 
+from hamwise.filter import engine_of
 from hamwise.imap.context import Pass
 from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
 from hamwise.results import INBOX
 
-_FACT = "sort folders"
-
 
 def resolve_sort_folders(ctx: Pass) -> list[str]:
     """Set the pass's classes, and give the names that fit no folder. Folders that are new to sorting become pending."""
     state, layout = ctx.state, ctx.layout
-    before = state.fact(_FACT, {})
+    before = state.sort_folders or {}
     known = {name: before[name] for name in ctx.account.sort_folders if name in before}
     new = {
         name: [folder, layout.paths[folder]]
@@ -24,18 +20,18 @@ def resolve_sort_folders(ctx: Pass) -> list[str]:
         if name not in known and (folder := layout.find(name)) and _takes_mail(ctx, folder)
     }
     with state.transaction():
-        state.note(_FACT, known | new or None)
-        if new and (pending_folders := state.fact("unstudied")) is not None:
+        state.sort_folders = known | new or None
+        if new and (pending := state.pending_folders) is not None:
             # Sorting begins with lessons on what stays in the inbox, too.
             more = [folder for folder, _ in new.values()] if before else layout.having("inbox", *FILING)
-            state.note("unstudied", sorted({*pending_folders, *more}))
+            state.pending_folders = sorted({*pending, *more})
     ctx.classes = dict((known | new).values())
     return [name for name in ctx.account.sort_folders if name not in known | new]
 
 
 def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) -> None:
     """Draw the consequences of a thorough scan."""
-    state, model, chosen = ctx.state, ctx.filter, ctx.state.fact(_FACT, {})
+    state, model, chosen = ctx.state, ctx.filter, ctx.state.sort_folders or {}
     for name, (folder, taught_as) in list(chosen.items()):
         now = renames.get(folder, folder)
         if now == folder and _takes_mail(ctx, folder):
@@ -49,8 +45,8 @@ def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) ->
         if not _is_shared(ctx, folder):
             model.rename_folder(taught_as, chosen[name][1] if name in chosen else INBOX)
         elif name in chosen:
-            state.note("unstudied", sorted({*state.fact("unstudied"), now}))
-        state.note(_FACT, chosen or None)
+            state.pending_folders = sorted({*(state.pending_folders or ()), now})
+        state.sort_folders = chosen or None
     ctx.classes = dict(chosen.values())
     # Taking filed mail to a folder that is not sorted into says that it was misfiled. Archiving it does not.
     for placement in moved if chosen else ():
@@ -66,5 +62,5 @@ def _takes_mail(ctx: Pass, folder: str) -> bool:
 
 def _is_shared(ctx: Pass, folder: str) -> bool:
     """Whether another account has taught this model a folder of the same name, which must then keep that name."""
-    origins = (source.origin for source in ctx.filter.status().sources if source.origin.startswith("imap:"))
+    origins = (origin for origin in engine_of(ctx.filter).origins() if origin.startswith("imap:"))
     return any(origin.endswith(f"/{folder}") and origin != ctx.account.origin(folder) for origin in origins)

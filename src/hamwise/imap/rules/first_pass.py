@@ -1,7 +1,8 @@
 """A folder's first lessons: at the first pass, or when it was passed over then and is not now."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from more_itertools import map_reduce
 
 from hamwise.accounts.account import Account
 from hamwise.imap.client.commands import Criteria, since
@@ -12,7 +13,6 @@ from hamwise.imap.rules.sampling import (
     CANDIDATE_FIELDS,
     Candidate,
     as_candidate,
-    fair_share,
     narrowness,
     newest_first,
     spread,
@@ -23,6 +23,7 @@ from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.folders import FILING, may_hold_spam
 from hamwise.imap.sync.records import Placement
 from hamwise.results import INBOX
+from hamwise.util.sampling import fair_share
 from hamwise.util.text import counted
 
 _WIDENING_DAYS = (30, 120, 400, 1500, 1_000_000)  # so that a large archive is not listed for its newest few
@@ -36,7 +37,7 @@ _HAM_BYTES, _SPAM_BYTES = 100_000, 40_000
 def pending_folders(ctx: Pass) -> set[str]:
     """The folders whose first lessons are still to be chosen. One that is made later is watched from its start."""
     state, layout = ctx.state, ctx.layout
-    if (known := state.fact("unstudied")) is not None:
+    if (known := state.pending_folders) is not None:
         # A folder that is named out is ignored, except for All Mail, which is not scanned at all.
         unscanned = set(layout.having("all")) - state.last_scans().keys()
         return layout.roles.keys() & {*known, *layout.having("ignored"), *unscanned}
@@ -68,10 +69,10 @@ class FirstPass:
             backoff.defer(("first pass", folder), f"{folder} could not be read in full, and will be learned later")
         with self._state.transaction():
             self._state.save(lessons)
-            self._state.note("unstudied", sorted(set(folders) - (set(ready) - self._refused)))
+            self._state.pending_folders = sorted(set(folders) - (set(ready) - self._refused))
             narrow = narrowness(ham) if INBOX in ready and self._ctx.filter.totals().ham <= len(ham) else ""
             if lessons or narrow:
-                self._state.note("first lessons", {"narrow": narrow})
+                self._state.first_lessons = {"narrow": narrow}
 
     def _announce(self, folders: Sequence[str]) -> None:
         if self._layout.junk in folders:
@@ -106,23 +107,18 @@ class FirstPass:
         )
         if not self._limit:
             return [], []
-        share = fair_share((self._statuses[folder].messages for folder in sources), max(_CANDIDATES, 8 * self._limit))
+        sizes = [self._statuses[folder].messages for folder in sources]
+        share = max(fair_share(sizes, max(_CANDIDATES, 8 * self._limit)), 1)
         found: dict[bytes, Candidate] = {}
         for folder in self._ctx.reporter.progress(sources, "Choosing from folders", len(sources)):
             for candidate in self._candidates(folder, ["UNDELETED", "SEEN" if folder == INBOX else "UNDRAFT"], share):
                 found.setdefault(candidate.identity, candidate)
         in_junk = self._candidates(junk, ["UNDELETED"], max(_CANDIDATES, self._limit))
         disputed = {candidate.identity for candidate in in_junk}
-        ham = self._only_kept(
-            [candidate for candidate in found.values() if candidate.identity not in disputed], sources
-        )
+        ham = self._only_kept([found[identity] for identity in found if identity not in disputed], sources)
         # All Mail may show Junk too, which disputes nothing.
         doubled = {candidate.identity for candidate in found.values() if roles[candidate.folder] != "all"}
-        spam = {
-            candidate.identity: candidate
-            for candidate in in_junk
-            if candidate.identity not in doubled and junk in folders
-        }
+        spam = {mail.identity: mail for mail in in_junk if mail.identity not in doubled and junk in folders}
         scale = max(self._limit, Account.learn_limit)
         return (
             within(spread(ham)[: self._limit], scale * _HAM_BYTES),
@@ -140,23 +136,16 @@ class FirstPass:
         everywhere = dict.fromkeys(self._layout.having("sent"), oldest) | {INBOX: ["UNSEEN", *oldest]}
         rivals |= {} if INBOX in sources else {INBOX: oldest}
         not_archived, not_kept = (
-            {
-                candidate.identity
-                for folder, criteria in places.items()
-                for candidate in self._candidates(folder, criteria)
-            }
+            {mail.identity for folder, criteria in places.items() for mail in self._candidates(folder, criteria)}
             for places in (rivals, everywhere)
         )
         if self._refused & {*rivals, *everywhere, self._layout.junk}:
             self._refused.update(all_mail)
         return [
-            candidate
-            for candidate in ham
-            if candidate.identity not in not_kept
-            and not (
-                candidate.folder in all_mail
-                and (candidate.identity in not_archived or candidate.folder in self._refused)
-            )
+            mail
+            for mail in ham
+            if mail.identity not in not_kept
+            and not (mail.folder in all_mail and (mail.identity in not_archived or mail.folder in self._refused))
         ]
 
     def _candidates(self, folder: str, criteria: Criteria, most: int | None = None) -> list[Candidate]:
@@ -184,9 +173,7 @@ class FirstPass:
         return list(newest)[:most]
 
     def _as_lessons(self, chosen: Sequence[Candidate]) -> Iterator[Placement]:
-        folders = defaultdict(list)
-        for candidate in chosen:
-            folders[candidate.folder].append(candidate.uid)
+        folders = map_reduce(chosen, lambda candidate: candidate.folder, lambda candidate: candidate.uid)
         for folder, uids in folders.items():
             placements = {uid: placement for uid in uids if (placement := self._state.placement_at(folder, uid))}
             if unlisted := set(uids) - placements.keys():

@@ -4,24 +4,28 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from more_itertools import constrained_batches, consume
+
 from hamwise.imap.client.commands import since
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import DAY, FolderStatus
-from hamwise.imap.context import Pass, heading
+from hamwise.imap.context import Fetched, Pass
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.mover import UNTOUCHED
 from hamwise.imap.sync.records import Move, MoveKind, Placement, Side
 from hamwise.journal import Judged, Kind
-from hamwise.results import INBOX, Filing, Result, Verdict
+from hamwise.results import INBOX, Result, Verdict
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two batches of moves
+_HELD_MESSAGES = 500  # as a small message, once parsed, may take many times its size
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
 _ENTERED_AS: dict[MoveKind, Kind] = {"junked": "junked", "rescued": "rescued", "filed": "filed"}
 
 
 class Decision(NamedTuple):
-    placement: Placement
-    judged: Judged
+    message: Fetched
+    result: Result
+    entered_as: Kind | None  # in the journal, unless that follows from the verdict
     kind: MoveKind | None = None  # of the move, if there is to be one
     target: str = ""
 
@@ -40,21 +44,16 @@ def unjudged(ctx: Pass, scanned: FolderStatus) -> list[Placement]:
             if any(twin.folder not in views for twin in state.placements(mark=placement.mark)):
                 placement.apply("judged")
         state.save(placements)
-    return [
-        placement
-        for placement in state.placements("new", folder=INBOX)
-        if placement.uid in untouched and placement.arrived >= oldest
-    ]
+    new = state.placements("new", folder=INBOX)
+    return [placement for placement in new if placement.uid in untouched and placement.arrived >= oldest]
 
 
 def blocked(ctx: Pass, placements: Sequence[Placement]) -> list[Placement]:
     """Those whose senders are blocked, and so need no model. They are in the open folder."""
     if not placements or not any(model.senders.blocked() for model in (ctx.filter, ctx.filter.for_user(None))):
         return []
-    senders, by_uid = (
-        ctx.filter.senders.snapshot(),
-        {placement.uid: placement for placement in placements if placement.uid},
-    )
+    senders = ctx.filter.senders.snapshot()
+    by_uid = {placement.uid: placement for placement in placements if placement.uid}
     matches = ((info.uid, senders.rule_for(header)) for info, header in ctx.imap.headers(by_uid, ["FROM"]))
     return [by_uid[uid] for uid, match in matches if match and match.rule == "blocked"]
 
@@ -63,23 +62,17 @@ def judge_inbox(ctx: Pass, placements: Sequence[Placement]) -> Counter[str]:
     """Gives how many had each verdict."""
     verdicts: Counter[str] = Counter()
     ticks = ctx.reporter.progress(placements, "Sorting", len(placements))
-    for some in batched_by_size(placements):
-        mail = (((placement, raw), raw) for (placement, raw), _ in zip(ctx.downloaded(some), ticks, strict=False))
-        if ctx.classes:
-            decisions = [
-                _decide(ctx, *decision, result, filing) for decision, result, filing in ctx.filter.sort_many(mail)
-            ]
-        else:
-            decisions = [_decide(ctx, *decision, result) for decision, result in ctx.filter.classify_many(mail)]
-        verdicts.update(decision.judged.result.verdict for decision in decisions)
+    for batch in batched_by_size(placements, _HELD_MESSAGES):
+        decisions = [_decide(ctx, message) for message, _ in zip(ctx.downloaded(batch), ticks, strict=False)]
+        verdicts.update(decision.result.verdict for decision in decisions)
         act_on(ctx, decisions)
-    for _ in ticks:
-        pass
+    consume(ticks)
     return verdicts
 
 
-def _decide(ctx: Pass, placement: Placement, raw: bytes, result: Result, filing: Filing | None = None) -> Decision:
-    layout = ctx.layout
+def _decide(ctx: Pass, message: Fetched) -> Decision:
+    (placement, _, sample), layout = message, ctx.layout
+    result, filing = ctx.filter.sort(sample) if sample and ctx.classes else (ctx.classify(message), None)
     folders = {name: folder for folder, name in ctx.classes.items()}
     routes: dict[Verdict, tuple[MoveKind, str | None]] = {
         "spam": ("junked", layout.junk),
@@ -91,30 +84,35 @@ def _decide(ctx: Pass, placement: Placement, raw: bytes, result: Result, filing:
         target = None  # a rule of the owner's has labelled it, and chosen to leave it in the inbox
     if (
         target
+        and sample
         and (result.rule or not result.reason)
         and not ctx.state.moves("undone", mark=placement.mark)
-        and (kind == "filed" or ctx.filter.label_of(raw) != "ham")
+        and (kind == "filed" or ctx.filter.label_of(sample) != "ham")
     ):
-        return Decision(placement, ctx.diary.judged(placement, raw, result), kind, target)
-    return Decision(placement, ctx.diary.judged(placement, raw, result, "kept" if kind == "junked" else None))
+        return Decision(message, result, None, kind, target)
+    return Decision(message, result, "kept" if kind == "junked" else None)
 
 
 def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
     """Journal the verdicts, and make the moves."""
     # Moves go first, so that their numbers in the journal, which are theirs in the log too, follow each other.
     ordered = sorted(decisions, key=lambda decision: not decision.kind)
-    entries = ctx.diary.record([decision.judged for decision in ordered], ctx.now)
+    verdicts = [
+        Judged(sample or raw, result, ctx.place(placement, placement.folder), entered_as)
+        for (placement, raw, sample), result, entered_as, *_ in ordered
+    ]
+    entries = ctx.journal.record(verdicts, ctx.now)
     last_scans, number, moves = ctx.state.last_scans(), ctx.state.last_number(), []
-    for (placement, judged, kind, target), entry in zip(ordered, entries, strict=True):
-        if kind and placement.uid:
+    for (message, result, _, kind, target), entry in zip(ordered, entries, strict=True):
+        if kind and (placement := message.placement).uid:
             number = max(number + 1, entry or 0)
             route = placement.folder, placement.uid, target, _SIDES[kind]
-            verdict = judged.result.probability, *heading(judged.raw)
+            verdict = result.probability, *message.sender_and_subject
             move = Move(ctx.now, placement.mark, placement.arrived, placement.size, *route, *verdict)
             move.source_validity = last_scans[placement.folder].status.validity
             move.kind, move.number, move.entry = kind, number, entry
             moves.append(move)
-    ctx.state.save(decision.placement.apply("judged") for decision in ordered if not decision.kind)
+    ctx.state.apply("judged", [decision.message.placement for decision in ordered if not decision.kind])
     made: set[int] = set()
     try:
         for target in dict.fromkeys(move.target for move in moves):
@@ -124,13 +122,11 @@ def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
                 ctx.imap.defer_error(error)
                 ordered = [decision for decision in ordered if decision.target != target]
     finally:
-        ctx.diary.stayed([move for move in moves if move.uid not in made and move.kind == "junked"], "kept")
+        stayed = [move for move in moves if move.uid not in made and move.kind == "junked"]
+        ctx.journal.moved([ctx.place(move, move.source) for move in stayed], "kept")
     # The owner has touched these meanwhile.
-    ctx.state.save(
-        decision.placement.apply("judged")
-        for decision in ordered
-        if decision.kind == "rescued" and decision.placement.uid not in made
-    )
+    rescues = [decision.message.placement for decision in ordered if decision.kind == "rescued"]
+    ctx.state.apply("judged", [placement for placement in rescues if placement.uid not in made])
 
 
 def carry_out(ctx: Pass, moves: Sequence[Move]) -> list[Move]:
@@ -143,16 +139,8 @@ def announce(ctx: Pass, done: Sequence[Move]) -> None:
     for move in done:
         ctx.reporter.moved(move)
     for kind in {move.kind for move in done}:
-        ctx.diary.moved([move for move in done if move.kind == kind], _ENTERED_AS.get(kind))
+        ctx.journal.moved([ctx.place(move, move.target) for move in done if move.kind == kind], _ENTERED_AS.get(kind))
 
 
-def batched_by_size(placements: Iterable[Placement]) -> Iterator[list[Placement]]:
-    handful: list[Placement] = []
-    size = 0
-    for placement in placements:
-        handful.append(placement)
-        if (size := size + placement.size) >= _HELD_BYTES:
-            yield handful
-            handful, size = [], 0
-    if handful:
-        yield handful
+def batched_by_size(placements: Iterable[Placement], most: int | None = None) -> Iterator[Sequence[Placement]]:
+    return constrained_batches(placements, _HELD_BYTES, most, lambda placement: placement.size, strict=False)

@@ -31,16 +31,14 @@ def reconsider(ctx: Pass, in_hand: Mapping[int | None, Digest], learned: Mapping
     if not suspects or min((totals := model.totals()).spam, totals.ham) < _ENOUGH_TO_JUDGE:
         return
     earlier = ctx.downloaded(placement for placement in suspects if placement.id not in in_hand)
-    lessons = [(placement, model.digest(raw)) for placement, raw in earlier]
+    lessons = [(placement, sample.digest) for placement, _, sample in earlier if sample]
     lessons += [(placement, in_hand[placement.id]) for placement in suspects if placement.id in in_hand]
     standing = [(placement, digest) for placement, digest in lessons if model.label_of(digest) == "spam"]
     taken = len(lessons) - len(standing)  # by a pass that was interrupted
     weakest = least_convincing(model, standing, max(math.ceil(_MOST_TAKEN_BACK * (totals.spam + taken)) - taken, 0))
     model.forget_keys({digest.key for digest in weakest.values()})
     doubts = {placement.id: (placement, digest) for placement, digest in lessons if model.label_of(digest) is None}
-    while plain := [
-        (placement, digest) for placement, digest in doubts.values() if model.classify(digest).verdict != "ham"
-    ]:
+    while plain := [lesson for lesson in doubts.values() if model.classify(lesson[1]).verdict != "ham"]:
         model.learn_many((digest, "spam", ctx.account.origin(placement.folder)) for placement, digest in plain)
         for placement, _ in plain:
             del doubts[placement.id]

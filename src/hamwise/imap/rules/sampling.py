@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
+
+from more_itertools import map_reduce
 
 from hamwise.imap.client.commands import download_size
 from hamwise.imap.client.records import MessageInfo
@@ -40,16 +42,6 @@ def as_candidate(folder: str, info: MessageInfo, header: bytes) -> Candidate:
     return Candidate(folder, info.uid, info.arrived, info.size, identity, source)
 
 
-def fair_share(counts: Iterable[int], total: int) -> int:
-    """The most that may be taken from each of these, for all to come to `total` at most."""
-    ordered = sorted(counts)
-    for place, count in enumerate(ordered):
-        if count > (share := total // (len(ordered) - place)):
-            return max(share, 1)
-        total -= count
-    return max(ordered, default=0)
-
-
 def spread(candidates: Iterable[Candidate]) -> list[Candidate]:
     """In an order of which any beginning is spread over folders, and within each over senders, newest first.
 
@@ -57,10 +49,10 @@ def spread(candidates: Iterable[Candidate]) -> list[Candidate]:
     """
     by_sender = [
         candidate
-        for mail in _grouped(newest_first(candidates), lambda candidate: candidate.folder).values()
-        for candidate in _in_turns(_grouped(mail, lambda candidate: candidate.source), 1)
+        for mail in map_reduce(newest_first(candidates), lambda candidate: candidate.folder).values()
+        for candidate in _in_turns(map_reduce(mail, lambda candidate: candidate.source), 1)
     ]
-    return _in_turns(_grouped(by_sender, lambda candidate: candidate.folder), _SMALL_FOLDER)
+    return _in_turns(map_reduce(by_sender, lambda candidate: candidate.folder), _SMALL_FOLDER)
 
 
 def newest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -84,13 +76,6 @@ def narrowness(ham: Sequence[Candidate]) -> str:
     if 0 < len(sources) < _FEW_SOURCES:
         return f"it is from only {len(sources)} senders or lists"
     return ""
-
-
-def _grouped(candidates: Iterable[Candidate], key: Callable[[Candidate], str]) -> dict[str, list[Candidate]]:
-    groups = defaultdict(list)
-    for candidate in candidates:
-        groups[key(candidate)].append(candidate)
-    return groups
 
 
 def _in_turns(groups: Mapping[str, list[Candidate]], least_size: int) -> list[Candidate]:

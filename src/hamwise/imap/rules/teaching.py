@@ -1,12 +1,14 @@
 """Teaching the lessons that are due, and making lessons of the mail that has been kept long enough."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from more_itertools import chunked, consume
+
 from hamwise.accounts.account import Account
-from hamwise.filter import Digest, Filter, engine_of
+from hamwise.filter import Digest
 from hamwise.imap.client.records import DAY
-from hamwise.imap.context import Learned, Pass, heading
+from hamwise.imap.context import Fetched, Learned, Pass
 from hamwise.imap.rules.relearn import least_convincing, reconsider
 from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
@@ -26,25 +28,22 @@ def note_correspondents(ctx: Pass) -> None:
     for placements in ctx.opened(ctx.state.placements("sent", placed=True)):
         headers = {info.uid: header for info, header in ctx.imap.headers(placements, SENT_FIELDS)}
         ctx.filter.senders.wrote(headers.values())
-        ctx.state.save([placements.pop(uid).apply("taught") for uid in headers])
+        ctx.state.apply("taught", map(placements.pop, headers))
         ctx.still_there(placements)
 
 
 def promote_kept(ctx: Pass) -> None:
     """Make ham lessons of the mail that was read or filed `keep_days` ago, and is still kept."""
     before = ctx.now - ctx.account.keep_days * DAY
-    due = [
-        placement for placement in ctx.state.placements("kept", placed=True) if (placement.kept_since or 0) <= before
-    ]
+    kept = ctx.state.placements("kept", placed=True)
+    due = [placement for placement in kept if (placement.kept_since or 0) <= before]
     # A label says nothing while the message itself waits to be judged.
     due = [placement for placement in due if not ctx.state.placements("new", mark=placement.mark, placed=True)]
     kept = at_most(ctx, [placement for placement in due if _stands_for_itself(ctx, placement)])
     chosen = {placement.id for placement in kept}
-    ctx.state.save([placement.apply("doubted") for placement in due if placement.id not in chosen])
+    ctx.state.apply("doubted", [placement for placement in due if placement.id not in chosen])
     for placements in ctx.opened(kept):
-        ctx.state.save(
-            [placement.apply("promoted") for placement in ctx.still_there(placements, "UNDELETED", "UNDRAFT")]
-        )
+        ctx.state.apply("promoted", ctx.still_there(placements, "UNDELETED", "UNDRAFT"))
 
 
 def at_most(ctx: Pass, placements: Iterable[Placement]) -> list[Placement]:
@@ -65,19 +64,19 @@ def _stands_for_itself(ctx: Pass, placement: Placement) -> bool:
 
 
 def teach_batches(ctx: Pass) -> None:
-    due, first = ctx.state.placements("due", placed=True), ctx.state.fact("first lessons")
+    due, first = ctx.state.placements("due", placed=True), ctx.state.first_lessons
     learned: dict[str, Learned] = defaultdict(Learned)
     ticks = ctx.reporter.progress(due, "Learning", len(due)) if due else iter(())
     suspects: dict[int | None, Digest] = {}
     for batch in _in_batches(due):
-        mail = ((placement, raw) for (placement, raw), _ in zip(ctx.downloaded(batch), ticks, strict=False))
+        mail = (message for message, _ in zip(ctx.downloaded(batch), ticks, strict=False))
         suspects |= teach(ctx, mail, learned)
-    deque(ticks, maxlen=0)  # ends the progress bar, even if some messages had vanished
+    consume(ticks)  # ends the progress bar, even if some messages had vanished
     reconsider(ctx, suspects, learned)
     if learned:
         ctx.reporter.learned(learned, first=bool(first))
     if first:
-        ctx.state.note("first lessons", {"narrow": ""} if _are_owed(ctx) else None)
+        ctx.state.first_lessons = {"narrow": ""} if _are_owed(ctx) else None
         if first["narrow"]:
             ctx.reporter.warn(
                 f"warning: the ham is too narrow to trust, as {first['narrow']}. Good mail of other kinds may be "
@@ -87,9 +86,8 @@ def teach_batches(ctx: Pass) -> None:
 
 def lessons_pending(ctx: Pass) -> bool:
     """Whether the server has lately put off lessons. A model that lacks the Receipts folder would junk receipts."""
-    since = ctx.state.fact("awaited since", ctx.now if ctx.imap.has_deferred_error else None)
-    since = since if since and _are_owed(ctx) else None
-    ctx.state.note("awaited since", since)
+    since = ctx.state.awaited_since or (ctx.now if ctx.imap.has_deferred_error else None)
+    ctx.state.awaited_since = since = since if since and _are_owed(ctx) else None
     return since is not None and ctx.now < since + _LONGEST_WAIT
 
 
@@ -98,34 +96,28 @@ def _are_owed(ctx: Pass) -> bool:
     state, teaching = ctx.state, ctx.layout.having("inbox", "sent", *FILING)
     owed = len(state.placements("due", placed=True, side="kept"))
     owed += sum(len(state.uids(folder, "sent", "unlisted")) for folder in ctx.layout.having("sent"))
-    return owed > _FEW_OWED or not set(teaching).isdisjoint(state.fact("unstudied"))
+    return owed > _FEW_OWED or not set(teaching).isdisjoint(state.pending_folders or ())
 
 
-def teach(
-    ctx: Pass, mail: Iterable[tuple[Placement, bytes]], learned: Mapping[str, Learned]
-) -> dict[int | None, Digest]:
+def teach(ctx: Pass, mail: Iterable[Fetched], learned: Mapping[str, Learned]) -> dict[int | None, Digest]:
     """Teach one batch of what nobody asked for, and count it. Gives the suspects among its spam."""
     model, senders = ctx.filter, ctx.filter.senders.snapshot()
     placements: list[Placement] = []
     new: dict[bytes, tuple[Placement, Digest]] = {}
-    for placement, raw in mail:
+    for placement, raw, sample in mail:
         placements.append(placement)
         if placement.side == "junk" and senders.knows(raw):  # a spam lesson would end the trust in that sender
             placement.apply("questioned")
-        elif not (digest := _digest(model, raw)):
+        elif not sample:
             placement.apply("doubted")
-        elif digest.key in new or _is_known(ctx, placement, digest):
+        elif (digest := sample.digest).key in new or _is_known(ctx, placement, digest):
             learned[placement.folder].known += 1
             placement.apply("taught")
         else:
             new[digest.key] = placement, digest
     if new:
         model.learn_many((digest, *_lesson_of(ctx, placement)) for placement, digest in new.values())
-    unjudged = [
-        (placement, digest)
-        for placement, digest in new.values()
-        if (placement.side, placement.stage) == ("junk", "due")
-    ]
+    unjudged = [lesson for lesson in new.values() if (lesson[0].side, lesson[0].stage) == ("junk", "due")]
     suspects = least_convincing(model, unjudged)
     for placement, _ in new.values():
         placement.apply("suspected" if placement.id in suspects else "taught")
@@ -148,20 +140,21 @@ def _is_known(ctx: Pass, placement: Placement, digest: Digest) -> bool:
     return bool(filed) and folder in (INBOX, *filed)
 
 
-def _digest(model: Filter, raw: bytes) -> Digest | None:
-    sample = engine_of(model).try_to_read(raw)
-    return sample.digest if sample else None
-
-
 def teach_corrections(ctx: Pass) -> None:
     due = ctx.state.placements("corrected", placed=True)
-    if len(due) > _MANY_CORRECTIONS:
-        ctx.filter.learn_many((raw, *_lesson_of(ctx, placement)) for placement, raw in ctx.downloaded(due))
-    for placement, raw in ctx.downloaded(placement for placement in due if placement.stage == "corrected"):
-        if digest := _digest(ctx.filter, raw):
+    for batch in chunked(due, BATCH):
+        lessons = []  # a digest is small enough to hold; its message is not
+        for message in ctx.downloaded(batch):
+            if message.sample:
+                lessons.append((message.placement, message.sample.digest, message.sender_and_subject))
+            else:
+                ctx.state.apply("taught", [message.placement])
+        if len(due) > _MANY_CORRECTIONS:
+            ctx.filter.learn_many((digest, *_lesson_of(ctx, placement)) for placement, digest, _ in lessons)
+        for placement, digest, shown in lessons:
             ctx.filter.learn_many([(digest, *_lesson_of(ctx, placement))], correct=True)
-            ctx.reporter.corrected(placement.label, placement.folder, *heading(raw))
-        ctx.state.save([placement.apply("taught")])
+            ctx.reporter.corrected(placement.label, placement.folder, *shown)
+            ctx.state.apply("taught", [placement])
 
 
 def _in_batches(due: Sequence[Placement]) -> Iterator[list[Placement]]:
@@ -172,5 +165,4 @@ def _in_batches(due: Sequence[Placement]) -> Iterator[list[Placement]]:
     for placement in sorted(due, key=lambda placement: (placement.arrived, placement.uid or 0), reverse=True):
         shares[placement.id] = taken[placement.label] / totals[placement.label]
         taken[placement.label] += 1
-    ordered = sorted(due, key=lambda placement: shares[placement.id])
-    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
+    return chunked(sorted(due, key=lambda placement: shares[placement.id]), BATCH)

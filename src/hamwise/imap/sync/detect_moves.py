@@ -65,9 +65,7 @@ def detect_moves(
         for info in (info for info in diff.messages if not info.deleted):
             placement = first_seen(diff, info, now)
             added.append(placement)
-            twins = [
-                twin for twin in earlier.get(placement.mark, ()) if not _sent_twice(placement, twin, twin.id in present)
-            ]
+            twins = [twin for twin in earlier[placement.mark] if not _sent_twice(placement, twin, twin.id in present)]
             if left := [twin for twin in twins if twin.id not in present]:
                 source = max(left, key=lambda twin: (twin.folder not in all_mail, *_likelihood(placement, twin)))
                 earlier[placement.mark].remove(source)
@@ -166,20 +164,12 @@ def _infer_junking(
     diffs: Sequence[FolderDiff], unmatched: dict[str, list[Placement]], matched: Sequence[Placement], now: float
 ) -> None:
     """Mail in Junk that is too old to have been listed was put there by the owner, if as much is missing elsewhere."""
-    junk = [diff for diff in diffs if diff.role == "junk"]
-    old = [
-        placement
-        for diff in junk
-        for placement in unmatched[diff.folder]
-        if 0 < placement.arrived < min(diff.previous, now - LISTED)
-    ]
-    lost = sum(diff.lost for diff in diffs if diff.role != "junk") - sum(
-        placement.side != "junk" for placement in matched
-    )
-    elsewhere = ((diff, placement) for diff in diffs if diff.role != "junk" for placement in unmatched[diff.folder])
-    lost -= sum(
-        placement.arrived < min(diff.previous, now - LISTED) for diff, placement in elsewhere
-    )  # was filed or deleted
+    junk, others = [diff for diff in diffs if diff.role == "junk"], [diff for diff in diffs if diff.role != "junk"]
+    too_old = {diff.folder: min(diff.previous, now - LISTED) for diff in diffs}
+    old = [found for diff in junk for found in unmatched[diff.folder] if 0 < found.arrived < too_old[diff.folder]]
+    lost = sum(diff.lost for diff in others) - sum(source.side != "junk" for source in matched)
+    # Less what was filed or deleted.
+    lost -= sum(found.arrived < too_old[diff.folder] for diff in others for found in unmatched[diff.folder])
     if len(old) <= lost:
         for placement in old:
             placement.apply("corrected")

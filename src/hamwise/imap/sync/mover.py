@@ -4,9 +4,10 @@ A move is written down, asked for, and then settled by looking at both folders. 
 way, so an original is only ever removed once its copy has been seen.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+
+from more_itertools import chunked, map_reduce
 
 from hamwise.imap.client.commands import UIDS_A_COMMAND, ImapSession, since
 from hamwise.imap.client.errors import LaterError, RefusedError
@@ -26,11 +27,8 @@ class Mover:
 
     def move(self, moves: Sequence[Move]) -> list[Move]:
         """Carry out those moves that still apply, and give them back."""
-        done = []
-        for route in _by_route(moves):
-            for start in range(0, len(route), UIDS_A_COMMAND):
-                done += self._carry_out(route[start : start + UIDS_A_COMMAND])
-        return done
+        batches = (batch for route in _by_route(moves) for batch in chunked(route, UIDS_A_COMMAND))
+        return [move for batch in batches for move in self._carry_out(batch)]
 
     def recover(self) -> list[Move]:
         """Settle the moves that an earlier run had begun."""
@@ -171,20 +169,15 @@ class Mover:
 
 
 def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
-    routes = defaultdict(list)
-    for move in moves:
-        routes[move.source, move.target, move.by_owner].append(move)
-    return list(routes.values())
+    return list(map_reduce(moves, lambda move: (move.source, move.target, move.by_owner)).values())
 
 
 def _paired(moves: Sequence[Move], infos: Sequence[MessageInfo]) -> dict[int | None, MessageInfo]:
     """By each move's id, a description of its message, if there is one to spare: duplicates do not share one."""
-    spare = defaultdict(list)
-    for info in infos:
-        spare[info.fingerprint, info.size].append(info)
+    spare = map_reduce(infos, lambda info: (info.fingerprint, info.size))
     pairs = {}
     for move in moves:
-        if alike := spare[move.mark, move.size]:
+        if alike := spare.get((move.mark, move.size)):
             pairs[move.id] = next((info for info in alike if info.arrived == move.arrived), alike[0])
             alike.remove(pairs[move.id])
     return pairs

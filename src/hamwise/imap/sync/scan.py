@@ -123,10 +123,8 @@ class Scan:
 
     def _later_diff(self, folder: str, role: Role, last: LastScan, status: FolderStatus) -> FolderDiff:
         diff = FolderDiff(folder, role, "later", previous=last.time)
-        issued, unlisted = (
-            range(last.status.next_uid, status.next_uid),
-            self._state.placements("unlisted", folder=folder),
-        )
+        issued = range(last.status.next_uid, status.next_uid)
+        unlisted = self._state.placements("unlisted", folder=folder)
         there = {uid for uid in self._imap.uids_from(issued.start) if uid in issued} if issued else set()
         ours = {uid for uid in self._state.uids(folder, least=issued.start) if uid in issued}
         diff.gaps = len(issued) - len(there | ours)
@@ -162,19 +160,12 @@ class Scan:
         validities = Counter(last.status.validity for last in self._last_scans.values())
         vanished = self._last_scans.keys() - self._layout.roles.keys()
         for old in sorted(vanished | {diff.folder for diff in diffs if diff.kind == "renumbered"}):
-            was, fingerprints = (
-                self._last_scans[old].status,
-                {placement.mark for placement in self._state.placements(folder=old)},
-            )
+            was, fingerprints = self._last_scans[old].status, {held.mark for held in self._state.placements(folder=old)}
             for diff in (diff for diff in diffs if diff.kind == "new"):
-                status, shared = (
-                    self.statuses[diff.folder],
-                    fingerprints.intersection(info.fingerprint for info in diff.messages),
-                )
+                status, shared = self.statuses[diff.folder], fingerprints & {info.fingerprint for info in diff.messages}
                 numbered_alike = status.validity == was.validity and status.next_uid >= was.next_uid
-                if (numbered_alike and validities[was.validity] == 1) or 2 * len(shared) > min(
-                    len(fingerprints), was.messages
-                ):
+                mostly_shared = 2 * len(shared) > min(len(fingerprints), was.messages)
+                if mostly_shared or (numbered_alike and validities[was.validity] == 1):
                     diff.kind, self.renames[old] = "renamed", diff.folder
                     break
 
@@ -222,21 +213,13 @@ class Scan:
     def _reopen_held(self, diffs: list[FolderDiff]) -> dict[tuple[str, int | None], Placement]:
         """Match the held placements again, as if they had just been seen."""
         held: dict[tuple[str, int | None], Placement] = {}
-        waiting = [
-            placement
-            for placement in self._state.placements("held", placed=True)
-            if placement.noticed > self._now - _HOLD_SECONDS
-        ]
+        oldest = self._now - _HOLD_SECONDS
+        waiting = [placement for placement in self._state.placements("held", placed=True) if placement.noticed > oldest]
         present, _ = self._present(waiting)
         for placement in waiting:
             if placement.uid and placement.id in present:
-                info = MessageInfo(
-                    placement.uid,
-                    placement.mark,
-                    placement.arrived,
-                    placement.size,
-                    read=placement.kept_since is not None,
-                )
+                read = placement.kept_since is not None
+                info = MessageInfo(placement.uid, placement.mark, placement.arrived, placement.size, read)
                 diffs.append(FolderDiff(placement.folder, self._layout.roles[placement.folder], "renumbered", [info]))
                 held[placement.folder, placement.uid] = placement
         return held
@@ -244,13 +227,9 @@ class Scan:
     def _present(self, placements: Iterable[Placement]) -> tuple[set[int | None], set[str]]:
         """The ids of those that are still in their place and not flagged as deleted, and the folders that hide it."""
         folders: dict[str, dict[int, int | None]] = defaultdict(dict)
+        scanned = self._layout.roles.keys() & self._last_scans.keys()
         for placement in placements:
-            if (
-                placement.uid
-                and placement.stage != "gone"
-                and placement.folder in self._layout.roles
-                and placement.folder in self._last_scans
-            ):
+            if placement.uid and placement.stage != "gone" and placement.folder in scanned:
                 folders[placement.folder][placement.uid] = placement.id
         present: set[int | None] = set()
         refused = set(folders)

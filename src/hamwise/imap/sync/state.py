@@ -1,28 +1,28 @@
 """What is remembered about one account between passes, in a private SQLite file. All of its SQL is here."""
 
-import fcntl
 import json
 import os
 import re
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import fields
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from hamwise.accounts.account import Account
-from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import StoreError
 from hamwise.filter import user_key
 from hamwise.imap.client.records import FolderStatus
+from hamwise.imap.locks import locked
 from hamwise.imap.sync.records import Move, Placement
-from hamwise.imap.sync.stages import Stage
+from hamwise.imap.sync.stages import Event, Stage
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY, is_url, xdg_path
+
+Value = TypeVar("Value")
 
 _FORMAT_1 = (
     """CREATE TABLE folders (name TEXT PRIMARY KEY, validity INTEGER NOT NULL, next_uid INTEGER NOT NULL,
@@ -93,8 +93,29 @@ def state_path(model: str, account: Account, user: str | None) -> str:
     return xdg_path("state", "hamwise", name)
 
 
+class _Fact(Generic[Value]):
+    """A property of the state, stored as JSON under a name that is part of the format. None until it is set."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, state: "State", _: object = None) -> Value | None:
+        found = state._run("SELECT json FROM facts WHERE name = ?", self._name)
+        return json.loads(found[0][0]) if found else None
+
+    def __set__(self, state: "State", value: Value | None) -> None:
+        if self.__get__(state) != value:
+            state._run("REPLACE INTO facts VALUES (?, ?)", self._name, json.dumps(value))
+
+
 class State:
     """With `scratch`, changes go to a copy in memory, and no file is made or touched."""
+
+    pending_folders = _Fact[list[str]]("unstudied")  # whose first lessons are still to be chosen
+    first_lessons = _Fact[dict[str, str]]("first lessons")  # while they are taught; "narrow" is why the ham is so
+    awaited_since = _Fact[float]("awaited since")  # when the server began to put off lessons
+    rescuing = _Fact[bool]("rescuing")
+    sort_folders = _Fact[dict[str, list[str]]]("sort folders")  # by a setting's name: its folder, and the model's name
 
     def __init__(self, path: str, *, scratch: bool = False) -> None:
         self.path = path
@@ -115,18 +136,9 @@ class State:
     def close(self) -> None:
         self._db.close()
 
-    @contextmanager
-    def turn(self, seconds: float | None = None) -> Iterator[None]:
+    def turn(self, seconds: float | None = None) -> AbstractContextManager[None]:
         """Runs on one account take turns, a pass at a time, so that an undo need not stop the watcher."""
-        if not self._on_disk:
-            yield
-            return
-        lock = os.open(f"{self.path}.lock", os.O_CREAT | os.O_RDWR, 0o600)
-        try:
-            _acquire(lock, seconds)
-            yield
-        finally:
-            os.close(lock)
+        return locked(f"{self.path}.lock", seconds=seconds) if self._on_disk else nullcontext()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -178,14 +190,6 @@ class State:
     def last_number(self) -> int:
         return int(self._run("SELECT coalesce(max(number), 0) FROM moves")[0][0])
 
-    def fact(self, name: str, default: Any = None) -> Any:
-        found = self._run("SELECT json FROM facts WHERE name = ?", name)
-        return default if not found or (fact := json.loads(found[0][0])) is None else fact
-
-    def note(self, name: str, fact: object) -> None:
-        if self.fact(name) != fact:
-            self._run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(fact))
-
     def rename_in_log(self, old: str, new: str) -> None:
         for end in ("source", "target"):
             self._run(f"UPDATE moves SET {end} = ? WHERE {end} = ? AND stage != 'begun'", new, old)
@@ -197,6 +201,9 @@ class State:
                 columns = _COLUMNS[type(record)]
                 statement = f"REPLACE INTO {_TABLES[type(record)]} ({', '.join(columns)}) VALUES ({_slots(columns)})"
                 record.id = self._db.execute(statement, [getattr(record, name) for name in columns]).lastrowid
+
+    def apply(self, event: Event, placements: Iterable[Placement]) -> None:
+        self.save([placement.apply(event) for placement in placements])
 
     def delete(self, records: Iterable[Placement | Move]) -> None:
         for record in records:
@@ -238,17 +245,6 @@ def _copy_database(path: str, target: sqlite3.Connection) -> None:
     """A consistent copy, even while another process writes."""
     with closing(sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=rw", uri=True, timeout=60)) as source:
         source.backup(target)
-
-
-def _acquire(lock: int, seconds: float | None) -> None:
-    deadline = time.monotonic() + (seconds or 0)
-    while True:
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX if seconds is None else fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                raise TemporaryError("hamwise is busy with a long pass over this account; try again soon") from None
-            time.sleep(0.02)
 
 
 def _slots(values: Sequence[object]) -> str:

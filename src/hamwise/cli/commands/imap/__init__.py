@@ -20,7 +20,6 @@ from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, engine_of
-from hamwise.imap.diary import Diary
 from hamwise.imap.session import Session
 from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.state import State, state_path
@@ -147,7 +146,7 @@ class _Command:
             secret = secret_source(account)
         except HamwiseError as error:
             unattended = self._given.stay and self._writable is not None
-            Diary(self._stored.journal, account, writing=self._journalled and unattended).failed(str(error))
+            self._stored.journal.for_account(account.name, writing=self._journalled and unattended).failed(str(error))
             raise
         parts = account, secret, self._stored, self._given.user, printer
         return Session(*parts, writable=self._writable, journalled=self._journalled)
