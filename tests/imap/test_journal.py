@@ -95,8 +95,8 @@ def test_the_page_moves_mail_and_back_and_no_pass_learns_from_that_or_undoes_it(
     home.flag(kept, SEEN)
     places = {subject: entry.place for subject, entry in home.entries().items()}
     assert remote.fetch(places["Junked"]) == junked
-    assert remote.sort(places["Kept"], "ham") == places["Kept"]
-    moved = [remote.sort(places["Junked"], "ham"), remote.sort(places["Kept"], "spam")]
+    assert remote.move_for_label(places["Kept"], "ham") == places["Kept"]
+    moved = [remote.move_for_label(places["Junked"], "ham"), remote.move_for_label(places["Kept"], "spam")]
     home.days_later = 10
     assert (home.run_pass().corrections, home.places(junked), home.places(kept)) == ([], ["INBOX"], ["Junk"])
     assert [remote.move(moved[0], "Junk"), remote.move(moved[1], "INBOX")] == [places["Junked"], places["Kept"]]
@@ -108,7 +108,7 @@ def test_the_page_finds_mail_that_was_moved_since_the_last_pass(home, remote):
     home.deliver(raw := ham("Kept"))
     home.run_pass()
     home.drag(raw, "INBOX", "Archive")
-    assert remote.sort(home.entries()["Kept"].place, "spam").folder == "Junk"
+    assert remote.move_for_label(home.entries()["Kept"].place, "spam").folder == "Junk"
     home.days_later = 10
     assert (home.run_pass().corrections, home.places(raw), home.lessons()) == ([], ["Junk"], (22, 22))
 
@@ -135,7 +135,7 @@ def test_the_page_hears_at_once_what_is_wrong(home, remote):
         remote.fetch(replace(place, account="someone@else.invalid"))
     home.relay.refuse("UID MOVE", "NO [UNAVAILABLE] Try again later")
     with pytest.raises(HamwiseError, match="just now"):
-        remote.sort(place, "ham")
+        remote.move_for_label(place, "ham")
     assert home.places(raw) == ["Junk"]
     home.purge(raw, "Junk")
     with pytest.raises(GoneError):

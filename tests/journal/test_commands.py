@@ -82,19 +82,19 @@ def test_a_digest_as_mail_has_no_live_links_and_is_never_judged(trained, db, wee
     page, text = (message.get_body([kind]).get_content() for kind in ("html", "plain"))
     assert message["To"] == "ann@example.org" and "&lt;b&gt;Win" in page and "evil[.]example" in text
     assert "evil.example" not in page + text and "href" not in page
-    assert trained.journal.is_digest(b"Received: by mx\r\n" + raw.replace(b"\n", b"\r\n"))
-    assert not trained.journal.is_digest(raw.replace(b"Maybe", b"Pills"))
+    assert trained.journal.is_summary(b"Received: by mx\r\n" + raw.replace(b"\n", b"\r\n"))
+    assert not trained.journal.is_summary(raw.replace(b"Maybe", b"Pills"))
     assert b"X-Hamwise: ham" in hamwise("filter", "--db", db, "--journal", "--spam-cutoff", 0, stdin=raw).stdout
     assert sum(trained.journal.counts().values()) == 4
 
 
 @pytest.mark.parametrize(("period", "due"), [("daily", [5, 6, 7, 8, 9, 10, 11]), ("weekly", [9])])
 def test_digests_fall_due_in_the_morning(trained, period, due):
-    trained.journal.digested("ann", datetime(2026, 3, 4, 15).timestamp())  # a Wednesday
+    trained.journal.summarised("ann", datetime(2026, 3, 4, 15).timestamp())  # a Wednesday
     sent = []
     for moment in (datetime(2026, 3, day, hour) for day in range(5, 12) for hour in (1, 8, 20)):
         if due_summary(trained.journal, "ann", period, "ann", moment.timestamp()):
-            trained.journal.digested("ann", moment.timestamp())
+            trained.journal.summarised("ann", moment.timestamp())
             sent.append((moment.day, moment.hour))
     assert sent == [(day, 8) for day in due]
 

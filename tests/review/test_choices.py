@@ -25,7 +25,7 @@ def test_a_lesson_that_cannot_be_taken_back_is_owned_up_to(trained):
             def locate(self, place):
                 return place
 
-            def sort(self, place, label):
+            def move_for_label(self, place, label):
                 other.execute("BEGIN EXCLUSIVE")
                 raise HamwiseError("the server went away")
 
@@ -48,7 +48,7 @@ def test_an_undo_that_is_cut_short_leaves_each_message_whole_and_can_be_finished
         def locate(self, place):
             return place
 
-        def sort(self, place, label):
+        def move_for_label(self, place, label):
             return self.move(place, "INBOX")
 
         def move(self, place, folder):

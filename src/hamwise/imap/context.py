@@ -114,7 +114,7 @@ class Pass:
         for placements in self.opened(wanted):
             for uid, raw in self.imap.download({uid: placement.size for uid, placement in placements.items()}):
                 message = Fetched(placements.pop(uid), raw, engine_of(self.filter).try_to_read(raw))
-                if message.sample and self.journal.whole.is_digest(message.sample):
+                if message.sample and self.journal.whole.is_summary(message.sample):
                     self.state.apply("taught", [message.placement])
                 else:
                     yield message

@@ -41,7 +41,7 @@ class _Found(NamedTuple):
 
 
 class Accounts:
-    """A `journal.Remote` for the accounts in the settings' [imap] `table`, and those that `imap` was given by flags.
+    """The page's `Remote` for the accounts in the settings' [imap] `table`, and those that `imap` was given by flags.
 
     One thread may use it at a time.
     """
@@ -63,7 +63,7 @@ class Accounts:
                 return raw
             raise RefusedError("the server would not give the message; try again later")
 
-    def sort(self, place: Place, label: Label) -> Place:
+    def move_for_label(self, place: Place, label: Label) -> Place:
         def target(layout: Layout, folder: str) -> str:
             if label == "spam":
                 return folder if layout.roles[folder] == "junk" else layout.junk

@@ -144,7 +144,7 @@ class AccountSync:
         try:
             if summary := due_summary(journal, account.name, period, account.login, ctx.now):
                 ctx.imap.add(INBOX, summary)
-                journal.digested(account.name, ctx.now)
+                journal.summarised(account.name, ctx.now)
                 self._reporter.note(f"Put the {period} digest in the inbox.")
         except (RefusedError, StoreError) as error:
             self._say_once("digest", f"the digest is held up, because {error}")

@@ -12,7 +12,6 @@ from hamwise.journal.records import (
     Kind,
     Page,
     Place,
-    Remote,
     Summary,
 )
 
@@ -29,7 +28,6 @@ __all__ = [
     "Kind",
     "Page",
     "Place",
-    "Remote",
     "Summary",
     "heading",
 ]

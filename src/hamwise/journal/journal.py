@@ -15,7 +15,7 @@ from typing import Any, Protocol
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import bytes_used, transaction
 from hamwise.journal.queries import RANKS_A_KIND, Queries
-from hamwise.journal.records import DIGEST_FIELD, KIND_OF, KINDS, Judged, Kind, Parsed, Place, bytes_of
+from hamwise.journal.records import KIND_OF, KINDS, SUMMARY_FIELD, Judged, Kind, Parsed, Place, bytes_of
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of
 from hamwise.results import Label, Result
@@ -66,7 +66,7 @@ class Journal(Queries):
 
     def passing(self, account: str, message: Parsed, result: Result) -> Result:
         """Record mail that only passes through, and give its verdict: our own summary is ham, whatever it quotes."""
-        if self.is_digest(message):
+        if self.is_summary(message):
             return _OUR_SUMMARY
         self.record([Judged(message, result, Place(account))])
         return result
@@ -116,17 +116,17 @@ class Journal(Queries):
     def failed(self, account: str, error: str, now: float | None = None) -> None:
         self._write(lambda db: _note(db, account, last_error=_short(error, 500), last_error_time=now or time.time()))
 
-    def digested(self, reader: str, until: float) -> None:
+    def summarised(self, reader: str, until: float) -> None:
         """`reader`, an account or "" for the command, has had a summary up to this time."""
         self._write(lambda db: db.execute("REPLACE INTO digests VALUES (?, ?)", (reader, until)), create=bool(reader))
 
     def issued(self, summary: bytes) -> None:
         self._write(lambda db: db.execute("REPLACE INTO issued VALUES (?)", (self._judge.read(summary).digest.key,)))
 
-    def is_digest(self, message: bytes | Parsed) -> bool:
+    def is_summary(self, message: bytes | Parsed) -> bool:
         """Whether this is one of our own summaries, word for word. Anyone can write the header field."""
         with suppress(StoreError):
-            if shown(bytes_of(message), DIGEST_FIELD.lower().encode()):
+            if shown(bytes_of(message), SUMMARY_FIELD.lower().encode()):
                 key = self._judge.read(message).digest.key
                 with self._reading() as db:
                     return bool(db.execute("SELECT 1 FROM issued WHERE key = ?", (key,)).fetchone())

@@ -115,7 +115,7 @@ class Queries:
         ours = rows and self.path and os.stat(self.path).st_uid == os.geteuid()
         return [AccountHealth(row[0], row[1], row[2], row[3], json.loads(row[4]) if ours else {}) for row in rows]
 
-    def last_digest(self, reader: str) -> float | None:
+    def last_summary(self, reader: str) -> float | None:
         with self._reading() as db:
             row = db.execute("SELECT time FROM digests WHERE reader = ?", (reader,)).fetchone()
         return float(row[0]) if row else None

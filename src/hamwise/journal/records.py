@@ -14,7 +14,7 @@ Kind: TypeAlias = Literal["perhaps_good", "junked", "unsure", "rescued", "filed"
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DOUBTFUL = KINDS[:3]
 KIND_OF: dict[Verdict, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
-DIGEST_FIELD = "X-Hamwise-Digest"
+SUMMARY_FIELD = "X-Hamwise-Digest"
 
 _LINE = 110  # characters
 
@@ -171,23 +171,6 @@ class Summary:
     # Of the entries that the owner has not answered: how many there are, and the likeliest mistakes among them.
     counts: dict[Kind, int] = field(default_factory=dict)
     entries: dict[Kind, list[Entry]] = field(default_factory=dict)
-
-
-class Remote(Protocol):
-    """Reaches journalled messages on their accounts. It teaches nothing, and no later pass learns from its moves.
-
-    Each call raises GoneError if the message is not there, and another HamwiseError if the account cannot be reached.
-    """
-
-    def locate(self, place: Place) -> Place:
-        """Where it is now. The owner may have moved it since the last pass."""
-
-    def fetch(self, place: Place) -> bytes: ...
-
-    def sort(self, place: Place, label: Label) -> Place:
-        """Put spam in Junk, and take ham from Junk or the unsure folder to the inbox. Other ham stays where it is."""
-
-    def move(self, place: Place, folder: str) -> Place: ...
 
 
 def bytes_of(message: bytes | Parsed) -> bytes:

@@ -8,7 +8,7 @@ from email.utils import format_datetime, make_msgid
 from typing import Any, NamedTuple
 
 from hamwise.journal import AccountHealth, Entry, Journal, Kind, Summary
-from hamwise.journal.records import DIGEST_FIELD
+from hamwise.journal.records import SUMMARY_FIELD
 from hamwise.reports.rendering import folder_name, render, sentence, when
 from hamwise.util.text import counted, printable
 
@@ -63,7 +63,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
 
 
 def summary_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
-    """The journal is told of the message, so that its `is_digest` knows it again."""
+    """The journal is told of the message, so that its `is_summary` knows it again."""
     contents = _contents(summary)
     message = EmailMessage(SMTP)
     message["From"] = "hamwise <digest@hamwise.invalid>"
@@ -73,7 +73,7 @@ def summary_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
     message["Date"] = format_datetime(datetime.fromtimestamp(summary.until).astimezone())
     message["Message-ID"] = make_msgid(domain="hamwise.invalid")
     message["Auto-Submitted"] = "auto-generated"
-    message[DIGEST_FIELD] = "yes"
+    message[SUMMARY_FIELD] = "yes"
     message.set_content(render("summary.txt", **contents), cte="quoted-printable")
     message.add_alternative(render("summary.html", **contents), subtype="html", cte="quoted-printable")
     journal.issued(raw := message.as_bytes())
@@ -87,9 +87,9 @@ def is_address(text: str) -> bool:
 def due_summary(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
     """The account's summary mail, if a morning (or a Monday morning) has come since the last.
 
-    Call `journal.digested(account, now)` once it is delivered. Raises StoreError if the journal cannot be read.
+    Call `journal.summarised(account, now)` once it is delivered. Raises StoreError if the journal cannot be read.
     """
-    last, days = journal.last_digest(account), PERIODS[period]
+    last, days = journal.last_summary(account), PERIODS[period]
     if last and _round(now, days) <= _round(last, days):
         return None
     return summary_mail(journal, journal.summary(last or now - days * 86400, now, account=account), to)

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Digest, Filter
-from hamwise.journal import Entry, GoneError, Place, Remote
+from hamwise.journal import Entry, GoneError, Place
 from hamwise.results import Label
+from hamwise.review.remote import Remote
 from hamwise.senders import Senders
 
 Choice: TypeAlias = Literal["spam", "ham", "trust", "file"]
@@ -134,7 +135,7 @@ def _move(spam_filter: Filter, remote: Remote, start: Place, label: Label, folde
 
     def apply() -> None:
         with _reaching():
-            arrive(remote.move(places[-1], folder) if folder else remote.sort(places[-1], label))
+            arrive(remote.move(places[-1], folder) if folder else remote.move_for_label(places[-1], label))
 
     def revert() -> None:
         if places[-1].folder != start.folder:

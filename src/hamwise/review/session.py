@@ -9,11 +9,12 @@ from threading import RLock
 from hamwise.engine.sample import Readable
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.filter import Digest, Filter
-from hamwise.journal import Entry, GoneError, Journal, Remote
+from hamwise.journal import Entry, GoneError, Journal
 from hamwise.reports.rendering import folder_name
 from hamwise.results import INBOX
 from hamwise.review import choices
 from hamwise.review.choices import Choice, ChoiceStep
+from hamwise.review.remote import Remote
 from hamwise.review.teach import Teaching
 from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.text import counted

@@ -31,7 +31,7 @@ class UnsortedMailbox:
         journal = spam_filter.journal
         for source, raw in mail:
             self.read += 1
-            if journal.is_digest(raw):
+            if journal.is_summary(raw):
                 continue
             # Only those that are cut must be digested before it is known whether they stay.
             kept.append((source, zlib.compress(raw[:COPY_BYTES], 1), self._digest(raw) if raw[COPY_BYTES:] else None))

@@ -35,7 +35,7 @@ def run(given: Namespace) -> int:
             )
         journal.expire()
         oldest = now - min(max(journal.days, 0), 3650) * 86400
-        since = given.since.timestamp() if given.since else journal.last_digest(_COMMAND) or oldest
+        since = given.since.timestamp() if given.since else journal.last_summary(_COMMAND) or oldest
         summary = journal.summary(since, now, most=sys.maxsize if given.all or given.json else _SHOWN)
         if given.json:
             print(json.dumps(summary_json(summary)))
@@ -45,5 +45,5 @@ def run(given: Namespace) -> int:
             print(summary_text(summary))
         sys.stdout.flush()  # only a digest that was delivered counts
         if not given.since:
-            journal.digested(_COMMAND, now)
+            journal.summarised(_COMMAND, now)
     return 0
