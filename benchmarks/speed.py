@@ -31,7 +31,7 @@ from hamwise.kernel import native
 from hamwise.mailboxes import read_mail
 from hamwise.message.content import Content
 from hamwise.message.source import open_message
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 ROUNDS = 5
 ONE_MESSAGE_ROUNDS = 60
@@ -124,13 +124,13 @@ def stages(mail: Sequence[Letter]) -> None:
     """Where the time goes on one core, beside the MIME library alone and scikit-learn."""
     raws, spam_filter = [letter.raw for letter in mail], Filter(":memory:")
     spam_filter.learn_many((letter.raw, letter.label) for letter in mail)
-    readings, scorer = list(map(Reading, raws)), spam_filter._bench(None).judge
+    readings, scorer = list(map(TokenisedMessage, raws)), spam_filter._bench(None).judge
     opened = [open_message(raw, set()) for raw in raws]
     with tempfile.NamedTemporaryFile() as mbox:
         write_mbox(Path(mbox.name), raws)
         each: dict[str, tuple[Callable[[Any], object], Sequence[Any]]] = {
             "splitting the mbox": (lambda path: sum(1 for _ in read_mail(path)), [mbox.name]),
-            "reading in all": (Reading, raws),
+            "reading in all": (TokenisedMessage, raws),
             "  the header's fields": (lambda raw: open_message(raw, set()), raws),
             "  MIME, charsets and HTML": (lambda message: Content(message, set()), opened),
             "  scanning and hashing": (lambda reading: native.scan(reading.fields), readings),

@@ -1,11 +1,11 @@
 """Building MIME messages, and checking their tokens."""
 
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 
 def tokens(raw):
-    found = set(Reading(raw).spelled())
-    assert found == set(Reading(raw.replace(b"\n", b"\r\n")).spelled()) or len(raw) > 10**5
+    found = set(TokenisedMessage(raw).spelled())
+    assert found == set(TokenisedMessage(raw.replace(b"\n", b"\r\n")).spelled()) or len(raw) > 10**5
     return found
 
 

@@ -11,7 +11,7 @@ from hamwise.classifiers.spam import constants, regression, training
 from hamwise.classifiers.spam.model import UNIT, Model
 from hamwise.classifiers.spam.scoring import Scorer
 from hamwise.kernel.kinds import KINDS, TOKEN_BYTES
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 
 class Lesson(NamedTuple):
@@ -22,7 +22,7 @@ class Lesson(NamedTuple):
 
 
 def examples(mail):
-    return [Lesson(Reading(message).tokens, label == "spam") for message, label in mail]
+    return [Lesson(TokenisedMessage(message).tokens, label == "spam") for message, label in mail]
 
 
 def each_token(tokens):
@@ -51,7 +51,7 @@ def raw_of(rows, model, usual):
 @pytest.mark.parametrize("message", [*PROBES, letter("spam", 99, body="winner prize cash " + "ab cd ef gh ij kl mn")])
 def test_the_score_is_the_formula_in_the_manual(message):
     model, _ = training.fit(examples(lessons(15)))
-    tokens, groups = Reading(message).tokens, ([], [])
+    tokens, groups = TokenisedMessage(message).tokens, ([], [])
     for token, counts in zip(each_token(tokens), model.table.counts(tokens), strict=True):
         kind_weight, group = constants.KIND_WEIGHTS[token[0] % KINDS]
         groups[group].append((kind_weight, counts))

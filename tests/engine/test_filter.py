@@ -12,7 +12,7 @@ from support import ROOT
 
 from hamwise import Filter, InputError, SentMail, StoreError
 from hamwise.cli import main
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 
 def trained(count=30, **options):
@@ -201,8 +201,8 @@ def test_sorting_many_agrees_with_sorting_each():
 
 
 def test_filtering_with_a_journal_parses_the_message_once(tmp_path, monkeypatch, capsysbinary):
-    parses, parse = [], Reading.__init__
-    monkeypatch.setattr(Reading, "__init__", lambda *arguments: parses.append(parse(*arguments)))
+    parses, parse = [], TokenisedMessage.__init__
+    monkeypatch.setattr(TokenisedMessage, "__init__", lambda *arguments: parses.append(parse(*arguments)))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Subject: Lunch\n\nAt noon?\n")))
     assert main(["filter", "--journal", "--db", str(tmp_path / "model.db")]) == 0
     assert b"X-Hamwise: unsure" in capsysbinary.readouterr().out

@@ -6,7 +6,7 @@ from parts import multipart, part
 
 from hamwise.message.attached import attached_messages
 from hamwise.message.identity import keys_of
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 SPAM = [letter("spam", number) for number in range(2)]
 HOLDS_MAIL = b"Subject: bait\n" + multipart(part(SPAM[0], "message/rfc822"), boundary=b"inner")
@@ -32,7 +32,7 @@ def report(*parts, kind="mixed"):
 )
 def test_an_attached_message_is_the_same_lesson_as_its_original(raw, originals):
     found, wanted = (
-        [(keys_of(message.source, ()), message.tokens) for message in map(Reading, raws)]
+        [(keys_of(message.source, ()), message.tokens) for message in map(TokenisedMessage, raws)]
         for raws in (attached_messages(raw), originals)
     )
     assert found == wanted

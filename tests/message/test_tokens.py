@@ -11,7 +11,7 @@ from parts import check, multipart, page, part, tokens
 
 from hamwise import Filter
 from hamwise.message import limits
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 HIDDEN, STYLED = "sign:hidden text", "sign:styled letters"
 
@@ -199,7 +199,7 @@ def test_what_gives_the_label_away_is_no_evidence(tag):
     )
     plain = letter("ham", 1)
     tagged = "".join(f"{name}: yes\n" for name in names).encode() + plain.replace(b"ct: ", f"ct: {tag} ".encode())
-    assert Reading(tagged).tokens == Reading(plain).tokens
+    assert TokenisedMessage(tagged).tokens == TokenisedMessage(plain).tokens
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,10 @@ def test_what_gives_the_label_away_is_no_evidence(tag):
 )
 def test_a_field_that_no_sender_is_known_to_write_is_no_evidence(name):
     plain = letter("ham", 1)
-    assert Reading(plain.replace(b"\n\n", f"\n{name}: bad\n\n".encode(), 1)).tokens == Reading(plain).tokens
+    assert (
+        TokenisedMessage(plain.replace(b"\n\n", f"\n{name}: bad\n\n".encode(), 1)).tokens
+        == TokenisedMessage(plain).tokens
+    )
 
 
 def test_what_the_sender_wrote_is_evidence_but_for_scraps_of_numbers():
@@ -218,7 +221,11 @@ def test_what_the_sender_wrote_is_evidence_but_for_scraps_of_numbers():
 
 @pytest.mark.parametrize("text", ["Win £500 now!", "URGENT: call me\n\nNow", "Note: shed", "\nFrom Ann, hi\n\nbye", ""])
 def test_a_text_gives_the_same_tokens_as_a_string_and_as_bytes(text):
-    assert Reading(text).tokens == Reading(text.encode()).tokens == Reading(f"{text}\r\n".encode()).tokens
+    assert (
+        TokenisedMessage(text).tokens
+        == TokenisedMessage(text.encode()).tokens
+        == TokenisedMessage(f"{text}\r\n".encode()).tokens
+    )
 
 
 @pytest.mark.parametrize(
@@ -264,7 +271,10 @@ def test_identity_does_not_depend_on_how_text_is_read():
 
 def test_dates_are_no_evidence():
     dated = b"Received: from a by b; %s\nDate: %s\n\nhello"
-    assert Reading(dated % ((b"1 May 2002",) * 2)).tokens == Reading(dated % ((b"9 Jun 2026",) * 2)).tokens
+    assert (
+        TokenisedMessage(dated % ((b"1 May 2002",) * 2)).tokens
+        == TokenisedMessage(dated % ((b"9 Jun 2026",) * 2)).tokens
+    )
 
 
 def test_a_harmless_plain_alternative_cannot_mask_the_html():

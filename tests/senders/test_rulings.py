@@ -7,7 +7,7 @@ import math
 import pytest
 
 from hamwise import Clue, Explanation, InputError, Result
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 from hamwise.senders import ACCUSED, GTUBE, RuleMatch, Senders, overrule, overrule_explanation, sender_hash
 from hamwise.senders.records import MemoryRecords
 
@@ -144,7 +144,7 @@ ALTERNATIVES = f"--b\n\n{GTUBE}\n--b\nContent-Type: text/html\n\n<p>{GTUBE}</p>\
     ids=range(8),
 )
 def test_gtube(senders, message, found):
-    assert senders.rule_for(message, Reading(message).tokens) == (RuleMatch("gtube") if found else None)
+    assert senders.rule_for(message, TokenisedMessage(message).tokens) == (RuleMatch("gtube") if found else None)
 
 
 @pytest.mark.parametrize("name", ["trusted", "correspondent", "blocked", "gtube"])

@@ -30,11 +30,11 @@ def post(path):
     ids=["REPORT", "PROCESS", "classify", "explain", "checkv2"],
 )
 def test_a_message_is_parsed_once(db, monkeypatch, conversation, sent):
-    parses, reading = [], sample.Reading
+    parses, reading = [], sample.TokenisedMessage
     with Filter(db) as spam_filter:
         spam_filter.learn(HAM, "ham", folder="Work")
         service = Service(read_config({"journal": True}), lambda: spam_filter)
-        monkeypatch.setattr(sample, "Reading", lambda *given: parses.append(given) or reading(*given))
+        monkeypatch.setattr(sample, "TokenisedMessage", lambda *given: parses.append(given) or reading(*given))
         assert b"spam" in conversation(service, "test").receive(sent)
         service.finish()
         assert len(spam_filter.journal.since(0)) == (b"/v1/explain" not in sent)

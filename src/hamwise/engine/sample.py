@@ -10,7 +10,7 @@ from hamwise.kernel.kinds import TOKEN_BYTES
 from hamwise.message.arrival import arrival
 from hamwise.message.identity import KEY_BYTES, keys_of
 from hamwise.message.source import Mail, as_plain_value
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 
 _FIXED = struct.Struct("<dBB")
 _FIELD_OVERHEAD = 200  # bytes, for the objects around a field's text
@@ -50,7 +50,7 @@ class Sample:
 
     def __init__(self, message: Mail, subject_tags: tuple[str, ...]) -> None:
         self.raw = as_plain_value(message)
-        self.reading = Reading(self.raw, subject_tags)
+        self.reading = TokenisedMessage(self.raw, subject_tags)
         self.tokens = self.reading.tokens
         self._subject_tags = subject_tags
         self._digest: Digest | None = None

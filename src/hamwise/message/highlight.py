@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from hamwise.kernel import kinds, native
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 from hamwise.results import Clue, Passage, Stretch
 
 
-def passages(reading: Reading, clues: Iterable[Clue]) -> list[Passage]:
+def passages(message: TokenisedMessage, clues: Iterable[Clue]) -> list[Passage]:
     """The texts that were scanned, each once. Runs of letters are left out: they are cut from a copy of the text."""
     by_text = {clue.token: clue.contribution for clue in clues}
-    pairs = zip(_split(reading.tokens), reading.spelled(), strict=True)
+    pairs = zip(_split(message.tokens), message.spelled(), strict=True)
     contributions = {token: by_text[spelled] for token, spelled in pairs if spelled in by_text}
     same_text: dict[bytes, list[kinds.Field]] = defaultdict(list)
-    for field in reading.fields:
+    for field in message.fields:
         if field[3].strip() and field[1] and not field[1] & kinds.GRAMS:
             same_text[field[3]].append(field)
     found = []

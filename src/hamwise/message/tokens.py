@@ -36,8 +36,8 @@ _DELIVERY_FIELDS = (b"return-path", b"delivered-to", b"x-original-to", b"envelop
 _PROSE = WORDS | PAIRS | MARKS
 
 
-class Reading:
-    """One message, read."""
+class TokenisedMessage:
+    """A message's tokens, and the fields that they were scanned from."""
 
     def __init__(self, message: Mail, subject_tags: tuple[str, ...] = ()) -> None:
         self.fields: list[Field] = []

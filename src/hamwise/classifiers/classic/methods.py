@@ -10,7 +10,7 @@ from hamwise.classifiers.method import Breakdown, LiveModel, Method
 from hamwise.classifiers.spam.method import Default
 from hamwise.errors import InputError
 from hamwise.kernel import kinds
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 from hamwise.textbook import classic
 from hamwise.textbook.classic import Counts, Weighing
 from hamwise.textbook.smoothing import Likelihood, Priors, Smoothing, checked_priors, prior_likelihoods
@@ -89,7 +89,7 @@ class Keywords(Classic):
     def __init__(self, keywords: Iterable[str] = (), min_keywords: int = 1) -> None:
         self._entries: set[frozenset[bytes]] = set()
         for entry in [keywords] if isinstance(keywords, str) else keywords:
-            if not isinstance(entry, str) or not (words := words_of(Reading(entry).tokens)):
+            if not isinstance(entry, str) or not (words := words_of(TokenisedMessage(entry).tokens)):
                 raise InputError(f"the keyword {entry!r} is not text with a letter or digit in it; remove it")
             self._entries.add(frozenset(words.values()))
         if not self._entries:

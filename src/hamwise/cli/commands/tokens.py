@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import args
 from hamwise.cli.inputs import Inputs
-from hamwise.message.tokens import Reading
+from hamwise.message.tokens import TokenisedMessage
 from hamwise.util.settings import read_settings
 from hamwise.util.text import printable
 
@@ -20,6 +20,6 @@ def run(given: Namespace) -> int:
     for message in inputs.mail([given.path]):
         if inputs.read > 1:
             print()
-        for token in Reading(message.raw, subject_tags).spelled():
+        for token in TokenisedMessage(message.raw, subject_tags).spelled():
             print(printable(token))
     return inputs.exit_code
