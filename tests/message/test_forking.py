@@ -16,7 +16,7 @@ PRELUDE = """
 import os, signal, socket, threading, time
 from pathlib import Path
 from hamwise.message.documents import helper, quota
-from hamwise.util.parallel import spread
+from hamwise.util.parallel import parallel_map
 
 print("started", flush=True)
 quota.READERS["faulty"] = "faulty_reader"
@@ -38,7 +38,7 @@ def start_slow_document(answers):
     return thread
 
 def workers():
-    answers = list(spread(lambda chunk: [os.getpid()] * len(chunk), ((n, b"x") for n in range(999)), 2))
+    answers = list(parallel_map(lambda chunk: [os.getpid()] * len(chunk), ((n, b"x") for n in range(999)), 2))
     assert [tag for tag, _ in answers] == list(range(999))
     return {pid for _, pid in answers}
 

@@ -8,7 +8,7 @@ from letters import letter
 from hamwise import Filter, StoreError
 from hamwise.models import teaching
 from hamwise.store.spool import SpillBuffer
-from hamwise.util.parallel import alongside
+from hamwise.util.parallel import in_background
 
 
 def test_values_are_the_same_before_and_after_they_move_to_the_file():
@@ -26,7 +26,7 @@ def test_the_lack_of_a_temporary_folder_is_named(monkeypatch, tmp_path):
 
 
 def test_a_failure_in_the_second_thread_reaches_the_first():
-    with pytest.raises(ZeroDivisionError), alongside(lambda: 1 / 0):
+    with pytest.raises(ZeroDivisionError), in_background(lambda: 1 / 0):
         pass
 
 

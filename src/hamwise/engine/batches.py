@@ -8,7 +8,7 @@ from hamwise.engine.filing import folder_scorer
 from hamwise.engine.judging import UNREADABLE
 from hamwise.message.source import Mail, as_plain_value
 from hamwise.results import Filing, Result
-from hamwise.util.parallel import spread
+from hamwise.util.parallel import parallel_map
 
 Tag = TypeVar("Tag")
 
@@ -29,5 +29,5 @@ def judge_many(
         filings = [scorer and scorer.file(sample.tokens if sample else b"") for sample in samples]
         return list(zip(results, filings, strict=True))
 
-    for tag, (result, filing) in spread(judge, ((tag, as_plain_value(mail)) for tag, mail in messages), cores):
+    for tag, (result, filing) in parallel_map(judge, ((tag, as_plain_value(mail)) for tag, mail in messages), cores):
         yield tag, Result(*result), filing and Filing(*filing)

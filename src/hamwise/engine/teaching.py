@@ -69,7 +69,7 @@ def stored_digest(engine: Engine, key: bytes) -> Digest | None:
 def _digests(
     engine: Engine, lessons: Iterable[tuple[MessageLike, _Target]], cores: int
 ) -> Iterator[tuple[_Target, Digest | None]]:
-    from hamwise.util.parallel import spread
+    from hamwise.util.parallel import parallel_map
 
     def read(chunk: list[bytes | str]) -> list[tuple[Any, ...] | None]:
         return [sample.digest[:] if sample else None for sample in engine.read_chunk(chunk)]
@@ -80,7 +80,7 @@ def _digests(
         else ((target, None), as_plain_value(message))
         for message, target in lessons
     )
-    for (target, given), fields in spread(read, tagged, cores):
+    for (target, given), fields in parallel_map(read, tagged, cores):
         yield target, given or (Digest(*fields) if fields else None)
 
 

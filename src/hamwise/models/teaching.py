@@ -153,9 +153,9 @@ def _rewrite(
         replayed = replay(not_aged(wanted))
         writer.rewrite(stored, wanted)
     else:
-        from hamwise.util.parallel import alongside
+        from hamwise.util.parallel import in_background
 
-        with alongside(lambda: writer.rewrite(stored, wanted)):
+        with in_background(lambda: writer.rewrite(stored, wanted)):
             replayed = replay(not_aged(wanted))
     if any(lesson.folder for lesson in (*stored, *wanted)):
         user.folders.rewrite(writer, stored, wanted)

@@ -47,7 +47,7 @@ def is_single_threaded() -> bool:
         return active_count() == 1
 
 
-def spread(
+def parallel_map(
     work: Callable[[list[Payload]], list[Answer]], items: Iterable[tuple[Tag, Payload]], cores: int
 ) -> Iterator[tuple[Tag, Answer]]:
     """Yield each tag with its payload's answer. `work` answers a list at a time, in plain built-in values."""
@@ -63,7 +63,7 @@ def spread(
 
 
 @contextmanager
-def alongside(work: Callable[[], None]) -> Iterator[None]:
+def in_background(work: Callable[[], None]) -> Iterator[None]:
     """Do `work` in a thread during the block. It gains only as far as the two are in the kernel, without the GIL."""
     failures: list[BaseException] = []
 
