@@ -58,11 +58,6 @@ class Judged:
     result: Result
     place: Place
     kind: Kind | None = None
-    why: str = ""  # a reason that goes before those of the clues
-
-    @property
-    def raw(self) -> bytes:
-        return bytes_of(self.message)
 
 
 @dataclass(frozen=True)

@@ -78,8 +78,7 @@ class Connection:
         if politely and not self._broken:
             with suppress(OSError, exceptions.IMAPClientError):
                 self.client.logout()
-        with suppress(OSError):
-            self.client.shutdown()
+        self.client.hang_up()
 
     def _get_ready(self) -> None:
         if self._waiting:

@@ -33,6 +33,10 @@ class Client(IMAPClient):  # type: ignore[misc]
         figures = dict(re.findall(rb"([A-Z]+) (\d+)", (last or b"").rpartition(b"(")[2].upper()))
         return FolderStatus(*(int(figures.get(name.encode(), 0)) for name in names))
 
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self.shutdown()
+
     def fetched_before_failure(self) -> Any:
         """What a FETCH gave before it was refused or cut off."""
         lines = self._imap.untagged_responses.pop("FETCH", [])

@@ -4,7 +4,7 @@ import re
 import socket
 import ssl
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 from imapclient import SocketTimeout, exceptions
 
@@ -49,7 +49,7 @@ def _dial(account: Account, secret: str, timeout: SocketTimeout) -> Client:
     port = account.actual_port
     with ExitStack() as on_failure, _reaching(account, port):
         client = Client(account.host, port, ssl=tls_at_once, ssl_context=context, timeout=timeout)
-        on_failure.enter_context(_shutting(client))
+        on_failure.callback(client.hang_up)
         # IMAPClient sends a search in pieces, each of which would wait for the last to be acknowledged.
         client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if account.starttls:
@@ -60,16 +60,6 @@ def _dial(account: Account, secret: str, timeout: SocketTimeout) -> Client:
         on_failure.pop_all()
     client.normalise_times = False
     return client
-
-
-@contextmanager
-def _shutting(client: Client) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, KeyboardInterrupt):
-        with suppress(OSError):
-            client.shutdown()
-        raise
 
 
 def _introduce(client: Client) -> None:
