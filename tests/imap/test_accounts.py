@@ -53,7 +53,7 @@ def test_a_wrong_setting_is_named_and_stops_only_its_account(family):
     _, first, _, command = family
     settings = Path(command[2])
     settings.write_text(settings.read_text().replace("[imap.second]", "[imap.second]\nsort_days = -1"))
-    assert b"[imap.second]: --sort-days is -1" in hamwise(*command, "--once", expect=1).stderr
+    assert b"[imap.second] in the settings file: sort_days is -1" in hamwise(*command, "--once", expect=1).stderr
     assert first.lessons() == (22, 22)
 
 

@@ -59,7 +59,7 @@ def test_all_accounts_are_chosen_unless_one_is_pointed_to():
         ({"password": "x"}, None, "'password' is not a setting"),
         ({"home": {"port": "993"}}, None, "port must be a whole number"),
         (ACCOUNTS["home"] | {"port": 70000}, None, "between 1 and 65535"),
-        (ACCOUNTS["home"] | {"keep_days": float("nan")}, None, "--keep-days"),
+        (ACCOUNTS["home"] | {"keep_days": float("nan")}, None, "keep_days is nan; set it between"),
         (ACCOUNTS["home"] | {"token_command": "x"}, None, "exclude each other"),
         (ACCOUNTS["home"] | {"host": "home.invalid:993"}, None, "with --port"),
         (ACCOUNTS["home"] | {"host": "localhost.invalid", "no_tls": True}, None, "only for localhost"),

@@ -3,45 +3,17 @@
 import ipaddress
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta
 
 from hamwise.errors import InputError
-from hamwise.util.settings import check
+from hamwise.util.schema import checked
 
-# These are also Account's fields and, with hyphens, most are the command's flags.
-ACCOUNT_SETTINGS: dict[str, type] = {
-    "host": str,
-    "port": int,
-    "login": str,
-    "password_command": str,
-    "token_command": str,
-    "password_in": str,
-    "token_in": str,
-    "starttls": bool,
-    "no_tls": bool,
-    "ca_file": str,
-    "junk_folder": str,
-    "trash_folder": str,
-    "unsure_folder": str,
-    "learn_folders": list,
-    "skip_folders": list,
-    "sort_folders": list,
-    "rescue": bool,
-    "digest": str,
-    "learn_limit": int,
-    "sort_days": float,
-    "keep_days": float,
-    "poll_seconds": float,
-}
-_RANGES = {
-    "port": (1, 65535),
-    "learn_limit": (0, 1_000_000),
-    "sort_days": (0, 1_000_000),
-    "keep_days": (0, 1_000_000),
-    "poll_seconds": (0.1, 1500),  # a server may drop a client that idles for 29 minutes (RFC 2177)
-}
-_CHOICES = {"password_in": ("keyring", "file"), "token_in": ("keyring", "file"), "digest": ("daily", "weekly")}
+SecretStoreKind: TypeAlias = Literal["keyring", "file"]
+_Days: TypeAlias = Annotated[float, Meta(ge=0, le=1_000_000)]
+
 SECRET_SETTINGS = ("password_command", "token_command", "password_in", "token_in")
 _ALTERNATIVES = (SECRET_SETTINGS, ("starttls", "no_tls"))
 SERVER_SETTINGS = ("host", "port", "starttls", "no_tls", "ca_file")
@@ -49,9 +21,11 @@ SERVER_SETTINGS = ("host", "port", "starttls", "no_tls", "ca_file")
 
 @dataclass(frozen=True)
 class Account:
+    """Its fields are the settings of [imap], and most are flags too. An empty string cancels a common setting."""
+
     host: str
     login: str
-    port: int | None = None
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     password_command: str | None = None
     token_command: str | None = None
     starttls: bool = False
@@ -60,25 +34,20 @@ class Account:
     junk_folder: str | None = None
     trash_folder: str | None = None
     unsure_folder: str | None = None
-    learn_limit: int = 2500  # messages of each class in the first pass
-    sort_days: float = 14  # providers purge Junk by arrival time, so older mail could go before anyone has looked
-    keep_days: float = 3  # a guess: a weekend in which to junk spam that was opened
-    poll_seconds: float = 30
-    password_in: str | None = None
-    token_in: str | None = None
+    learn_limit: Annotated[int, Meta(ge=0, le=1_000_000)] = 2500  # messages of each class in the first pass
+    sort_days: _Days = 14  # providers purge Junk by arrival time, so older mail could go before anyone has looked
+    keep_days: _Days = 3  # a guess: a weekend in which to junk spam that was opened
+    poll_seconds: Annotated[float, Meta(ge=0.1, le=1500)] = 30  # a server may drop a client idle for 29 minutes
+    password_in: Literal[SecretStoreKind, ""] | None = None
+    token_in: Literal[SecretStoreKind, ""] | None = None
     learn_folders: Sequence[str] = ()  # these give ham, whatever their names or `skip_folders` say
     skip_folders: Sequence[str] = ()
     sort_folders: Sequence[str] = ()
     rescue: bool = False
-    digest: str | None = None
+    digest: Literal["daily", "weekly", ""] | None = None
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
-            if (value := getattr(self, name)) is not None and not least <= value <= most:
-                raise InputError(f"{_flag(name)} is {value}; set it between {least} and {most}")
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) and value not in choices:
-                raise InputError(f"{name} is {value!r}; set it to {' or '.join(map(repr, choices))}")
+        checked(vars(self), Account, "the account")
         for names in _ALTERNATIVES:
             if len(given := [_flag(name) for name in names if getattr(self, name)]) > 1:
                 raise InputError(f"{' and '.join(given)} exclude each other; give one")
@@ -110,12 +79,15 @@ class Account:
         return f"imap:{self.name}/{folder}"
 
 
+ACCOUNT_SETTINGS = tuple(field.name for field in fields(Account))
+
+
 def accounts(table: Mapping[str, Any]) -> dict[str, Account]:
     """Every account of the settings' [imap] table, by its name. One that is the table itself is named ""."""
     common, named = _tables(table)
     if not named and not (common.get("host") and common.get("login")):
         return {}
-    return {name: _account(stored, {}) for name, stored in (named or {"": common}).items()}
+    return {name: _account(name, stored, {}) for name, stored in (named or {"": common}).items()}
 
 
 def choose_accounts(
@@ -128,9 +100,9 @@ def choose_accounts(
     usable, mistakes = [], []
     for key, stored in named.items():
         try:
-            usable.append(_account(stored, flags))
+            usable.append(_account(key, stored, flags))
         except InputError as error:
-            mistakes.append(f"[imap.{key}]: {error}")
+            mistakes.append(str(error))
     if not usable:
         raise InputError(mistakes[0])
     return usable, mistakes
@@ -140,19 +112,17 @@ def choose_account(table: Mapping[str, Any], name: str | None, flags: Mapping[st
     """The account that the settings' [imap] table and the flags describe. Flags win."""
     common, named = _tables(table)
     if name is None:
-        return _account(_matching(common, named or {"": common}, flags), flags)
+        return _account(*_matching(common, named or {"": common}, flags), flags)
     if name not in named:
         raise InputError(f"the settings file has no [imap.{name}]; its accounts are: {', '.join(named) or 'none'}")
-    return _account(named[name], flags)
+    return _account(name, named[name], flags)
 
 
 def _tables(table: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The settings that are common to all accounts, and each named account's with those beneath them."""
     named = {key: value for key, value in table.items() if isinstance(value, dict)}
     common = {key: value for key, value in table.items() if key not in named}
-    check(common, ACCOUNT_SETTINGS, "[imap] in the settings file")
-    for key, value in named.items():
-        check(value, ACCOUNT_SETTINGS, f"[imap.{key}] in the settings file")
+    checked(common, Account, "[imap] in the settings file")
     return common, {key: _overlaid(common, value) for key, value in named.items()}
 
 
@@ -161,34 +131,40 @@ def _overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, A
     return {key: value for key, value in below.items() if key not in overruled} | dict(above)
 
 
-def _account(stored: Mapping[str, Any], flags: Mapping[str, Any]) -> Account:
+def _account(name: str, stored: Mapping[str, Any], flags: Mapping[str, Any]) -> Account:
+    """Each is checked apart, so that a mistake in one account does not stop the others."""
+    checked(stored, Account, f"[imap{name and '.'}{name}] in the settings file")
     merged = _overlaid(stored, flags)
-    for required in ("host", "login"):
-        if not merged.get(required):
-            raise InputError(f"no {required} is set; run 'hamwise setup ADDRESS', or give --host and --login")
     if "ca_file" in merged:
         merged["ca_file"] = os.path.expanduser(merged["ca_file"])
-    return Account(**merged)
+    try:
+        if missing := [key for key in ("host", "login") if not merged.get(key)]:
+            raise InputError(f"no {missing[0]} is set; run 'hamwise setup ADDRESS', or give --host and --login")
+        return Account(**merged)
+    except InputError as error:
+        raise InputError(f"[imap.{name}]: {error}" if name else str(error)) from None
 
 
-def _matching(common: dict[str, Any], named: Mapping[str, dict[str, Any]], flags: Mapping[str, Any]) -> dict[str, Any]:
+def _matching(
+    common: dict[str, Any], named: Mapping[str, dict[str, Any]], flags: Mapping[str, Any]
+) -> tuple[str, dict[str, Any]]:
     """Only an account with the given host and login lends its secret, so that no password goes to another."""
 
     def fits(stored: Mapping[str, Any], key: str) -> bool:
-        return key not in flags or bool(stored.get(key, flags[key]).lower() == flags[key].lower())
+        return key not in flags or bool(str(stored.get(key, flags[key])).lower() == flags[key].lower())
 
     on_host = {name: stored for name, stored in named.items() if fits(stored, "host")}
     fitting = [name for name, stored in on_host.items() if fits(stored, "login")]
     if len(fitting) > 1:
         raise InputError(f"the settings file has several accounts; choose one with --account: {', '.join(fitting)}")
     if fitting:
-        return named[fitting[0]]
+        return fitting[0], named[fitting[0]]
     servers = [{key: stored[key] for key in SERVER_SETTINGS if key in stored} for stored in on_host.values()]
     if servers and all(server == servers[0] for server in servers):
-        return {key: value for key, value in _overlaid(common, servers[0]).items() if key not in SECRET_SETTINGS}
+        return "", {key: value for key, value in _overlaid(common, servers[0]).items() if key not in SECRET_SETTINGS}
     if servers and "host" not in flags:
         raise InputError(f"no account in the settings file has the login {flags['login']}; give its --host too")
-    return {}
+    return "", {}
 
 
 def _flag(setting: str) -> str:

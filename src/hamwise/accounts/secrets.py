@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 from urllib.parse import quote
 
-from hamwise.accounts.account import Account
+from hamwise.accounts.account import Account, SecretStoreKind
 from hamwise.accounts.errors import TemporaryError
 from hamwise.errors import InputError
 from hamwise.util.files import replace_file
@@ -25,7 +25,7 @@ _SERVICE = "hamwise"
 
 class SecretStore(Protocol):
     @property
-    def kind(self) -> str:
+    def kind(self) -> SecretStoreKind:
         """Its name in the settings."""
 
     @property
@@ -39,7 +39,7 @@ class SecretStore(Protocol):
 
 
 class KeyringStore:
-    kind = "keyring"
+    kind: SecretStoreKind = "keyring"
     description = "the system's keyring"
 
     def __init__(self, account_name: str) -> None:
@@ -78,7 +78,7 @@ def _keyring() -> Iterator["KeyringBackend"]:
 
 
 class FileStore:
-    kind = "file"
+    kind: SecretStoreKind = "file"
 
     def __init__(self, account_name: str) -> None:
         self.path = _secrets_folder() / quote(account_name, safe="@")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from hamwise.accounts.account import Account
+from hamwise.accounts.account import Account, SecretStoreKind
 from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.oauth import Grant
 from hamwise.accounts.secrets import SecretStore, lock_path, open_secret_store, refresh_lock, secret_store_of
@@ -44,7 +44,7 @@ def erase_secret(account: Account, settings: SettingsFile) -> None:
         lock_path(account).unlink(missing_ok=True)
 
 
-def _store(account: Account, secret: str, where: str | None, undo: ExitStack) -> str:
+def _store(account: Account, secret: str, where: str | None, undo: ExitStack) -> SecretStoreKind:
     if where is None:
         with suppress(TemporaryError):
             return _store(account, secret, "keyring", undo)

@@ -1,7 +1,7 @@
-"""Tables of settings, each declared once as a msgspec Struct. `hamwise filter` must not pay for importing this."""
+"""Tables of settings, each declared once as an annotated class. `hamwise filter` must not pay for importing this."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 from msgspec import inspect
@@ -19,9 +19,9 @@ _IN_WORDS = {
 }
 
 
-def checked(table: Mapping[str, Any], schema: type[msgspec.Struct], where: str) -> dict[str, Any]:
+def checked(table: Mapping[str, Any], schema: type, where: str) -> dict[str, Any]:
     """Some of the schema's settings, converted to their types. A number with bounds has both `ge` and `le`."""
-    types = {field.name: field.type for field in msgspec.structs.fields(schema)}
+    types = get_type_hints(schema, include_extras=True)
     values = {}
     for name, value in table.items():
         if name not in types:
@@ -44,7 +44,7 @@ def _cure(value: object, wanted: inspect.Type) -> str:
         case inspect.UnionType(types):
             return _cure(value, next(member for member in types if not isinstance(member, inspect.NoneType)))
         case inspect.LiteralType(choices):
-            return f"must be {' or '.join(map(repr, choices))}"
+            return f"must be {' or '.join(map(repr, filter(None, choices)))}"
         case inspect.IntType() | inspect.FloatType() if wanted.le is not None and (
             type(value) is int or (type(value) is float and isinstance(wanted, inspect.FloatType))
         ):
