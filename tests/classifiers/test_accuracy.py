@@ -2,8 +2,8 @@
 
 import random
 
+import letters
 import pytest
-from imap import letters as copies
 from overlapping_mail import lessons, text
 
 from hamwise import Filter
@@ -100,8 +100,8 @@ def test_a_correction_takes_effect_however_lopsided_the_lessons_and_however_odd_
 @pytest.mark.parametrize(("ham", "spam"), [(22, 22), (200, 15), (300, 300)])
 def test_a_junk_folder_of_near_copies_catches_that_spam_under_another_name(ham, spam):
     spam_filter = taught(
-        [*((copies.spam(), "spam") for _ in range(spam)), *((copies.ham(), "ham") for _ in range(ham))]
+        [*((letters.spam(), "spam") for _ in range(spam)), *((letters.ham(), "ham") for _ in range(ham))]
     )
     for changed in ({"sender": "Bob <bob@elsewhere.example>"}, {"subject": "Reminder about your account"}):
-        assert {spam_filter.classify(copies.spam(**changed)).verdict for _ in range(20)} == {"spam"}
-    assert "spam" not in {spam_filter.classify(copies.receipt()).verdict for _ in range(20)}
+        assert {spam_filter.classify(letters.spam(**changed)).verdict for _ in range(20)} == {"spam"}
+    assert "spam" not in {spam_filter.classify(letters.receipt()).verdict for _ in range(20)}

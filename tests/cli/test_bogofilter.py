@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from server.letters import HAM, NEWSLETTER, SPAM, letter, train
+from letters import HAM, NEWSLETTER, SPAM, office_letter, train
 from support import HAMWISE, program
 
 from hamwise import Filter
@@ -65,7 +65,7 @@ def test_claws_gets_a_whole_line_for_each_path_before_it_sends_the_next(model, t
 
 
 def test_claws_teaches_by_file_and_by_list(model, tmp_path):
-    mail = {tmp_path / str(number): letter("spam", number) for number in range(500, 503)}
+    mail = {tmp_path / str(number): office_letter("spam", number) for number in range(500, 503)}
     for path, message in mail.items():
         path.write_bytes(message)
     run("-s", "-b", stdin=b"".join(os.fsencode(path) + b"\n" for path in mail))
@@ -74,11 +74,11 @@ def test_claws_teaches_by_file_and_by_list(model, tmp_path):
 
 
 def test_unlearning_takes_only_a_lesson_of_that_label(model):
-    run("-s", stdin=mbox(SPAM, letter("spam", 501)))
+    run("-s", stdin=mbox(SPAM, office_letter("spam", 501)))
     run("-N", stdin=SPAM)
     assert model.label_of(SPAM) == "spam"
     run("-S", stdin=SPAM)
-    assert (model.label_of(SPAM), model.label_of(letter("spam", 501))) == (None, "spam")
+    assert (model.label_of(SPAM), model.label_of(office_letter("spam", 501))) == (None, "spam")
 
 
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
@@ -117,7 +117,7 @@ def test_output_has_the_shape_of_the_real_bogofilters(model, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     real = [program("bogofilter"), "-C", "-d", tmp_path, "--db-transaction=no"]
     for label, flag, message in (("spam", "-s", SPAM), ("ham", "-n", HAM)):
-        subprocess.run([*real, flag], input=mbox(*(letter(label, number) for number in range(50))), check=True)
+        subprocess.run([*real, flag], input=mbox(*(office_letter(label, number) for number in range(50))), check=True)
         (tmp_path / label).write_bytes(message)
     stdin = mbox(SPAM, HAM) if "-M" in flags else SPAM
     theirs = subprocess.run([*real, *flags.split()], input=stdin, capture_output=True)

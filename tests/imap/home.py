@@ -5,8 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from imap.dovecot import PASSWORD, Owner
-from imap.letters import ham, spam
 from imap.relay import Relay
+from letters import ham, spam
 from support import hamwise
 
 from hamwise import Filter

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 from imap.dovecot import PASSWORD
-from imap.letters import spam
 from imap.watcher import watching
+from letters import spam
 from support import eventually, free_port, hamwise
 
 from hamwise.imap.locks import is_watched

@@ -2,7 +2,7 @@
 
 import pytest
 from imap.gmail import ALL_MAIL, Gmail
-from imap.letters import ham, receipt, sent, spam
+from letters import ham, receipt, sent, spam
 
 
 @pytest.fixture

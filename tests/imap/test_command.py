@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from imap.dovecot import ODD_LOGIN, ODD_PASSWORD, PASSWORD
-from imap.letters import ham, spam
+from letters import ham, spam
 from support import HAMWISE, eventually, free_port, hamwise
 
 

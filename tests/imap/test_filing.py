@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from filed_mail import note
 from imap.gmail import ALL_MAIL, Gmail
-from imap.letters import spam
+from letters import spam
 
 from hamwise import Filter
 

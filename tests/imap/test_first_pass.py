@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 from imap.gmail import ALL_MAIL, Gmail
-from imap.letters import ham, receipt, sent, spam
 from imapclient import ANSWERED, DELETED, FLAGGED
+from letters import ham, receipt, sent, spam
 
 from hamwise import Filter, InputError
 from hamwise.accounts.errors import TemporaryError

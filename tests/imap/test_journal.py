@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from imap.dovecot import PASSWORD
 from imap.gmail import ALL_MAIL, Gmail
-from imap.letters import ham, spam
 from imapclient import SEEN
+from letters import ham, spam
 
 from hamwise import Filter, HamwiseError
 from hamwise.imap.remote import Accounts

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from imap.letters import ham, sent, spam
+from letters import ham, sent, spam
 from overlapping_mail import text
 
 from hamwise import Filter

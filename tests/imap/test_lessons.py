@@ -3,8 +3,8 @@
 from contextlib import closing
 
 import pytest
-from imap.letters import ham, spam
 from imapclient import SEEN
+from letters import ham, spam
 
 from hamwise.imap.client.commands import WHOLE_BYTES
 from hamwise.imap.sync.state import State

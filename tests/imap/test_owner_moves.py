@@ -1,8 +1,8 @@
 """Telling the owner's moves from deliveries, copies and duplicates, when IMAP does not say which is which."""
 
 import pytest
-from imap.letters import ham, spam
 from imapclient import DELETED
+from letters import ham, spam
 
 BEGINNING = (22, 22)
 every_server = pytest.mark.parametrize("home", ["modern", "without MOVE", "bare"], indirect=True)

@@ -1,7 +1,7 @@
 """A pass parses a message once, and loses no work when it cannot parse one."""
 
 import pytest
-from imap.letters import ham, spam
+from letters import ham, spam
 from support import hamwise
 
 from hamwise.engine import sample

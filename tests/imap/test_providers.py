@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from imap.dovecot import PASSWORD
-from imap.letters import ham, spam
+from letters import ham, spam
 
 from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client import login

@@ -5,8 +5,8 @@ from collections import Counter
 from contextlib import suppress
 
 import pytest
-from imap.letters import ham, spam
 from imapclient import DELETED
+from letters import ham, spam
 
 from hamwise.accounts.errors import TemporaryError
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from imap.letters import spam
+from letters import spam
 from support import eventually, free_port, program
 
 from hamwise import Filter

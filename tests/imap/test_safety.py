@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-from imap.letters import ham, spam
 from imapclient import DELETED, SEEN
+from letters import ham, spam
 from support import HAMWISE
 
 from hamwise.accounts.errors import TemporaryError

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 from imap.dovecot import PASSWORD
-from imap.letters import spam
 from imap.watcher import watching
+from letters import spam
 from support import eventually
 
 from hamwise.accounts.errors import TemporaryError

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from imap.letters import ham, receipt, sent, spam
+from letters import ham, receipt, sent, spam
 
 from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.errors import LaterError, RefusedError

@@ -7,7 +7,7 @@ import pytest
 from filed_mail import note
 from imap.dovecot import Dovecot
 from imap.home import Home
-from imap.letters import ham, spam
+from letters import ham, spam
 from playwright.sync_api import expect
 from review.running import notice, press, row
 

@@ -1,8 +1,8 @@
 import shutil
 
 import pytest
+from letters import train
 from server.harness import Daemon
-from server.letters import train
 
 
 @pytest.fixture(scope="session")

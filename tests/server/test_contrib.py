@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from server.letters import FORGED, HAM, SPAM
+from letters import FORGED, HAM, SPAM
 from server.mail_site import CONTRIB
 from support import HAMWISE, program
 

@@ -11,8 +11,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from letters import FORGED, HAM, SPAM, office_letter
 from server.harness import read_all, request
-from server.letters import FORGED, HAM, SPAM, letter
 from server.packets import GREETING, delivery, packet
 from support import eventually, hamwise, unavailable
 
@@ -41,7 +41,7 @@ def test_slow_and_broken_clients_hold_up_nobody(start):
 
 def test_many_clients_at_once_each_get_their_own_answer(start):
     daemon = start()
-    mail = [letter(label, number) for number in range(2000, 2100) for label in ("spam", "ham")]
+    mail = [office_letter(label, number) for number in range(2000, 2100) for label in ("spam", "ham")]
     with ThreadPoolExecutor(32) as clients:
         replies = list(clients.map(lambda message: daemon.send(request("PROCESS", message)), mail))
     assert all(map(bytes.endswith, replies, mail))

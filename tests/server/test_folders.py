@@ -3,8 +3,8 @@
 import json
 
 from filed_mail import filed, note
+from letters import SPAM
 from server.harness import TOKENS
-from server.letters import SPAM
 from server.packets import delivery
 from support import hamwise
 

@@ -7,8 +7,8 @@ import subprocess
 from itertools import product
 
 import pytest
+from letters import HAM, NEWSLETTER, SPAM
 from server.harness import TOKENS
-from server.letters import HAM, NEWSLETTER, SPAM
 from support import ROOT, hamwise, program
 
 from hamwise import Filter

@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from letters import HAM, SPAM
 from server.harness import read_all, read_reply
-from server.letters import HAM, SPAM
 
 from hamwise import Filter
 from hamwise.server.config import read_config

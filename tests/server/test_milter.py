@@ -1,7 +1,7 @@
 """The milter's side of the protocol, against packets written out here. test_postfix.py has the real client."""
 
 import pytest
-from server.letters import HAM, SPAM
+from letters import HAM, SPAM
 from server.packets import GREETING, delivery, packet
 
 from hamwise import Filter, StoreError

@@ -3,10 +3,10 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+from letters import HAM, SPAM, train
 from prometheus_client.parser import text_string_to_metric_families
 from redis_servers import RedisServer
 from server.harness import TOKENS, request
-from server.letters import HAM, SPAM, train
 from server.packets import delivery
 from support import eventually
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from server.letters import FORGED, HAM, SPAM, letter
+from letters import FORGED, HAM, SPAM, office_letter
 from server.mail_site import CONTRIB, Site
 from support import eventually, program, unavailable
 
@@ -101,7 +101,7 @@ def test_rejection_is_for_spam_alone_and_mail_flows_without_the_milter(start, fo
             assert b"X-Hamwise: ham" in stamped and stamped.endswith(long)
         daemon.stop()
         with site.smtp() as smtp:
-            send(smtp, letter("spam", 7), "ann@example.org")
+            send(smtp, office_letter("spam", 7), "ann@example.org")
         assert b"X-Hamwise" not in arrived(ann, "INBOX", 2)
 
 
@@ -124,7 +124,7 @@ def test_what_each_move_teaches(start, folder, db):
         Filter(db, user="ann") as anns,
     ):
         for number, (source, target, label) in enumerate(moves, 3000):
-            message = letter("spam", number)
+            message = office_letter("spam", number)
             for name in (source, target):
                 ann.create(f'"{name}"')
             ann.append(source, None, None, message)

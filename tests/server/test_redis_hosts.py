@@ -1,7 +1,7 @@
 """Two daemons on one Redis server."""
 
+from letters import HAM, NEWSLETTER, SPAM, train
 from redis_servers import RedisServer
-from server.letters import HAM, NEWSLETTER, SPAM, train
 from support import eventually
 
 

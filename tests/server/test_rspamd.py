@@ -6,8 +6,8 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from letters import FORGED, HAM, NEWSLETTER, SPAM
 from server.harness import TOKENS
-from server.letters import FORGED, HAM, NEWSLETTER, SPAM
 from support import ROOT, eventually, free_port, program, unavailable
 
 from hamwise import Filter

@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from letters import HAM, SPAM
 from server.harness import TOKENS, request
-from server.letters import HAM, SPAM
 from server.packets import delivery
 from support import eventually, hamwise
 

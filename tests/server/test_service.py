@@ -4,8 +4,8 @@ import gc
 import tracemalloc
 
 import pytest
+from letters import HAM, SPAM
 from server.harness import request
-from server.letters import HAM, SPAM
 
 from hamwise import Filter
 from hamwise.engine import sample

@@ -4,8 +4,8 @@ import re
 import subprocess
 
 import pytest
+from letters import FORGED, HAM, NEWSLETTER, SPAM
 from server.harness import request
-from server.letters import FORGED, HAM, NEWSLETTER, SPAM
 from support import hamwise, program
 
 from hamwise import Filter, InputError

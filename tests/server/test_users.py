@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from server.letters import HAM, NEWSLETTER
+from letters import HAM, NEWSLETTER
 from support import hamwise
 
 from hamwise import Filter

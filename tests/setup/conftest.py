@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 from imap.dovecot import Owner
-from imap.letters import ham, spam
+from letters import ham, spam
 
 from setup.machine import Machine
 from setup.outside import Outside

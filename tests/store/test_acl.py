@@ -4,8 +4,8 @@ import re
 
 import pytest
 import redis
+from letters import HAM, NEWSLETTER, SPAM, office_letter, train
 from redis_servers import KINDS, RedisServer, cluster
-from server.letters import HAM, NEWSLETTER, SPAM, letter, train
 from support import ROOT
 
 from hamwise import Filter, StoreError
@@ -32,7 +32,7 @@ def use_everything(url, tmp_path):
         ann = shared.for_user("ann")
         assert [ann.learn(NEWSLETTER, label) for label in ("spam", "ham")] == ["new", "relabelled"]
         ann.senders.block(["colleague@example.org"])
-        assert ann.classify(HAM).verdict == "spam" and shared.forget(letter("spam", 1))
+        assert ann.classify(HAM).verdict == "spam" and shared.forget(office_letter("spam", 1))
         assert shared.status().users == ["ann"] and "INFO" not in str(shared.status().advice)
         copy_store(url, str(tmp_path / "backup.db"))
         assert ann.erase() == 1

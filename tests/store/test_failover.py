@@ -8,9 +8,9 @@ from select import select
 from threading import Thread
 
 import pytest
+from letters import HAM, NEWSLETTER, SPAM, train
 from redis import ResponseError
 from redis_servers import KINDS, Sentinel, pair
-from server.letters import HAM, NEWSLETTER, SPAM, train
 from support import eventually
 
 from hamwise import Filter, InputError, StoreError
