@@ -10,7 +10,6 @@ from letters import ham, receipt, sent, spam
 
 from hamwise import Filter, InputError
 from hamwise.accounts.errors import TemporaryError
-from hamwise.imap.client import commands
 from hamwise.imap.rules import first_pass, teaching
 
 TO_FORMAT_1 = """
@@ -196,7 +195,7 @@ def test_an_interrupted_first_pass_goes_on_from_its_last_batch(new_home, monkeyp
 
 
 def test_a_large_folder_is_searched_in_spans(new_home, monkeypatch):
-    monkeypatch.setattr(commands, "_SEARCH_SPAN", 7)
+    monkeypatch.setattr("hamwise.imap.client.uids._SEARCH_SPAN", 7)
     home = new_home().fill()
     home.deliver(new := spam())
     home.run_pass()

@@ -87,7 +87,7 @@ def test_a_refused_listing_of_the_inbox_does_not_make_a_delivery_look_dragged(ho
     assert (home.lessons(), home.places(new)) == ((22, 22), ["Junk"])
 
 
-@pytest.mark.parametrize("answer", [GMAIL, YAHOO, "NO no such user", MICROSOFT.format(500)])
+@pytest.mark.parametrize("answer", [GMAIL, YAHOO, MICROSOFT.format(500)])
 def test_a_login_that_is_put_off_is_tried_again(new_home, answer):
     home = new_home()
     home.relay.refuse("LOGIN", answer, times=2)

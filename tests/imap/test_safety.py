@@ -54,13 +54,13 @@ def test_one_command_of_each_announced_kind_moves_a_batch(home, verbs):
 
 
 @every_server
-def test_a_pass_with_nothing_new_fetches_nothing(home):
+def test_a_pass_with_nothing_new_fetches_no_mail(home):
     home.deliver(spam(), ham())
     home.run_pass()
     home.relay.commands.clear()
     home.run_pass()
     assert home.relay.sent("EXAMINE")
-    assert home.relay.sent("FETCH") == []
+    assert home.relay.sent("BODY") == []
 
 
 @every_server

@@ -12,6 +12,7 @@ from hamwise.engine.sample import Sample
 from hamwise.filter import Filter, engine_of
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
+from hamwise.imap.client.records import is_mail
 from hamwise.imap.sync.folders import Layout
 from hamwise.imap.sync.mover import Mover
 from hamwise.imap.sync.records import Move, Placement
@@ -114,7 +115,7 @@ class Pass:
         for placements in self.opened(wanted):
             for uid, raw in self.imap.download({uid: placement.size for uid, placement in placements.items()}):
                 message = Fetched(placements.pop(uid), raw, engine_of(self.filter).try_to_read(raw))
-                if message.sample and self.journal.whole.is_summary(message.sample):
+                if not is_mail(raw) or (message.sample and self.journal.whole.is_summary(message.sample)):
                     self.state.apply("taught", [message.placement])
                 else:
                     yield message

@@ -8,7 +8,7 @@ from hamwise.accounts.account import Account
 from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import RETRIES, Backoff
-from hamwise.imap.client.errors import CertificateError, LaterError, LoginError, RefusedError
+from hamwise.imap.client.errors import CertificateError, LaterError, LoginError, RefusedError, UnclearLoginError
 from hamwise.imap.client.login import connect
 from hamwise.imap.run_pass import AccountSync
 from hamwise.results import INBOX
@@ -17,6 +17,7 @@ Answer = TypeVar("Answer")
 
 LONGEST_PAUSE = 600
 
+_LONGEST_LOGIN_PAUSE = 3600
 _THOROUGH_SECONDS = 300  # an account may have hundreds of folders, and each costs a round trip
 _STEADY_SECONDS = 120  # a connection that lasted this long was not part of a run of failures
 
@@ -44,12 +45,15 @@ def with_retries(
                 return job(imap)
         except (TemporaryError, CertificateError, LoginError) as error:
             # A hotel's network shows a wrong certificate for a while, and the next token may be good.
-            if isinstance(error, LoginError) and not account.uses_token:
+            unclear = isinstance(error, UnclearLoginError)
+            if isinstance(error, LoginError) and not (account.uses_token or unclear):
                 raise
             if connected is not None and time.monotonic() - connected > _STEADY_SECONDS:
                 failures = 0
             later = error if isinstance(error, LaterError) else None
             pause = max(min(2**failures, LONGEST_PAUSE), later.seconds if later else 0)
+            if unclear:  # ever more rarely, as every third wrong password shuts all clients out of Proton's bridge
+                pause = min(3 * 2**failures, _LONGEST_LOGIN_PAUSE)
             hopeless = isinstance(error, RefusedError) or (later and later.repeated) or pause > backoff.seconds
             if not (proven or later) or (not for_ever and (failures >= RETRIES or hopeless)):
                 raise

@@ -1,40 +1,51 @@
 """Everything that hamwise asks of a server. It has no way to edit, to mark as read, or to expunge wholesale."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
-from imapclient import DELETED, SEEN
-from more_itertools import chunked, constrained_batches
+from imapclient import DELETED
+from more_itertools import constrained_batches
 
 from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.connection import Answer, Connection
 from hamwise.imap.client.errors import LaterError, RefusedError
-from hamwise.imap.client.fetch import Fetcher, Items, section
+from hamwise.imap.client.fetch import Fetcher, Items, flags_of, section
 from hamwise.imap.client.imapclient_fixes import Client
-from hamwise.imap.client.records import DAY, FINGERPRINT_FIELDS, FolderInfo, FolderStatus, MessageInfo, fingerprint_of
+from hamwise.imap.client.records import (
+    DAY,
+    FINGERPRINT_FIELDS,
+    FolderInfo,
+    FolderStatus,
+    MessageInfo,
+    addresses_in,
+    fingerprint_of,
+    is_mail,
+)
+from hamwise.imap.client.search import Searcher
+from hamwise.imap.client.uids import UIDS_A_COMMAND as UIDS_A_COMMAND
+from hamwise.imap.client.uids import Criteria as Criteria
+from hamwise.imap.client.uids import Lister, in_commands
 from hamwise.message import limits
 from hamwise.results import INBOX
 
 WHOLE_BYTES = 2 * limits.PART_BYTES  # a larger message is mostly attachments, and only its beginning is fetched
-UIDS_A_COMMAND = 500  # keeps a command within the 8,000 bytes that RFC 7162 asks of clients
 
 _BATCH_BYTES = 8 << 20
-_SEARCH_SPAN = 50_000  # imaplib refuses an answer that is longer than a megabyte
 # The body is cut by itself, so that a header added on the way does not shift the cut and change the lesson's identity.
 _BEGINNING = (f"BODY.PEEK[HEADER]<0.{limits.PART_BYTES}>", f"BODY.PEEK[TEXT]<0.{limits.PART_BYTES}>")
-
-Criteria = list[Any]
 
 
 class ImapSession:
     """A logged-in connection. UIDs refer to the folder that was opened last."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection, self._fetcher = connection, Fetcher(connection)
+        self._connection, self._lister, self._fetcher = connection, Lister(connection), Fetcher(connection)
+        self._searcher = Searcher(self._lister, self._fetcher)
         self.backoff = connection.backoff
-        self._folder, self._messages = "", 0
+        # Without UIDNEXT a folder's `next_uid` follows its last message, and so may fall: gaps then mean nothing.
+        self.tells_next_uid = True
+        self._next_uid, self._status_first = 1, False
 
     def can(self, capability: str) -> bool:
         return bool(self._connection.ask("list its capabilities", lambda client: client.has_capability(capability)))
@@ -57,36 +68,48 @@ class ImapSession:
         return self._about(folder, "describe", Client.status_of)
 
     def open(self, folder: str, *, write: bool = False) -> FolderStatus:
-        self._connection.opened = None
+        connection = self._connection
+        connection.opened, told = None, 0
+        if self._status_first and self.tells_next_uid:  # afterwards it could count mail that we are not yet shown
+            told = self.peek(folder).next_uid
+            self.tells_next_uid = bool(told)
         status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
-        self._folder, self._messages, validity = folder, status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
-        self._connection.opened = folder, write, validity
-        next_uid = status.get(b"UIDNEXT") or max(self.search(["UID", "*"]), default=0) + 1
-        return FolderStatus(validity, next_uid, self._messages)
+        messages, validity = status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
+        connection.opened, connection.messages = (folder, write, validity), messages
+        self._next_uid = status.get(b"UIDNEXT", 0)
+        if self._next_uid <= messages:  # it is missing, or cannot be right
+            if not self._status_first:
+                self._status_first = True
+                return self.open(folder, write=write)
+            self._next_uid = max(told, self._lister.last() + 1)
+        return FolderStatus(validity, self._next_uid, messages)
 
     def search(self, criteria: Criteria) -> list[int]:
-        """In ascending order."""
-        starts = range(1, self._messages + 1, _SEARCH_SPAN)
-        spans = [[f"{start}:{'*' if start == starts[-1] else start + _SEARCH_SPAN - 1}"] for start in starts]
-        return sorted(self._found(span + criteria if len(spans) > 1 else criteria for span in spans))
+        """In ascending order. `Query` says which keys there are."""
+        return sorted(self._searcher.find(criteria, self._next_uid))
 
     def uids_from(self, first: int) -> list[int]:
-        # N:* always includes the last message, whatever its UID.
-        return [uid for uid in self.search(["UID", f"{first}:*"]) if uid >= first]
+        return self.search(["UID", f"{first}:*"])
 
     def among(self, uids: Collection[int], *criteria: str) -> set[int]:
-        return self._found(["UID", ",".join(map(str, some)), *criteria] for some in _chunks(uids)) & set(uids)
+        return self._searcher.find(list(criteria), self._next_uid, uids) if uids else set()
 
     def headers(self, uids: Collection[int], fields: Sequence[str]) -> Iterator[tuple[MessageInfo, bytes]]:
         """Of each message that the server gives: its description, fingerprinted by these fields, and the fields."""
         item = f"BODY.PEEK[HEADER.FIELDS ({' '.join(fields)})]<0.{limits.HEADER_BYTES}>"
-        for some in _chunks(uids):
+        for some in in_commands(uids):
             for uid, items in sorted(self._fetcher.fetch(some, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", item]).items()):
                 if (size := items.get(b"RFC822.SIZE")) is not None:
-                    flags, arrived = set(_lower(items.get(b"FLAGS", ()))), _arrival(items)
+                    flags, arrived = flags_of(items), _arrival(items)
                     header = section(items, b"BODY[HEADER.FIELDS")
-                    read, deleted = (flag in flags for flag in _lower((SEEN, DELETED)))
+                    read, deleted = "\\seen" in flags, "\\deleted" in flags
                     yield MessageInfo(uid, fingerprint_of(header, arrived, size), arrived, size, read, deleted), header
+
+    def not_mail(self, headers: Mapping[int, bytes]) -> set[int]:
+        """Those that are calendar entries, notes or the like. Their From and To fields clear most of the others."""
+        doubtful = [uid for uid, header in headers.items() if not (is_mail(header) and addresses_in(header, b"to"))]
+        whole = (pair for some in in_commands(doubtful) for pair in self._fetcher.fetch(some, _BEGINNING[:1]).items())
+        return {uid for uid, items in whole if not is_mail(section(items, b"BODY[HEADER]"))}
 
     def describe(self, uids: Collection[int]) -> list[MessageInfo]:
         return [info for info, _ in self.headers(uids, FINGERPRINT_FIELDS)]
@@ -113,26 +136,26 @@ class ImapSession:
 
     def raise_deferred_error(self) -> None:
         """Fail, now that all else is done."""
-        failure, self._connection.withheld, self._fetcher = self._connection.withheld, None, Fetcher(self._connection)
+        failure, self._connection.withheld, self._fetcher.fruitless = self._connection.withheld, None, 0
         if failure:
             raise failure
 
     def transfer(self, uids: Collection[int], target: str, *, copy: bool = False) -> None:
         """Move the messages or, on a server without MOVE, copy them."""
         verb = Client.move if self.can("MOVE") and not copy else Client.copy
-        what = f"move mail from {self._folder} to {target}"
+        what = f"move mail from {self._connection.folder} to {target}"
         self._connection.ask(what, lambda client: verb(client, sorted(uids), target), retries=0)
 
     def remove(self, uids: Collection[int]) -> None:
         """Remove messages whose copies have been seen. Without UIDPLUS they can only be flagged as deleted."""
 
         def remove(client: Client) -> None:
-            for some in _chunks(uids):
+            for some in in_commands(uids):
                 client.add_flags(some, [DELETED], silent=True)
                 if client.has_capability("UIDPLUS"):
                     client.uid_expunge(some)
 
-        self._connection.ask(f"remove copied mail from {self._folder}", remove)
+        self._connection.ask(f"remove copied mail from {self._connection.folder}", remove)
 
     def add(self, folder: str, message: bytes) -> None:
         self._connection.ask(f"put a message in {folder}", lambda client: client.append(folder, message), retries=0)
@@ -141,8 +164,7 @@ class ImapSession:
         """Return when the open folder changes, if the server can tell, and after `seconds` at the latest."""
 
         def idle(client: Client) -> None:
-            client.idle()
-            if not client.idle_check(0):
+            if not (client.begin_idle() or client.idle_check(0)):
                 client.idle_check(seconds)
             client.idle_done()
 
@@ -165,12 +187,6 @@ class ImapSession:
             self.defer_error(error)
             raise RefusedError(str(error)) from error
 
-    def _found(self, searches: Iterable[Criteria]) -> set[int]:
-        def search(criteria: Criteria) -> Any:
-            return self._connection.read(f"search {self._folder}", lambda client: client.search(criteria))
-
-        return set().union(*map(search, searches))
-
 
 def since(moment: float) -> Criteria:
     """Matches at least what arrived since then: SINCE knows only dates, and in the server's time zone."""
@@ -183,15 +199,6 @@ def around(moment: float) -> Criteria:
 
 def download_size(size: int) -> int:
     return size if size <= WHOLE_BYTES else limits.PART_BYTES
-
-
-def _chunks(uids: Collection[int]) -> Iterator[list[int]]:
-    return chunked(sorted(uids), UIDS_A_COMMAND)
-
-
-def _lower(flags: Iterable[object]) -> Iterator[str]:
-    # IMAPClient gives a keyword such as 2024 as a number.
-    return (flag.decode("latin-1").lower() for flag in flags if isinstance(flag, bytes))
 
 
 def _arrival(items: Items) -> int:

@@ -10,7 +10,14 @@ from typing import TypeVar
 from imapclient import exceptions
 
 from hamwise.accounts.errors import TemporaryError
-from hamwise.imap.client.errors import HangUpError, LaterError, RefusedError, says_later, server_words
+from hamwise.imap.client.errors import (
+    HangUpError,
+    LaterError,
+    RefusedError,
+    UnclearLoginError,
+    says_later,
+    server_words,
+)
 from hamwise.imap.client.imapclient_fixes import Client
 
 Answer = TypeVar("Answer")
@@ -18,6 +25,10 @@ Answer = TypeVar("Answer")
 RETRIES = 3  # of one command, or of a job that someone is waiting for
 
 _LONGEST_DEFERRAL = 6 * 3600
+_CURE = (
+    "if that lasts, sign in again as this very account and no other ('hamwise setup --sign-in'), and check that IMAP "
+    "is switched on for it, which at work or school is up to an administrator"
+)
 
 
 @dataclass
@@ -28,6 +39,12 @@ class Backoff:
     warn: Callable[[str], None] = lambda _: None
     sleep: Callable[[float], None] = time.sleep
     _deferred: dict[object, tuple[int, float]] = field(default_factory=dict)
+    _warned: set[object] = field(default_factory=set)
+
+    def warn_once(self, topic: object, warning: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            self.warn(warning)
 
     def defer(self, culprit: object, warning: str) -> None:
         """Leave a message or folder alone for a while, and for twice as long each time."""
@@ -41,14 +58,24 @@ class Backoff:
 
 
 class Connection:
-    def __init__(self, dial: Callable[[], Client], backoff: Backoff) -> None:
-        self.backoff = backoff
+    def __init__(self, host: str, dial: Callable[[], Client], backoff: Backoff) -> None:
+        self.host, self.backoff = host, backoff
         self.client = dial()
         self.opened: tuple[str, bool, int] | None = None  # the folder, whether for writing, and its UIDVALIDITY
+        self.messages = 0  # in the open folder, when it was last counted
         self.withheld: TemporaryError | None = None  # why more than a damaged message has been left for later
         self._dial = dial
         self._broken = False
         self._waiting: tuple[LaterError, float] | None = None
+
+    @property
+    def folder(self) -> str:
+        return self.opened[0] if self.opened else ""
+
+    def recount(self) -> int:
+        """The number of messages in the open folder now."""
+        self.read(f"open {self.folder}", self._reopen)
+        return self.messages
 
     def ask(self, what: str, command: Callable[[Client], Answer], *, retries: int = RETRIES) -> Answer:
         """Send a command, and again after a "later". One that changes anything must be given no retries."""
@@ -93,12 +120,18 @@ class Connection:
             self.close()
             self.client = self._dial()
             if self.opened:
-                folder, write, validity = self.opened
-                with self._translating(f"open {folder}"):
-                    status = self.client.select_folder(folder, readonly=not write)
-                if status.get(b"UIDVALIDITY", 0) != validity:
-                    raise LaterError(f"{folder} was renumbered while it was being read")
+                with self._translating(f"open {self.folder}"):
+                    self._reopen(self.client)
             self._broken = False
+
+    def _reopen(self, client: Client) -> None:
+        assert self.opened
+        folder, write, validity = self.opened
+        status = client.select_folder(folder, readonly=not write)
+        if status.get(b"UIDVALIDITY", 0) != validity:
+            self._broken = True
+            raise LaterError(f"{folder} was renumbered while it was being read")
+        self.messages = status.get(b"EXISTS", 0)
 
     @contextmanager
     def _translating(self, what: str) -> Iterator[None]:
@@ -113,6 +146,11 @@ class Connection:
             self._broken = self._broken or lost or garbled
             if garbled:
                 raise HangUpError(f"the server's answer made no sense ({words})") from error
+            if "authenticated but not connected" in words.lower():
+                self._broken = True
+                raise UnclearLoginError(
+                    f"{self.host} took the sign-in but opens no mailbox ({words}); {_CURE}"
+                ) from error
             if says_later(words) and not isinstance(error, OSError):
                 raise LaterError(f"the server will not {what} just now ({words})") from error
             if lost:

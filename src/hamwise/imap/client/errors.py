@@ -42,6 +42,10 @@ class LoginError(HamwiseError):
     """The server rejected the credentials. Repeating them could get the account locked."""
 
 
+class UnclearLoginError(LoginError):
+    """The server answers alike to wrong credentials and to a passing trouble of its own. Only a watcher tries again."""
+
+
 def says_later(words: str) -> bool:
     return bool(_LATER.search(words))
 

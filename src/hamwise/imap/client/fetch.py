@@ -12,6 +12,7 @@ from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.client.connection import RETRIES, Connection
 from hamwise.imap.client.errors import HangUpError, LaterError, RefusedError
 from hamwise.imap.client.imapclient_fixes import Client
+from hamwise.imap.client.uids import Lister
 
 Items = dict[bytes, Any]
 
@@ -22,7 +23,7 @@ _MOST_FRUITLESS = 16
 class Fetcher:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._fruitless = 0
+        self.fruitless = 0
 
     def fetch(self, uids: Sequence[int], items: Sequence[str]) -> dict[int, Items]:
         assert self._connection.opened
@@ -39,7 +40,7 @@ class Fetcher:
                 given = self._connection.ask(f"read mail in {folder}", command, retries=retries)
                 found |= given
                 if not (group := self._still_there([uid for uid in group if uid not in given])):
-                    self._fruitless = 0
+                    self.fruitless = 0
                     continue
                 failure = RefusedError(f"the server left mail in {folder} out of its answer")
             except LaterError as error:
@@ -53,10 +54,10 @@ class Fetcher:
             given = {uid: answered[uid] for uid in group if section(answered.get(uid, {}), b"BODY[")}
             found |= given
             missing = [uid for uid in group if uid not in given]
-            self._fruitless = 0 if given else self._fruitless + 1
-            if self._fruitless > 2 * _MOST_FRUITLESS:
+            self.fruitless = 0 if given else self.fruitless + 1
+            if self.fruitless > 2 * _MOST_FRUITLESS:
                 raise TemporaryError(str(failure)) from failure
-            if self._fruitless > _MOST_FRUITLESS:
+            if self.fruitless > _MOST_FRUITLESS:
                 self._connection.withheld = failure
                 break
             if len(missing) > 1:
@@ -75,9 +76,7 @@ class Fetcher:
 
     def _still_there(self, uids: list[int]) -> list[int]:
         """A server says OK to the fetch of a message that has gone, and some do when they are throttling."""
-        criteria = ["UID", ",".join(map(str, uids))]
-        there = self._connection.ask("search", lambda client: client.search(criteria)) if uids else ()
-        return sorted(set(there).intersection(uids))
+        return sorted(Lister(self._connection).present(uids))
 
     def _may_be_one_message(self, items: Sequence[str]) -> bool:
         """Whether the folder's first or last message is served, or it has only one."""
@@ -88,8 +87,13 @@ class Fetcher:
                 return self._connection.ask("read mail", command, retries=0)
             return ()
 
-        ends = tried(lambda client: client.search("1,*"))
+        ends = set(tried(lambda client: client.search("1") + list(client.uids_in("*"))))
         return len(ends) == 1 or any(tried(partial(Client.fetch, messages=[uid], data=list(items))) for uid in ends)
+
+
+def flags_of(items: Items) -> set[str]:
+    """In lower case. IMAPClient gives a keyword such as 2024 as a number."""
+    return {flag.decode("latin-1").lower() for flag in items.get(b"FLAGS") or () if isinstance(flag, bytes)}
 
 
 def section(items: Mapping[bytes, Any], name: bytes) -> bytes:

@@ -11,6 +11,8 @@ from hamwise.imap.client.records import FolderInfo, FolderStatus
 
 _QUOTED = rb'"(?:[^"\\]|\\.)*"'
 _LIST_LINE = re.compile(rb"\(([^)]*)\) +(%s|NIL) +(%s|.+)" % (_QUOTED, _QUOTED), re.IGNORECASE)
+_UID = re.compile(rb"[( ]UID (\d+)", re.IGNORECASE)
+_NEWS = re.compile(rb"\* \d+ (EXISTS|EXPUNGE|FETCH)", re.IGNORECASE)
 
 
 class Client(IMAPClient):  # type: ignore[misc]
@@ -32,6 +34,23 @@ class Client(IMAPClient):  # type: ignore[misc]
         last = self._command_and_check("status", self._normalise_folder(folder), f"({' '.join(names)})")[-1]
         figures = dict(re.findall(rb"([A-Z]+) (\d+)", (last or b"").rpartition(b"(")[2].upper()))
         return FolderStatus(*(int(figures.get(name.encode(), 0)) for name in names))
+
+    def uids_in(self, span: str) -> set[int]:
+        """By FETCH. IMAPClient's own drops every answer to a span such as `1:*`."""
+        self._imap.untagged_responses.pop("FETCH", None)
+        lines = self._command_and_check("fetch", span, "(UID)", uid=True)
+        return {int(found[1]) for line in lines if isinstance(line, bytes) and (found := _UID.search(line))}
+
+    def begin_idle(self) -> bool:
+        """Gives whether news came before the server's "+", which IMAPClient takes for an error."""
+        self._idle_tag, news = self._imap._command("IDLE"), False
+        while (line := self._imap._get_response()) is not None:
+            if answer := self._imap.tagged_commands[self._idle_tag]:
+                del self._imap.tagged_commands[self._idle_tag]
+                self._checkok("idle", *answer)
+                raise exceptions.ProtocolError("IDLE ended before it began")
+            news = news or bool(_NEWS.match(line))
+        return news
 
     def hang_up(self) -> None:
         with suppress(OSError):

@@ -14,13 +14,22 @@ from hamwise.accounts.tls import tls_context
 from hamwise.errors import HamwiseError, InputError
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import Backoff, Connection
-from hamwise.imap.client.errors import CertificateError, LaterError, LoginError, says_later, server_words
+from hamwise.imap.client.errors import (
+    CertificateError,
+    LaterError,
+    LoginError,
+    UnclearLoginError,
+    says_later,
+    server_words,
+)
 from hamwise.imap.client.imapclient_fixes import Client
+from hamwise.results import INBOX
 
 _TIMEOUT = SocketTimeout(connect=20, read=180)  # a search of a large folder can be silent for minutes
 _FITS_LOGIN = re.compile(r"[\w.@+/=#-]+\n[ -~]+", re.ASCII)  # imaplib quotes the password, but not the name
 _NO_PASSWORDS = re.compile(r"basic ?auth\w* ?(is )?(disabled|blocked)", re.IGNORECASE)
 _MICROSOFT = re.compile(r"(^|\.)(outlook|office365|office|hotmail)\.com$", re.IGNORECASE)
+_BRIDGE = re.compile(r"no such user|(?P<locked>too many login attempts)", re.IGNORECASE)
 _OAUTH = "it takes only OAuth; sign in with 'hamwise setup {}', or give --token-command"
 
 
@@ -29,7 +38,7 @@ def connect(
     account: Account, secret: Callable[[], str], backoff: Backoff | None = None, timeout: SocketTimeout = _TIMEOUT
 ) -> Iterator[ImapSession]:
     """`secret` is called again if the connection has to be made again."""
-    connection = Connection(lambda: _dial(account, secret(), timeout), backoff or Backoff())
+    connection = Connection(account.host, lambda: _dial(account, secret(), timeout), backoff or Backoff())
     try:
         yield ImapSession(connection)
         connection.close(politely=True)
@@ -38,9 +47,10 @@ def connect(
 
 
 def check_login(account: Account, secret: str) -> None:
-    """Log in and out, or raise the error that says why not."""
-    with connect(account, lambda: secret):
-        pass
+    """Log in and out, or raise the error that says why not. Microsoft tells of a useless sign-in only afterwards."""
+    with connect(account, lambda: secret) as imap:
+        imap.folders()
+        imap.open(INBOX)
 
 
 def _dial(account: Account, secret: str, timeout: SocketTimeout) -> Client:
@@ -112,10 +122,15 @@ def _log_in(client: Client, account: Account, secret: str) -> None:
 
 
 def _refusal(account: Account, words: str, *, cut_off: bool) -> HamwiseError:
-    loading = is_loopback(account.host) and "no such user" in words.lower()  # Proton's bridge, as it starts
+    if is_loopback(account.host) and (bridge := _BRIDGE.search(words)):
+        wait = "wait a few minutes, " if bridge["locked"] else ""
+        return UnclearLoginError(
+            f"{account.host} refused {account.login} ({words}): the password is wrong, or Proton Mail Bridge is still "
+            f"starting; {wait}let it show the account as connected, and use the password under its Mailbox details"
+        )
     later = "[AUTHENTICATIONFAILED]" not in words and (says_later(words) or "[SERVERBUG]" in words)
-    if later or loading or cut_off:
-        kind = LaterError if later or loading else TemporaryError
+    if later or cut_off:
+        kind = LaterError if later else TemporaryError
         return kind(f"{account.host} takes no login just now ({words}); try again later")
     if not account.uses_token and (_NO_PASSWORDS.search(words) or _MICROSOFT.search(account.host)):
         cure = _OAUTH.format(account.login)

@@ -9,6 +9,7 @@ GMAIL_ROOTS = ("[gmail]", "[google mail]")
 
 # The server's own Received line makes these particular to one delivery, and no sender can forge it.
 FINGERPRINT_FIELDS = ("MESSAGE-ID", "DATE", "FROM", "TO", "SUBJECT", "RECEIVED")
+_OTHER_KIND = re.compile(rb"(?m)^(x-uniform-type-identifier:|content-type: *text/(calendar|(x-)?vcard))")
 
 
 class FolderInfo(NamedTuple):
@@ -40,6 +41,23 @@ class MessageInfo(NamedTuple):
     size: int
     read: bool = False
     deleted: bool = False
+
+
+def is_mail(raw: bytes) -> bool:
+    """Servers also list calendar entries, contacts, tasks, notes and sync logs, in folders of any name.
+
+    Those were never delivered. They have no sender's address, are from the owner to the owner, or name their kind.
+    """
+    header = re.split(rb"\n\r?\n", raw, maxsplit=1)[0].lower()
+    if re.search(rb"(?m)^received:", header):
+        return True
+    senders, recipients = addresses_in(header, b"from"), addresses_in(header, b"to")
+    return bool(senders) and senders != recipients and not _OTHER_KIND.search(header)
+
+
+def addresses_in(header: bytes, name: bytes) -> set[bytes]:
+    values = re.findall(rb"(?im)^%s:(.*(?:\n[ \t].*)*)" % name, header)
+    return {word for value in values for word in re.split(rb"""[\s<>,;"']""", value) if b"@" in word}
 
 
 def fingerprint_of(fields: bytes, arrived: int, size: int) -> bytes:

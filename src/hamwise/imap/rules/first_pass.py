@@ -152,10 +152,14 @@ class FirstPass:
         uids = None
         with self._ctx.skip_if_refused(folder):
             uids = self._newest(folder, criteria, most)
-        found = [as_candidate(folder, *listed) for listed in self._imap.headers(uids or (), CANDIDATE_FIELDS)]
+        found, headers = [], {}
+        for info, header in self._imap.headers(uids or (), CANDIDATE_FIELDS):
+            found.append(as_candidate(folder, info, header))
+            headers[info.uid] = header
         if uids is None or 2 * len(found) < len(uids):
             self._refused.add(folder)
-        return found
+        not_mail = self._imap.not_mail(headers)
+        return [candidate for candidate in found if candidate.uid not in not_mail]
 
     def _newest(self, folder: str, criteria: Criteria, most: int | None) -> list[int]:
         """Open the folder, and find about its newest messages among those that the scan has covered."""

@@ -13,7 +13,7 @@ from hamwise.imap.client.commands import download_size
 from hamwise.imap.client.records import MessageInfo
 from hamwise.message.mime.header import shown
 
-CANDIDATE_FIELDS = ("FROM", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
+CANDIDATE_FIELDS = ("FROM", "TO", "LIST-ID", "MESSAGE-ID", "DATE", "SUBJECT")
 
 _SMALL_FOLDER = 225  # messages; folders up to this size get equal shares
 

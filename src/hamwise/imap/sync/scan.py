@@ -127,7 +127,7 @@ class Scan:
         unlisted = self._state.placements("unlisted", folder=folder)
         there = {uid for uid in self._imap.uids_from(issued.start) if uid in issued} if issued else set()
         ours = {uid for uid in self._state.uids(folder, least=issued.start) if uid in issued}
-        diff.gaps = len(issued) - len(there | ours)
+        diff.gaps = len(issued) - len(there | ours) if self._imap.tells_next_uid else 0
         if status != last.status:
             diff.lost = last.status.messages + len(there) - status.messages - self._state.moved_out(folder, last.time)
         if role == "junk" and status != last.status:
