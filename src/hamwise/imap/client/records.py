@@ -46,13 +46,14 @@ class MessageInfo(NamedTuple):
 def is_mail(raw: bytes) -> bool:
     """Servers also list calendar entries, contacts, tasks, notes and sync logs, in folders of any name.
 
-    Those were never delivered. They have no sender's address, are from the owner to the owner, or name their kind.
+    Those were never delivered. They are from a bare name, or from the owner to the owner, or they name their kind.
     """
     header = re.split(rb"\n\r?\n", raw, maxsplit=1)[0].lower()
     if re.search(rb"(?m)^received:", header):
         return True
     senders, recipients = addresses_in(header, b"from"), addresses_in(header, b"to")
-    return bool(senders) and senders != recipients and not _OTHER_KIND.search(header)
+    odd_sender = senders == recipients if senders else re.search(rb"(?m)^from:", header)
+    return not odd_sender and not _OTHER_KIND.search(header)
 
 
 def addresses_in(header: bytes, name: bytes) -> set[bytes]:
