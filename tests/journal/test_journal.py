@@ -15,6 +15,7 @@ from verdicts import judged, mail
 from hamwise import Filter, StoreError
 from hamwise.filter import Digest, engine_of
 from hamwise.journal import Place
+from hamwise.reports.summary import summary_text
 from hamwise.util.paths import journal_path
 
 DAY = 86400
@@ -175,6 +176,56 @@ def test_the_oldest_go_when_it_is_full(db, at_once):
         assert os.path.getsize(spam_filter.journal.path) <= 1e6
 
 
+def test_a_full_journal_of_small_entries_stays_nearly_full(db):
+    dice, held = random.Random(1), []
+    with Filter(db, journal_megabytes=1) as spam_filter:
+        for _ in range(25):
+            spam_filter.journal.record(judged(mail(dice.randbytes(60).hex(), body="hi")) for _ in range(50))
+            held.append(sum(spam_filter.journal.counts().values()))
+    since_full = held[next(at for at in range(len(held)) if held[at + 1] < held[at] + 50) :]
+    assert min(since_full) > 0.7 * max(held)
+
+
+@pytest.mark.slow
+def test_damage_is_an_error_with_a_cure_and_never_another_lesson(trained):
+    journal, dice = trained.journal, random.Random(1)
+    journal.record(judged(mail(f"Prize {number}")) for number in range(3))
+    journal.passed("home", {"host": "imap.example.org"})
+    whole = Path(journal.path).read_bytes()
+
+    def taught_from(number):
+        entry, contents = journal.entry(number), journal.contents(number)
+        return entry and contents and (entry.key, entry.address, entry.subject, entry.place.mark, contents)
+
+    def shown():
+        return summary_text(journal.summary(0)), journal.weeks(), journal.counts(), journal.waiting("junked", 9)
+
+    right, refusals = [taught_from(number) for number in (1, 2, 3)], 0
+    used = [
+        at for at, byte in enumerate(whole) if byte and at > 100 and b"CREATE" not in whole[at // 4096 * 4096 :][:4096]
+    ]
+    for at in dice.sample(used, 150):
+        Path(journal.path).write_bytes(whole[:at] + bytes([whole[at] ^ 1 << dice.randrange(8)]) + whole[at + 1 :])
+        try:
+            assert all(taught_from(number) in (None, right[number - 1]) for number in (1, 2, 3))
+            assert all(account.settings == {"host": "imap.example.org"} for account in journal.accounts())
+            shown()
+        except StoreError as error:
+            refusals += "is damaged; delete it" in str(error)
+    assert refusals > 20
+
+
+def test_the_journals_of_idle_users_expire_and_go_in_the_end(trained):
+    idle, gone, busy = (trained.for_user(name).journal for name in ("idle", "gone", "busy"))
+    for journal in (idle, gone, busy):
+        journal.record([judged(mail("Secret plans"))])
+    with closing(sqlite3.connect(idle.path, isolation_level=None)) as db:
+        db.execute("UPDATE entries SET time = time - 40 * 86400")
+    os.utime(gone.path, (time.time() - 400 * DAY,) * 2)
+    trained.journal.expire_idle()
+    assert (idle.since(0), gone.exists, len(busy.since(0))) == ([], False, 1)
+
+
 def test_senseless_bounds_are_reported_and_drop_nothing(trained, db, caplog):
     trained.journal.record([judged(mail("Kept"))])
     with Filter(db, journal_days=-1) as mistaken:
@@ -236,13 +287,15 @@ def test_a_broken_journal_stops_neither_verdicts_nor_lessons(trained, fault, cap
                 journal.latest(1)
 
 
-def test_format_1_still_opens(db):
-    shutil.copy(Path(__file__).with_name("format-1.verdicts"), f"{db}.verdicts")
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_still_opens(db, version):
+    shutil.copy(Path(__file__).with_name(f"format-{version}.verdicts"), f"{db}.verdicts")
     with Filter(db, journal_days=36_500) as spam_filter:
         journal = spam_filter.journal
         (entry,) = journal.latest(9, search="prize").entries
         assert (entry.address, entry.kind, entry.place.folder) == ("win@lucky.example", "junked", "Junk")
         assert journal.accounts()[0].last_error == "the server is away"
+        assert journal.alerts(0) == ["A flood came."] * (version > 1)
         packed, copy = journal.contents(entry.number)
         spam_filter.learn(Digest.unpack(packed), "ham")
         assert journal.entry(entry.number).label == spam_filter.label_of(copy) == "ham"

@@ -1,14 +1,19 @@
 """The journal's file. It is opened for each use, so that it can be erased while a service is running."""
 
 import sqlite3
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
+from itertools import chain
 
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+# What an entry says of its message. These never change, and the owner's choices rest on them.
+CHECKED = ("key", "sender", "address", "subject", "account", "mark")
 
 _FILE = sqlite.FileFormat(
     b"HamJ",
@@ -19,7 +24,7 @@ _FILE = sqlite.FileFormat(
 )
 _COUNT = """INSERT INTO tallies VALUES ({row}.day, {row}.kind, {row}.label, {ever}, {held})
     ON CONFLICT (day, kind, label) DO UPDATE SET ever = ever + excluded.ever, held = held + excluded.held;"""
-_SCHEMA = (
+_FORMAT_1 = (
     # A number is never used twice, since an old digest may quote it. `rank` puts the likeliest mistakes first.
     """CREATE TABLE entries (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, key BLOB NOT NULL,
         sender TEXT NOT NULL, address TEXT NOT NULL, subject TEXT NOT NULL, verdict TEXT NOT NULL,
@@ -49,6 +54,15 @@ _SCHEMA = (
     "CREATE TABLE digests (reader TEXT PRIMARY KEY, time REAL NOT NULL)",
     "CREATE TABLE issued (key BLOB PRIMARY KEY) WITHOUT ROWID",  # the digests that were made as mail
 )
+_FORMAT_2 = (
+    # The rows of format 1 have no checksum.
+    *(f"ALTER TABLE {table} ADD COLUMN checksum INTEGER" for table in ("entries", "contents", "accounts")),
+    """CREATE TABLE alerts (account TEXT, topic TEXT, time REAL NOT NULL, text TEXT NOT NULL,
+        PRIMARY KEY (account, topic))""",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2)  # each is made from the one before, for a new file too
+# SQLite checks its own structure, and not the values in it.
+_SIGNS_OF_DAMAGE = (ValueError, TypeError, LookupError, OverflowError, zlib.error)
 
 
 @contextmanager
@@ -69,16 +83,34 @@ def transaction(path: str | None, *, write: bool, create: bool, timeout: float) 
         if write:
             db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
         db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        if not _FILE.version_of(db, path):
-            if not write:  # the file's tables are a writer's to make: SQLite would refuse a reader, not wait
-                db.close()
-                db = opened.enter_context(closing(sqlite.connect(MEMORY)))
-                db.execute("BEGIN")
-            for statement in _SCHEMA:
+        version = _FILE.version_of(db, path)
+        if not (version or write):  # the file's tables are a writer's to make: SQLite would refuse a reader, not wait
+            db.close()
+            db = opened.enter_context(closing(sqlite.connect(MEMORY)))
+            db.execute("BEGIN")
+        if not version or (write and version < FORMAT_VERSION):
+            for statement in chain(*_FORMATS[version:]):
                 db.execute(statement)
             _FILE.write_header(db)
-        yield db
+        db.text_factory = bytes.decode
+        try:
+            yield db
+        except _SIGNS_OF_DAMAGE as error:
+            raise _FILE.error(path, _FILE.if_corrupt) from error
         db.execute("COMMIT")
+
+
+def checksum(*values: str | bytes | int | None) -> int:
+    total = 0
+    for value in values:
+        total = zlib.crc32(value if isinstance(value, bytes) else str(value).encode(), zlib.crc32(b"\0", total))
+    return total
+
+
+def verify(stored: Sequence[object], *values: str | bytes | int | None) -> None:
+    """`stored` is the end of a row: its checksum, unless it is of format 1. For use within a transaction."""
+    if stored and stored[0] not in (None, checksum(*values)):
+        raise ValueError("wrong checksum")
 
 
 def bytes_used(db: sqlite3.Connection) -> int:

@@ -1,5 +1,6 @@
 """Writing the journal. Mail matters more than its record, so a failure here is logged and never raised."""
 
+import glob
 import json
 import math
 import os
@@ -7,15 +8,15 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date
 from functools import partial
 from typing import Any, Protocol
 
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.journal.database import bytes_used, transaction
-from hamwise.journal.queries import RANKS_A_KIND, Queries
-from hamwise.journal.records import KIND_OF, KINDS, SUMMARY_FIELD, Judged, Kind, Parsed, Place, bytes_of
+from hamwise.journal.database import CHECKED, bytes_used, checksum, transaction
+from hamwise.journal.queries import RANKS, Queries
+from hamwise.journal.records import KIND_OF, SUMMARY_FIELD, Judged, Kind, Parsed, Place, bytes_of
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of
 from hamwise.results import Label, Result
@@ -28,6 +29,9 @@ _OUR_SUMMARY = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
 _TALLY_DAYS = 371
 _ACCOUNT_DAYS = 30  # of silence, after which an account is taken to have been given up
 _SHOWN_CHARACTERS = 200
+_TRIMMED_TO = 0.9  # of the cap
+_ENTRY_BYTES = 1000  # beside its contents, with its share of the indexes
+_REWRITE_INDEX = "INSERT INTO words (words) VALUES ('optimize')"
 _LOCK_TIMEOUT = 1  # seconds that mail may wait for a locked journal
 
 
@@ -81,7 +85,7 @@ class Journal(Queries):
                 if kind:
                     old = db.execute(f"SELECT kind, rank, number FROM entries {where}", found).fetchall()
                     for was, rank, number in old:
-                        rank += (KINDS.index(kind) - KINDS.index(was)) * RANKS_A_KIND
+                        rank += RANKS[kind] - RANKS[was]
                         values = (kind, rank, place.folder if kind == "filed" else "", number)
                         db.execute("UPDATE entries SET kind = ?, rank = ?, filed = ? WHERE number = ?", values)
 
@@ -110,11 +114,16 @@ class Journal(Queries):
 
     def passed(self, account: str, settings: Mapping[str, Any] | None = None, now: float | None = None) -> None:
         """A pass over the account has ended well. `settings` say how to reach it, and hold no secret."""
-        known = {"settings": json.dumps(dict(settings))} if settings else {}
+        text = json.dumps(dict(settings or {}))
+        known = {"settings": text, "checksum": checksum(account, text)} if settings else {}
         self._write(lambda db: _note(db, account, last_pass=now or time.time(), **known))
 
     def failed(self, account: str, error: str, now: float | None = None) -> None:
         self._write(lambda db: _note(db, account, last_error=_short(error, 500), last_error_time=now or time.time()))
+
+    def alert(self, account: str, topic: str, text: str, now: float) -> None:
+        """Something for `status`, the page and the digest to say. It replaces what was said on the topic."""
+        self._write(lambda db: db.execute("REPLACE INTO alerts VALUES (?, ?, ?, ?)", (account, topic, now, text)))
 
     def summarised(self, reader: str, until: float) -> None:
         """`reader`, an account or "" for the command, has had a summary up to this time."""
@@ -132,9 +141,22 @@ class Journal(Queries):
                     return bool(db.execute("SELECT 1 FROM issued WHERE key = ?", (key,)).fetchone())
         return False
 
-    def expire(self) -> None:
-        """Drop what is past the bounds, as every change does."""
-        self._write(lambda _: None, create=False)
+    def expire(self) -> bool:
+        """Drop what is past the bounds, as every change does. False if the journal could not be written."""
+        return self._write(lambda _: None, create=False)
+
+    def expire_idle(self) -> None:
+        """For the shared model's journal: expire its users' journals too, which only a change to each would do.
+
+        A daemon keeps one for any name that it is asked about, so a journal whose counts have run out is deleted.
+        """
+        for path in glob.glob(f"{glob.escape(self.path)}-{'[0-9a-f]' * 24}") if self.path else ():
+            other = Journal(self._judge, path, self.days, self._cap / 1e6)
+            with suppress(OSError):
+                if time.time() - os.path.getmtime(path) > max(self.days, _TALLY_DAYS) * 86400:
+                    other.erase()
+                else:
+                    other.expire()
 
     def erase(self) -> None:
         """Unlike the rest, this raises if it fails."""
@@ -166,7 +188,7 @@ class Journal(Queries):
             "kind": kind,
             "label": self._judge.labels([digest.key]).get(digest.key, ""),
             "filed": place.folder if kind == "filed" else "",
-            "rank": KINDS.index(kind) * RANKS_A_KIND + doubt,
+            "rank": RANKS[kind] + doubt,
             "contents": (digest.pack(), zlib.compress(message[:COPY_BYTES]) if copied else None),
         }
 
@@ -191,12 +213,14 @@ class Journal(Queries):
         db.execute("DELETE FROM tallies WHERE day < ? AND NOT held", (date.today().toordinal() - _TALLY_DAYS,))
         heard = "max(coalesce(last_pass, 0), coalesce(last_error_time, 0))"
         db.execute(f"DELETE FROM accounts WHERE {heard} < ?", (now - max(self.days, _ACCOUNT_DAYS) * 86400,))
-        oldest = "DELETE FROM entries WHERE number IN (SELECT number FROM entries ORDER BY time LIMIT 8)"
-        while bytes_used(db) > self._cap and db.execute(oldest).rowcount:
-            pass
+        db.execute("DELETE FROM alerts WHERE time < ?", (now - self.days * 86400,))
         # The index keeps pieces of deleted subjects until it is rewritten, which is too slow for every message.
         if db.execute(first_day).fetchone() != began:
-            db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            db.execute(_REWRITE_INDEX)
+        # Until then a deletion makes the index larger, so room is made for many entries at once.
+        while (used := bytes_used(db)) > self._cap and (oldest := _oldest(db, used - _TRIMMED_TO * self._cap)):
+            db.executemany("DELETE FROM entries WHERE number = ?", oldest)
+            db.execute(_REWRITE_INDEX)
 
 
 class AccountJournal:
@@ -205,7 +229,7 @@ class AccountJournal:
     def __init__(self, name: str, whole: Journal, sink: Journal) -> None:
         self.whole, self.writing, self._sink = whole, sink is whole, sink
         self.passed, self.failed = partial(sink.passed, name), partial(sink.failed, name)
-        self.renamed = partial(sink.renamed, name)
+        self.renamed, self.alert = partial(sink.renamed, name), partial(sink.alert, name)
 
     def record(self, verdicts: Sequence[Judged], now: float) -> Sequence[int | None]:
         """Gives each one's number in the journal, if it has one."""
@@ -225,9 +249,11 @@ def heading(message: bytes, most: int = _SHOWN_CHARACTERS) -> tuple[str, str, st
 
 def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:
     contents = row.pop("contents")
-    if known := db.execute("SELECT number FROM entries WHERE account = :account AND mark = :mark", row).fetchone():
+    query = "SELECT number, kind FROM entries WHERE account = :account AND mark = :mark"
+    if known := db.execute(query, row).fetchone():
         number = known[0]
         names = "verdict probability reasons kind filed folder hint rank".split()
+        names += ["time"] * (row["kind"] == "perhaps_spam" != known[1])  # a new question, for the next digest
         changes = ", ".join(f"{name} = :{name}" for name in names)
         db.execute(f"UPDATE entries SET {changes} WHERE number = :number", row | {"number": number})
     else:
@@ -235,10 +261,23 @@ def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:
         latest = db.execute("SELECT time FROM digests WHERE reader = '' AND time <= ?", (time.time(),)).fetchone()
         if latest and row["time"] <= latest[0]:
             row["time"] = math.nextafter(latest[0], math.inf)
+        row["checksum"] = checksum(*(row[name] for name in CHECKED))
         values = ", ".join(f":{name}" for name in row)
         number = db.execute(f"INSERT INTO entries ({', '.join(row)}) VALUES ({values})", row).lastrowid
-    db.execute("REPLACE INTO contents VALUES (?, ?, ?)", (number, *contents))
+    db.execute("REPLACE INTO contents VALUES (?, ?, ?, ?)", (number, *contents, checksum(number, *contents)))
     return int(number)
+
+
+def _oldest(db: sqlite3.Connection, excess: float) -> list[tuple[int]]:
+    """The numbers of those that take up about so many bytes."""
+    size = "coalesce(length(digest), 0) + coalesce(length(copy), 0)"
+    query = f"SELECT number, {size} FROM entries LEFT JOIN contents USING (number) ORDER BY time, number"
+    numbers: list[tuple[int]] = []
+    with closing(db.execute(query)) as rows:
+        while excess > 0 and (row := rows.fetchone()):
+            numbers.append((row[0],))
+            excess -= row[1] + _ENTRY_BYTES
+    return numbers
 
 
 def _set_labels(db: sqlite3.Connection, labels: Iterable[tuple[bytes, str]]) -> None:

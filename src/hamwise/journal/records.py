@@ -9,10 +9,10 @@ from hamwise.errors import HamwiseError
 from hamwise.results import Label, Result, Verdict
 
 # What hamwise made of a message, in the order in which a mistake costs most. Perhaps good mail and rescued mail were
-# found in Junk; the first was left there.
-Kind: TypeAlias = Literal["perhaps_good", "junked", "unsure", "rescued", "filed", "kept"]
+# found in Junk; the first was left there. Perhaps spam lies among the good mail, and was not learned as such.
+Kind: TypeAlias = Literal["perhaps_good", "junked", "perhaps_spam", "unsure", "rescued", "filed", "kept"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-DOUBTFUL = KINDS[:3]
+DOUBTFUL = KINDS[:4]
 KIND_OF: dict[Verdict, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
 SUMMARY_FIELD = "X-Hamwise-Digest"
 
@@ -121,13 +121,14 @@ class Figures:
     perhaps_good: int = 0
     rescued: int = 0
     filed: int = 0
+    perhaps_spam: int = 0
 
     def add(self, kind: Kind, label: str, count: int) -> None:
         self.judged += count
         if kind == "junked":
             outcome = "wrongly_junked" if label == "ham" else "caught"
         else:
-            outcome = "missed" if label == "spam" and kind not in DOUBTFUL else kind
+            outcome = "missed" if label == "spam" and kind not in ("perhaps_good", "unsure") else kind
         if outcome != "kept":
             setattr(self, outcome, getattr(self, outcome) + count)
 
@@ -166,6 +167,7 @@ class Summary:
     # Of the entries that the owner has not answered: how many there are, and the likeliest mistakes among them.
     counts: dict[Kind, int] = field(default_factory=dict)
     entries: dict[Kind, list[Entry]] = field(default_factory=dict)
+    alerts: list[str] = field(default_factory=list)
 
 
 def bytes_of(message: bytes | Parsed) -> bytes:

@@ -16,6 +16,7 @@ PERIODS = {"daily": 1, "weekly": 7}  # days
 TITLES: dict[Kind, str] = {
     "perhaps_good": "Perhaps good",
     "junked": "Junked",
+    "perhaps_spam": "Perhaps spam",
     "unsure": "Unsure",
     "rescued": "Rescued",
     "filed": "Filed",
@@ -25,6 +26,7 @@ TITLES: dict[Kind, str] = {
 _ADVICE: dict[Kind, str] = {
     "perhaps_good": "These are in Junk, but look like your good mail. Move any that you want to the inbox.",
     "junked": "The likeliest mistakes come first. Move any that you want to the inbox, and hamwise learns.",
+    "perhaps_spam": "These lie among your good mail, but look like spam. Move any spam among them to Junk.",
     "unsure": "Move any spam among these to Junk.",
     "rescued": "These were taken out of Junk for you.",
     "filed": "To refile one, move it to the right folder, and hamwise learns.",
@@ -57,6 +59,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "until": summary.until,
         "figures": summary.figures.as_json(),
         "waiting": summary.counts,
+        "alerts": summary.alerts,
         "entries": [entry.as_json() for entries in summary.entries.values() for entry in entries],
         "accounts": [account.as_json() for account in summary.accounts],
     }
@@ -119,10 +122,15 @@ def _contents(summary: Summary) -> dict[str, Any]:
         f"Of {counted(figures.judged, 'message')}: {figures.caught:,} spam caught, {figures.missed:,} missed, "
         f"{figures.wrongly_junked:,} wrongly junked and {figures.unsure:,} unsure."
     )
+    troubles = [said for account in summary.accounts if (said := trouble_with(account, summary.until))]
+    warnings = [*map(printable, summary.alerts), *troubles]
+    headline = news or "Nothing needs a look"
+    if summary.alerts or (troubles and not news):
+        headline = counted(len(warnings), "warning") + (news and f", {news}")
     return {
         "summary": summary,
-        "headline": news or "Nothing needs a look",
-        "warnings": [said for account in summary.accounts if (said := trouble_with(account, summary.until))],
+        "headline": headline,
+        "warnings": warnings,
         "parts": [
             _Part(TITLES[kind], _ADVICE[kind], counts[kind], [_row(entry) for entry in entries])
             for kind, entries in summary.entries.items()

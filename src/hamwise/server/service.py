@@ -23,6 +23,7 @@ from hamwise.server.verdicts import FAILED, Judgement
 
 STORE_TIMEOUT = 20  # seconds to wait for a locked store; long enough for another process to learn a large batch
 _RETRY_SECONDS = 0.5
+_EXPIRY_SECONDS = 86400  # between two looks at the journals of users who get no mail
 
 
 class Service:
@@ -38,7 +39,7 @@ class Service:
         self._open_filter = open_filter
         self._filter: Filter | None = None
         self._failure = "the model is still being loaded"
-        self._tried = Event()
+        self._tried, self._next_expiry = Event(), 0.0
         self.health = HealthCheck(partial(self.filter_for, None)).health
         Thread(target=self._load, daemon=True).start()
 
@@ -58,6 +59,9 @@ class Service:
         if self.config.journal:
             judged = Judged(sample, result, Place("serve"))
             self._journal.add(lambda: spam_filter.journal.record([judged]), sample.size)
+            if time.monotonic() > self._next_expiry:
+                self._next_expiry = time.monotonic() + _EXPIRY_SECONDS
+                self._journal.add(spam_filter.for_user(None).journal.expire_idle, 0)
         return Judgement(result, spam_filter.spam_cutoff, filing)
 
     def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:
