@@ -20,8 +20,19 @@ if TYPE_CHECKING:
     from hamwise.message.documents.quota import DocumentQuota
 
 _SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
+_LONGEST_CHARACTER = 4  # bytes
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
-_DOCUMENTS = {"calendar": "calendar", "pdf": "PDF", "rtf": "rich text", "tnef": "winmail.dat"}
+_DOCUMENTS = {
+    "archive": "archive",
+    "calendar": "calendar",
+    "office": "Office file",
+    "pdf": "PDF",
+    "picture": "picture",
+    "rtf": "rich text",
+    "smime": "S/MIME",
+    "svg": "SVG",
+    "tnef": "winmail.dat",
+}
 
 
 class Content:
@@ -38,6 +49,7 @@ class Content:
         self.faults: set[str] = set()  # of documents that were not read whole, in words for the user
         self._notes = notes
         self._pages: list[str] = []  # HTML, whose limits are shared between its parts
+        self._pictures: list[tuple[bytes, str, bool]] = []  # body, transfer encoding, whether it is set aside
         self._opened: set[bytes] = set()
         self._bytes_left = 2 * limits.ALL_PARTS_BYTES  # of files, which may hold further files
         self._quota: DocumentQuota | None = None
@@ -47,6 +59,8 @@ class Content:
             self._add_message(message)
         if self._pages:
             self._add_pages(self._pages)
+        if self._pictures:
+            self._add_pictures()
 
     def _add_message(self, message: Entity) -> None:
         tree = Tree(message, self._notes)
@@ -63,7 +77,10 @@ class Content:
                 size = len(part.body) * 3 // 4 if "base64" in part_type.encoding else len(part.body)
                 self.attachments.append((part_type.media_type, text_of(part_type.filename.encode()), size))
             if part_type.is_file and (kind := part.kind()):
-                self._add_file(kind, undo_transfer(part.body, part_type.encoding)[0], part_type.charset)
+                if kind == "picture":
+                    self._pictures.append((part.body, part_type.encoding, part_type.is_set_aside))
+                else:
+                    self._add_file(kind, undo_transfer(part.body, part_type.encoding)[0], part_type.charset)
             elif part_type.is_text:
                 has_html = part.within == "multipart/alternative" and _has_html_alternative(tree.parts, place)
                 self._add_part(part, shown=not (part_type.is_set_aside or has_html))
@@ -72,14 +89,21 @@ class Content:
         part_type = part.type
         data, footer = undo_transfer(part.body, part_type.encoding)
         if part_type.media_type == "text/html":
-            self._pages.append(decode_text(data, part_type.charset))
+            self._pages.append(self._decoded(data, part_type.charset))
         elif shown:
-            text = decode_text(data, part_type.charset)
+            text = self._decoded(data, part_type.charset)
             self._add_text(_unflowed(text) if part_type.joins_lines else text)
         else:
-            self.alternatives.append(decode_text(data, part_type.charset))
+            self.alternatives.append(self._decoded(data, part_type.charset))
         if footer:
             self._add_text(decode_text(footer, part_type.charset))
+
+    def _decoded(self, data: bytes, charset: str) -> str:
+        text = decode_text(data, charset)
+        if text == "\ufffd" and len(data) > _LONGEST_CHARACTER:
+            self.signs.add("refused charset")
+            self.faults.add("a part declares a charset that browsers refuse, so it was not read")
+        return text
 
     def _add_text(self, text: str) -> None:
         if "`" in text and "begin " in text:
@@ -92,7 +116,9 @@ class Content:
         self.texts.append(text)
 
     def _add_inner_file(self, name: str, data: bytes) -> None:
-        if kind := sniff.kind_of("", name, data):
+        if (kind := sniff.kind_of("", name, data)) == "picture":
+            self._pictures += [(data, "", False)] if data else []
+        elif kind:
             self._add_file(kind, data, "")
 
     def _add_file(self, kind: sniff.Kind, data: bytes, charset: str) -> None:
@@ -103,9 +129,9 @@ class Content:
         if self._bytes_left < 0 or len(self._opened) > limits.FILES:
             self._notes.add(f"of more than {limits.FILES} attached files, or very large ones, the first were read")
         elif kind == "html":
-            self._pages.append(decode_text(data, charset))
+            self._pages.append(self._decoded(data, charset))
         elif kind == "text":
-            self.alternatives.append(decode_text(data, charset))
+            self.alternatives.append(self._decoded(data, charset))
         elif kind == "mail":
             inner = Entity(data.replace(b"\r\n", b"\n"))
             self._add_text(_heading(inner))
@@ -127,12 +153,28 @@ class Content:
                 self.links.append(found.text)
             elif found.kind == "file":
                 if found.text:
-                    self.attachments.append((f"inside {kind}", found.text, len(found.data)))
+                    self.attachments.append((f"inside {kind}", found.text, found.size or len(found.data)))
                 self._add_inner_file(found.text, found.data)
+            elif found.kind == "mail":
+                self._add_file("mail", found.data, "")
+            elif found.kind == "sign":
+                self.signs.add(found.text)
             else:
                 self.signs.add(f"{_DOCUMENTS[kind]} {found.text}")
                 self.faults.add(f"an attachment ({_DOCUMENTS[kind]}) is {found.text}, so not all of it was read")
-        self.texts.append("\n".join(texts))
+        if texts:
+            self.texts.append("\n".join(texts))
+
+    def _add_pictures(self) -> None:
+        from hamwise.message.pictures import is_ornament, leaves_room_for_a_code
+
+        has_room = leaves_room_for_a_code(" ".join(self.texts))
+        likely = (undo_transfer(body, encoding)[0] for body, encoding, aside in self._pictures if aside or has_room)
+        pictures = [data for data in dict.fromkeys(likely) if data and not is_ornament(data)]
+        if len(pictures) > limits.PICTURES:
+            self.signs.add("picture past the limit")
+        for data in limits.both_ends(pictures, limits.PICTURES):
+            self._add_document("picture", data, "")
 
     def _add_pages(self, sources: list[str]) -> None:
         from hamwise.message.html.page import Page, with_bounded_attributes
@@ -148,6 +190,9 @@ class Content:
             page = Page(source, most_tags)
             self.texts.append(page.text)
             self.images += page.images
+            for address in page.images:
+                if address.startswith("data:image/") and not address.startswith("data:image/svg"):
+                    self._pictures.append((address.partition(",")[2].encode(), "base64", False))
             self.links += [address for address, _ in page.links]
             named += [(text, address) for address, text in page.links if "." in text]
             if page.hides_text:

@@ -21,12 +21,18 @@ STYLE_LENGTH: Final = 4000  # characters, for one element
 STYLE_STEPS: Final = 100_000  # of matching selectors
 LINKS: Final = 500
 FILES: Final = 64  # attached files that are opened, those inside others included
-DOCUMENTS: Final = 16  # PDF, rich text, winmail.dat and calendars, in one message
+DOCUMENTS: Final = 16  # files that need a reader of their own, in one message
 DOCUMENT_BYTES: Final = 1 << 20  # below what is left of a part that was shortened to PART_BYTES
 DOCUMENT_SECONDS: Final = 2.0  # of processor time, for all of them
 DOCUMENT_MEMORY: Final = 256 << 20
 PDF_PAGES: Final = 10
-PDF_TEXT_LENGTH: Final = 4000  # characters: about a page, so that a long report does not drown its covering note
+DOCUMENT_TEXT_LENGTH: Final = 4000  # characters: about a page, so that a long report does not drown its covering note
+ARCHIVE_MEMBERS: Final = 50
+UNPACKED_BYTES: Final = 4 << 20  # from one archive, Office file or compressed SVG
+PICTURES: Final = 8  # that are searched for QR codes, in one message
+PICTURE_PIXELS: Final = 16_000_000
+PDF_PAGES_DRAWN: Final = 3  # to be searched for QR codes
+TEXT_BESIDE_A_PICTURE: Final = 1500  # characters. With more, the text is taken to be the message.
 
 Item = TypeVar("Item")
 Cuttable = TypeVar("Cuttable", bound=Sequence[object])

@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 
 class Finding(NamedTuple):
-    kind: Literal["text", "html", "link", "file", "fault"]
+    kind: Literal["text", "html", "link", "file", "mail", "sign", "fault"]
     text: str  # of a file, its name; of a fault, a word such as "encrypted"
-    data: bytes = b""  # of a file
+    data: bytes = b""  # of a file, or of mail
+    size: int = 0  # of a file that is not all in `data`
 
 
 # Takes a file's bytes and its charset label. Whatever it raises means that the rest of the file is damaged.

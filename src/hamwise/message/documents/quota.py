@@ -4,7 +4,9 @@ from hamwise.message import limits
 from hamwise.message.documents import Finding, sandbox
 from hamwise.util.parallel import is_single_threaded
 
-READERS = {kind: f"{__package__}.{kind}" for kind in ("calendar", "pdf", "rtf", "tnef")}
+_KINDS = ("archive", "calendar", "office", "pdf", "picture", "rtf", "smime", "svg", "tnef")
+READERS = {kind: f"{__package__}.{kind}" for kind in _KINDS}
+_READ_WHOLE = ("archive", "office", "picture", "smime")  # as far as the limit on a part has left them
 
 
 class DocumentQuota:
@@ -17,14 +19,17 @@ class DocumentQuota:
         self._documents_left -= 1
         if self._documents_left < 0 or self._seconds_left <= 0:
             return [Finding("fault", "past the limit")]
-        oversized = [Finding("fault", "oversized")] if len(data) > limits.DOCUMENT_BYTES else []
+        most = limits.PART_BYTES if kind in _READ_WHOLE else limits.DOCUMENT_BYTES
+        oversized = [Finding("fault", "oversized")] if len(data) > most else []
         if oversized and kind == "pdf":  # its index is at its end
             return oversized
         if is_single_threaded():  # `filter` is spared the start of a second interpreter
             read = sandbox.read
         else:
             from hamwise.message.documents.helper import read
-        found, self._seconds_left = read(READERS[kind], data[: limits.DOCUMENT_BYTES], charset, self._seconds_left)
+        found, self._seconds_left = read(READERS[kind], data[:most], charset, self._seconds_left)
         if oversized and found != [sandbox.UNREADABLE]:
             return [finding for finding in found if finding.kind != "fault"] + oversized
+        if len(data) > limits.DOCUMENT_BYTES:  # the damage may be our own cut
+            return [Finding("fault", "oversized") if one[:2] == ("fault", "damaged") else one for one in found]
         return found

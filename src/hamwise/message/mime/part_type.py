@@ -9,6 +9,7 @@ from hamwise.message.mime.entity import Entity
 _FORWARDED = ("message/rfc822", "message/global", "text/rfc822-headers")
 _READABLE = ("text/", "message/delivery-status", "message/partial")
 _TEXT_FILES = (".txt", ".htm", ".html", ".shtml", ".ics", ".vcf")
+_NEVER_TEXT = ("picture", "archive", "office")  # a client shows a text part with such a name as text
 _NOT_ATTACHED = ("text/", "multipart/", "message/")
 
 
@@ -31,7 +32,7 @@ class PartType:
         # Whether it may be a file that needs a reader of its own, as its first bytes will tell.
         if self.is_text:
             named = None if self.media_type == "text/html" else sniff.named_kind(self.media_type, filename)
-            self.is_file = named not in (None, "text")
+            self.is_file = named not in (None, "text") and (self.is_set_aside or named not in _NEVER_TEXT)
         else:
             self.is_file = not (self.is_multipart or self.is_forwarded)
         self.outline = f"{self.media_type.replace('/', '-')} {self.charset} {self.encoding}".encode("ascii", "ignore")
