@@ -89,9 +89,3 @@ def test_old_mail_in_junk_is_the_owners_if_as_much_is_missing_elsewhere(lost, fi
     old = NOW - 100 * DAY
     diffs = [diff("INBOX", lost=lost), diff("Junk", info(arrived=old)), diff("Work", *[info(3, b"b", old)] * filed)]
     assert outcome(detect_moves(diffs, [], [], NOW))[0] == ("Junk", "junk", stage)
-
-
-@pytest.mark.parametrize(("gaps", "stage"), [(0, "new"), (1, "unread")])
-def test_a_gap_in_junk_spares_a_message_but_never_teaches(gaps, stage):
-    findings = detect_moves([diff("INBOX", info()), diff("Junk", gaps=gaps)], [], [], NOW)
-    assert outcome(findings) == [("INBOX", "kept", stage)]

@@ -110,6 +110,25 @@ def test_a_renamed_folder_is_followed(home):
     filed(home, folder="Money/Bills")
 
 
+@pytest.mark.parametrize(
+    ("steps", "receipts", "clients"),
+    [
+        ("Clients>Old Receipts>Clients", "Clients", "Old"),
+        ("Clients>Old Receipts>Clients Old>Receipts", "Clients", "Receipts"),
+    ],
+    ids=["chain", "swap"],
+)
+def test_folders_that_take_each_others_names_keep_their_lessons(home, steps, receipts, clients):
+    earlier = filed(home)
+    for step in steps.split():
+        home.client.rename_folder(*step.split(">"))
+    assert (home.run_pass().corrections, folders(home)) == ([], {"INBOX": 80, receipts: 40, clients: 40})
+    filed(home, "Receipts", folder=receipts)
+    filed(home, "Clients", folder=clients)
+    home.command("--undo", "1")
+    assert home.places(earlier) == ["INBOX"]
+
+
 def test_renaming_leaves_another_accounts_folder_of_that_name(home, new_home):
     other = furnish(new_home())
     other.db = home.db

@@ -1,26 +1,11 @@
-"""What a pass enters in the journal, the digest, and moves that the review page asks for."""
+"""What a pass enters in the journal, and the digest."""
 
 import json
-from contextlib import closing
-from dataclasses import replace
 
-import pytest
-from imap.dovecot import PASSWORD
-from imap.gmail import ALL_MAIL, Gmail
 from imapclient import SEEN
 from letters import ham, spam
 
-from hamwise import Filter, HamwiseError
-from hamwise.imap.remote import Accounts
-from hamwise.journal import GoneError
-
-
-@pytest.fixture
-def remote(home, monkeypatch):
-    """It knows the account only from the journal."""
-    monkeypatch.setenv("HAMWISE_IMAP_PASSWORD", PASSWORD)
-    with Filter(home.db) as model, closing(Accounts(model, None, {})) as accounts:
-        yield accounts
+from hamwise import Filter
 
 
 def health(home):
@@ -86,57 +71,3 @@ def test_a_digest_comes_once_a_day_and_is_never_judged_or_learned(home):
     home.days_later = 1.05
     home.run_pass(digest="daily")
     assert len(home.contents(criteria="UNSEEN")) == 1
-
-
-@pytest.mark.parametrize("home", ["modern", "bare"], indirect=True)
-def test_the_page_moves_mail_and_back_and_no_pass_learns_from_that_or_undoes_it(home, remote):
-    home.deliver(junked := spam("Junked"), kept := ham("Kept"))
-    home.run_pass()
-    home.flag(kept, SEEN)
-    places = {subject: entry.place for subject, entry in home.entries().items()}
-    assert remote.fetch(places["Junked"]) == junked
-    assert remote.move_for_label(places["Kept"], "ham") == places["Kept"]
-    moved = [remote.move_for_label(places["Junked"], "ham"), remote.move_for_label(places["Kept"], "spam")]
-    home.days_later = 10
-    assert (home.run_pass().corrections, home.places(junked), home.places(kept)) == ([], ["INBOX"], ["Junk"])
-    assert [remote.move(moved[0], "Junk"), remote.move(moved[1], "INBOX")] == [places["Junked"], places["Kept"]]
-    assert (home.run_pass().corrections, home.places(junked), home.places(kept)) == ([], ["Junk"], ["INBOX"])
-    assert (home.lessons(), len(home.command("--log").splitlines())) == ((22, 22), 1)
-
-
-def test_the_page_finds_mail_that_was_moved_since_the_last_pass(home, remote):
-    home.deliver(raw := ham("Kept"))
-    home.run_pass()
-    home.drag(raw, "INBOX", "Archive")
-    assert remote.move_for_label(home.entries()["Kept"].place, "spam").folder == "Junk"
-    home.days_later = 10
-    assert (home.run_pass().corrections, home.places(raw), home.lessons()) == ([], ["Junk"], (22, 22))
-
-
-def test_the_page_never_removes_mail_from_all_mail(home, remote):
-    gmail = Gmail(home)
-    home.client.create_folder("Receipts")
-    gmail.deliver(raw := ham("Kept"))
-    home.run_pass()
-    gmail.archive(raw)
-    home.run_pass()
-    filed = remote.move(home.entries()["Kept"].place, "Receipts")
-    assert home.places(raw) == ["Receipts", ALL_MAIL]
-    assert remote.fetch(filed) == raw
-
-
-def test_the_page_hears_at_once_what_is_wrong(home, remote):
-    home.deliver(raw := spam("Junked"))
-    home.run_pass()
-    place = home.entries()["Junked"].place
-    with pytest.raises(HamwiseError, match="no folder Nowhere"):
-        remote.move(place, "Nowhere")
-    with pytest.raises(HamwiseError, match="hamwise setup"):
-        remote.fetch(replace(place, account="someone@else.invalid"))
-    home.relay.refuse("UID MOVE", "NO [UNAVAILABLE] Try again later")
-    with pytest.raises(HamwiseError, match="just now"):
-        remote.move_for_label(place, "ham")
-    assert home.places(raw) == ["Junk"]
-    home.purge(raw, "Junk")
-    with pytest.raises(GoneError):
-        remote.fetch(place)

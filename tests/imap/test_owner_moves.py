@@ -59,11 +59,10 @@ def test_an_old_date_alone_does_not_make_mail_in_junk_look_dragged(home):
     assert (home.run_pass().corrections, home.label_of(raw)) == ([], None)
 
 
-def test_delivered_to_junk_and_rescued_between_two_passes_stays(home):
-    home.deliver(raw := spam(), to="Junk")
-    home.drag(raw, "Junk", "INBOX")
-    home.run_pass()
-    assert home.places(raw) == ["INBOX"]
+def test_mail_that_came_to_junk_and_went_unseen_keeps_no_new_spam_from_being_judged(home):
+    home.deliver(unseen := spam(), to="Junk")
+    home.purge(unseen, "Junk")
+    home.junked()
 
 
 def test_emptying_junk_does_not_make_new_spam_look_rescued(home):

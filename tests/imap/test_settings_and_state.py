@@ -12,7 +12,6 @@ import pytest
 from hamwise import InputError, StoreError
 from hamwise.accounts.account import Account, accounts, choose_account, choose_accounts
 from hamwise.imap.client.records import FolderInfo, fingerprint_of
-from hamwise.imap.sync.detect_moves import share_a_counter
 from hamwise.imap.sync.folders import assign_roles
 from hamwise.imap.sync.state import State, state_path
 
@@ -123,13 +122,6 @@ def test_folders_are_named_out_with_those_below_them_and_named_in_again():
         ["Sent", "Werbung", "Work/[New]"],
         ["Junk"],
     )
-
-
-def test_a_counter_that_folders_share_is_recognised():
-    assert share_a_counter(set(range(0, 40, 2)), set(range(1, 40, 2)))
-    assert not share_a_counter(set(range(0, 40, 2)), set(range(40)))
-    assert not share_a_counter(set(range(900, 990)), set(range(40)))
-    assert not share_a_counter(set(), set())
 
 
 def test_the_state_of_a_model_on_a_server_is_in_the_state_folder():

@@ -50,7 +50,7 @@ def test_undo_leaves_a_message_where_its_owner_had_put_it(home, visit):
     expect(notice(page).get_by_role("status")).to_have_text("Learned “Jackpot” as good mail.")
     press(page, "Undo")
     expect(notice(page)).to_contain_text("Undone")
-    assert (home.places(home.junked), home.label_of(home.junked)) == (["Archive"], None)
+    assert (home.places(home.junked), home.label_of(home.junked)) == (["Archive"], "ham")  # as the drag taught
 
 
 def test_good_mail_is_fetched_unread_and_can_be_junked(home, visit):

@@ -1,8 +1,6 @@
 """Choices at the moments that a browser cannot arrange, and on a model in Redis."""
 
-import sqlite3
-from contextlib import closing
-from dataclasses import replace
+import re
 from pathlib import Path
 
 from letters import lessons, write_mbox
@@ -11,62 +9,39 @@ from support import hamwise
 from verdicts import judged, mail
 
 from hamwise import Filter
-from hamwise.errors import HamwiseError
 from hamwise.filter import engine_of
-from hamwise.journal import Place
 from hamwise.review.session import ReviewSession
 
 
-def test_a_lesson_that_cannot_be_taken_back_is_owned_up_to(trained):
-    trained.journal.record([judged(message := mail("Offer"), place=Place("ann", "Junk", b"m"))])
-    with closing(sqlite3.connect(engine_of(trained).location, isolation_level=None)) as other:
-
-        class Failing:
-            def locate(self, place):
-                return place
-
-            def move_for_label(self, place, label):
-                other.execute("BEGIN EXCLUSIVE")
-                raise HamwiseError("the server went away")
-
-        with Filter(engine_of(trained).location, timeout=0) as impatient:
-            session = ReviewSession(impatient, Failing())
-            notice = session.choose("ham", [1], "review", move=True)
-            assert notice.failed and "halfway" in notice.text and "went away" in notice.text
-            other.execute("ROLLBACK")
-            assert trained.label_of(message) == "ham"
-            assert not session.undo(notice).failed and trained.label_of(message) is None
+def undo_in(page):
+    return re.search(r"/undo/\d+", page)[0]
 
 
-def test_an_undo_that_is_cut_short_leaves_each_message_whole_and_can_be_finished(trained):
-    messages = [mail(f"Offer {number}", f"s{number}@example.org") for number in range(3)]
-    trained.journal.record(judged(message, place=Place("ann", "Junk", b"%d" % n)) for n, message in enumerate(messages))
+def test_an_old_tabs_undo_undoes_nothing_after_a_restart(trained, start):
+    trained.journal.record([judged(first := mail("First")), judged(second := mail("Second", "bob@example.org"))])
+    old = undo_in(start("--db", engine_of(trained).location).post("/messages/1/ham"))
+    (review := start("--db", engine_of(trained).location)).post("/messages/2/spam")
+    assert "before this page last started" in review.post(old)
+    assert (trained.label_of(first), trained.label_of(second)) == ("ham", "spam")
 
-    class Account:
-        moves_left = 4
 
-        def locate(self, place):
-            return place
+def test_undo_in_lessons_ends_the_trust_that_came_with_the_lesson(trained, start):
+    trained.journal.record([judged(mail("Scam")), judged(mail("Lunch", "bob@example.org"))])
+    trained.senders.trust(["bob@example.org"])
+    for number in (1, 2):
+        ReviewSession(trained).choose("trust", [number], "review", move=True)
+    review = start("--db", engine_of(trained).location)
+    said = [review.post(f"/lessons/{batch.id}/undo") for batch in trained.batches()[:2]]
+    assert ["You no longer trust" in page for page in said] == [False, True]
+    assert trained.senders.trusted() == ["bob@example.org"]
 
-        def move_for_label(self, place, label):
-            return self.move(place, "INBOX")
 
-        def move(self, place, folder):
-            if not self.moves_left:
-                raise HamwiseError("the server went away")
-            self.moves_left -= 1
-            return replace(place, folder=folder)
-
-    def standing():
-        trusted = trained.senders.trusted()
-        return [(entry.place.folder, entry.label, entry.address in trusted) for entry in trained.journal.since(0)]
-
-    session = ReviewSession(trained, account := Account())
-    cut_short = session.undo(session.choose("trust", [1, 2, 3], "review", move=True))
-    assert cut_short.failed and standing() == [("INBOX", "ham", True)] * 2 + [("Junk", None, False)]
-    account.moves_left = 2
-    assert not session.undo(cut_short).failed and standing() == [("Junk", None, False)] * 3
-    assert trained.totals()[:2] == (40, 40)
+def test_the_clear_cases_leave_an_answer_that_was_given_meanwhile(trained, tmp_path, start):
+    messages = [mail("Offer"), mail("Lunch", "bob@example.org")]
+    review = start(write_mbox(tmp_path / "inbox.mbox", messages), "--db", engine_of(trained).location)
+    review.post("/messages/1/spam")
+    assert "Learned 1 clear case." in review.post("/teach/clear", offered=[1, 2])
+    assert trained.totals()[:2] == (41, 41)
 
 
 def test_ones_own_address_is_not_said_to_be_trusted(trained):
@@ -89,8 +64,8 @@ def test_a_user_of_a_model_in_redis_is_reviewed_and_erased(tmp_path, start):
         store = "--db", server.url, "--user", "ann"
         hamwise("filter", "--journal", *store, stdin=(message := mail("Private offer")))
         review = start(*store)
-        assert "You now trust" in review.post("/messages/1/trust") and anns.label_of(message) == "ham"
-        assert "Undone" in review.post("/undo/1") and anns.label_of(message) is None
+        assert "You now trust" in (page := review.post("/messages/1/trust")) and anns.label_of(message) == "ham"
+        assert "Undone" in review.post(undo_in(page)) and anns.label_of(message) is None
         assert Path(anns.journal.path).exists()
         hamwise("forget", "--all", *store)
         assert not Path(anns.journal.path).exists() and "Private offer" not in review.ask("GET", "/?show=all").text

@@ -1,43 +1,53 @@
 """Reaching journalled messages on their accounts, for the review page.
 
-A move is made under the account's lock and entered in its state, as a pass's own moves are. So a watcher beside it
-finds the message on its new side already, and neither learns from the move nor makes it again.
+A choice takes the account's lock and catches up with the server, as a pass does, and only then becomes an intent.
 """
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from typing import Any, cast
 
 from imapclient import SocketTimeout
 
-from hamwise.accounts.account import ACCOUNT_SETTINGS, Account, accounts
+from hamwise.accounts.account import ACCOUNT_SETTINGS, SECRET_SETTINGS, SERVER_SETTINGS, Account, accounts
 from hamwise.accounts.credentials import PASSWORD_VARIABLE, secret_source
 from hamwise.accounts.errors import TemporaryError
-from hamwise.errors import InputError
+from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, engine_of
-from hamwise.imap.client.commands import ImapSession, around
+from hamwise.imap import intents
+from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import Backoff
-from hamwise.imap.client.errors import RefusedError
+from hamwise.imap.client.errors import HangUpError, RefusedError
 from hamwise.imap.client.login import connect
-from hamwise.imap.client.records import MessageInfo
-from hamwise.imap.sync.folders import FILING, Layout, assign_roles
-from hamwise.imap.sync.mover import Mover
-from hamwise.imap.sync.records import Move, Side
-from hamwise.imap.sync.state import State, state_path
+from hamwise.imap.context import Item, Pass
+from hamwise.imap.rules.teaching import teach_corrections
+from hamwise.imap.run_pass import AccountSync
+from hamwise.imap.sync.folders import assign_roles
+from hamwise.imap.sync.locate import Found, locate
+from hamwise.imap.sync.records import Intent, Move, Side
+from hamwise.imap.sync.state import State, state_path_by_name
 from hamwise.journal import GoneError, Place
-from hamwise.results import INBOX, Label
+from hamwise.results import INBOX
+from hamwise.review.remote import Outcome, Request
 
 _TIMEOUT = SocketTimeout(connect=8, read=20)  # someone is waiting for a page
 _LOCK_SECONDS = 15
-_FRESH_SECONDS = 60  # for which a connection is used again, as when many messages are chosen at once
+_FRESH_SECONDS = 60  # for which a connection is used again, as when one question after another is answered
 
 
-class _Found(NamedTuple):
-    folder: str
-    validity: int
-    info: MessageInfo
+class _Silent:
+    """A Reporter for the page, which shows what happened from the journal."""
+
+    def _ignore(self, *_: object, **__: object) -> None:
+        pass
+
+    note = warn = learned = corrected = perhaps_good = moved = _ignore
+
+    def progress(self, items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+        return iter(items)
 
 
 class Accounts:
@@ -46,102 +56,180 @@ class Accounts:
     One thread may use it at a time.
     """
 
-    def __init__(self, spam_filter: Filter, user: str | None, table: Mapping[str, Any]) -> None:
-        self._filter, self._user = spam_filter, user
+    def __init__(
+        self, spam_filter: Filter, user: str | None, table: Mapping[str, Any], clock: Callable[[], float] = time.time
+    ) -> None:
+        self._filter, self._user, self._clock = spam_filter, user, clock
         self._configured = {account.name: account for account in accounts(table).values()}
         self._stack = ExitStack()
         self._latest: tuple[str, ImapSession, float] | None = None
 
-    def locate(self, place: Place) -> Place:
-        with self._reaching(place) as (imap, state, layout):
-            return Place(place.account, _find(imap, state, layout, place).folder, place.mark, place.hint)
-
     def fetch(self, place: Place) -> bytes:
-        with self._reaching(place) as (imap, state, layout):
-            info = _find(imap, state, layout, place).info
-            for _, raw in imap.download({info.uid: info.size}):
+        with self._reaching(place.account) as (account, imap, state):
+            if not (found := locate(imap, state, assign_roles(imap.folders(), account), place)):
+                raise self._gone(place)
+            for _, raw in imap.download({info.uid: info.size for info in found.copies[:1]}):
                 return raw
             raise RefusedError("the server would not give the message; try again later")
 
-    def move_for_label(self, place: Place, label: Label) -> Place:
-        def target(layout: Layout, folder: str) -> str:
-            if label == "spam":
-                return folder if layout.roles[folder] == "junk" else layout.junk
-            return INBOX if layout.roles[folder] in ("junk", "unsure") else folder
+    def choose(self, requests: Sequence[Request]) -> list[Outcome]:
+        def plan(ctx: Pass, outcome: Outcome, found: Found | None) -> Intent:
+            request = outcome.request
+            if not found:
+                raise self._gone(request.place)
+            target = _target(ctx, request, found.folder)
+            unsure = ctx.layout.roles[target] == "unsure"
+            moves = _moves(ctx, found, target, "junk" if request.label == "spam" else "unsure" if unsure else "kept")
+            before = ctx.state.placement_at(found.folder, moves[0].uid)
+            usual: Side = "junk" if ctx.layout.roles[found.folder] == "junk" else "kept"
+            outcome.source, outcome.target, outcome.side = found.folder, target, before.side if before else usual
+            lesson = request.label, request.digest.pack(), request.origin, request.folder
+            return Intent(request.place.mark, moves, 0, *lesson)
 
-        return self._move(place, target)
+        return self._act([Outcome(request) for request in requests], plan)
 
-    def move(self, place: Place, folder: str) -> Place:
-        def target(layout: Layout, _: str) -> str:
-            if found := layout.find(folder):
-                return found
-            raise InputError(f"{place.account} has no folder {folder}")
+    def undo(self, choices: Sequence[Outcome]) -> list[Outcome]:
+        by_mark = {choice.request.place.mark: choice for choice in choices}
 
-        return self._move(place, target)
+        def plan(ctx: Pass, outcome: Outcome, found: Found | None) -> Intent:
+            choice = by_mark[mark := outcome.request.place.mark]
+            moves = []
+            if found:
+                keys = choice.request.digest.keys
+                taught = {lesson.batch for lesson in engine_of(self._filter).find(keys).values()}
+                outcome.overtaken = found.folder != choice.target or bool(choice.batch and choice.batch not in taught)
+                if not outcome.overtaken and choice.source in ctx.layout.roles:
+                    moves = _moves(ctx, found, choice.source, cast(Side, choice.side))
+            return Intent(mark, moves, choice.batch)
+
+        def reaffirm(ctx: Pass, outcomes: Sequence[Outcome]) -> None:
+            """A lesson that the undo has brought back must not outrank the owner's later move."""
+            for outcome in (outcome for outcome in outcomes if outcome.overtaken and not outcome.error):
+                label = self._filter.label_of(outcome.request.digest)
+                for placement in ctx.state.placements("settled", mark=outcome.request.place.mark, placed=True):
+                    counts = ctx.layout.roles.get(placement.folder) not in ("ignored", "all", "unsure")
+                    if counts and label not in (None, placement.label):
+                        ctx.state.apply("corrected", [placement])
+                        teach_corrections(ctx)
+
+        return self._act([Outcome(choice.request) for choice in choices], plan, reaffirm)
+
+    def teach(self, request: Request) -> Outcome:
+        place = request.place
+        with self._state(place.account) as state, state.turn(_LOCK_SECONDS):
+            lesson = request.digest, request.label, request.origin, request.folder
+            batch = self._filter.learn_many([lesson], correct=True).batch
+            intents.supersede(state, place.mark)
+        return Outcome(request, batch=batch)
 
     def close(self) -> None:
         self._latest = None
         self._stack.close()
 
-    def _move(self, place: Place, choose: Callable[[Layout, str], str]) -> Place:
-        with self._reaching(place) as (imap, state, layout), state.turn(_LOCK_SECONDS):
-            mover = Mover(imap, state, layout, now := time.time())
-            mover.recover()
-            source, validity, info = _find(imap, state, layout, place)
-            if (target := choose(layout, source)) != source:
-                role = layout.roles[target]
-                side: Side = "junk" if role == "junk" else "unsure" if role == "unsure" else "kept"
-                route = source, info.uid, target, side
-                if not mover.move(
-                    [Move(now, info.fingerprint, info.arrived, info.size, *route, 0, "", "", validity, kind="asked")]
-                ):
-                    raise GoneError(f"the message left {source} before it could be moved")
-            return Place(place.account, target, place.mark, place.hint)
+    def _act(
+        self,
+        outcomes: list[Outcome],
+        plan: Callable[[Pass, Outcome, Found | None], Intent],
+        afterwards: Callable[[Pass, Sequence[Outcome]], None] = lambda *_: None,
+    ) -> list[Outcome]:
+        """It raises only while nothing has been recorded."""
+        places = [outcome.request.place for outcome in outcomes]
+        with self._reaching(places[0].account) as (account, imap, state):
+            journal = self._filter.journal.for_account(account.name)
+            sync = AccountSync(account, self._filter, state, _Silent(), journal, clock=self._clock)
+            with sync.turn(imap, _LOCK_SECONDS) as ctx:
+                for thorough in (False, True):  # an account may have hundreds of folders
+                    sync.catch_up(ctx, thorough=thorough)
+                    found = [locate(imap, state, ctx.layout, place) for place in places]
+                    if all(state.placement_at(one.folder, one.copies[0].uid) for one in found if one):
+                        break
+                planned = []
+                for outcome, where in zip(outcomes, found, strict=True):
+                    try:
+                        planned.append((outcome, plan(ctx, outcome, where)))
+                    except (GoneError, InputError) as error:
+                        outcome.error = error
+                state.record_intents([intent for _, intent in planned])
+                _carry_out(ctx, planned)
+                with suppress(HamwiseError):  # what it leaves undone is due at the next pass
+                    afterwards(ctx, outcomes)
+        if any(isinstance(outcome.error, TemporaryError) for outcome in outcomes):
+            self.close()
+        return outcomes
 
     @contextmanager
-    def _reaching(self, place: Place) -> Iterator[tuple[ImapSession, State, Layout]]:
-        account = self._account(place.account)
-        name, imap, used = self._latest or ("", None, 0)
-        if not imap or name != account.name or time.monotonic() - used > _FRESH_SECONDS:
+    def _reaching(self, name: str) -> Iterator[tuple[Account, ImapSession, State]]:
+        account = self._account(name)
+        latest, imap, used = self._latest or ("", None, 0)
+        if not imap or latest != name or time.monotonic() - used > _FRESH_SECONDS:
             self.close()
-            if not (account.has_own_secret or os.environ.get(PASSWORD_VARIABLE)):  # a page cannot ask for it
-                raise InputError(f"there is no password for {account.name}; run 'hamwise setup {account.login}'")
-            imap = self._stack.enter_context(connect(account, secret_source(account), Backoff(0), _TIMEOUT))
-        self._latest = account.name, imap, time.monotonic()
+            imap = self._stack.enter_context(self._connect(account))
+        self._latest = name, imap, time.monotonic()
         try:
-            with closing(State(state_path(engine_of(self._filter).location, account, self._user))) as state:
-                yield imap, state, assign_roles(imap.folders(), account)
+            with self._state(name) as state:
+                yield account, imap, state
         except TemporaryError:
             self.close()
             raise
 
+    def _connect(self, account: Account) -> AbstractContextManager[ImapSession]:
+        if not (account.has_own_secret or os.environ.get(PASSWORD_VARIABLE)):  # a page cannot ask for it
+            raise InputError(f"there is no password for {account.name}; run 'hamwise setup {account.login}'")
+        return connect(account, secret_source(account), Backoff(0), _TIMEOUT)
+
+    def _state(self, name: str) -> AbstractContextManager[State]:
+        return closing(State(state_path_by_name(engine_of(self._filter).location, name, self._user)))
+
     def _account(self, name: str) -> Account:
+        """Reached as the settings say, and treated as its last pass did, which flags may have changed."""
+        last = next((known.settings for known in self._filter.journal.accounts() if known.name == name), None) or {}
+        last = {key: value for key, value in last.items() if key in ACCOUNT_SETTINGS}
         if name in self._configured:
-            return self._configured[name]
-        for known in self._filter.journal.accounts():
-            if known.name == name and known.settings:
-                return Account(**{key: value for key, value in known.settings.items() if key in ACCOUNT_SETTINGS})
-        raise InputError(f"the settings do not say how to reach {name}; run 'hamwise setup' for it")
+            reaching = (*SERVER_SETTINGS, *SECRET_SETTINGS)
+            return replace(self._configured[name], **{key: last[key] for key in last if key not in reaching})
+        if not last:
+            raise InputError(f"the settings do not say how to reach {name}; run 'hamwise setup' for it")
+        return Account(**last)
+
+    def _gone(self, place: Place) -> GoneError:
+        self._filter.journal.moved([replace(place, folder="")])
+        return GoneError(f"the message is no longer on {place.account}")
 
 
-def _find(imap: ImapSession, state: State, layout: Layout, place: Place) -> _Found:
-    """Where the message is now, with that folder open. The owner may have moved it since the last pass."""
-    known = {placement.folder: placement.uid for placement in state.placements(mark=place.mark, placed=True)}
-    last_scans, withheld = state.last_scans(), False
-    # All Mail shows a message wherever it is, so it goes last.
-    folders = [place.folder, *known, INBOX, layout.junk, *layout.having("unsure", *FILING, "ignored")]
-    for folder in sorted(filter(layout.roles.get, dict.fromkeys(folders)), key=layout.having("all").__contains__):
-        likely = folder in known or folder == place.folder or folder not in last_scans
-        if not likely and imap.peek(folder) == last_scans[folder].status:
-            continue
-        validity = imap.open(folder).validity
-        for uid in dict.fromkeys([known.get(folder), None]):
-            uids = imap.among([uid]) if uid else imap.search(around(int(place.hint or 0)))
-            infos = imap.describe(uids)
-            withheld = withheld or len(infos) < len(uids)
-            for info in infos:
-                if info.fingerprint == place.mark and not info.deleted:
-                    return _Found(folder, validity, info)
-    if withheld:
-        raise RefusedError("the server would not show the message; try again later")
-    raise GoneError(f"the message is no longer on {place.account}")
+def _carry_out(ctx: Pass, planned: Sequence[tuple[Outcome, Intent]]) -> None:
+    """After a failure, an intent whose move was not begun is withdrawn, and the rest are tried again."""
+    for last in (False, True):
+        try:
+            batches = intents.carry_out(ctx, promised=False)
+        except HamwiseError as error:
+            for outcome, intent in planned:
+                moving = any(move.source != move.target for move in intent.moves)
+                reconnecting = isinstance(error, HangUpError) and not last
+                outcome.error = error
+                outcome.recorded = reconnecting or not moving or intents.has_begun(ctx.state, intent)
+            planned = [(outcome, intent) for outcome, intent in planned if outcome.recorded]
+            ctx.state.record_intents([intent for _, intent in planned])
+        else:
+            for outcome, intent in planned:
+                outcome.error, outcome.recorded, outcome.batch = None, False, batches.get(intent.mark, 0)
+            return
+
+
+def _target(ctx: Pass, request: Request, source: str) -> str:
+    layout = ctx.layout
+    if request.folder:
+        if not (found := layout.find(request.folder)):
+            raise InputError(f"{request.place.account} has no folder {request.folder}")
+        return found
+    if request.label == "spam":
+        return source if layout.roles[source] == "junk" else layout.junk
+    return INBOX if layout.roles[source] in ("junk", "unsure") else source
+
+
+def _moves(ctx: Pass, found: Found, target: str, side: Side) -> list[Move]:
+    moves = []
+    for info in found.copies:
+        route = found.folder, info.uid, target, side
+        moves.append(Move(ctx.now, info.fingerprint, info.arrived, info.size, *route, 0, "", "", found.validity))
+        moves[-1].kind = "asked"
+    return moves

@@ -2,12 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from hamwise.accounts.account import Account
 from hamwise.errors import StoreError
 from hamwise.filter import Filter
+from hamwise.imap import intents
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import FolderStatus
@@ -46,8 +48,7 @@ class AccountSync:
         self._said: dict[str, str] = {}
 
     def run_pass(self, imap: ImapSession, *, thorough: bool = True) -> None:
-        with self._state.turn():
-            ctx = self._begin(imap)
+        with self.turn(imap) as ctx:
             for name in (*ctx.layout.unmatched, *filing.resolve_sort_folders(ctx)):
                 self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
             first = not self._state.last_scans()
@@ -72,8 +73,7 @@ class AccountSync:
 
     def undo(self, imap: ImapSession, moves: Sequence[Move]) -> list[Move]:
         """Put messages back for good, and teach nothing. Gives the moves whose message is no longer there."""
-        with self._state.turn():
-            ctx = self._begin(imap)
+        with self.turn(imap) as ctx:
             standing = [known for move in moves for known in self._state.moves("done", id=move.id)]
             reachable = [move for move in standing if {move.source, move.target} <= ctx.layout.roles.keys()]
             reversals = ctx.mover.reversals(reachable)
@@ -83,6 +83,18 @@ class AccountSync:
                 self._journal.moved(back, "perhaps_good" if kind == "rescued" else "kept")
             return [move for move in standing if move.id not in undone]
 
+    @contextmanager
+    def turn(self, imap: ImapSession, seconds: float | None = None) -> Iterator[Pass]:
+        """Whatever changes the account does it in here, once what was interrupted has been finished."""
+        with self._state.turn(seconds):
+            yield self._begin(imap)
+
+    def catch_up(self, ctx: Pass, *, thorough: bool) -> None:
+        """Learn what the owner has said by moving mail, and judge nothing."""
+        filing.resolve_sort_folders(ctx)
+        self._scan(ctx, thorough=thorough)
+        teaching.teach_corrections(ctx)
+
     def _begin(self, imap: ImapSession) -> Pass:
         layout = assign_roles(imap.folders(), self.account)
         if layout.unsure and layout.unsure not in layout.roles and self._live:
@@ -91,10 +103,11 @@ class AccountSync:
         parts = self.account, self._filter, self._state, self._journal, self._reporter
         ctx = Pass(*parts, imap, layout, self._clock(), self._live)
         if self._live:
-            inbox.announce(ctx, ctx.mover.recover())
+            intents.carry_out(ctx, promised=True)
         return ctx
 
     def _scan(self, ctx: Pass, *, thorough: bool) -> Scan:
+        filing.follow_renames(ctx)  # of a pass that was interrupted
         pending = pending_folders(ctx)
         if beginning := self._state.pending_folders is None:
             self._filter.senders.wrote_to([], own=[self.account.login])
@@ -103,12 +116,12 @@ class AccountSync:
         with self._state.transaction():
             scan.record()
             self._state.pending_folders = sorted(pending)
-        for old, new in scan.renames.items():
-            self._journal.renamed(old, new)
+        filing.follow_renames(ctx)
         views = ctx.layout.having("all")
         self._journal.moved([ctx.place(found, found.folder) for found in scan.followed if found.folder not in views])
+        self._journal.moved([ctx.place(missed, "") for missed in scan.missed])
         if scan.thorough:
-            filing.follow(ctx, scan.renames, scan.followed)
+            filing.follow(ctx, scan.followed)
         return scan
 
     def _judge_inbox(self, ctx: Pass, status: FolderStatus, *, first: bool) -> None:

@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 
 from hamwise.errors import InputError
 from hamwise.results import Label
-from hamwise.review.choices import Choice, relisting
+from hamwise.review.choices import TRUSTING, Choice, relisting
 from hamwise.review.session import Notice, ReviewSession
 from hamwise.review.teach import CLEAR_CASES
 from hamwise.review.views import Params
@@ -41,15 +41,17 @@ def learn_clear_cases(session: ReviewSession, params: Params) -> Notice:
     labels: dict[int, Label] = dict.fromkeys(params.numbers("offered"), "ham")  # a tick makes it spam
     labels |= dict.fromkeys(params.numbers("spam"), "spam")
     lessons = [(pool[number], label) for number, label in labels.items() if number in pool]
+    answered = session.filter.labels([digest.key for digest, _ in lessons])  # since the offer was made
+    lessons = [(digest, label) for digest, label in lessons if digest.key not in answered]
     if not (batch := session.filter.learn_many(lessons, origin=CLEAR_CASES).batch):
         return Notice("There was nothing new to learn.")
     return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=partial(session.filter.undo_batch, batch))
 
 
 def undo(session: ReviewSession, params: Params) -> Notice:
-    if not 0 < (number := params.number("number")) <= len(session.notices):
+    if not (notice := session.notices.get(params.number("number"))):
         raise InputError("that was done before this page last started; Lessons can still undo it")
-    return session.undo(session.notices[number - 1])
+    return session.undo(notice)
 
 
 def change_senders(session: ReviewSession, params: Params) -> Notice:
@@ -75,4 +77,9 @@ def undo_batch(session: ReviewSession, params: Params) -> Notice:
     batch = next((batch for batch in session.filter.batches() if str(batch.id) == params.text("batch")), None)
     if batch is None:
         return Notice("That has been undone already.")
-    return Notice(f"Forgot {counted(session.filter.undo_batch(batch.id), 'lesson')}. No mail was moved.")
+    ended = ""
+    if batch.origin == TRUSTING:  # the trust goes first, so that a failure leaves the batch to be undone again
+        entries = session.mail.with_keys(set(session.filter.last_keys({batch.id}).values()))
+        if trusted := {entry.address for entry in entries}.intersection(session.filter.senders.trusted()):
+            ended = f" You no longer trust {', '.join(session.filter.senders.remove(trusted))}."
+    return Notice(f"Forgot {counted(session.filter.undo_batch(batch.id), 'lesson')}.{ended} No mail was moved.")

@@ -66,8 +66,7 @@ def make_app(session: ReviewSession) -> Starlette:
                     notice = action(session, params)
                 except HamwiseError as error:
                     notice = Notice(f"Nothing was changed: {error}.", failed=True)
-                session.notices.append(notice)
-                return len(session.notices)
+                return session.post(notice)
 
         async def respond(request: Request) -> Response:
             params = Params(QueryParams([*await _fields(request), *request.path_params.items()]))
@@ -109,7 +108,7 @@ def _html(template: str, request: Request, session: ReviewSession, status: int =
         "here": f"{path}?{kept}" if kept else path,
         "unsorted": session.unsorted,
         "titles": TITLES | _UNMOVED if session.unsorted else TITLES,
-        "notice": session.notices[number - 1] if 0 < number <= len(session.notices) else None,
+        "notice": session.notices.get(number),
         "notice_number": number,
     }
     return HTMLResponse(environment("hamwise.review").get_template(template).render(values), status)

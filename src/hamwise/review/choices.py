@@ -1,90 +1,81 @@
-"""What a choice does to one message: a lesson, perhaps trust, perhaps a move. All of it happens, or none."""
+"""What a choice does to messages: a lesson, perhaps trust, perhaps a move. And how that is taken back."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from more_itertools import map_reduce
 
 from hamwise.errors import HamwiseError, InputError
-from hamwise.filter import Digest, Filter
-from hamwise.journal import Entry, GoneError, Place
-from hamwise.results import Label
-from hamwise.review.remote import Remote
+from hamwise.filter import Filter
+from hamwise.journal import Entry
+from hamwise.review.remote import Outcome, Remote, Request
 from hamwise.senders import Senders
 
 Choice: TypeAlias = Literal["spam", "ham", "trust", "file"]
 
-
-class UnmovedError(HamwiseError):
-    """A message could not be moved, but could be taught where it is."""
+TRUSTING = "review/trust"  # the origin of a lesson that brought trust with it
 
 
-class ChoiceStep(NamedTuple):
-    apply: Callable[[], object]
-    revert: Callable[[], object]
-    batches: list[int] | None = None  # those that it has taught, if it is a lesson
+@dataclass
+class Made:
+    """One message's part in a choice."""
+
+    entry: Entry
+    outcome: Outcome
+    distrust: Callable[[], None] | None = None
 
 
-class HalfDoneError(HamwiseError):
-    """A step failed, and the store then refused to take back the ones that are `standing`."""
-
-    def __init__(self, cause: str, standing: Sequence[ChoiceStep]) -> None:
-        super().__init__(cause)
-        self.standing = standing
-
-
-def all_or_none(steps: Sequence[ChoiceStep]) -> None:
-    """Steps on this machine come first, so that those which may have to be taken back are the ones that can be."""
-    done: list[ChoiceStep] = []
-    try:
-        for step in steps:
-            step.apply()
-            done.append(step)
-    except Exception as error:
-        with suppress(HamwiseError):
-            while done:
-                done[-1].revert()
-                done.pop()
-        if done:
-            raise HalfDoneError(str(error), done) from error
-        raise
+def make(spam_filter: Filter, accounts: Remote | None, requests: Sequence[Request], *, move: bool) -> list[Outcome]:
+    """In the order of the requests. After a failure of the store or an account, its other mail is left alone too."""
+    outcomes: dict[int, Outcome] = {}
+    for on_account, some in map_reduce(requests, lambda request: request.place.hint and request.place.account).items():
+        try:
+            if accounts and on_account and move:
+                outcomes |= {id(outcome.request): outcome for outcome in accounts.choose(some)}
+                continue
+            for request in some:
+                outcomes[id(request)] = (
+                    accounts.teach(request) if accounts and on_account else _teach(spam_filter, request)
+                )
+        except HamwiseError as error:
+            outcomes = {id(request): Outcome(request, error) for request in some} | outcomes
+    return [outcomes[id(request)] for request in requests]
 
 
-def undo(spam_filter: Filter, made: list[Sequence[ChoiceStep]]) -> None:
-    """Take back the steps of each message, and drop them from `made`. What is left there after a failure stands."""
+def undo(spam_filter: Filter, accounts: Remote | None, made: list[Made]) -> str:
+    """Take back each message's part, and drop it from `made`: what is left there after a failure stands.
 
-    def forget() -> None:  # all at once, since forgetting trains the model afresh
-        spam_filter.undo_batch(*(batch for steps in made for step in steps for batch in step.batches or ()))
+    Gives what there is to add to "Undone".
+    """
+    remark, failure = "", None
+    for on_account, some in map_reduce(made, lambda one: one.outcome.source and one.entry.place.account).items():
+        if accounts and on_account:
+            outcomes = accounts.undo([one.outcome for one in some])
+        else:
+            spam_filter.undo_batch(*(one.outcome.batch for one in some))
+            outcomes = [Outcome(one.outcome.request) for one in some]
+        for one, outcome in reversed(list(zip(some, outcomes, strict=True))):
+            if outcome.error and not outcome.recorded:
+                failure = outcome.error
+                continue
+            if one.distrust:
+                one.distrust()
+            made.remove(one)
+            if outcome.recorded:
+                remark = f"It is recorded, and the next pass will finish it: {outcome.error}."
+            elif outcome.overtaken:
+                remark = remark or "Mail that you have moved since stays where it is."
+    if failure:
+        raise failure
+    return remark
 
-    def teach_again() -> None:
-        for step in (step for steps in made for step in steps if step.batches is not None):
-            step.apply()
 
-    def take_back_the_rest() -> None:
-        while made:
-            all_or_none([ChoiceStep(step.revert, step.apply) for step in made[-1] if step.batches is None])
-            made.pop()
-
-    all_or_none([ChoiceStep(forget, teach_again), ChoiceStep(take_back_the_rest, lambda: None)])
-
-
-def located(entry: Entry, remote: Remote) -> Entry:
-    """Before anything is changed, this finds a message that has gone, and the folder that undo must return it to."""
-    with _reaching():
-        return replace(entry, place=remote.locate(entry.place))
-
-
-def steps_of(
-    choice: Choice, entry: Entry, digest: Digest, spam_filter: Filter, remote: Remote | None, origin: str, folder: str
-) -> list[ChoiceStep]:
-    """Without a `remote`, the message stays where it is."""
-    label: Label = "spam" if choice == "spam" else "ham"
-    steps = [_lesson(spam_filter, digest, label, origin, folder)]
-    if choice == "trust":
-        steps.insert(0, _trust(spam_filter, entry.address))
-    if remote:
-        steps.append(_move(spam_filter, remote, entry.place, label, folder))
-    return steps
+def check_trustable(senders: Senders, address: str) -> None:
+    if not address:
+        raise InputError("it has no single sender to trust; choose Not spam instead")
+    if senders.is_own(address):
+        raise InputError(f"{address} is your own address, which spammers forge; choose Not spam instead")
 
 
 def relisting(senders: Senders) -> Callable[[list[str]], None]:
@@ -99,47 +90,6 @@ def relisting(senders: Senders) -> Callable[[list[str]], None]:
     return restore
 
 
-@contextmanager
-def _reaching() -> Iterator[None]:
-    try:
-        yield
-    except HamwiseError as error:
-        raise UnmovedError(str(error)) from error
-
-
-def _lesson(spam_filter: Filter, digest: Digest, label: Label, origin: str, folder: str) -> ChoiceStep:
-    batches: list[int] = []  # 0, which is no batch, if the lesson was known already
-
-    def apply() -> None:
-        lesson = (digest, label, origin, folder or None)
-        batches.append(spam_filter.learn_many([lesson], correct=True).batch)
-
-    return ChoiceStep(apply, lambda: spam_filter.undo_batch(*batches), batches)
-
-
-def _trust(spam_filter: Filter, address: str) -> ChoiceStep:
-    if not address:
-        raise InputError("it has no single sender to trust; choose Not spam instead")
-    if spam_filter.senders.is_own(address):
-        raise InputError(f"{address} is your own address, which spammers forge; choose Not spam instead")
-    restore = relisting(spam_filter.senders)
-    return ChoiceStep(lambda: spam_filter.senders.trust([address]), lambda: restore([address]))
-
-
-def _move(spam_filter: Filter, remote: Remote, start: Place, label: Label, folder: str) -> ChoiceStep:
-    places = [start]
-
-    def arrive(place: Place) -> None:
-        places.append(place)
-        spam_filter.journal.moved([place])
-
-    def apply() -> None:
-        with _reaching():
-            arrive(remote.move(places[-1], folder) if folder else remote.move_for_label(places[-1], label))
-
-    def revert() -> None:
-        if places[-1].folder != start.folder:
-            with suppress(GoneError):  # the lesson can be taken back all the same
-                arrive(remote.move(places[-1], start.folder))
-
-    return ChoiceStep(apply, revert)
+def _teach(spam_filter: Filter, request: Request) -> Outcome:
+    lesson = request.digest, request.label, request.origin, request.folder
+    return Outcome(request, batch=spam_filter.learn_many([lesson], correct=True).batch)

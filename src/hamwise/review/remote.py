@@ -1,23 +1,49 @@
 """What the page needs of the accounts that its mail is on."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
+from hamwise.errors import HamwiseError
+from hamwise.filter import Digest
 from hamwise.journal import Place
 from hamwise.results import Label
 
 
+class Request(NamedTuple):
+    """Spam goes to Junk. Ham goes to `folder`, or else from Junk or the unsure folder to the inbox."""
+
+    place: Place
+    digest: Digest
+    label: Label
+    origin: str
+    folder: str | None = None
+
+
+@dataclass
+class Outcome:
+    """What came of a request, or of taking one back."""
+
+    request: Request
+    error: HamwiseError | None = None  # unless `recorded`, nothing was changed
+    recorded: bool = False  # it could not be finished, and the next pass will do that
+    batch: int = 0  # of its lesson, or 0 if that was known
+    source: str = ""  # the folder that the message was found in, if it was looked for
+    target: str = ""  # the same, if it stayed
+    side: str = ""  # that its account had it on before
+    overtaken: bool = False  # the owner had moved the message on before an undo, which left it there
+
+
 class Remote(Protocol):
-    """Reaches journalled messages on their accounts. It teaches nothing, and no later pass learns from its moves.
-
-    Each call raises GoneError if the message is not there, and another HamwiseError if the account cannot be reached.
-    """
-
-    def locate(self, place: Place) -> Place:
-        """Where it is now. The owner may have moved it since the last pass."""
+    """A call is about one account. If it raises a HamwiseError, none of the request was carried out."""
 
     def fetch(self, place: Place) -> bytes: ...
 
-    def move_for_label(self, place: Place, label: Label) -> Place:
-        """Put spam in Junk, and take ham from Junk or the unsure folder to the inbox. Other ham stays where it is."""
+    def choose(self, requests: Sequence[Request]) -> list[Outcome]:
+        """Teach and move. Each request is done whole, is recorded to be, or is left alone."""
 
-    def move(self, place: Place, folder: str) -> Place: ...
+    def undo(self, choices: Sequence[Outcome]) -> list[Outcome]:
+        """Forget their lessons, and move their messages back, except any that the owner has moved since."""
+
+    def teach(self, request: Request) -> Outcome:
+        """Without moving the message, or asking its server."""

@@ -1,7 +1,7 @@
 """One run of the review page: what it works on, the choices made, and how to take them back."""
 
+import secrets
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from threading import RLock
@@ -11,10 +11,10 @@ from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import Entry, GoneError, Journal
 from hamwise.reports.rendering import folder_name
-from hamwise.results import INBOX
+from hamwise.results import INBOX, Label
 from hamwise.review import choices
-from hamwise.review.choices import Choice, ChoiceStep
-from hamwise.review.remote import Remote
+from hamwise.review.choices import TRUSTING, Choice, Made
+from hamwise.review.remote import Remote, Request
 from hamwise.review.teach import Teaching
 from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.text import counted
@@ -26,7 +26,7 @@ class Notice:
 
     text: str
     failed: bool = False
-    undo: Callable[[], object] | None = None  # can be called again if it fails
+    undo: Callable[[], object] | None = None  # can be called again if it fails; any text that it gives is shown
     # A choice can be made again without the move that failed.
     choice: Choice | None = None
     unmoved: list[int] = field(default_factory=list)
@@ -40,7 +40,8 @@ class ReviewSession:
         self.journal = spam_filter.journal
         self.mail: Journal | UnsortedMailbox = unsorted or self.journal
         self.teaching = Teaching(spam_filter, unsorted)
-        self.notices: list[Notice] = []
+        self.notices: dict[int, Notice] = {}
+        self._first_notice = secrets.randbelow(10**15) + 1  # so that a tab from an earlier run names none of ours
         self.lock = RLock()  # for every change, and for the remote
         self._remote = remote
 
@@ -51,7 +52,7 @@ class ReviewSession:
         contents = self.journal.contents(entry.number)
         if contents and contents[1] is not None:
             return contents[1]
-        if not (self._remote and entry.place.folder):
+        if not (self._remote and entry.place.hint):
             raise GoneError("no copy of the message was kept")
         with self.lock:
             return self._remote.fetch(entry.place)
@@ -61,75 +62,84 @@ class ReviewSession:
         lessons = self.filter.folders()
         return [INBOX, *sorted(lessons.keys() - {INBOX}, key=lambda name: (-lessons[name], name))] if lessons else []
 
+    def post(self, notice: Notice) -> int:
+        self.notices[number := self._first_notice + len(self.notices)] = notice
+        return number
+
     def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
-        notice = Notice("", choice=choice)
-        done: list[Entry] = []
-        made: list[Sequence[ChoiceStep]] = []
-        undo, trouble = partial(choices.undo, self.filter, made), ""
-        for place, number in enumerate(numbers):
+        notice, trouble, requests = Notice("", choice=choice), "", []
+        for number in numbers:
             try:
-                entry, steps = self._plan(choice, number, origin, folder, move=move)
-                choices.all_or_none(steps)
+                requests.append(self._request(choice, number, origin, folder))
             except InputError as error:
                 trouble = str(error)
-            except choices.HalfDoneError as error:
-                made.append(error.standing)
-                said = f"This stopped halfway, with its last lesson or trust still standing: {error}."
-                return Notice(said, failed=True, undo=undo)
-            except HamwiseError as error:
-                # Unless only this message has gone, the rest would wait for the same server or store.
-                trouble, gone = str(error), isinstance(error.__cause__, GoneError)
-                if isinstance(error, choices.UnmovedError) and choice != "file":
-                    notice.unmoved += [number] if gone else numbers[place:]
-                if not gone:
-                    break
+        outcomes = choices.make(self.filter, self._remote, [request for _, request in requests], move=move)
+        made, recorded = [], []
+        for (entry, _), outcome in zip(requests, outcomes, strict=True):
+            if outcome.recorded:
+                recorded.append(Made(entry, outcome))
+            elif not outcome.error:
+                made.append(Made(entry, outcome))
             else:
-                done.append(entry)
-                made.append(steps)
-        if done:
-            notice.text, notice.undo = self._said(choice, done, folder), undo
-        if left := len(numbers) - len(done):
-            what = f" {counted(left, 'message was', 'messages were')} left alone" if done else "Nothing was changed"
-            notice.text, notice.failed = f"{notice.text}{what}: {trouble}.", True
+                trouble = str(outcome.error)
+                if move and entry.place.hint and choice != "file" and not isinstance(outcome.error, StoreError):
+                    notice.unmoved.append(entry.number)
+        said = [_said(choice, made, folder)] if made else []
+        if made:
+            notice.undo = partial(choices.undo, self.filter, self._remote, made)
+        if recorded:
+            what = f"Your choice for {_named(recorded)}"
+            said.append(f"{what} is recorded, and the next pass will finish it: {recorded[0].outcome.error}.")
+        if choice == "trust" and (made or recorded):
+            said.append(self._trust(made + recorded))
+        if left := len(numbers) - len(made) - len(recorded):
+            what = f"{counted(left, 'message was', 'messages were')} left alone" if said else "Nothing was changed"
+            said.append(f"{what}: {trouble}.")
+        notice.text, notice.failed = " ".join(said), bool(left or recorded)
         return notice
 
     def undo(self, notice: Notice) -> Notice:
         if not notice.undo:
             return Notice("That has been undone already.")
         try:
-            notice.undo()
+            remark = notice.undo()
         except HamwiseError as error:
             return Notice(f"That could not be undone: {error}.", failed=True, undo=notice.undo)
         notice.undo = None
-        return Notice("Undone.")
+        return Notice(f"Undone. {remark}" if remark and isinstance(remark, str) else "Undone.")
 
-    def _plan(
-        self, choice: Choice, number: int, origin: str, folder: str, *, move: bool
-    ) -> tuple[Entry, list[ChoiceStep]]:
+    def _request(self, choice: Choice, number: int, origin: str, folder: str) -> tuple[Entry, Request]:
         entry, contents = self.mail.entry(number), self.mail.contents(number)
         if not (entry and contents):
             raise InputError("it is no longer in the journal")
-        if remote := self._remote if move and entry.place.folder else None:
-            entry = choices.located(entry, remote)
-        return entry, choices.steps_of(choice, entry, Digest.unpack(contents[0]), self.filter, remote, origin, folder)
-
-    def _said(self, choice: Choice, done: list[Entry], folder: str) -> str:
-        first = done[0]
-        what = counted(len(done), "message") if done[1:] else f"“{_clipped(first.subject)}”" if first.subject else "it"
-        if choice == "file":
-            return f"Filed {what} in {folder_name(folder)}."
-        targets = set()
-        with suppress(StoreError):  # it is done, and must be said to be, even if the journal is now locked
-            targets = {
-                new.place.folder
-                for old in done
-                if (new := self.mail.entry(old.number)) and new.place.folder != old.place.folder
-            }
-        said = f"Learned {what} as {'spam' if choice == 'spam' else 'good mail'}"
-        said += f". Moved to {', '.join(map(folder_name, sorted(targets)))}." if targets else "."
         if choice == "trust":
-            said += f" You now trust {'their senders' if done[1:] else first.address}."
-        return said
+            choices.check_trustable(self.filter.senders, entry.address)
+            origin = origin if entry.address in self.filter.senders.trusted() else TRUSTING
+        label: Label = "spam" if choice == "spam" else "ham"
+        return entry, Request(entry.place, Digest.unpack(contents[0]), label, origin, folder or None)
+
+    def _trust(self, made: Sequence[Made]) -> str:
+        try:
+            restore = choices.relisting(self.filter.senders)
+            self.filter.senders.trust([one.entry.address for one in made])
+        except HamwiseError as error:
+            return f"The sender could not be trusted: {error}."
+        for one in made:
+            one.distrust = partial(restore, [one.entry.address])
+        return f"You now trust {'their senders' if made[1:] else made[0].entry.address}."
+
+
+def _said(choice: Choice, made: Sequence[Made], folder: str) -> str:
+    if choice == "file":
+        return f"Filed {_named(made)} in {folder_name(folder)}."
+    targets = {one.outcome.target for one in made if one.outcome.source != one.outcome.target}
+    said = f"Learned {_named(made)} as {'spam' if choice == 'spam' else 'good mail'}."
+    return f"{said} Moved to {', '.join(map(folder_name, sorted(targets)))}." if targets else said
+
+
+def _named(made: Sequence[Made]) -> str:
+    subject = made[0].entry.subject
+    return counted(len(made), "message") if made[1:] else f"“{_clipped(subject)}”" if subject else "it"
 
 
 def _clipped(text: str) -> str:

@@ -14,6 +14,7 @@ from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
 from hamwise.reports.explanation import MessageEvidence
 from hamwise.reports.rendering import folder_name
 from hamwise.reports.summary import trouble_with
+from hamwise.review.choices import TRUSTING
 from hamwise.review.session import ReviewSession
 from hamwise.review.teach import CLEAR_CASES, GOAL
 
@@ -22,7 +23,12 @@ View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
 _PAGE = 50
 _GLANCE = 15  # of each kind on the first page, so that a flood of junk does not bury the unsure
 _ORIGINS_SHOWN = 5
-_OWN_ORIGINS = {"review": "A choice on this page", "teach": "An answer in Teach", CLEAR_CASES: "Clear cases in Teach"}
+_OWN_ORIGINS = {
+    "review": "A choice on this page",
+    TRUSTING: "Always trust on this page",
+    "teach": "An answer in Teach",
+    CLEAR_CASES: "Clear cases in Teach",
+}
 
 
 class Params(NamedTuple):

@@ -1,6 +1,6 @@
 """Which folders good mail is sorted into, as the owner renames and deletes them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from hamwise.filter import engine_of
 from hamwise.imap.context import Pass
@@ -29,24 +29,38 @@ def resolve_sort_folders(ctx: Pass) -> list[str]:
     return [name for name in ctx.account.sort_folders if name not in known | new]
 
 
-def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) -> None:
+def follow_renames(ctx: Pass) -> None:
+    """Each is struck off once the model has followed it, so that an interruption neither loses nor repeats one."""
+    state = ctx.state
+    while renames := state.renames:
+        (old, new), chosen, pending = renames[0], state.sort_folders or {}, state.pending_folders or []
+        ctx.journal.renamed(old, new)
+        for name, (folder, taught_as) in chosen.items():
+            passing = new not in ctx.layout.roles  # two folders are swapping names
+            if folder == old and (passing or _takes_mail(ctx, new)):
+                chosen[name] = [new, ctx.layout.paths.get(new, new)]
+                if _is_shared(ctx, old.rstrip("\t")):
+                    pending = sorted({*pending, new})
+                else:
+                    ctx.filter.rename_folder(taught_as, chosen[name][1])
+                if not passing:
+                    ctx.reporter.note(f"{old.rstrip()} is now called {new}, and mail is sorted into that.")
+            elif folder == old:
+                _stop_sorting_into(ctx, old, taught_as)
+                chosen = {other: chosen[other] for other in chosen if other != name}
+        with state.transaction():
+            state.sort_folders, state.pending_folders, state.renames = chosen or None, pending, renames[1:] or None
+        ctx.classes = dict(chosen.values())
+
+
+def follow(ctx: Pass, moved: Iterable[Placement]) -> None:
     """Draw the consequences of a thorough scan."""
-    state, model, chosen = ctx.state, ctx.filter, ctx.state.sort_folders or {}
+    state, chosen = ctx.state, ctx.state.sort_folders or {}
     for name, (folder, taught_as) in list(chosen.items()):
-        now = renames.get(folder, folder)
-        if now == folder and _takes_mail(ctx, folder):
-            continue
-        if _takes_mail(ctx, now):
-            chosen[name] = [now, ctx.layout.paths[now]]
-            ctx.reporter.note(f"{folder} is now called {now}, and mail is sorted into that.")
-        else:
+        if not _takes_mail(ctx, folder):
+            _stop_sorting_into(ctx, folder, taught_as)
             del chosen[name]
-            ctx.reporter.note(f"{folder} is gone, so mail of its kind stays in the inbox.")
-        if not _is_shared(ctx, folder):
-            model.rename_folder(taught_as, chosen[name][1] if name in chosen else INBOX)
-        elif name in chosen:
-            state.pending_folders = sorted({*(state.pending_folders or ()), now})
-        state.sort_folders = chosen or None
+            state.sort_folders = chosen or None
     ctx.classes = dict(chosen.values())
     # Taking filed mail to a folder that is not sorted into says that it was misfiled. Archiving it does not.
     for placement in moved if chosen else ():
@@ -54,6 +68,12 @@ def follow(ctx: Pass, renames: Mapping[str, str], moved: Iterable[Placement]) ->
         elsewhere = ctx.layout.roles[placement.folder] == "other" and ctx.class_of(placement) == INBOX
         if filed and elsewhere and placement.stage == "settled":
             state.save([placement.apply("corrected")])
+
+
+def _stop_sorting_into(ctx: Pass, folder: str, taught_as: str) -> None:
+    ctx.reporter.note(f"{folder} is gone, so mail of its kind stays in the inbox.")
+    if not _is_shared(ctx, folder):
+        ctx.filter.rename_folder(taught_as, INBOX)
 
 
 def _takes_mail(ctx: Pass, folder: str) -> bool:

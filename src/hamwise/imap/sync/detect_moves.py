@@ -1,7 +1,7 @@
 """Working out where newly seen messages came from, and so what they teach. No server or file is touched here.
 
 IMAP does not report moves. A message turns up in one folder with a new UID, and is missing from another. A gap in a
-folder's UIDs is no evidence of a move, as a server may skip numbers: it can spare a message, but never teaches.
+folder's UIDs is no evidence of one: servers skip numbers, and mail is deleted unseen.
 """
 
 from collections import defaultdict
@@ -18,7 +18,6 @@ from hamwise.results import INBOX
 LISTED = 14 * DAY  # mail that is younger than this has been listed, in whichever folder it was
 
 _CLOCK_DOUBT = DAY  # between the server's clock and ours, with room for a wrong time zone and a slow delivery
-_TELLING_OVERLAP = 5  # UIDs of each folder; a guess
 _OUT_OF_ORDER = 600  # seconds by which deliveries to one folder may overtake each other; a guess
 
 
@@ -31,7 +30,6 @@ class FolderDiff:
     kind: Literal["first", "new", "renamed", "renumbered", "later"]
     messages: list[MessageInfo] = field(default_factory=list)  # in the order of their UIDs
     previous: float = 0  # when the folder was last looked at
-    gaps: int = 0  # UIDs that were used up since then by no message that is there now
     lost: int = 0  # messages that were there then, and that someone else has taken away
     departed: list[Placement] = field(default_factory=list)  # known mail that went; for Junk, and the inbox on Gmail
 
@@ -78,9 +76,7 @@ def detect_moves(
             elif placement.arrived < diff.previous - _OUT_OF_ORDER and any(twin.folder in all_mail for twin in twins):
                 # Out of All Mail, which keeps its copy: the owner has taken it back to the inbox, or labelled it.
                 placement.apply("corrected" if placement.folder in classes else "judged")
-    later = [diff for diff in diffs if diff.kind == "later"]
-    _infer_junking(later, unmatched, replaced, now)
-    _infer_rescues(later, unmatched, replaced)
+    _infer_junking([diff for diff in diffs if diff.kind == "later"], unmatched, replaced, now)
     unrecorded = {id(old) for old in replaced if old.id is None}
     return Findings([placement for placement in added if id(placement) not in unrecorded], replaced)
 
@@ -109,14 +105,6 @@ def placed(placement: Placement, move: Move, uid: int | None, now: float) -> Pla
     return replace(
         placement, folder=move.target, uid=uid, side=move.side, stage=stage, noticed=now, kept_since=None, id=None
     )
-
-
-def share_a_counter(some: set[int], others: set[int]) -> bool:
-    """Whether two folders' UIDs interleave without ever meeting. Gaps then stand for other folders' mail."""
-    low = max(min(some, default=0), min(others, default=0))
-    high = min(max(some, default=0), max(others, default=0))
-    overlapping = min(sum(low <= uid <= high for uid in uids) for uids in (some, others))
-    return overlapping >= _TELLING_OVERLAP and some.isdisjoint(others)
 
 
 def _flagged_deleted(diffs: Sequence[FolderDiff], earlier: dict[bytes, list[Placement]], now: float) -> list[Placement]:
@@ -173,23 +161,3 @@ def _infer_junking(
     if len(old) <= lost:
         for placement in old:
             placement.apply("corrected")
-
-
-def _infer_rescues(
-    diffs: Sequence[FolderDiff], unmatched: dict[str, list[Placement]], replaced: Sequence[Placement]
-) -> None:
-    """Spare mail that the provider put in Junk and the owner took out, all between two passes."""
-    gaps = sum(diff.gaps for diff in diffs if diff.role == "junk")
-    gaps -= sum(len(unmatched[diff.folder]) for diff in diffs if diff.role == "ignored")
-    if gaps <= 0:
-        return
-    matched = {placement.id for placement in replaced}
-    emptied = any(placement.id not in matched for diff in diffs if diff.role == "junk" for placement in diff.departed)
-    suspects, late, newest = unmatched[INBOX], [], 0
-    for placement in suspects:
-        if placement.arrived < newest - _OUT_OF_ORDER:
-            late.append(placement)
-        newest = max(newest, placement.arrived)
-    # A wrong guess here would teach spam as ham, so these are only left alone; reading them makes the lesson.
-    for placement in suspects if len(suspects) <= gaps and not emptied else late:
-        placement.apply("judged")

@@ -46,18 +46,23 @@ class Mover:
         for route in _by_route(moves):
             validity = self._imap.open(route[0].target).validity
             copies = _paired(route, [info for info in self._arrived_around(route) if not info.deleted])
-            for move in (move for move in route if move.id in copies):
+            for move in (move for move in route if id(move) in copies):
                 side: Side = "junk" if move.kind == "rescued" else "kept"
                 back = replace(move, source=move.target, target=move.source, side=side, undoes=move.id, id=None)
                 back = replace(back, kind="undoing", number=None, time=self._now, stage="begun")
-                reversals.append(replace(back, uid=copies[move.id].uid, source_validity=validity))
+                reversals.append(replace(back, uid=copies[id(move)].uid, source_validity=validity))
         return reversals
 
     def _carry_out(self, moves: list[Move]) -> list[Move]:
         first = moves[0]
         target = self._imap.open(first.target)
-        if self._imap.open(first.source, write=True).validity != first.source_validity:
-            return []
+        if (validity := self._imap.open(first.source, write=True).validity) != first.source_validity:
+            if not first.by_owner:  # the next pass judges it again
+                return []
+            found = _paired(moves, [info for info in self._arrived_around(moves) if not info.deleted])
+            moves = [
+                replace(move, uid=found[id(move)].uid, source_validity=validity) for move in moves if id(move) in found
+            ]
         # Asked again at the last moment, as the owner may have read a message while it was being judged.
         movable = self._imap.among([move.uid for move in moves], *(["UNDELETED"] if first.by_owner else UNTOUCHED))
         moves = [move for move in moves if move.uid in movable]
@@ -98,9 +103,9 @@ class Mover:
         if self._imap.open(first.source, write=True).validity == first.source_validity:
             remaining = {info.uid: info for info in self._imap.describe([move.uid for move in moves])}
             self._insist_on({move.uid for move in moves} - remaining.keys(), first)
-            originals = {move.id: remaining[move.uid] for move in moves if move.uid in remaining}
+            originals = {id(move): remaining[move.uid] for move in moves if move.uid in remaining}
             if passed_through and not first.by_owner:
-                returned = self._returned([move for move in moves if move.id in originals.keys() - copies.keys()])
+                returned = self._returned([move for move in moves if id(move) in originals.keys() - copies.keys()])
         else:
             originals = _paired(moves, self._arrived_around(moves))
 
@@ -112,14 +117,17 @@ class Mover:
         if withdrawn and self._imap.open(first.target, write=True).validity == target.validity:
             self._imap.remove(withdrawn)
 
+        # A UID of a numbering that no scan has seen could take the place of another message's record.
+        last = self._state.last_scans().get(first.target)
+        scanned = same_target and last is not None and last.status.validity == target.validity
         with self._state.transaction():
             for move in moves:
-                uid = copies[move.id].uid if move.id in copies and same_target else None
-                moved = move.id in copies or move.id in returned or (passed_through and move.id not in originals)
-                if moved and move.id not in wanted:
+                uid = copies[id(move)].uid if id(move) in copies and scanned else None
+                moved = id(move) in copies or id(move) in returned or (passed_through and id(move) not in originals)
+                if moved and id(move) not in wanted:
                     self._finish(move, uid)
                 else:
-                    self._abandon(move, uid, may_repeat=may_repeat and move.id not in wanted)
+                    self._abandon(move, uid, may_repeat=may_repeat and id(move) not in wanted)
         return [move for move in moves if move.stage == "done"]
 
     def _is_all_mail(self, folder: str) -> bool:
@@ -146,7 +154,7 @@ class Mover:
         if withdrawn_uid:  # or the next scan would put that UID down to the owner
             self._state.save([replace(placed(record, move, withdrawn_uid, self._now), side=record.side, stage="idle")])
 
-    def _returned(self, moves: Sequence[Move]) -> dict[int | None, MessageInfo]:
+    def _returned(self, moves: Sequence[Move]) -> dict[int, MessageInfo]:
         """The copies that the owner has moved back beside their originals."""
         if not moves:
             return {}
@@ -172,12 +180,12 @@ def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
     return list(map_reduce(moves, lambda move: (move.source, move.target, move.by_owner)).values())
 
 
-def _paired(moves: Sequence[Move], infos: Sequence[MessageInfo]) -> dict[int | None, MessageInfo]:
-    """By each move's id, a description of its message, if there is one to spare: duplicates do not share one."""
+def _paired(moves: Sequence[Move], infos: Sequence[MessageInfo]) -> dict[int, MessageInfo]:
+    """By each move's `id()`, a description of its message, if there is one to spare: duplicates do not share one."""
     spare = map_reduce(infos, lambda info: (info.fingerprint, info.size))
     pairs = {}
     for move in moves:
         if alike := spare.get((move.mark, move.size)):
-            pairs[move.id] = next((info for info in alike if info.arrived == move.arrived), alike[0])
-            alike.remove(pairs[move.id])
+            pairs[id(move)] = next((info for info in alike if info.arrived == move.arrived), alike[0])
+            alike.remove(pairs[id(move)])
     return pairs

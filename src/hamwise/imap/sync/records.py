@@ -70,3 +70,16 @@ class Move:
     def by_owner(self) -> bool:
         """Such a move is made whatever the message's flags."""
         return self.kind in ("undoing", "asked")
+
+
+@dataclass
+class Intent:
+    """A choice on the review page, or its undoing, until all of it has been done. Its fields are part of the format."""
+
+    mark: bytes
+    moves: list[Move]  # one for each copy, whose source is its target if it is to stay
+    undoes: int = 0  # a batch to forget
+    label: Label | None = None  # of the lesson, if there is one
+    digest: bytes = b""
+    origin: str = ""
+    folder: str | None = None

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from hamwise.imap.client.commands import around, since
 from hamwise.imap.client.records import DAY, FolderStatus, MessageInfo
 from hamwise.imap.context import Pass
-from hamwise.imap.sync.detect_moves import LISTED, FolderDiff, detect_moves, share_a_counter
-from hamwise.imap.sync.folders import Role
+from hamwise.imap.sync.detect_moves import LISTED, FolderDiff, detect_moves
+from hamwise.imap.sync.folders import FILING, Role
 from hamwise.imap.sync.records import Placement
 from hamwise.imap.sync.state import LastScan
 from hamwise.results import INBOX
@@ -28,6 +28,7 @@ class Scan:
         self.statuses: dict[str, FolderStatus] = {}
         self.renames: dict[str, str] = {}  # of folders, from old to new
         self.followed: list[Placement] = []  # the new places of messages that the owner has moved
+        self.missed: list[Placement] = []  # mail that has left Junk, and is nowhere else as far as can be seen
         self.thorough = False
         self._added: list[Placement] = []
         self._obsolete: list[Placement] = []
@@ -37,8 +38,6 @@ class Scan:
         """Unless `thorough`, folders other than the inbox and Junk are looked at only if that may change a verdict."""
         main = (INBOX, self._layout.junk)
         diffs = [self._diff(folder) for folder in main]
-        if diffs[1].gaps and share_a_counter(*map(self._state.uids, main)):
-            diffs[1].gaps = 0
         junk = self._last_scans.get(self._layout.junk)
         self.thorough = thorough or junk is None or junk.status != self.statuses[self._layout.junk]
         # An answer can come within seconds of the owner's first letter to someone.
@@ -73,8 +72,10 @@ class Scan:
                 last = self._last_scans.get(folder)
                 if self.thorough or last is None or last.status != status:
                     self._state.record_scan(folder, LastScan(status, self._now))
-            for old, new in self.renames.items():
+            steps = _one_at_a_time(self.renames)
+            for old, new in steps:
                 self._state.rename_in_log(old, new)
+            self._state.renames = [*(self._state.renames or ()), *steps] or None
             if self.thorough:
                 for folder in self._last_scans.keys() - self._layout.roles.keys():
                     self._state.drop_folder(folder)
@@ -127,7 +128,6 @@ class Scan:
         unlisted = self._state.placements("unlisted", folder=folder)
         there = {uid for uid in self._imap.uids_from(issued.start) if uid in issued} if issued else set()
         ours = {uid for uid in self._state.uids(folder, least=issued.start) if uid in issued}
-        diff.gaps = len(issued) - len(there | ours) if self._imap.tells_next_uid else 0
         if status != last.status:
             diff.lost = last.status.messages + len(there) - status.messages - self._state.moved_out(folder, last.time)
         if role == "junk" and status != last.status:
@@ -156,18 +156,29 @@ class Scan:
             diff.messages = [info for info in diff.messages if info.fingerprint not in fingerprints]
 
     def _find_renames(self, diffs: list[FolderDiff]) -> None:
-        """A new folder is an old one if it has the UIDVALIDITY that was that one's alone, or most of its mail."""
+        """A folder is an old one if it has the UIDVALIDITY that was that one's alone, or most of its mail.
+
+        One that seems renumbered may be another, which has been given its name.
+        """
         validities = Counter(last.status.validity for last in self._last_scans.values())
         vanished = self._last_scans.keys() - self._layout.roles.keys()
-        for old in sorted(vanished | {diff.folder for diff in diffs if diff.kind == "renumbered"}):
-            was, fingerprints = self._last_scans[old].status, {held.mark for held in self._state.placements(folder=old)}
-            for diff in (diff for diff in diffs if diff.kind == "new"):
-                status, shared = self.statuses[diff.folder], fingerprints & {info.fingerprint for info in diff.messages}
+        renumbered = [diff for diff in diffs if diff.kind == "renumbered"]
+        replaced = [diff for diff in renumbered if not self._holds_the_mail_of(diff, diff.folder)]
+        for old in sorted(vanished | {diff.folder for diff in renumbered}):
+            was, candidates = self._last_scans[old].status, [diff for diff in diffs if diff.kind == "new"]
+            if self._layout.roles.get(old, "other") in FILING and old in {*vanished, *(one.folder for one in replaced)}:
+                candidates += [one for one in replaced if one.kind == "renumbered" and one.role in FILING]
+            for diff in candidates:
+                status = self.statuses[diff.folder]
                 numbered_alike = status.validity == was.validity and status.next_uid >= was.next_uid
-                mostly_shared = 2 * len(shared) > min(len(fingerprints), was.messages)
-                if mostly_shared or (numbered_alike and validities[was.validity] == 1):
+                if self._holds_the_mail_of(diff, old) or (numbered_alike and validities[was.validity] == 1):
                     diff.kind, self.renames[old] = "renamed", diff.folder
                     break
+
+    def _holds_the_mail_of(self, diff: FolderDiff, folder: str) -> bool:
+        known = {placement.mark for placement in self._state.placements(folder=folder)}
+        shared = known & {info.fingerprint for info in diff.messages}
+        return 2 * len(shared) > min(len(known), self._last_scans[folder].status.messages)
 
     def _renamed_classes(self) -> list[str]:
         return [new for old, new in self.renames.items() if old in self._ctx.classes]
@@ -200,6 +211,9 @@ class Scan:
         all_mail = self._layout.having("all")
         for placement in (placement for diff in diffs for placement in diff.departed if placement.id not in matched):
             self._changed.append(placement.apply("moved" if placement.folder == INBOX else "missed"))
+            places = self._state.placements(mark=placement.mark, placed=True)
+            if placement.stage == "gone" and {twin.folder for twin in places} == {placement.folder}:
+                self.missed.append(placement)
             if placement.folder == INBOX:
                 placement.uid = None
                 twins = (twin for twin in self._state.placements(mark=placement.mark) if twin.folder in all_mail)
@@ -241,3 +255,15 @@ class Scan:
                     present.update(ids[uid] for uid in self._imap.among(ids, "UNDELETED"))
                 refused.remove(folder)
         return present, refused
+
+
+def _one_at_a_time(renames: dict[str, str]) -> list[list[str]]:
+    """In an order in which no folder takes a name that is still in use. Folders that swap names need a third."""
+    waiting, steps = dict(renames), []
+    while waiting:
+        old = next((old for old, new in waiting.items() if new not in waiting), None)
+        if old is None:
+            old = next(iter(waiting))
+            waiting[f"{old}\t"], waiting[old] = waiting[old], f"{old}\t"
+        steps.append([old, waiting.pop(old)])
+    return steps

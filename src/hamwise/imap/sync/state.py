@@ -12,12 +12,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import msgspec
+
 from hamwise.accounts.account import Account
 from hamwise.errors import StoreError
 from hamwise.filter import user_key
 from hamwise.imap.client.records import FolderStatus
 from hamwise.imap.locks import locked
-from hamwise.imap.sync.records import Move, Placement
+from hamwise.imap.sync.records import Intent, Move, Placement
 from hamwise.imap.sync.stages import Event, Stage
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY, is_url, xdg_path
@@ -81,13 +83,17 @@ class LastScan(NamedTuple):
 
 
 def state_path(model: str, account: Account, user: str | None) -> str:
+    return state_path_by_name(model, account.name, user)
+
+
+def state_path_by_name(model: str, account: str, user: str | None) -> str:
     """Beside the model, because the state says what that model has been taught."""
     if model == MEMORY:
         return MEMORY
     remote = is_url(model)
-    identity = "\n".join((account.name, user_key(user), model if remote else ""))
+    identity = "\n".join((account, user_key(user), model if remote else ""))
     short_hash = sha256(identity.encode()).hexdigest()[:8]
-    name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account.name)[:80]}-{short_hash}"
+    name = f"imap-{re.sub(r'[^A-Za-z0-9@.-]', '_', account)[:80]}-{short_hash}"
     if not remote:
         return f"{model}.{name}"
     return xdg_path("state", "hamwise", name)
@@ -116,6 +122,9 @@ class State:
     awaited_since = _Fact[float]("awaited since")  # when the server began to put off lessons
     rescuing = _Fact[bool]("rescuing")
     sort_folders = _Fact[dict[str, list[str]]]("sort folders")  # by a setting's name: its folder, and the model's name
+
+    renames = _Fact[list[list[str]]]("renames")  # old and new names of folders, which the model has yet to follow
+    _intents = _Fact[list[Any]]("intents")
 
     def __init__(self, path: str, *, scratch: bool = False) -> None:
         self.path = path
@@ -183,6 +192,13 @@ class State:
     def log(self, *stages: str) -> list[Move]:
         """The moves that hamwise chose to make, oldest first."""
         return sorted((move for move in self.moves(*stages) if move.number), key=lambda move: move.number or 0)
+
+    def intents(self) -> list[Intent]:
+        """Those that are not yet carried out."""
+        return msgspec.convert(self._intents or [], list[Intent])
+
+    def record_intents(self, intents: list[Intent]) -> None:
+        self._intents = msgspec.to_builtins(intents) or None
 
     def moved_out(self, folder: str, since: float) -> int:
         return int(self._run("SELECT count(*) FROM moves WHERE source = ? AND time >= ?", folder, since)[0][0])
