@@ -124,3 +124,13 @@ def test_the_excess_of_a_message_is_skipped_in_bounded_memory():
     tracemalloc.stop()
     assert raws == [long[:1001], SECOND]
     assert peak < 2_000_000
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    "damage", [b" relay!news\n", b"Subject tea\n", b"\0\xff: x\n", b"\tby a\n\tfor b\n" * 2, b"\nReceived: by a\n"]
+)
+def test_a_message_whose_header_begins_with_damage_is_still_one(damage, line_end):
+    raws = [FIRST, damage + SECOND, FIRST]
+    data = mboxrd(raws).replace(b"\n", line_end)
+    assert split(data) == split(data, block_bytes=7) == [raw.replace(b"\n", line_end) for raw in raws]

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 # Every repeat below is bounded. That keeps a search linear, and no match looks further ahead than this.
-LONGEST_MATCH = 2048
+LONGEST_MATCH = 8192
 
 _SENDER = rb" {0,8}+(?:[^ \n]{1,256}+ {1,8}+){0,4}?"
 _TIME = rb"\d\d?:\d\d(?::\d\d)?"
@@ -28,6 +28,12 @@ _SEPARATORS = (
     # Only mailbox writers use these senders, so the message after them may lack headers.
     rb"%b(?:MAILER-DAEMON|-) [A-Za-z]{3} [A-Za-z]{3} [ \d]\d \d\d:\d\d:\d\d \d{4}\r?\n" % _AFTER_BLANK_LINE,
 )
+# A message whose header begins with damage: a few lines that are no fields, or a blank one before a trace field.
+_DAMAGED = rb"%b(?=[^\n]{0,1200}?\d:\d\d)%b(?=(?:[^\r\n][^\n]{0,999}+\n){1,6}?%b|\r?\n(?i:return-path|received):)" % (
+    _AFTER_BLANK_LINE,
+    _DATED,
+    _HEADER,
+)
 
 # How a file's first line may look, and what else then counts as a separator in that file.
 _DIALECTS = (
@@ -44,7 +50,9 @@ def _envelope(dialect: int) -> re.Pattern[bytes]:
 
 @cache
 def _separator(dialect: int) -> re.Pattern[bytes]:
-    return re.compile(rb"\nFrom %b(?:%b)" % (_PLAUSIBLE, b"|".join(_SEPARATORS + _DIALECTS[dialect][1])))
+    return re.compile(
+        rb"\nFrom (?:%b(?:%b)|%b)" % (_PLAUSIBLE, b"|".join(_SEPARATORS + _DIALECTS[dialect][1]), _DAMAGED)
+    )
 
 
 def _first_line(head: bytes) -> tuple[int, int]:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 
 from hamwise.errors import InputError
+from hamwise.mailboxes import proton
 from hamwise.mailboxes.contents import explain
 from hamwise.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
 from hamwise.mailboxes.records import Found, Stored, Unreadable
 from hamwise.mailboxes.roles import Role, deciding_name, folder_names, is_inbox, role_of
 from hamwise.mailboxes.status import gmail_labels
-from hamwise.mailboxes.trees import MailFile, walk
+from hamwise.mailboxes.trees import MailFile, labelled, walk
 from hamwise.results import Label
 
 Skipped = Callable[[str, str], None]
@@ -45,16 +46,16 @@ def read_message(path: str) -> bytes:
 
 
 def discover(path: str, *, sent: Sent | None = None) -> Iterator[Found]:
-    """Label mail by its folder or Gmail labels: Junk is spam, Trash, Drafts and Sent are left out, the rest is ham.
+    """Label mail by its folder or its labels: Junk is spam, Trash, Drafts and Sent are left out, the rest is ham.
 
     `sent` is called with each message that is left out as sent mail, when the stream reaches it.
     """
-    return _discover(_own_names(path), _files(path), sent)
+    return _discover(_own_names(path), _files_to_label(path), sent)
 
 
 def discover_by_file(path: str, *, sent: Sent | None = None) -> Iterator[tuple[MailFile, Found]]:
     """As `discover`, with the file that each is from. A folder that is left out comes once for each of its files."""
-    own_names, files = _own_names(path), _files(path)
+    own_names, files = _own_names(path), _files_to_label(path)
     return ((file, found) for file in files for found in _discover(own_names, [file], sent))
 
 
@@ -72,6 +73,11 @@ def _require(path: str) -> None:
 def _files(path: str) -> Iterable[MailFile]:
     _require(path)
     return walk(path) if path != STANDARD_INPUT and os.path.isdir(path) else [MailFile(path, path, ())]
+
+
+def _files_to_label(path: str) -> Iterable[MailFile]:
+    """A message that is named by itself, as by a shell's `*.eml`, still has the labels beside it."""
+    return [labelled(path)] if os.path.isfile(path) and proton.folders_of(path) else _files(path)
 
 
 def _read(file: MailFile, wanted: Wanted | None = None) -> Iterable[Stored | Unreadable]:
@@ -136,7 +142,8 @@ def _is_whole_account(files: list[MailFile]) -> bool:
     """An inbox beside a junk folder is somebody's mail, not a collection of spam."""
     folders = {(file.folders, file.in_maildir) for file in files}
     has_inbox = any(is_inbox(names[-1]) if names else in_maildir for names, in_maildir in folders)
-    return has_inbox and any(role_of(names) == "junk" for names, _ in folders)
+    is_export = any(file.is_labelled for file in files)
+    return is_export or (has_inbox and any(role_of(names) == "junk" for names, _ in folders))
 
 
 def _discover(own_names: tuple[str, ...], files: Iterable[MailFile], sent: Sent | None) -> Iterator[Found]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hamwise.mailboxes import proton
 from hamwise.mailboxes.contents import explain
 from hamwise.mailboxes.files import MBOX_SUFFIXES, MESSAGE_SUFFIXES, is_maildir_part
 from hamwise.mailboxes.roles import folder_names, role_of
@@ -24,6 +25,7 @@ class MailFile(NamedTuple):
     folders: tuple[str, ...]  # decoded names, from below the path given down to the file's own folder
     in_maildir: bool = False
     fault: str | None = None
+    is_labelled: bool = False  # its folder is known from an export's labels, not from where it lies
 
 
 def walk(root: str) -> Iterator[MailFile]:
@@ -52,9 +54,33 @@ def walk(root: str) -> Iterator[MailFile]:
         if parts:  # loose files in a Maildir are its server's, unless they are named as mail
             files = [entry for entry in files if entry.name.lower().endswith((*MESSAGE_SUFFIXES, *MBOX_SUFFIXES))]
             subdirectories.pop("tmp", None)
-        yield from _mail_files(directory, files)
+        if _is_proton_export(files):
+            # A message that the export could not put together is a directory of its pieces.
+            names = {entry.name for entry in files}
+            for name in [name for name in subdirectories if name + proton.METADATA in names]:
+                path = subdirectories.pop(name).path
+                yield MailFile(path, path, (), fault="Proton Mail exported this message in pieces; export it again")
+            yield from (labelled(entry.path) for entry in files if entry.name.endswith((".eml", ".eml.gz")))
+        else:
+            yield from _mail_files(directory, files)
         below = [directory._replace(path=subdirectories.pop(name).path, in_maildir=True) for name in parts]
         pending += reversed(below + list(_mail_directories(directory, subdirectories)))
+
+
+def labelled(path: str) -> MailFile:
+    """A message of a Proton Mail export. Without its labels it might be spam, so it is not read."""
+    if (folders := proton.folders_of(path)) is None:
+        fault = f"its Proton Mail labels ({proton.METADATA}) are missing or damaged; export it again"
+        return MailFile(path, path, (), fault=fault)
+    return MailFile(path, f"{os.path.dirname(path)} ({'/'.join(folders)})", folders, is_labelled=True)
+
+
+def _is_proton_export(files: list[os.DirEntry[str]]) -> bool:
+    described = [entry for entry in files if entry.name.endswith(proton.METADATA)]
+    return bool(described) and (
+        any(entry.name == "labels.json" for entry in files)
+        or any(proton.folders_of(entry.path.removesuffix(proton.METADATA)) for entry in described[:20])
+    )
 
 
 def _mail_files(directory: MailFile, files: list[os.DirEntry[str]]) -> Iterator[MailFile]:
