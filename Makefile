@@ -12,11 +12,20 @@ demo: .venv-demo/installed
 test: .venv/installed
 	.venv/bin/pytest
 
-# The real programs that Debian lacks. Without them, their tests skip.
-test-programs: .venv/installed
+# Cyrus and Courier would displace Dovecot, so they are only unpacked, with the libraries that nothing else needs.
+UNPACKED := cyrus-common cyrus-imapd libical3 libpcre3 libxapian30 sasl2-bin \
+	courier-authlib courier-imap libcourier-unicode4 libidn12
+
+# The real programs that cannot simply be installed from Debian. Without them, their tests skip.
+test-programs: .venv/installed .venv/debian
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/valkey --channel conda-forge valkey-server
 	ln -sf ../valkey/bin/valkey-server .venv/bin/
 	npm install --silent --prefix .venv/haraka Haraka@3.3 haraka-plugin-rspamd@1.6
+
+.venv/debian: | .venv/installed
+	rm -rf $@.draft && mkdir -p $@.draft
+	cd $@.draft && apt-get download -qq $(UNPACKED) && for deb in *.deb; do dpkg -x $$deb . && rm $$deb || exit; done
+	mv $@.draft $@
 
 # The core on the newest Python, where anything deprecated is an error.
 test-newest:

@@ -42,10 +42,10 @@ class Relay:
 
     def drop(self):
         while self._sockets:
-            _close(self._sockets.pop())
+            close_socket(self._sockets.pop())
 
     def close(self):
-        _close(self._listener)
+        close_socket(self._listener)
         self.drop()
 
     def _accept(self):
@@ -69,19 +69,22 @@ class Relay:
                     break
                 else:
                     self.commands.append(command)
-                    server.sendall(line)
-        _close(client)
-        _close(server)
+                    server.sendall(self._ask(client, line))
+        close_socket(client)
+        close_socket(server)
+
+    def _ask(self, client, line):
+        return line
 
     def _downwards(self, client, server):
         with suppress(OSError):
             while data := server.recv(1 << 16):
                 self.received += len(data)
                 client.sendall(data)
-        _close(client)
+        close_socket(client)
 
 
-def _close(end):
+def close_socket(end):
     with suppress(OSError):
         end.shutdown(socket.SHUT_RDWR)
     end.close()
