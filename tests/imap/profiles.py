@@ -72,7 +72,8 @@ def stand_in(number):
 
 def sync_log(number):
     return (
-        "From: Owner <owner@example.org>\r\nTo: Owner\r\n <Owner@example.org>\r\nSubject: Synchronisierungsprotokoll:\r\n"
+        "From: Owner <owner@example.org>\r\nTo: Owner\r\n <Owner@example.org>\r\n"
+        "Subject: Synchronisierungsprotokoll:\r\n"
         f"Message-ID: <log{number}@example.org>\r\n\r\n12:00:{number:02} Fehler beim Synchronisieren\r\n"
     ).encode()
 

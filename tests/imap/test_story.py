@@ -11,7 +11,7 @@ from imap import other_servers
 from imap.dovecot import PASSWORD, Dovecot
 from imap.profiles import PROFILES, Gmail, Profile, Replay
 from imap.watcher import watching
-from imapclient import DELETED, FLAGGED, SEEN, IMAPClient
+from imapclient import DELETED, FLAGGED, RECENT, SEEN, IMAPClient
 from letters import ham, spam
 from review.running import Review
 from support import eventually
@@ -20,6 +20,16 @@ from hamwise import Filter
 from hamwise.cli import main
 
 pytestmark = [pytest.mark.outside, pytest.mark.slow]
+
+# What `--check` should find that hamwise does without.
+LACKS = {
+    "courier": "UIDNEXT Moving",
+    "Yahoo": "Header IDLE",
+    "ICloud": "Moving",
+    "QQ": "SEARCH",
+    "MailRu": "SEARCH",
+    "NetEase": "UIDNEXT IDLE Moving",
+}
 
 
 class Household:
@@ -46,7 +56,7 @@ class Household:
 
     def hamwise(self, *arguments):
         """In this process, as starting another takes longer than a pass."""
-        self._keep_all_mail()
+        self.keep_all_mail()
         status, said = main([*self.arguments, *arguments]), self._capsys.readouterr()
         assert status == 0 and "passed over" not in said.err, said
         return said.out
@@ -68,6 +78,14 @@ class Household:
         fetched = self.client.fetch(self.client.search(), ["FLAGS", "BODY.PEEK[]"])
         return {uid: one[b"BODY[]"] for uid, one in fetched.items() if DELETED not in one[b"FLAGS"]}
 
+    def everything(self):
+        found = []
+        for folder in self.folders:
+            self.client.select_folder(folder, readonly=True)
+            fetched = self.client.fetch(self.client.search(), ["FLAGS"])
+            found += [(folder, uid, set(one[b"FLAGS"]) - {RECENT}) for uid, one in fetched.items()]
+        return found
+
     def place(self, raw):
         """The one folder that holds it, apart from All Mail."""
         found = [folder for folder in self.folders for held in self.contents(folder).values() if held == raw]
@@ -78,7 +96,7 @@ class Household:
         with Filter(self.db) as model:
             return model.label_of(raw)
 
-    def _keep_all_mail(self):
+    def keep_all_mail(self):
         if self.profile is Gmail:
             shown = set(self.contents(self.archive).values())
             for folder in ("INBOX", self.receipts):
@@ -107,7 +125,9 @@ def home(request, tmp_path, capsys):
             port, login = stack.enter_context(kind()), other_servers.LOGIN
         front = stack.enter_context(closing(Replay(port, kind))).port if kind in PROFILES else port
         profile = kind if kind in PROFILES else Profile
-        yield stack.enter_context(closing(Household(port, front, login, profile, tmp_path / "model.db", capsys)))
+        home = stack.enter_context(closing(Household(port, front, login, profile, tmp_path / "model.db", capsys)))
+        home.lacks = set(LACKS.get(getattr(kind, "__name__", kind), "").split())
+        yield home
 
 
 def filed(kind, number, **details):
@@ -127,6 +147,10 @@ def test_the_owners_story(home):
     home.deliver(junked := spam(), good := ham(), missed := filed("Newsletters", 1))
     home.deliver(chosen := filed("Newsletters", 2, sender="bonanza@example.org"))
     home.deliver(starred := spam(), flags=[FLAGGED])
+    home.keep_all_mail()
+    before, checked = home.everything(), home.hamwise("--check")
+    assert set(re.findall(r"without +(\w+)", checked)) == home.lacks
+    assert home.everything() == before and not re.search(f"@|Receipts|{PASSWORD}|{home.login}", checked)
     assert "Learned 30 spam and 140 ham" in home.hamwise("--once")
     assert [home.place(raw) for raw in (junked, good, starred)] == [home.junk, "INBOX", "INBOX"]
 

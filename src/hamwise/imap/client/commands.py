@@ -45,7 +45,13 @@ class ImapSession:
         self.backoff = connection.backoff
         # Without UIDNEXT a folder's `next_uid` follows its last message, and so may fall: gaps then mean nothing.
         self.tells_next_uid = True
-        self._next_uid, self._status_first = 1, False
+        self.asks_status = False  # for the UIDNEXT that SELECT leaves out
+        self._next_uid, self._idle_refused = 1, False
+
+    @property
+    def connection(self) -> Connection:
+        """For `check`, which has to see the server's answers before they are mended."""
+        return self._connection
 
     def can(self, capability: str) -> bool:
         return bool(self._connection.ask("list its capabilities", lambda client: client.has_capability(capability)))
@@ -70,7 +76,7 @@ class ImapSession:
     def open(self, folder: str, *, write: bool = False) -> FolderStatus:
         connection = self._connection
         connection.opened, told = None, 0
-        if self._status_first and self.tells_next_uid:  # afterwards it could count mail that we are not yet shown
+        if self.asks_status and self.tells_next_uid:  # afterwards it could count mail that we are not yet shown
             told = self.peek(folder).next_uid
             self.tells_next_uid = bool(told)
         status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
@@ -78,8 +84,8 @@ class ImapSession:
         connection.opened, connection.messages = (folder, write, validity), messages
         self._next_uid = status.get(b"UIDNEXT", 0)
         if self._next_uid <= messages:  # it is missing, or cannot be right
-            if not self._status_first:
-                self._status_first = True
+            if not self.asks_status:
+                self.asks_status = True
                 return self.open(folder, write=write)
             self._next_uid = max(told, self._lister.last() + 1)
         return FolderStatus(validity, self._next_uid, messages)
@@ -160,6 +166,10 @@ class ImapSession:
     def add(self, folder: str, message: bytes) -> None:
         self._connection.ask(f"put a message in {folder}", lambda client: client.append(folder, message), retries=0)
 
+    @property
+    def idles(self) -> bool:
+        return not self._idle_refused and self.can("IDLE")
+
     def wait(self, seconds: float) -> None:
         """Return when the open folder changes, if the server can tell, and after `seconds` at the latest."""
 
@@ -168,10 +178,13 @@ class ImapSession:
                 client.idle_check(seconds)
             client.idle_done()
 
-        if self.can("IDLE"):
-            self._connection.ask("wait for news", idle, retries=0)
-        else:
+        if not self.idles:
             time.sleep(seconds)
+            return
+        try:
+            self._connection.ask("wait for news", idle, retries=0)
+        except RefusedError:  # it is announced, but not served
+            self._idle_refused = True
 
     def _about(self, folder: str, verb: str, command: Callable[[Client, str], Answer]) -> Answer:
         """A folder that is put off again and again, while the inbox is served, counts as refused."""

@@ -46,6 +46,10 @@ class UnclearLoginError(LoginError):
     """The server answers alike to wrong credentials and to a passing trouble of its own. Only a watcher tries again."""
 
 
+class LockedOutError(UnclearLoginError):
+    """For a while the server takes no login at all."""
+
+
 def says_later(words: str) -> bool:
     return bool(_LATER.search(words))
 

@@ -17,6 +17,7 @@ from hamwise.imap.client.connection import Backoff, Connection
 from hamwise.imap.client.errors import (
     CertificateError,
     LaterError,
+    LockedOutError,
     LoginError,
     UnclearLoginError,
     says_later,
@@ -123,15 +124,16 @@ def _log_in(client: Client, account: Account, secret: str) -> None:
 
 def _refusal(account: Account, words: str, *, cut_off: bool) -> HamwiseError:
     if is_loopback(account.host) and (bridge := _BRIDGE.search(words)):
-        wait = "wait a few minutes, " if bridge["locked"] else ""
-        return UnclearLoginError(
+        kind, wait = (LockedOutError, "wait a few minutes, ") if bridge["locked"] else (UnclearLoginError, "")
+        return kind(
             f"{account.host} refused {account.login} ({words}): the password is wrong, or Proton Mail Bridge is still "
             f"starting; {wait}let it show the account as connected, and use the password under its Mailbox details"
         )
     later = "[AUTHENTICATIONFAILED]" not in words and (says_later(words) or "[SERVERBUG]" in words)
     if later or cut_off:
-        kind = LaterError if later else TemporaryError
-        return kind(f"{account.host} takes no login just now ({words}); try again later")
+        return (LaterError if later else TemporaryError)(
+            f"{account.host} takes no login just now ({words}); try again later"
+        )
     if not account.uses_token and (_NO_PASSWORDS.search(words) or _MICROSOFT.search(account.host)):
         cure = _OAUTH.format(account.login)
     elif account.password_in or account.token_in:
@@ -139,5 +141,5 @@ def _refusal(account: Account, words: str, *, cut_off: bool) -> HamwiseError:
     elif account.uses_token:
         cure = "check the login and the token command"
     else:
-        cure = "check the login and the password, which may have to be an app password"
+        cure = "check the login and the password, which may have to be an app password, and that IMAP is switched on"
     return LoginError(f"{account.host} refused {account.login} ({words}); {cure}")

@@ -20,6 +20,7 @@ from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, engine_of
+from hamwise.imap.check import check
 from hamwise.imap.session import Session
 from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.state import State, state_path
@@ -31,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("in place of plain watching")
     add = group.add_mutually_exclusive_group().add_argument
     add("--once", action="store_true", help="do one pass and exit")
+    add("--check", action="store_true", help="try what hamwise needs of the server; change and reveal nothing")
     add("--log", action="store_true", help="list the moves that hamwise has made")
     add("--undo", nargs="*", type=_numbers, metavar="N", help="undo moves: 7, 3-9 or all (default: the latest pass's)")
     add = group.add_argument
@@ -55,6 +57,8 @@ def run(given: Namespace) -> int:
     accounts, mistakes = choose_accounts(*choice) if given.undo is None else ([choose_account(*choice)], [])
     for mistake in mistakes:
         warn(mistake)
+    if given.check:
+        return _check(accounts) or int(bool(mistakes))
     with ExitStack() as stack:
         stored = stack.enter_context(open_filter(given, create=False))
         if given.log:
@@ -140,10 +144,7 @@ class _Command:
     def _session(self, account: Account) -> Session:
         printer = self._printers[account.name]
         try:
-            hosts = {other.host.lower() for other in self._accounts if not other.has_own_secret}
-            if len(hosts) > 1 and not account.has_own_secret and os.environ.get(PASSWORD_VARIABLE):
-                raise InputError(f"{PASSWORD_VARIABLE} would go to several servers; choose one with --account")
-            secret = secret_source(account)
+            secret = _secret_source(account, self._accounts)
         except HamwiseError as error:
             unattended = self._given.stay and self._writable is not None
             self._stored.journal.for_account(account.name, writing=self._journalled and unattended).failed(str(error))
@@ -161,6 +162,30 @@ class _Command:
 
     def _status(self) -> int:
         return min(filter(None, self._statuses), default=0)
+
+
+def _secret_source(account: Account, accounts: Sequence[Account]) -> Callable[[], str]:
+    hosts = {other.host.lower() for other in accounts if not other.has_own_secret}
+    if len(hosts) > 1 and not account.has_own_secret and os.environ.get(PASSWORD_VARIABLE):
+        raise InputError(f"{PASSWORD_VARIABLE} would go to several servers; choose one with --account")
+    return secret_source(account)
+
+
+def _check(accounts: Sequence[Account]) -> int:
+    from importlib.metadata import version
+
+    failed = False
+    secrets = [_secret_source(account, accounts) for account in accounts]
+    for number, (account, secret) in enumerate(zip(accounts, secrets, strict=True), 1):
+        print(f"hamwise {version('hamwise')}, account {number} of {len(accounts)}")
+        for finding in check(account, secret):
+            print(f"  {finding}", flush=True)
+            failed = failed or finding.outcome == "fails"
+    if failed:
+        print("Something that hamwise needs fails. --dry-run tells more, but its output is private.")
+    else:
+        print("hamwise can work with this. Nothing was changed.")
+    return int(failed)
 
 
 def _numbers(text: str) -> range:
