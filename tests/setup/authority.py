@@ -23,7 +23,7 @@ class Client(rfc6749.ClientMixin):
         return scope
 
     def check_redirect_uri(self, uri):
-        return uri.startswith("http://127.0.0.1:")
+        return uri.startswith(("http://127.0.0.1:", "http://localhost:"))
 
     def check_client_secret(self, secret):
         return secret == CLIENT_SECRET
@@ -57,6 +57,7 @@ class Authority:
     def __init__(self, app):
         self.access, self.refresh, self.codes, self.devices, self.decisions = {}, {}, {}, {}, {}
         self.away, self.polls = False, 0
+        self.denials = {}  # Microsoft's words, by the kind of grant that it refuses
         app.config["OAUTH2_REFRESH_TOKEN_GENERATOR"] = True
         clients = {name: Client(name) for name in (PUBLIC_CLIENT, DESKTOP_CLIENT)}
         server = AuthorizationServer(app, clients.get, self._save)
@@ -64,6 +65,8 @@ class Authority:
 
         @app.post("/token")
         def token():
+            if words := self.denials.get(request.form["grant_type"].rpartition(":")[2]):
+                return {"error": "invalid_grant", "error_description": words}, 400
             return ("<h1>Back soon</h1>", 503) if self.away else server.create_token_response()
 
         @app.post("/device")

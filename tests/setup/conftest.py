@@ -16,7 +16,12 @@ def running_outside(tmp_path_factory):
 
 @pytest.fixture
 def outside(running_outside):
-    for kept in (running_outside.pages, running_outside.exchangers, running_outside.asked):
+    for kept in (
+        running_outside.pages,
+        running_outside.exchangers,
+        running_outside.asked,
+        running_outside.authority.denials,
+    ):
         kept.clear()
     running_outside.authority.away = False
     return running_outside

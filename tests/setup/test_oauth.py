@@ -36,7 +36,7 @@ def signed_in(machine, owner, outside):
         enter_code(terminal, outside, owner.login)
 
 
-def test_microsofts_flow_is_by_device_code_with_the_users_own_client(machine, owner, outside, waiting_spam):
+def test_without_a_browser_microsofts_flow_is_by_device_code(machine, owner, outside, waiting_spam):
     with machine.terminal("setup", owner.login, **outside.as_provider("Outlook")) as terminal:
         terminal.answer("Sign in at localhost")
         terminal.answer("Client ID", PUBLIC_CLIENT)
@@ -50,6 +50,35 @@ def test_microsofts_flow_is_by_device_code_with_the_users_own_client(machine, ow
     outside.authority.access.clear()
     machine.run("imap", "--once")
     assert waiting_spam in owner.contents("Junk")
+
+
+def test_with_a_browser_microsofts_flow_is_by_that_and_does_not_ask_for_consent_again(machine, owner, outside):
+    flags = (*owner.setup, "--oauth", "microsoft", "--client-id", PUBLIC_CLIENT, "--yes", "--no-service")
+    with machine.terminal(*flags, BROWSER="true") as terminal:
+        landing = where_the_browser_is_sent(terminal, outside)
+        assert landing.startswith("http://localhost:")
+        requests.get(landing)
+    assert "prompt=consent" not in terminal.shown and f"adminconsent?client_id={PUBLIC_CLIENT}" in terminal.shown
+    machine.run("imap", "--once")
+    with machine.terminal(*flags, "--flow", "device", BROWSER="true") as terminal:
+        enter_code(terminal, outside, owner.login)
+
+
+def test_a_blocked_device_code_gives_way_to_the_browser(machine, owner, outside):
+    outside.authority.denials["device_code"] = "AADSTS530035: Access has been blocked by security defaults."
+    flags = (*owner.setup, "--oauth", "microsoft", "--client-id", PUBLIC_CLIENT, "--no-service")
+    assert "--flow browser" in machine.run(*flags, "--yes", expect=1).splitlines()[-1]
+    with machine.terminal(*flags) as terminal:
+        terminal.sendline(where_the_browser_is_sent(terminal, outside))
+        terminal.answer("Save this account")
+    machine.run("imap", "--once")
+
+
+def test_a_want_of_consent_names_the_administrator(machine, owner, outside):
+    outside.authority.denials["device_code"] = "AADSTS90094: Admin consent is required."
+    said = machine.run(*owner.setup, "--oauth", "microsoft", "--client-id", PUBLIC_CLIENT, "--yes", expect=1)
+    assert "an administrator must consent" in said.splitlines()[-1]
+    assert not machine.files()
 
 
 @pytest.mark.parametrize("browser", ["here", "elsewhere"])

@@ -24,13 +24,18 @@ class DeniedError(InputError):
 
 
 class Authority(NamedTuple):
-    """An authorisation server. With a `device_url` the flow is the device-code one, else the loopback one."""
+    """An authorisation server. The device-code flow needs its `device_url`, and the browser flow the other."""
 
     name: str
     token_url: str
     scope: str
     device_url: str | None = None
     authorisation_url: str | None = None
+
+    @property
+    def is_microsoft(self) -> bool:
+        """Under its own name, or as the issuer of one organisation."""
+        return self.name == "microsoft" or self.token_url.startswith("https://login.microsoftonline.")
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError, ImportError) as error:
+        # Python wraps an interrupt that comes while it makes a class or loads a compiled module.
+        if not any(isinstance(cause, KeyboardInterrupt) for cause in (error, error.__cause__, error.__context__)):
+            raise
         warn("interrupted; run the command again to finish")
         return 130
     return status

@@ -16,7 +16,7 @@ from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.https import fetch
 from hamwise.errors import InputError
 from hamwise.setup.prompts import Prompter
-from hamwise.setup.providers import Server, provider_of_domain, provider_of_exchanger
+from hamwise.setup.providers import Server, login_wanted, provider_of_domain, provider_of_exchanger, provider_of_server
 
 # The order is that of draft-ietf-mailmaint-autoconfig, less its step without TLS.
 OWN_HOST = "https://autoconfig.{domain}/mail/config-v1.1.xml"
@@ -49,7 +49,14 @@ def locate(address: str, flags: Mapping[str, Any], prompter: Prompter) -> dict[s
     prompter.say(f"The mail server for {domain} is {host}, according to {found.source}.")
     if not prompter.confirm(f"Sign in at {host}?", default=found.vouched):
         return ask_server(address, flags, prompter)
-    return found.server._asdict() | {"login": found.login}
+    return found.server._asdict() | {"login": flags.get("login") or ask_login(found.server, found.login, prompter)}
+
+
+def ask_login(server: Server, address: str, prompter: Prompter) -> str:
+    """Only where the address is known not to be the login."""
+    if wanted := login_wanted(provider_of_server(server.host, server.port), address):
+        return prompter.ask(f"Login ({wanted})", instead="give --login")
+    return address
 
 
 def ask_server(login: str, flags: Mapping[str, Any], prompter: Prompter) -> dict[str, Any]:
@@ -62,8 +69,10 @@ def ask_server(login: str, flags: Mapping[str, Any], prompter: Prompter) -> dict
     starttls = port == "143"
     if not plain_first and port not in ("143", "993") and prompter.interactive:
         starttls = prompter.confirm("Does it use STARTTLS, and not TLS from the start?", default=False)
-    login = flags.get("login") or prompter.ask("Login", default=login)
-    return Server(host, int(port), starttls)._asdict() | {"login": login}
+    server = Server(host, int(port), starttls)
+    if login_wanted(provider_of_server(host, server.port), login) and not flags.get("login"):
+        return server._asdict() | {"login": ask_login(server, login, prompter)}
+    return server._asdict() | {"login": flags.get("login") or prompter.ask("Login", default=login)}
 
 
 def domain_of(address: str) -> str:

@@ -1,4 +1,4 @@
-"""Signing in by OAuth 2: the device-code flow (RFC 8628) and the loopback flow (RFC 8252)."""
+"""Signing in by OAuth 2: the device-code flow (RFC 8628) and the browser flow with PKCE (RFC 8252)."""
 
 import json
 import secrets
@@ -32,7 +32,9 @@ def authority_at(issuer: str, scope: str, ca_file: str | None) -> Authority:
     )
     if not (token and (device or authorisation.startswith("https://"))):
         raise InputError(f"{url} does not describe an authorisation server with TLS; check --oauth")
-    return Authority(issuer, token, scope, device or None, authorisation or None)
+    return Authority(
+        issuer, token, scope, device or None, authorisation if authorisation.startswith("https://") else None
+    )
 
 
 def by_device_code(
@@ -69,29 +71,32 @@ def by_device_code(
     raise DeniedError("the code was not used in time")
 
 
-def by_loopback(
+def by_browser(
     authority: Authority, client: OwnClient, login: str, ca_file: str | None, show: Callable[[str], None]
 ) -> Grant:
     """`show` is given the page to open. Its answer comes to a port of this machine, or is pasted at the terminal."""
     flow = WebApplicationClient(client.id)
     verifier = secrets.token_urlsafe(48)
+    # Google gives a refresh token only with these. Microsoft would ask again for what an administrator has granted.
+    asked = {"prompt": "select_account"} if authority.is_microsoft else {"access_type": "offline", "prompt": "consent"}
     with _Listener() as listener:
+        # Microsoft's registration form takes no numeric address.
+        landing = f"http://localhost:{listener.server_port}" if authority.is_microsoft else listener.url
         page = flow.prepare_request_uri(
             authority.authorisation_url,
-            redirect_uri=listener.url,
+            redirect_uri=landing,
             scope=authority.scope,
             state=listener.state,
             code_challenge=flow.create_code_challenge(verifier, "S256"),
             code_challenge_method="S256",
             login_hint=login,
-            access_type="offline",  # Google gives a refresh token only with these two
-            prompt="consent",
+            **asked,
         )
         show(page)
         answer = listener.wait()
     if "code" not in answer:
         raise DeniedError(answer.get("error", "no code came back"), answer.get("error_description", ""))
-    form = flow.prepare_request_body(answer["code"], listener.url, code_verifier=verifier, client_secret=client.secret)
+    form = flow.prepare_request_body(answer["code"], landing, code_verifier=verifier, client_secret=client.secret)
     return _grant(authority, client, form, ca_file)
 
 

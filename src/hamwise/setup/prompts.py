@@ -11,6 +11,9 @@ class Prompter(Protocol):
     def interactive(self) -> bool:
         """Whether choices are offered. If not, each takes its default, and each confirmation is given."""
 
+    @property
+    def has_browser(self) -> bool: ...
+
     def say(self, *lines: str) -> None: ...
 
     def confirm(self, question: str, *, default: bool) -> bool: ...

@@ -21,6 +21,8 @@ class Provider(NamedTuple):
     exchangers: str  # the domains of the MX hosts of those who bring a domain of their own
     password_steps: tuple[str, ...]  # none, if it takes no password
     oauth: str | None = None
+    switch_on: str = ""  # how to turn IMAP on, where it begins off
+    login: str = ""  # what to log in with, where an address at a domain of one's own will not do
 
 
 AUTHORITIES = {
@@ -34,6 +36,7 @@ AUTHORITIES = {
         "microsoft",
         token_url="https://login.microsoftonline.com/common/oauth2/v2.0/token",
         device_url="https://login.microsoftonline.com/common/oauth2/v2.0/devicecode",
+        authorisation_url="https://login.microsoftonline.com/common/oauth2/v2.0/authorize",
         scope="https://outlook.office.com/IMAP.AccessAsUser.All offline_access",
     ),
 }
@@ -50,8 +53,10 @@ CLIENT_STEPS = {
         "Sign in at https://entra.microsoft.com (a personal account first needs a free Azure directory).",
         "Under App registrations choose New registration, and give it any name.",
         "As its account types choose any organizational directory and personal Microsoft accounts.",
+        "As its redirect URI choose Public client/native (mobile & desktop), and enter http://localhost",
         "Under Authentication turn on Allow public client flows.",
         "Under API permissions add Microsoft Graph's delegated IMAP.AccessAsUser.All and offline_access.",
+        "At work or school, have an administrator choose Grant admin consent on that page.",
         "Copy the Application (client) ID from its Overview.",
         "In Outlook.com's settings, under Mail, then Forwarding and IMAP, let devices and apps use IMAP.",
     ),
@@ -102,6 +107,7 @@ PROVIDERS = (
             "Sign in at https://account.apple.com",
             "Under Sign-In and Security choose App-Specific Passwords, and make one.",
         ),
+        login="your iCloud address, which ends in icloud.com, me.com or mac.com",
     ),
     Provider(
         "Fastmail",
@@ -112,6 +118,44 @@ PROVIDERS = (
             "In Fastmail open Settings, then Privacy & Security, then Manage app passwords and access.",
             "Make a new app password with access to Mail.",
         ),
+    ),
+    *(
+        Provider(
+            name,
+            Server(host),
+            domains,
+            "",
+            ("Use your usual password or, with two-step sign-in, an app password.",),
+            switch_on=f"In {name}'s web mail, open the settings, then POP3 & IMAP, and allow access by IMAP.",
+        )
+        for name, host, domains in (
+            ("GMX", "imap.gmx.net", "gmx.net gmx.de gmx.at gmx.ch"),
+            ("GMX", "imap.gmx.com", "gmx.com gmx.us gmx.co.uk gmx.fr gmx.es"),
+            ("WEB.DE", "imap.web.de", "web.de"),
+        )
+    ),
+    Provider(
+        "Zoho",
+        Server("imap.zoho.com"),
+        "zoho.com zohomail.com",
+        "",  # the server of a domain of one's own depends on its region and its plan
+        ("Use your usual password or, with two-step sign-in, an app password.",),
+        switch_on="In Zoho Mail's settings, under Mail Accounts, turn on IMAP Access.",
+    ),
+    *(
+        Provider(
+            name,
+            Server(host),
+            domains,
+            "",
+            ("Use the authorisation code that it then gives you, not your usual password.",),
+            switch_on=f"In {name}'s web mail, open the settings, and turn on the IMAP/SMTP service.",
+        )
+        for name, host, domains in (
+            ("QQ", "imap.qq.com", "qq.com foxmail.com"),
+            ("NetEase", "imap.163.com", "163.com"),
+            ("NetEase", "imap.126.com", "126.com"),
+        )
     ),
     Provider(
         "Proton Mail Bridge",
@@ -124,6 +168,12 @@ PROVIDERS = (
         ),
     ),
 )
+
+
+def login_wanted(provider: Provider | None, address: str) -> str:
+    """What to log in with, if this address will not do."""
+    _, at, domain = address.lower().rpartition("@")
+    return provider.login if provider and at and domain not in provider.domains.split() else ""
 
 
 def provider_of_domain(domain: str) -> Provider | None:

@@ -3,7 +3,7 @@
 import codecs
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -82,6 +82,18 @@ class SettingsFile:
             mode = self.path.stat().st_mode & 0o777 if self.path.exists() and not self._private else 0o600
             replace_file(self.path, content, mode)
             self._found = content
+
+    def restorer(self) -> Callable[[], None]:
+        """What puts the file back as it is now."""
+        found, existed = self._found, self.path.exists()
+
+        def restore() -> None:
+            if not existed:
+                self.path.unlink(missing_ok=True)
+            elif self._read() != found:
+                replace_file(self.path, found, self.path.stat().st_mode & 0o777)
+
+        return restore
 
     def _read(self) -> bytes:
         return self.path.read_bytes() if self.path.exists() else b""

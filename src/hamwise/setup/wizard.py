@@ -11,13 +11,15 @@ from hamwise.accounts.credentials import PASSWORD_VARIABLE
 from hamwise.accounts.errors import TemporaryError
 from hamwise.accounts.secrets import open_secret_store, secret_store_of
 from hamwise.errors import InputError
-from hamwise.setup.discovery import ask_server, locate
+from hamwise.imap.check import check
+from hamwise.setup.discovery import ask_login, ask_server, locate
 from hamwise.setup.finish import announce, discard_secret, remove_accounts, start_service
 from hamwise.setup.prompts import Prompter, describe
+from hamwise.setup.providers import Server
 from hamwise.setup.save import save_account
 from hamwise.setup.services import find_service
 from hamwise.setup.settings_file import SettingsFile
-from hamwise.setup.sign_in import OAuthChoice, sign_in
+from hamwise.setup.sign_in import OAuthChoice, SignIn, sign_in
 
 _CHECK, _SIGN_IN, _MOVE, _REMOVE = range(4)
 _CHOICES = ("Check it, and start its service afresh", "Sign in again", "Change its server", "Remove it")
@@ -65,7 +67,9 @@ def set_up(
 
     prompter.say(f"Signing in as {describe(account)}.")
     signed = sign_in(account, request.oauth, prompter, earlier if earlier and earlier.name == account.name else None)
-    prompter.say("Signed in.", "", "First a dry run, which changes nothing.")
+    prompter.say("Signed in.")
+    _check_server(signed, prompter)
+    prompter.say("", "First a dry run, which changes nothing.")
     show_dry_run(signed.account, signed.secret)
 
     service = find_service(settings.path) if request.service else None
@@ -87,6 +91,16 @@ def set_up(
         discard_secret(earlier, settings, prompter)
     running = start_service(service, settings, prompter) if request.service else False
     announce(settings, prompter, running=running)
+
+
+def _check_server(signed: SignIn, prompter: Prompter) -> None:
+    """What fails is only told: the dry run shows whether it matters, and in the server's own words."""
+    lacking = [finding for finding in check(signed.account, signed.secret) if finding.outcome in ("without", "fails")]
+    if any(finding.outcome == "fails" for finding in lacking):
+        prompter.say("The server fails at something that hamwise needs:")
+    else:
+        prompter.say(f"The server has all that hamwise needs{', which does without these:' if lacking else '.'}")
+    prompter.say(*(f"  {finding}" for finding in lacking))
 
 
 def existing(settings: SettingsFile, address: str, name: str | None) -> str | None:
@@ -114,6 +128,8 @@ def _account(
     elif "host" in flags:
         if stored.get("host", flags["host"]).lower() != flags["host"].lower():
             stored = _without(stored, SERVER_SETTINGS)
+        if not (known or "login" in flags):
+            stored["login"] = ask_login(Server(flags["host"], flags.get("port", 993)), request.address, prompter)
     elif not known:
         stored = _without(stored, SERVER_SETTINGS) | locate(request.address, flags, prompter)
     if (security := flags.keys() & {"starttls", "no_tls"}) and not any(map(stored.get, security)):

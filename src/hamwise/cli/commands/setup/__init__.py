@@ -9,6 +9,7 @@ from hamwise.accounts.errors import TemporaryError
 from hamwise.cli import UsageError, args
 from hamwise.cli.commands.imap.flags import account_flags, add_account_flags
 from hamwise.cli.commands.imap.printer import Printer
+from hamwise.cli.commands.setup.interrupts import tidy_interrupts
 from hamwise.cli.commands.setup.prompts import TerminalPrompter
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
@@ -37,17 +38,19 @@ def configure(parser: ArgumentParser) -> None:
     add("--secrets", choices=["keyring", "file"], help="where to keep it (default: the keyring, if there is one)")
     add("--oauth", metavar="WHO", help="use OAuth: google, microsoft, or the URL of an OpenID Connect issuer")
     add("--client-id", metavar="ID", help="your own OAuth client (default: explain how to get one, and ask)")
+    add("--flow", choices=["browser", "device"], help="OAuth by a browser, or by a code (default: a browser, if any)")
     add("--scope", help="the OAuth scopes, with spaces between (default: the provider's)")
     add_account_flags(parser)
 
 
+@tidy_interrupts()
 def run(given: Namespace) -> int:
     flags, prompter, settings = account_flags(given), TerminalPrompter(yes=given.yes), SettingsFile(given.config)
     if not settings.path.exists():
         given.config = os.devnull  # a named file that is missing would be an error to open_filter
     if given.remove:
         return _remove(given, settings, prompter)
-    oauth = OAuthChoice(given.oauth, given.client_id, given.scope)
+    oauth = OAuthChoice(given.oauth, given.client_id, given.scope, given.flow)
     if (any(oauth) or given.secrets) and flags.keys() & {"password_command", "token_command"}:
         raise UsageError("a command gives the secret by itself; leave out --secrets and the OAuth flags")
     chosen = {name: value for name in FILTER_SETTINGS if (value := getattr(given, name, None)) is not None}

@@ -17,6 +17,9 @@ class TerminalPrompter:
     def __init__(self, *, yes: bool) -> None:
         self.interactive = not yes
         self._terminal = bool(sys.stdin and sys.stdin.isatty())
+        # Without a screen, the webbrowser module would start a text browser on top of the questions.
+        screen = sys.platform == "darwin" and "SSH_CONNECTION" not in os.environ
+        self.has_browser = screen or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
 
     def say(self, *lines: str) -> None:
         for line in lines:
@@ -53,8 +56,7 @@ class TerminalPrompter:
     def open(self, url: str) -> None:
         import webbrowser
 
-        # Without a screen, the module would start a text browser on top of the questions.
-        if sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
+        if self.has_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     def _read(self, prompt: str, instead: str, *, hidden: bool = False) -> str:
