@@ -43,10 +43,8 @@ class ImapSession:
         self._connection, self._lister, self._fetcher = connection, Lister(connection), Fetcher(connection)
         self._searcher = Searcher(self._lister, self._fetcher)
         self.backoff = connection.backoff
-        # Without UIDNEXT a folder's `next_uid` follows its last message, and so may fall: gaps then mean nothing.
-        self.tells_next_uid = True
         self.asks_status = False  # for the UIDNEXT that SELECT leaves out
-        self._next_uid, self._idle_refused = 1, False
+        self._next_uid, self._status_tells, self._idle_refused = 1, True, False
 
     @property
     def connection(self) -> Connection:
@@ -76,9 +74,9 @@ class ImapSession:
     def open(self, folder: str, *, write: bool = False) -> FolderStatus:
         connection = self._connection
         connection.opened, told = None, 0
-        if self.asks_status and self.tells_next_uid:  # afterwards it could count mail that we are not yet shown
+        if self.asks_status and self._status_tells:  # afterwards it could count mail that we are not yet shown
             told = self.peek(folder).next_uid
-            self.tells_next_uid = bool(told)
+            self._status_tells = bool(told)
         status = self._about(folder, "open", lambda client, name: client.select_folder(name, readonly=not write))
         messages, validity = status.get(b"EXISTS", 0), status.get(b"UIDVALIDITY", 0)
         connection.opened, connection.messages = (folder, write, validity), messages

@@ -28,7 +28,7 @@ class FolderStatus(NamedTuple):
     """A folder at one moment."""
 
     validity: int
-    next_uid: int
+    next_uid: int  # where the server tells none: 0 from STATUS, and else one past the last message, so it may fall
     messages: int
 
 
