@@ -5,7 +5,12 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 Label: TypeAlias = Literal["spam", "ham"]
 Verdict: TypeAlias = Literal["spam", "ham", "unsure"]
 Outcome: TypeAlias = Literal["new", "known", "relabelled", "corrected"]
-Rule: TypeAlias = Literal["trusted", "correspondent", "blocked", "gtube"]
+Rule: TypeAlias = Literal[
+    "trusted", "correspondent", "known", "answer", "blocked", "forged", "borrowed", "unverified", "gtube"
+]
+
+VOUCHING: Final = ("trusted", "correspondent", "known", "answer")  # the rules under which mail is ham
+FAKE: Final = ("forged", "borrowed")  # those under which it is not from whom it seems, and is never ham
 
 INBOX: Final = "INBOX"  # the folder of mail that is to stay where it arrives
 
@@ -15,7 +20,7 @@ class Result(NamedTuple):
     probability: float  # of spam
     score: float  # the same as log-odds; always finite
     reason: str = ""  # why a rule decided, why the model could not judge, or that a method met 0 against 0
-    rule: Rule | None = None  # that decided in the model's place; such a verdict must not be fed back as a lesson
+    rule: Rule | None = None  # that decided, or had a say; such a verdict must not be fed back as a lesson
 
 
 class Clue(NamedTuple):

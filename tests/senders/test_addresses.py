@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from hamwise import InputError
 from hamwise.message.addresses import addresses_in, parse_entry, sender_of
 from hamwise.message.mime.header import top_of
-from hamwise.senders import sender_hash
-from hamwise.senders.authentication import is_forged
+from hamwise.senders import fingerprint
+from hamwise.senders.authentication import authentication
+from hamwise.store.reputation import accused_by
 
 ANN = b"ann@example.org"
 
@@ -123,8 +124,8 @@ def checked(*results):
     ],
 )
 def test_forged(results):
-    assert is_forged(checked(*results), ANN)
-    assert sender_hash(checked(*results)) == b""
+    assert authentication(checked(*results), ANN).failed
+    assert accused_by(fingerprint(checked(*results))) == b""
 
 
 @pytest.mark.parametrize(
@@ -141,5 +142,5 @@ def test_forged(results):
     ],
 )
 def test_not_forged(results):
-    assert not is_forged(checked(*results), ANN)
-    assert len(sender_hash(checked(*results))) == 8
+    assert not authentication(checked(*results), ANN).failed
+    assert len(accused_by(fingerprint(checked(*results)))) == 8

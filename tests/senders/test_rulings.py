@@ -8,8 +8,9 @@ import pytest
 
 from hamwise import Clue, Explanation, InputError, Result
 from hamwise.message.tokens import TokenisedMessage
-from hamwise.senders import ACCUSED, GTUBE, RuleMatch, Senders, overrule, overrule_explanation, sender_hash
-from hamwise.senders.records import MemoryRecords
+from hamwise.senders import GTUBE, RuleMatch, Senders, explained, overrule
+from hamwise.senders.records import MemoryRecords, address_hash
+from hamwise.store.reputation import ROW
 
 ME = "me@home.test"
 
@@ -102,13 +103,13 @@ def test_forgery_ends_trust_but_not_a_block(senders):
     senders.trust(["ann@a.test"])
     senders.block(["@a.test"])
     failed = "Authentication-Results: mx.test; dmarc=fail"
-    assert (rule(senders, "ann@a.test", failed), rule(senders, "eve@a.test", failed)) == (None, "blocked")
+    assert (rule(senders, "ann@a.test", failed), rule(senders, "eve@a.test", failed)) == ("forged", "blocked")
     assert "forged" in senders.notes(mail("ann@a.test", failed))[0]
 
 
 def test_an_accusation_ends_only_automatic_trust(senders, book):
     senders.wrote_to(["ann@a.test"])
-    book.change({ACCUSED + sender_hash(mail("ann+x@a.test")): b""}, ())
+    book.change({ROW + address_hash(b"ann+x@a.test"): b"1"}, ())
     assert (rule(senders, "ann@a.test"), senders.correspondents()) == (None, 0)
     assert "taught as spam" in senders.notes(mail("ann@a.test"))[0]
     senders.trust(["ann@a.test"])
@@ -118,7 +119,7 @@ def test_an_accusation_ends_only_automatic_trust(senders, book):
 def test_the_users_records_win_over_the_shared(senders, book):
     senders.block(["ann@a.test", "@b.test"])
     senders.wrote_to(["cy@c.test", "dee@d.test"])
-    personal = MemoryRecords({ACCUSED + sender_hash(mail("cy@c.test")): b""})
+    personal = MemoryRecords({ROW + address_hash(b"cy@c.test"): b"1"})
     user = Senders(personal, book)
     user.trust(["@a.test"])
     found = [rule(user, one) for one in ("ann@a.test", "bo@b.test", "cy@c.test", "dee@d.test")]
@@ -152,8 +153,9 @@ def test_gtube(senders, message, found):
 def test_every_figure_agrees_with_a_ruling(name, score):
     learned = Result("unsure", 1 / (1 + math.exp(-score)), score)
     ruling = RuleMatch(name, "@a.test")
-    result, baseline, clues, _ = overrule_explanation(Explanation(learned, 1, [Clue("a", 1, 1, score - 1)], []), ruling)
-    assert result == overrule(learned, ruling)
+    result, baseline, clues, _ = explained(
+        Explanation(learned, 1, [Clue("a", 1, 1, score - 1)], []), ruling, overrule(learned, ruling)
+    )
     assert (result.verdict, result.probability) == (("spam", 1) if name in ("blocked", "gtube") else ("ham", 0))
     assert result.probability == pytest.approx(1 / (1 + math.exp(-result.score)))
     assert baseline + sum(clue.contribution for clue in clues) == pytest.approx(result.score)

@@ -68,7 +68,7 @@ def test_a_copy_recovers_everything_from_a_derived_table_that_sqlite_cannot_read
     assert Filter(model).sort(PROBES[0]) == folders
     with pytest.raises(StoreError, match="'hamwise copy' it"):
         Filter(model).learn(letter("ham", 600), "spam")
-    status = hamwise("status", "--db", model, expect=int(table == "accused"))  # which it needs, to count senders
+    status = hamwise("status", "--db", model)
     assert b"'hamwise copy' it" in status.stdout + status.stderr
     hamwise("copy", model, new := tmp_path / "new.db")
     assert (everything(new), Filter(new).sort(PROBES[0])) == (before, folders)

@@ -63,9 +63,9 @@ class Engine(NamedTuple):
 
     def senders(self, *, caught_up: bool = False) -> "Senders":
         from hamwise.models.senders import StoredRecords
-        from hamwise.senders import ACCUSED, Senders
+        from hamwise.senders import Senders
 
-        return Senders(*(StoredRecords(model, ACCUSED, current=caught_up) for model in reversed(self.models)))
+        return Senders(*(StoredRecords(model, current=caught_up) for model in reversed(self.models)))
 
     def read(self, message: Readable) -> Sample:
         return message if isinstance(message, Sample) else Sample(message, self.subject_tags)
@@ -102,9 +102,8 @@ class Engine(NamedTuple):
         """Catches the models up. Given `tokens`, it need only be able to judge those."""
         models, has_rules = self.models, isinstance(self.method, Default)
         judge = self.method.judge(models, None if self.pool.whole else tokens)
-        senders = (
-            self.senders(caught_up=True) if has_rules and any(model.manifest.senders for model in models) else None
-        )
+        is_needed = has_rules and any(model.manifest.senders or model.manifest.lessons for model in models)
+        senders = self.senders(caught_up=True) if is_needed else None
         return Classifier(judge, self.cutoffs, self.method.needs_lessons, has_rules, senders)
 
     def explain(self, message: Readable) -> Explanation:

@@ -1,5 +1,6 @@
 """Verdicts, and the clues behind them."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.classifiers.method import Judge, Method
@@ -8,12 +9,17 @@ from hamwise.classifiers.spam.regression import logistic
 from hamwise.engine.sample import Digest, Sample
 from hamwise.errors import InputError
 from hamwise.results import Clue, Explanation, Result, Verdict
-from hamwise.senders import RuleMatch, is_gtube, overrule, overrule_explanation
+from hamwise.senders import RuleMatch, explained, is_gtube, overrule
 
 if TYPE_CHECKING:
     from hamwise.senders import Senders
 
 UNREADABLE = Result("unsure", 0.5, 0.0, "a message could not be read")
+
+_BORROWED = 2.0  # log-odds, for a message that the model already doubts
+_NEAR = 1e-12
+_CLEARLY = 2
+_GENUINE = RuleMatch("known", "", "it is like the mail that you keep from this sender, and unlike the fakes of it")
 
 
 class Cutoffs(NamedTuple):
@@ -44,7 +50,21 @@ class Classifier(NamedTuple):
     senders: "Senders | None"  # None if no sender is known
 
     def classify(self, message: Sample | Digest) -> Result:
-        return overrule(self._learned_result(message.tokens), self._rule_for(message))
+        learned = self._learned_result(message.tokens)
+        return self.ruled(learned, self._rule_for(message, learned))
+
+    def ruled(self, learned: Result, match: RuleMatch | None) -> Result:
+        """The model's result, once a rule has had its say."""
+        if not match or match.rule != "borrowed":
+            return overrule(learned, match)
+        # A friend's new address borrows a name too, so this alone takes no message further than unsure.
+        cutoffs = self.cutoffs
+        middle = min(max((cutoffs.ham + cutoffs.spam) / 2, _NEAR), 1 - _NEAR)
+        least = 0.0 if cutoffs.verdict(0.5) == "unsure" else math.log(middle / (1 - middle))
+        score = max(learned.score + _BORROWED * (learned.score > 0), least)
+        verdict = cutoffs.verdict(probability := logistic(score))
+        is_spam = verdict == "spam" and learned.score > least
+        return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)
 
     def explain(self, sample: Sample) -> Explanation:
         tokens, reading = sample.tokens, sample.reading
@@ -57,13 +77,23 @@ class Classifier(NamedTuple):
             notes += remarks
         if self.senders:
             notes += self.senders.notes(reading.source)
-        explanation = Explanation(self._learned_result(tokens), baseline, clues, notes)
-        return overrule_explanation(explanation, self._rule_for(sample))
+        learned = self._learned_result(tokens)
+        explanation, match = Explanation(learned, baseline, clues, notes), self._rule_for(sample, learned)
+        return explained(explanation, match, self.ruled(learned, match)) if match else explanation
 
-    def _rule_for(self, message: Sample | Digest) -> RuleMatch | None:
-        if self.senders and isinstance(message, Sample):
-            return self.senders.rule_for(message.reading.source, message.tokens)
-        return RuleMatch("gtube") if self.has_rules and is_gtube(message.tokens) else None
+    def _rule_for(self, message: Sample | Digest, learned: Result) -> RuleMatch | None:
+        if not (self.senders and isinstance(message, Sample)):
+            return RuleMatch("gtube") if self.has_rules and is_gtube(message.tokens) else None
+        match, _, is_imitated = self.senders.ruling(message.reading.source, message.tokens)
+        if is_imitated and learned.verdict != "ham" and self._is_like_the_kept(message.tokens):
+            return _GENUINE
+        return match
+
+    def _is_like_the_kept(self, tokens: bytes) -> bool:
+        """A fake shares its template with the real thing, so only what one side alone has had tells them apart."""
+        counts = self.judge.counts(tokens)
+        only_ham, only_spam = (sum(1 for pair in counts if pair[side] and not pair[1 - side]) for side in (0, 1))
+        return only_ham >= _CLEARLY * (only_spam + _CLEARLY)
 
     def _learned_result(self, tokens: bytes) -> Result:
         if lacking := self._lacking():

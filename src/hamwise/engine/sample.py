@@ -20,7 +20,7 @@ class Digest(NamedTuple):
     keys: tuple[bytes, ...]  # the identity first, then those that it has with subject tags left out
     tokens: bytes
     arrived: float  # 0 if the message does not say
-    sender: bytes  # a hash
+    sender: bytes  # a packed fingerprint
 
     @property
     def key(self) -> bytes:
@@ -85,7 +85,7 @@ class Sample:
             elif isinstance(source, str):
                 self._digest = Digest(keys, self.tokens, 0.0, b"")
             else:
-                self._digest = Digest(keys, self.tokens, arrival(source), senders.sender_hash(source))
+                self._digest = Digest(keys, self.tokens, arrival(source), senders.fingerprint(source))
         return self._digest
 
 

@@ -28,7 +28,12 @@ def undo(engine: Engine, since: datetime | None, before: datetime | None, origin
         raise InputError("name the lessons to undo by since, before or origin")
     start, end = since.timestamp() if since else 0, before.timestamp() if before else float("inf")
     folder = "" if origin is None else f"{storable(origin).rstrip('/')}/"
-    return _remove(engine, lambda lesson: start <= lesson.time < end and f"{lesson.origin}/".startswith(folder))
+
+    def is_chosen(time: float, origin: str) -> bool:
+        return start <= time < end and f"{origin}/".startswith(folder)
+
+    engine.senders().unkeep_where(is_chosen)
+    return _remove(engine, lambda lesson: is_chosen(lesson.time, lesson.origin))
 
 
 def undo_batches(engine: Engine, batches: Collection[int]) -> Undone:

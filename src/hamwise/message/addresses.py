@@ -11,7 +11,7 @@ from typing import TypeAlias
 from hamwise.errors import InputError
 from hamwise.message import limits
 from hamwise.message.mime.entity import Entity
-from hamwise.message.mime.header import top_of
+from hamwise.message.mime.header import text_of, top_of
 from hamwise.message.source import Mail, as_plain_value
 
 Headed: TypeAlias = "Mail | Entity"  # a message, or its header if that has been split already
@@ -98,6 +98,31 @@ def untagged(address: bytes) -> bytes:
     """ann+shop@example.org is ann@example.org (RFC 5233)."""
     plus = address.find(b"+")
     return address[:plus] + address[address.index(b"@") :] if plus > 0 else address
+
+
+def is_alias(address: bytes) -> bool:
+    """Whether its tag holds someone's address, as in shop+ann=example.org@relay.example."""
+    return b"+" in address and bool(re.search(rb"\+[^@]+(?:[=%]|[-_.]at[-_.])[\w-]+[._][^@]+@", address))
+
+
+def mailbox_of(address: bytes) -> bytes:
+    """One spelling for all the addresses that reach the same person."""
+    if is_alias(address):
+        return address
+    address = untagged(address)
+    if address.endswith((b"@gmail.com", b"@googlemail.com")):
+        return address.partition(b"@")[0].replace(b".", b"") + b"@gmail.com"
+    return address
+
+
+def name_in(value: bytes) -> str:
+    """The name that a client shows for a field with one address: what stands before it, or else a comment."""
+    name, bracket, _ = value.rpartition(b"<")
+    return text_of(name if bracket else value.partition(b"(")[2].rpartition(b")")[0]).replace('"', "").strip()
+
+
+def message_ids(value: bytes) -> list[bytes]:
+    return re.findall(rb"<([^<>\s]{3,250})>", value[-limits.FIELD_BYTES :]) if value else []
 
 
 def domains_of(address: bytes) -> list[bytes]:

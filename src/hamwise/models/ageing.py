@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 
 from hamwise.store.records import Lesson, Manifest, not_aged
+from hamwise.store.reputation import accused_by
 from hamwise.store.writer import row_bytes
 
 DEFAULT_CAP = 256_000_000
@@ -56,7 +57,7 @@ def age_out(lessons: Sequence[Lesson], size: int, cap: int, batch: int) -> list[
             return lesson._replace(aged_by=batch, kept=lesson.batch != batch)
         return lesson
 
-    return _with_few_identities(list(map(fate, lessons)), cap * _IDENTITIES_SHARE)
+    return _with_few_identities([_shortened(fate(lesson)) for lesson in lessons], cap * _IDENTITIES_SHARE)
 
 
 def restored(lessons: Sequence[Lesson], undone: Collection[int]) -> list[Lesson]:
@@ -64,6 +65,11 @@ def restored(lessons: Sequence[Lesson], undone: Collection[int]) -> list[Lesson]
     lost = {lesson.key: lesson.number for lesson in lessons if lesson.aged_by in undone and not lesson.kept}
     remaining = (lesson for lesson in lessons if lesson.number > lost.get(lesson.key, 0))
     return [lesson._replace(aged_by=0) if lesson.aged_by in undone else lesson for lesson in remaining]
+
+
+def _shortened(lesson: Lesson) -> Lesson:
+    """One that can never come back leaves the record of senders, but for its accusation."""
+    return lesson if lesson.kept else lesson._replace(sender=accused_by(lesson.sender) if lesson.spam else b"")
 
 
 def _with_few_identities(lessons: list[Lesson], budget: float) -> list[Lesson]:

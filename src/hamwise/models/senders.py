@@ -4,49 +4,51 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from hamwise.errors import StoreError
+from hamwise.models.held_senders import all_records
 from hamwise.models.user_model import UserModel
-from hamwise.store.backend import SENDERS, TAUGHT_AS_SPAM, StaleError
+from hamwise.store.backend import REPUTATION, SENDERS, StaleError
 from hamwise.store.reader import Reader
-from hamwise.store.records import spam_senders
+from hamwise.store.records import standing
+from hamwise.store.reputation import ROW, accused_by
 from hamwise.store.writer import Writer
 
 
 class StoredRecords:
-    """A sender who was taught as spam shows as a name: `spam_prefix` and then their hash.
+    """With `current`, the user's model has just caught up, and what it has in memory is used."""
 
-    With `current`, the user's model has just caught up, and what it has in memory is used.
-    """
-
-    def __init__(self, user_model: UserModel, spam_prefix: bytes, *, current: bool = False) -> None:
-        self._user_model, self._prefix = user_model, spam_prefix
+    def __init__(self, user_model: UserModel, *, current: bool = False) -> None:
+        self._user_model = user_model
         held = user_model.senders if current else None
-        self._held = held if held and held[0] == user_model.manifest.senders_generation else None
+        self._held = held.records if held and held.is_current(user_model.manifest) else None
 
     def get(self, names: Collection[bytes]) -> Mapping[bytes, bytes]:
-        if self._held:
-            (_, held, spammers), prefix = self._held, self._prefix
-            return {
-                name: held.get(name, b"") for name in names if name in held or name.removeprefix(prefix) in spammers
-            }
-        hashes = [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]
+        if (held := self._held) is not None:
+            return {name: held[name] for name in names if name in held}
+        rows = {name.removeprefix(ROW) for name in names if name.startswith(ROW)}
+        rest = [name for name in names if not name.startswith(ROW)]
 
         def from_index(reader: Reader) -> dict[bytes, bytes]:
-            return self._joined(reader.look_up(SENDERS, names), reader.look_up(TAUGHT_AS_SPAM, hashes))
-
-        def from_lessons(reader: Reader) -> dict[bytes, bytes]:
-            return self._joined(reader.look_up(SENDERS, names), spam_senders(reader.lessons()).keys() & hashes)
+            found = reader.look_up(REPUTATION, rows) if rows else {}
+            return {ROW + name: row for name, row in found.items()} | (reader.look_up(SENDERS, rest) if rest else {})
 
         try:
-            return self._user_model.transact(from_index)
-        except StaleError:  # an index that cannot be rebuilt must not hold up a verdict
-            return self._user_model.transact(from_lessons)
+            return self._user_model.transact(from_index) if names else {}
+        except StaleError:
+            found = self._user_model.transact(_from_lessons)
+            return {name: found[name] for name in names if name in found}
 
-    def all(self) -> Mapping[bytes, bytes]:
-        if self._held:
-            return self._joined(*self._held[1:])
-        return self._user_model.transact(
-            lambda reader: self._joined(reader.senders(), reader.everything(TAUGHT_AS_SPAM))
-        )
+    def all(self, *, rows: bool = True) -> Mapping[bytes, bytes]:
+        if self._held is not None:
+            return self._held.copy()
+        try:
+            return self._user_model.transact(all_records if rows else Reader.senders)
+        except StaleError:
+            return self._user_model.transact(_from_lessons)
+
+    def last_spam(self, addresses: Collection[bytes]) -> Mapping[bytes, float]:
+        spam = (lesson for lesson in standing(self._user_model.transact(Reader.lessons)) if lesson.spam)
+        by_age = sorted((lesson.arrived, accused_by(lesson.sender)) for lesson in spam)
+        return {address: arrived for arrived, address in by_age if address in addresses}
 
     def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
         def work(reader: Reader) -> None:
@@ -59,5 +61,9 @@ class StoredRecords:
             with suppress(StoreError):  # the change is made, so it must not be reported as failed
                 self._user_model.transact(self._user_model.follow)
 
-    def _joined(self, records: Mapping[bytes, bytes], spammers: Collection[bytes]) -> dict[bytes, bytes]:
-        return {**records, **{self._prefix + sender: b"" for sender in spammers}}
+
+def _from_lessons(reader: Reader) -> dict[bytes, bytes]:
+    """An index that cannot be rebuilt must not hold up a verdict."""
+    return reader.senders() | {
+        ROW + name: b"%d" % row for name, row in reader.reputation_from(reader.lessons()).items()
+    }

@@ -16,6 +16,7 @@ from hamwise.models.user_model import UserModel
 from hamwise.results import Outcome
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, in_force, not_aged, random_id
+from hamwise.store.reputation import is_fingerprint
 from hamwise.store.writer import Writer
 
 _WORTH_A_THREAD = 500  # new lessons, whose tokens are then packed while the model is fitted
@@ -32,12 +33,15 @@ def teach(
     user: UserModel, pending: Sequence[PendingLesson], cap: int | None, *, is_correction: bool, shared: Model | None
 ) -> Taught:
     """Learn messages, all or none. A `cap` is stored. A user's correction must also outweigh `shared`."""
+    lacking: dict[bytes, bytes] = {}
 
     def work(reader: Reader) -> Taught:
         writer = Writer(reader)
         writer.set(cap=cap or reader.manifest.cap)
         known = reader.find([key for lesson in pending for key in lesson.keys])
         outcomes = _outcomes(pending, known)
+        lacking.clear()
+        lacking.update(_lacking_fingerprints(pending, known))
         if is_correction or set(outcomes) - {"known"}:
             user.follow(reader, pending[0].source() if len(pending) == 1 else None)
         if is_correction and outcomes == ["known"] and _overrules(user, reader, pending[0], known, shared):
@@ -62,7 +66,18 @@ def teach(
             lessons = [lessons[0]._replace(least_weight=weight)]
         return Taught(outcomes, batch, *_add(user, writer, lessons, {old.key: old for old in known.values()}))
 
+    def amend(reader: Reader) -> None:
+        if old := [lesson for lesson in reader.find(lacking).values() if not is_fingerprint(lesson.sender)]:
+            writer = Writer(reader)
+            writer.amend(old, [lacking[lesson.key] for lesson in old])
+            writer.commit()
+
     taught = user.transact(work, write=True)
+    with suppress(StoreError):  # the lessons are safe
+        if lacking:
+            user.transact(amend, write=True)
+        if user.senders:  # so that the next verdict need not ask the store
+            user.transact(user.follow)
     for cached in user.cached:
         if cached.has_long_tail:
             with suppress(StoreError):  # the lessons are safe, and the next writer will try again
@@ -93,6 +108,12 @@ def revise(user: UserModel, change: Callable[[list[Lesson]], list[Lesson]]) -> N
         _commit(user, writer, *_rewrite(user, writer, stored, change(stored)))
 
     user.transact(work, write=True)
+
+
+def _lacking_fingerprints(pending: Sequence[PendingLesson], known: Mapping[bytes, Lesson]) -> dict[bytes, bytes]:
+    """By key, those that an older release's lessons can gain now that their messages are at hand again."""
+    pairs = ((lesson.known_as(known), lesson.sender) for lesson in pending if is_fingerprint(lesson.sender))
+    return {old.key: sender for old, sender in pairs if old and old.kept and not is_fingerprint(old.sender)}
 
 
 def _overrules(

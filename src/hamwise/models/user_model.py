@@ -11,8 +11,9 @@ from hamwise.classifiers.spam.model import Model
 from hamwise.classifiers.spam.replay import replay
 from hamwise.errors import StoreError
 from hamwise.models.cached import CachedModel
+from hamwise.models.held_senders import HeldSenders, follow_senders
 from hamwise.models.spam import CachedSpamModel
-from hamwise.store.backend import TAUGHT_AS_SPAM, Edits, StaleError, Store, overwrite, retrying
+from hamwise.store.backend import Edits, StaleError, Store, overwrite, retrying
 from hamwise.store.reader import Reader
 from hamwise.store.records import Manifest, not_aged
 from hamwise.store.writer import Writer
@@ -33,8 +34,7 @@ class UserModel:
         self.manifest = _UNSEEN  # as it was when the spam model last caught up
         self.spam = CachedSpamModel()
         self.cached: list[CachedModel[Any, Any]] = [self.spam]  # and the folder model, once it has been needed
-        # Their generation, their records, and those who were taught as spam.
-        self.senders: tuple[int, dict[bytes, bytes], set[bytes]] | None = None
+        self.senders: HeldSenders | None = None
         self._busy = Lock()  # held by the one thread that may change what is in memory
         self._next_check = 0.0
         self._revision: object = None  # of the store, before it was last asked for news
@@ -96,13 +96,12 @@ class UserModel:
         """Catch the spam model up, and with it all else that is wholly in memory."""
         is_first_message = self.manifest is _UNSEEN and tokens is not None
         self.spam.follow(reader, tokens)
-        manifest = self.manifest = reader.manifest
+        self.manifest = reader.manifest
         for cached in self.cached:
             if cached.whole:
                 cached.follow(reader)
-        has_news = manifest.senders and (self.senders is None or self.senders[0] != manifest.senders_generation)
-        if has_news and self.spam.whole and not is_first_message:
-            self.senders = manifest.senders_generation, reader.senders(), set(reader.everything(TAUGHT_AS_SPAM))
+        if self.spam.whole and not is_first_message:
+            self.senders = follow_senders(self.senders, reader)
 
     def erase(self) -> int:
         """This works even on a damaged model. Gives the number of messages."""

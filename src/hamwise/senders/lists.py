@@ -1,32 +1,55 @@
-"""Whom the user trusts, blocks and has written to, and what that means for a message."""
+"""Whom the user trusts, blocks, has written to and keeps mail from."""
 
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
-from hamwise.message.addresses import Headed, addresses_in, header_of, parse_entry, sender_of
-from hamwise.message.mime.entity import Entity
-from hamwise.senders.authentication import is_forged
+from hamwise.message.addresses import Headed, header_of, parse_entry
+from hamwise.results import FAKE
+from hamwise.senders.author import Origin
 from hamwise.senders.gtube import is_gtube
 from hamwise.senders.records import (
-    ACCUSED,
     BLOCK,
     ENTRY,
+    LETTER,
     OWN,
+    PARDON,
+    SURVEYED,
+    TAG_BYTES,
     TRUST,
     WRITTEN_TO,
     MemoryRecords,
     SenderRecords,
     address_hash,
-    names_for,
+    address_hashes,
+    hashed,
+    is_pardoned,
 )
 from hamwise.senders.rules import RuleMatch
-from hamwise.senders.sent import SentMail
+from hamwise.senders.standing import Ruling, Standing
+from hamwise.store.reputation import LESSONS, ROW, SIGHTING, Counts, Sighting
+from hamwise.util.text import storable
 
-_DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
+if TYPE_CHECKING:
+    from hamwise.senders.sent import SentMail
+
+# All that the record reads of a header, for those who fetch it over IMAP.
+SENDER_FIELDS = """FROM TO DATE MESSAGE-ID AUTHENTICATION-RESULTS RECEIVED LIST-ID LIST-POST LIST-UNSUBSCRIBE
+    MAILING-LIST X-MAILING-LIST X-BEENTHERE X-ORIGINAL-FROM X-FORWARDED-TO X-FORWARDED-FOR RESENT-FROM IN-REPLY-TO
+    REFERENCES DELIVERED-TO X-ORIGINAL-TO ENVELOPE-TO""".split()
+
 _PRESENT = b"1"
+_MOST_RECIPIENTS = 30  # with more, a letter is as good as public
 
-_OWN_ADDRESS = "the address is your own, which spammers like to forge"
-_FORGED = "Authentication-Results says that the address was forged"
-_TAUGHT_AS_SPAM = "a message from this address was taught as spam"
+
+class History(NamedTuple):
+    """What the record holds of one message's sender."""
+
+    address: str
+    site: str  # its registered domain
+    of_address: Counts
+    of_site: Counts
+    lessons: int  # of all senders, that are in the record
 
 
 class Senders:
@@ -61,33 +84,81 @@ class Senders:
 
     def wrote(self, messages: Iterable[Headed]) -> int:
         """Record the recipients of mail that the user sent, and its authors as the user. Gives how many are new."""
+        from hamwise.senders.sent import SentMail
+
         sent = SentMail()
         for message in [messages] if isinstance(messages, bytes) else messages:
             sent.add(message)
         return self.record(sent)
 
-    def record(self, sent: SentMail, tag: bytes = _PRESENT) -> int:
+    def record(self, sent: "SentMail", tag: bytes = _PRESENT) -> int:
         """As `wrote`, for mail that was gathered beforehand. What is new can be withdrawn by its `tag`."""
-        return self._record(sent.recipients, sent.own, tag)
+        letters = {LETTER + hashed(name): letter for name, letter in sent.letters.items()}
+        more: dict[bytes, bytes] = {}
+        written: dict[bytes, float] = {}
+        for name in letters.keys() - self._own.get(letters).keys():  # reading Sent again pardons nobody
+            recipients, when, answerable = letters[name]
+            listed = recipients if answerable and len(recipients) <= _MOST_RECIPIENTS else ()
+            more[name] = b"".join(sorted(map(address_hash, listed)))
+            written |= {one: max(when, written.get(one, 0)) for one in recipients}
+        # Without a date, only a letter to someone who was a correspondent already is known to be a later one.
+        undated = {WRITTEN_TO + address_hash(one): one for one, when in written.items() if not when}
+        written |= {undated[name]: time.time() for name in self._own.get(undated)}
+        return self._record(sent.recipients, sent.own, tag, more | self._pardons(written))
 
     def tags(self) -> set[bytes]:
         """Those that were given to `record`, and still have something to withdraw."""
-        return {value for name, value in self._own.all().items() if name.startswith((WRITTEN_TO, OWN))} - {_PRESENT}
+        return set(self._tagged().values()) - {_PRESENT, _padded(_PRESENT)}
 
     def withdraw(self, tag: bytes) -> int:
         """Undo `record`. Gives how many people it had added."""
-        names = [name for name, value in self._own.all().items() if value == tag and not name.startswith(ENTRY)]
+        names = [name for name, value in self._tagged().items() if value in (tag, _padded(tag))]
         if names:
             self._own.change({}, names)
         return sum(name.startswith(WRITTEN_TO) for name in names)
 
     def wrote_to(self, addresses: Iterable[str], *, own: Iterable[str] = ()) -> int:
         """As `wrote`, for addresses that are already at hand. They come from mail, so a malformed one is skipped."""
-        return self._record(_found_in(addresses), _found_in(own))
+        from hamwise.senders.sent import found_in
+
+        others = found_in(addresses)
+        return self._record(others, found_in(own), _PRESENT, self._pardons(dict.fromkeys(others, time.time())))
+
+    def kept(self, messages: Iterable[Headed], *, origin: str) -> int:
+        """Put good mail in the record of senders by its header alone, with no lesson. Gives how many are new.
+
+        A header needs only `SENDER_FIELDS`. A message counts once, and not at all if it is forged or borrows a name.
+        `unkeep` takes it out again, as does `Filter.undo` by this `origin` or by time.
+        """
+        found, now = {}, time.time()
+        for message in [messages] if isinstance(messages, bytes) else messages:
+            if (one := Origin.of(message)) and not self.is_fake(one.header):
+                found[_sighting_name(one.header)] = Sighting(one.fingerprint().pack(), now, storable(origin)).pack()
+        if new := found.keys() - self._own.get(found).keys():
+            self._own.change({name: found[name] for name in new}, ())
+        return len(new)
+
+    def unkeep(self, messages: Iterable[Headed]) -> int:
+        """Undo `kept` for these messages. Gives how many it had recorded."""
+        each = [messages] if isinstance(messages, bytes) else messages
+        return self._delete(self._own.get({_sighting_name(message) for message in each}))
+
+    def unkeep_where(self, is_chosen: Callable[[float, str], bool]) -> int:
+        """Undo `kept` by when it was called, and with which origin."""
+        seen = {name: value for name, value in self._own.all(rows=False).items() if name.startswith(SIGHTING)}
+        return self._delete([name for name, value in seen.items() if is_chosen(*Sighting.unpack(value)[1:])])
+
+    def is_surveyed(self, origin: str) -> bool:
+        """Whether `surveyed` has been told that this origin's older mail is in the record."""
+        return bool(self._own.get([SURVEYED + hashed(storable(origin).encode())]))
+
+    def surveyed(self, origin: str) -> None:
+        self._own.change({SURVEYED + hashed(storable(origin).encode()): _PRESENT}, ())
 
     def forget(self, addresses: Iterable[str]) -> list[str]:
         """Drop what sent mail said about these addresses, and give those of which it said anything."""
-        names = {kind + address_hash(one): one for one in _parsed(addresses) for kind in (WRITTEN_TO, OWN)}
+        hashes = {each: one for one in _parsed(addresses) for each in address_hashes(one)}
+        names = {kind + each: one for each, one in hashes.items() for kind in (WRITTEN_TO, OWN, PARDON)}
         found = self._own.get(names)
         if found:
             self._own.change({}, list(found))
@@ -95,50 +166,56 @@ class Senders:
 
     def correspondents(self) -> int:
         """How many people are trusted because the user has written to them."""
-        records = self._own.all()
+        records = self._own.all(rows=False)
         hashes = [name.removeprefix(WRITTEN_TO) for name in records if name.startswith(WRITTEN_TO)]
-        return sum(OWN + one not in records and ACCUSED + one not in records for one in hashes)
+        records = {**records, **self._own.get([ROW + one for one in hashes])}
+        return sum(
+            OWN + one not in records and (ROW + one not in records or is_pardoned(records, one)) for one in hashes
+        )
 
     def is_own(self, address: str) -> bool:
         """Whether the user has sent mail from this address."""
-        return any(records.get([OWN + address_hash(parse_entry(address))]) for records in self._records)
+        names = [OWN + one for one in address_hashes(parse_entry(address))]
+        return any(records.get(names) for records in self._records)
 
     def knows(self, message: Headed) -> bool:
         """Whether the message is from someone whose mail is never spam."""
         match = self.rule_for(message)
         return match is not None and match.verdict == "ham"
 
+    def is_fake(self, message: Headed) -> bool:
+        """Whether it forges a known address, or borrows a known name or domain. A header needs `SENDER_FIELDS`.
+
+        Of a verdict, ask `result.rule in hamwise.results.FAKE`.
+        """
+        match = self.rule_for(message)
+        return match is not None and match.rule in FAKE
+
     def rule_for(self, message: Headed, tokens: bytes = b"") -> RuleMatch | None:
-        """The rule that decides the message, if any does. GTUBE is sought in its `tokens`."""
-        return self._consider(message)[0] or (RuleMatch("gtube") if is_gtube(tokens) else None)
+        """The rule that bears on the message, if any does. GTUBE is sought in its `tokens`."""
+        return self.ruling(message, tokens).match
+
+    def ruling(self, message: Headed, tokens: bytes = b"") -> Ruling:
+        ruling = Standing(origin, self._records).ruling() if (origin := Origin.of(message)) else Ruling()
+        is_settled = ruling.match and ruling.match.rule in ("trusted", "correspondent", "blocked")
+        return Ruling(RuleMatch("gtube"), ruling.doubt) if not is_settled and is_gtube(tokens) else ruling
 
     def notes(self, message: Headed) -> list[str]:
         """Why a sender who seems to be known was not trusted."""
-        doubt = self._consider(message)[1]
+        doubt = self.ruling(message).doubt
         return [f"the sender is not trusted, because {doubt}"] if doubt else []
+
+    def history(self, message: Headed) -> History | None:
+        """None unless the message has exactly one sender."""
+        if not (origin := Origin.of(message)):
+            return None
+        standing, author = Standing(origin, self._records), origin.author
+        lessons = sum(int(count) for records in self._records for count in records.get([ROW + LESSONS]).values())
+        return History(author.address.decode(), author.site, standing.address, standing.site, lessons)
 
     def snapshot(self) -> "Senders":
         """A copy in memory, which judges a batch with no round trips and can be forked."""
         return Senders(*(MemoryRecords(records.all()) for records in self._records))
-
-    def _consider(self, message: Headed) -> tuple[RuleMatch | None, str]:
-        """A ruling, or else the doubt that stopped one."""
-        if not ((header := header_of(message)) and (address := sender_of(header))):
-            return None, ""
-        names = names_for(address)
-        found_in_each = [found for records in self._records if (found := records.get(names.every))]
-        doubt = ""
-        for found in found_in_each:
-            match = _entry_among(names.exact, found)
-            if not match and names.written_to in found:
-                if names.accused in found or names.accused in found_in_each[0]:
-                    doubt = _TAUGHT_AS_SPAM
-                else:
-                    match = RuleMatch("correspondent", address.decode())
-            if match := match or _entry_among(names.domains, found):
-                doubt = _doubt(match, header, address, any(names.own in found for found in found_in_each))
-                return (None, doubt if match.verdict == "ham" else "") if doubt else (match, "")
-        return None, doubt
 
     def _enter(self, entries: Iterable[str], kind: bytes) -> list[str]:
         parsed = _parsed(entries)
@@ -146,42 +223,50 @@ class Senders:
         return [entry.decode() for entry in parsed]
 
     def _listed(self, kind: bytes) -> list[str]:
-        names = (name for name, value in self._own.all().items() if name.startswith(ENTRY) and value == kind)
+        names = (name for name, value in self._own.all(rows=False).items() if name.startswith(ENTRY) and value == kind)
         return sorted(name.removeprefix(ENTRY).decode() for name in names)
 
-    def _record(self, others: set[bytes], own: set[bytes], tag: bytes = _PRESENT) -> int:
+    def _record(self, others: set[bytes], own: set[bytes], tag: bytes, more: Mapping[bytes, bytes]) -> int:
         own_hashes = set(map(address_hash, own))
-        names = {WRITTEN_TO + one for one in set(map(address_hash, others)) - own_hashes}
-        names |= {OWN + one for one in own_hashes}
-        if new := names - self._own.get(names).keys():
-            self._own.change(dict.fromkeys(new, tag), ())
-        return sum(name.startswith(WRITTEN_TO) for name in new)
+        wanted = [(OWN, address_hashes(one)) for one in own]
+        wanted += [(WRITTEN_TO, hashes) for hashes in map(address_hashes, others) if hashes[0] not in own_hashes]
+        found = self._own.get({kind + one for kind, hashes in wanted for one in hashes})
+        new = {kind + hashes[0]: tag for kind, hashes in wanted if kind + hashes[0] not in found}
+        # One that was stored under another spelling moves to the common one.
+        moved = {kind + old: kind + first for kind, (first, *rest) in wanted for old in rest if kind + old in found}
+        puts = new | {name: found[old] for old, name in moved.items() if name in new}
+        if puts or more or moved:
+            self._own.change(puts | {name: _padded(tag) + value for name, value in more.items()}, list(moved))
+        return sum(name.startswith(WRITTEN_TO) for name in new.keys() - moved.values())
+
+    def _pardons(self, written: Mapping[bytes, float]) -> dict[bytes, bytes]:
+        """For those who were written to after the last of their spam had arrived."""
+        times = {one: when for address, when in written.items() for one in address_hashes(address)}
+        found = self._own.get([kind + one for one in times for kind in (ROW, PARDON)])
+        accused = {one for one in times if ROW + one in found and not is_pardoned(found, one)}
+        last = self._own.last_spam(accused) if accused else {}
+        return {PARDON + one: found[ROW + one] for one, arrived in last.items() if times[one] >= int(arrived)}
+
+    def _tagged(self) -> dict[bytes, bytes]:
+        """The records that sent mail made, each with its tag."""
+        records = self._own.all(rows=False).items()
+        tags = {name: value for name, value in records if name.startswith((WRITTEN_TO, OWN))}
+        return tags | {name: value[:TAG_BYTES] for name, value in records if name.startswith((LETTER, PARDON))}
+
+    def _delete(self, names: Collection[bytes]) -> int:
+        if names:
+            self._own.change({}, list(names))
+        return len(names)
 
 
-def sender_hash(message: Headed) -> bytes:
-    """Whom a spam lesson accuses. Empty if there is no single sender, or if the address was forged."""
+def _padded(tag: bytes) -> bytes:
+    return tag[:TAG_BYTES].ljust(TAG_BYTES)
+
+
+def _sighting_name(message: Headed) -> bytes:
     header = header_of(message)
-    return (
-        address_hash(address) if header and (address := sender_of(header)) and not is_forged(header, address) else b""
-    )
-
-
-def _entry_among(names: Iterable[bytes], found: Mapping[bytes, bytes]) -> RuleMatch | None:
-    for name in names:
-        if name in found:
-            return RuleMatch("trusted" if found[name] == TRUST else "blocked", name.removeprefix(ENTRY).decode())
-    return None
-
-
-def _doubt(match: RuleMatch, header: Entity, address: bytes, is_own: bool) -> str:
-    """Why a ruling does not hold for this message."""
-    by_domain = match.entry.startswith("@")
-    if match.rule == "blocked":
-        return _OWN_ADDRESS if is_own and by_domain else ""
-    # People also write to themselves with everyone else in Bcc, so To is a last resort, and only for a whole domain.
-    for name in [name for name in _DELIVERY_FIELDS if header.has(name)] or [b"to"] * by_domain:
-        is_own = is_own or (address in (value := header.field(name)).lower() and addresses_in(value) == [address])
-    return _OWN_ADDRESS if is_own else _FORGED if is_forged(header, address) else ""
+    fields = map(header.field, (b"message-id", b"date", b"from")) if header else ()
+    return SIGHTING + hashed(b"\0".join(fields).translate(None, b" \t\n"))
 
 
 def _each(texts: Iterable[str]) -> Iterable[str]:
@@ -190,7 +275,3 @@ def _each(texts: Iterable[str]) -> Iterable[str]:
 
 def _parsed(entries: Iterable[str]) -> list[bytes]:
     return list(dict.fromkeys(map(parse_entry, _each(entries))))
-
-
-def _found_in(texts: Iterable[str]) -> set[bytes]:
-    return {address for text in _each(texts) for address in addresses_in(text.encode(errors="replace")) if address}

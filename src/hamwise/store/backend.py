@@ -20,11 +20,11 @@ SPAM_CACHE: Final = "cache"  # the spam model
 FOLDER_CACHE: Final = "sorting"  # the model of the user's folders
 SENDERS: Final = "senders"  # who is trusted, blocked or written to
 KEYS: Final = "keys"  # a message's identity to the number of its latest lesson
-TAUGHT_AS_SPAM: Final = "accused"  # a sender's hash to the number of their messages that stand as spam
+REPUTATION: Final = "accused"  # the record of senders
 
 NUMBERED: Final = (LESSONS, BUNDLES, SPAM_CACHE, FOLDER_CACHE)
-NAMED: Final = (SENDERS, KEYS, TAUGHT_AS_SPAM)
-DERIVED: Final = (SPAM_CACHE, FOLDER_CACHE, KEYS, TAUGHT_AS_SPAM)  # these can be made again from the lessons
+NAMED: Final = (SENDERS, KEYS, REPUTATION)
+DERIVED: Final = (SPAM_CACHE, FOLDER_CACHE, KEYS, REPUTATION)  # these can be made again from the rest
 NUMBERS: Final = 1 << 36  # every number in a table is below this
 
 _ATTEMPTS = 200

@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 from hamwise.kernel import native
 from hamwise.store import backend
 from hamwise.store.backend import BUNDLES, KEYS, LESSONS, SENDERS, ConflictError, Name, Session, StaleError
-from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, Manifest, checked, keys_of, spam_senders
+from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, Manifest, checked, keys_of, sender_rows
+from hamwise.store.reputation import rows_of_sightings
 
 _BAD_CHECKSUM = (ValueError, TypeError)  # damage can also turn a value into a number
 
@@ -86,8 +87,12 @@ class Reader:
         self.senders()
         return lessons
 
+    def reputation_from(self, lessons: Iterable[Lesson]) -> dict[bytes, int]:
+        """The record of senders as it should be, given all the lessons."""
+        return dict(sender_rows(lessons) + rows_of_sightings(self.senders()))
+
     def verify_indexes(self, lessons: list[Lesson]) -> None:
-        for table, wanted in ((KEYS, keys_of(lessons)), (backend.TAUGHT_AS_SPAM, spam_senders(lessons))):
+        for table, wanted in ((KEYS, keys_of(lessons)), (backend.REPUTATION, self.reputation_from(lessons))):
             if {name: int(value) for name, value in self.everything(table).items()} != wanted:
                 self.fail(table)
 
@@ -113,7 +118,7 @@ class Reader:
         if self.session.latest_head() != self.session.head:
             raise ConflictError(self.location)
         if table in backend.DERIVED:
-            raise StaleError(f"{self.location} has a backend.damaged {table} table; run 'hamwise status' as its owner")
+            raise StaleError(f"{self.location} has a damaged {table} table; run 'hamwise status' as its owner")
         raise backend.damaged(self.location)
 
     def _present(self, table: str, records: dict[bytes, bytes]) -> dict[bytes, bytes]:

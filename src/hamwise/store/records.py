@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final, NamedTuple
 
+from hamwise.store.reputation import rows_of_lessons
+
 BUNDLE_LESSONS: Final = 1024  # twice as many save a tenth of the space, and double the cost of reading one
 UNBUNDLED: Final = 1 << 35  # plus a lesson's number: its tokens, until they join a bundle
 PRESENT: Final = b""  # a name in every named table, which tells a lost table from an absent name
@@ -31,7 +33,7 @@ class Lesson(NamedTuple):
     length: int  # of its tokens, in bytes
     least_weight: int = 0  # what a user's correction needed to outweigh the shared model
     folder: str = ""
-    sender: bytes = b""  # a hash
+    sender: bytes = b""  # a packed fingerprint
     aliases: tuple[bytes, ...] = ()  # the message's identities with subject tags left out
     aged_by: int = 0  # the batch that pushed it out of the model
     kept: bool = True  # whether its tokens are still stored
@@ -76,7 +78,7 @@ class Manifest(NamedTuple):
     spam: int = 0
 
     senders: int = 0  # in their table
-    senders_generation: int = 0  # new whenever the senders' records, or who was taught as spam, change
+    senders_generation: int = 0  # new whenever the senders' records change, but for what new lessons add
 
     cap: int = 0  # bytes; 0 until the owner sets one
     row_bytes: int = 0
@@ -139,5 +141,6 @@ def keys_of(lessons: Sequence[Lesson]) -> dict[bytes, int]:
     return {alias: latest[lesson.key] for lesson in lessons for alias in lesson.aliases} | latest
 
 
-def spam_senders(lessons: Iterable[Lesson]) -> Counter[bytes]:
-    return Counter(lesson.sender for lesson in standing(lessons) if lesson.spam and lesson.sender)
+def sender_rows(lessons: Iterable[Lesson]) -> Counter[bytes]:
+    """What these lessons add to the record of senders."""
+    return rows_of_lessons((lesson.sender, lesson.spam, lesson.number) for lesson in standing(lessons))

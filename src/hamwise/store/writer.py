@@ -6,15 +6,17 @@ from typing import Any
 
 from hamwise.kernel import native
 from hamwise.store import records
-from hamwise.store.backend import BUNDLES, KEYS, LESSONS, NAMED, NUMBERED, SENDERS, TAUGHT_AS_SPAM, Edits
+from hamwise.store.backend import BUNDLES, KEYS, LESSONS, NAMED, NUMBERED, REPUTATION, SENDERS, Edits
 from hamwise.store.reader import Reader
-from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, keys_of, random_id, spam_senders
+from hamwise.store.records import BUNDLE_LESSONS, PRESENT, UNBUNDLED, Lesson, keys_of, random_id, sender_rows
+from hamwise.store.reputation import HASH_BYTES, rows_of_sightings
 
 _ROW_BYTES = 140  # a lesson's fixed fields, and its entry among the keys
 
 
 def row_bytes(lesson: Lesson) -> int:
-    return _ROW_BYTES + len(lesson.origin) + len(lesson.folder)
+    fingerprint = max(len(lesson.sender) - HASH_BYTES, 0)
+    return _ROW_BYTES + len(lesson.origin) + len(lesson.folder) + 3 * fingerprint  # with its share of the record
 
 
 class Writer:
@@ -54,9 +56,7 @@ class Writer:
             self.put(LESSONS, lesson.number, lesson.pack())
             self.put(BUNDLES, UNBUNDLED + lesson.number, lesson.tokens)
         self._index(KEYS, {}, keys_of(lessons))
-        gained, lost = spam_senders(lessons), spam_senders(replaced)
-        before = {name: int(count) for name, count in self.reader.look_up(TAUGHT_AS_SPAM, gained | lost).items()}
-        self._index(TAUGHT_AS_SPAM, before, Counter(before) + gained - lost)
+        self._recount(sender_rows(lessons), sender_rows(replaced))
         classes = Counter(lesson.spam for lesson in lessons)
         classes.subtract(lesson.spam for lesson in replaced if not lesson.aged_by)
         self.set(
@@ -67,6 +67,15 @@ class Writer:
             token_bytes=manifest.token_bytes + sum(lesson.length for lesson in lessons),
         )
         self.reach(lessons[-1])
+
+    def amend(self, lessons: Sequence[Lesson], senders: Sequence[bytes]) -> None:
+        """Give lessons that stand the fingerprints that they lack."""
+        amended = [lesson._replace(sender=sender) for lesson, sender in zip(lessons, senders, strict=True)]
+        for lesson in amended:
+            self.put(LESSONS, lesson.number, lesson.pack())
+        self._recount(sender_rows(amended), sender_rows(lessons))
+        growth = sum(map(row_bytes, amended)) - sum(map(row_bytes, lessons))
+        self.set(row_bytes=self.manifest.row_bytes + growth, senders_generation=random_id())
 
     def reach(self, lesson: Lesson) -> None:
         self.set(last=lesson.number, batch=lesson.batch, latest=lesson.time)
@@ -96,7 +105,7 @@ class Writer:
             if before.get(lesson.number) != lesson:
                 self.put(LESSONS, lesson.number, lesson.pack())
         self._index(KEYS, keys_of(stored), keys_of(wanted))
-        self._index(TAUGHT_AS_SPAM, spam_senders(stored), spam_senders(wanted))
+        self._recount(sender_rows(wanted), sender_rows(stored))
         token_bytes = self._rebundle(_by_bundle(stored), _by_bundle(wanted))
         aside = [lesson for lesson in wanted if lesson.aged_by and lesson.kept]
         aside_share = sum(lesson.length for lesson in aside) / (
@@ -116,13 +125,14 @@ class Writer:
         )
 
     def reindex(self, lessons: Sequence[Lesson]) -> None:
-        for table, index in ((KEYS, keys_of(lessons)), (TAUGHT_AS_SPAM, spam_senders(lessons))):
+        for table, index in ((KEYS, keys_of(lessons)), (REPUTATION, self.reader.reputation_from(lessons))):
             self.clear(table)
             self._index(table, {}, index)
         self.set(senders_generation=random_id())
 
     def change_senders(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
-        existing = self.reader.look_up(SENDERS, {*puts, *deletes}).keys()
+        existing = self.reader.look_up(SENDERS, {*puts, *deletes})
+        self._recount(rows_of_sightings(puts), rows_of_sightings(existing))
         self.edits.deleted[SENDERS] += deletes
         for name, value in puts.items():
             self.put(SENDERS, name, value)
@@ -133,7 +143,17 @@ class Writer:
         for name, number in after.items():
             if before.get(name) != number:
                 self.put(table, name, b"%d" % number)
-        if table == TAUGHT_AS_SPAM and before.keys() != after.keys():
+
+    def _recount(self, gained: Counter[bytes], lost: Counter[bytes]) -> None:
+        """Change the record of senders."""
+        names = [name for name in gained.keys() | lost.keys() if gained[name] != lost[name]]
+        stored = self.reader.look_up(REPUTATION, names) if names else {}
+        for name in names:
+            if (row := int(stored.get(name, 0)) + gained[name] - lost[name]) > 0:
+                self.put(REPUTATION, name, b"%d" % row)
+            else:
+                self.edits.deleted[REPUTATION].append(name)
+        if lost:
             self.set(senders_generation=random_id())
 
     def _rebundle(self, before: Mapping[int, dict[int, Lesson]], after: Mapping[int, dict[int, Lesson]]) -> int:

@@ -1,0 +1,271 @@
+"""What the lists and the record of senders, taken together, make of one message."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from hamwise.message.addresses import addresses_in, domains_of, message_ids, untagged
+from hamwise.message.text.domains import same_domain
+from hamwise.senders.author import Author, Origin
+from hamwise.senders.impostors import borrowed, shown_name
+from hamwise.senders.records import (
+    ENTRY,
+    LETTER,
+    OWN,
+    PARDON,
+    TAG_BYTES,
+    TRUST,
+    WRITTEN_TO,
+    SenderRecords,
+    address_hashes,
+    hashed,
+    is_pardoned,
+)
+from hamwise.senders.rules import RuleMatch
+from hamwise.store import reputation
+from hamwise.store.reputation import HASH_BYTES, ROW, Counts, accusations_in
+
+_DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
+_MOST_REFERENCES = 10
+_HABIT = 2  # kept messages, from which "always" means something
+_MOST_SCAMS = 3  # after more spam lessons than this, the user is tired of the sender itself
+_KEPT_FOR_A_SCAM = 3
+_NOTHING = Counts()
+
+_OWN_ADDRESS = "the address is your own, which spammers like to forge"
+_FORGED = "Authentication-Results says that the address was forged"
+_TAUGHT_AS_SPAM = "a message from this address was taught as spam"
+_RELAYED = "a list or a service puts this address on other people's mail"
+_UNSUBSCRIBING = "this is the address for unsubscribing, so writing to it proves nothing"
+
+
+class Ruling(NamedTuple):
+    match: RuleMatch | None = None
+    doubt: str = ""  # why a sender who seems to be known is not trusted
+    is_imitated: bool = False  # its mail is kept, but some spam was taught under its address or name
+
+
+class _Names(NamedTuple):
+    """Those under which the records may know one author."""
+
+    exact: tuple[bytes, ...]  # entries, the more specific first
+    domains: tuple[bytes, ...]
+    hashes: tuple[bytes, ...]  # of the address
+    rows: tuple[bytes, ...]  # of its address, site, home and name, and of its two streams
+    every: frozenset[bytes]
+
+
+@lru_cache(maxsize=2048)
+def _names_for(author: Author) -> _Names:
+    address, hashes = author.address, address_hashes(author.address)
+    exact = ENTRY + address, ENTRY + untagged(address), ENTRY + author.mailbox
+    domains = tuple(map(ENTRY.__add__, domains_of(address)))
+    rows = (
+        ROW + reputation.ADDRESS + author.address_hash,
+        ROW + reputation.SITE + author.site_hash,
+        ROW + reputation.HOME + author.home_hash,
+        ROW + reputation.CLAIM + hashed(author.spelling.encode()),
+        ROW + reputation.STREAM + author.stream_hash(False),
+        ROW + reputation.STREAM + author.stream_hash(True),
+    )
+    marks = [kind + one for one in hashes for kind in (WRITTEN_TO, OWN, PARDON, ROW)]
+    return _Names(exact, domains, hashes, rows, frozenset((*exact, *domains, *rows, *marks)))
+
+
+_counts = lru_cache(maxsize=1024)(Counts.unpack)
+
+
+class Standing:
+    """`books` has the user's own records first, and then any shared ones."""
+
+    def __init__(self, origin: Origin, books: Sequence[SenderRecords]) -> None:
+        self._origin, self._author, self._books = origin, origin.author, books
+        self._names = names = _names_for(origin.author)
+        header = origin.header
+        cited = message_ids(header.field(b"references"))[-_MOST_REFERENCES:] + message_ids(header.field(b"in-reply-to"))
+        self._cited = [LETTER + hashed(one) for one in cited[: 2 * _MOST_REFERENCES]]
+        self._found = [book.get([*names.every, *self._cited] if cited else names.every) for book in books]
+        rows = _sums(self._found, names.rows)
+        counts = [_counts(rows[name]) if name in rows else _NOTHING for name in names.rows]
+        self.address, self.site, self._home, self._name = counts[:4]
+        self._stream = counts[4 + origin.is_bulk]
+
+    def ruling(self) -> Ruling:
+        if not any(self._found):
+            return Ruling(self._borrowed())
+        listed, doubt = self._listed()
+        if listed and listed.rule == "blocked":
+            return Ruling(None if listed.entry.startswith("@") and self._has(OWN) else listed)
+        origin, checks = self._origin, self._origin.checks
+        is_known = listed or doubt or self._is_kept(self.address) or self._site_is_kept
+        is_own = self._is_own(listed) if is_known else self._has(OWN)
+        if listed and not (is_own or checks.failed or self._is_unverified):
+            return Ruling(listed)
+        if not is_own and self._is_answer():
+            return Ruling(RuleMatch("answer"))
+        if checks.failed and (is_known or is_own):
+            return Ruling(self._forged(), _FORGED if listed else "")
+        if is_own:
+            return Ruling(None, _OWN_ADDRESS if listed else "")
+        if self._is_unverified:
+            return Ruling(RuleMatch("unverified", self._author.address.decode()))
+        if checks.passed and self._is_vouched_for(by_stream=True):
+            return Ruling(self._known())
+        if match := self._borrowed():
+            return Ruling(match, doubt)
+        if checks.passed and not origin.is_relayed and self._is_vouched_for(by_stream=False):
+            return Ruling(self._known())
+        return Ruling(None, doubt, self._is_imitated)
+
+    def _listed(self) -> tuple[RuleMatch | None, str]:
+        """What the user has said of the sender, by an entry or by writing; or else the doubt that stops that."""
+        names, doubt = self._names, ""
+        for found in self._found:
+            match = _entry_among(names.exact, found)
+            is_written_to = not match and any(WRITTEN_TO + one in found for one in names.hashes)
+            if is_written_to and not (doubt := self._doubt_of_correspondent(found)):
+                match = RuleMatch("correspondent", self._author.address.decode())
+            if match := match or _entry_among(names.domains, found):
+                return match, ""
+        return None, doubt
+
+    def _doubt_of_correspondent(self, found: Mapping[bytes, bytes]) -> str:
+        if self._accusations([self._found[0]] if found is self._found[0] else self._found):
+            return _TAUGHT_AS_SPAM
+        if self._origin.is_relayed:
+            return _RELAYED
+        leaving = self._origin.header.field(b"list-unsubscribe").lower()
+        return _UNSUBSCRIBING if b"mailto:" + self._author.address in leaving else ""
+
+    def _accusations(self, books: Iterable[Mapping[bytes, bytes]]) -> int:
+        """The spam lessons that count against the address. One that it evidently did not send does not."""
+        count = sum(
+            accusations_in(int(found[ROW + one]))
+            for found in books
+            for one in self._names.hashes
+            if ROW + one in found and not is_pardoned(found, one)
+        )
+        fakes = self.address.junked - self.address.junked_authenticated if self._is_always_authenticated else 0
+        return max(count - fakes, 0)
+
+    @property
+    def _is_always_authenticated(self) -> bool:
+        return self.address.authenticated == self.address.kept >= _HABIT
+
+    @property
+    def _is_unverified(self) -> bool:
+        return self._is_always_authenticated and not self._origin.checks.passed and not self._is_carried()
+
+    @staticmethod
+    def _is_kept(counts: Counts) -> bool:
+        return counts.kept > counts.junked
+
+    @property
+    def _site_is_kept(self) -> bool:
+        """As a whole: most of its mail must be its own, and not that of people who have addresses there."""
+        site = self.site
+        return site.own_name >= _HABIT and 2 * site.own_name > site.kept and self._is_kept(site)
+
+    def _is_vouched_for(self, *, by_stream: bool) -> bool:
+        """By mail just like it, which is surest; or else by its address, or by its site."""
+        author, address, accusations = self._author, self.address, self._accusations(self._found)
+        if by_stream:  # an older release's lesson does not say which stream it was of
+            junked = self._stream.junked_authenticated if self._is_always_authenticated else self._stream.junked
+            return bool(self._stream.authenticated and not junked and accusations <= address.junked)
+        if accusations or (author.is_role and not author.has_own_name):  # a service, under any user's name
+            return False
+        site = self.site
+        return bool(address.authenticated) or (
+            author.has_own_name and self._site_is_kept and site.authenticated > 0 and not site.junked_authenticated
+        )
+
+    @property
+    def _is_imitated(self) -> bool:
+        """Junking bulk mail means that no more is wanted. Junking a notice more often means that it was a scam."""
+        stream = self._stream
+        if stream.junked > _MOST_SCAMS or (stream.junked and self._origin.is_bulk):
+            return False
+        own = int(self._found[0].get(self._names.rows[4 + self._origin.is_bulk], 0))  # not what others keep
+        is_kept = _counts(own).kept >= _KEPT_FOR_A_SCAM * max(stream.junked, 1)
+        return is_kept and any((self.address.junked, self.address.forged, self._name.junked, self._name.forged))
+
+    def _known(self) -> RuleMatch:
+        site = self._author.site
+        who = self._author.address.decode() if self.address.kept else site
+        return RuleMatch("known", who, f"it really is from {who}, whose mail you keep")
+
+    def _forged(self) -> RuleMatch | None:
+        """None if the failure may be honest: it came by a known route, or the sender's mail fails as a rule."""
+        address, author = self.address, self._author
+        is_shown = self._origin.checks.by_dmarc or self._is_always_authenticated
+        if not is_shown or (address.failed and 4 * address.failed >= address.kept) or self._is_carried():
+            return None
+        sentence = (
+            f"this says it is from {shown_name(author)}, but your mail server found that {author.site} did not send it"
+        )
+        return RuleMatch("forged", author.address.decode(), sentence)
+
+    def _is_carried(self) -> bool:
+        """Whether it came through a list or a forwarder that brings the user good mail, or a list that they post to."""
+        origin = self._origin
+        names = [ROW + reputation.ROUTE + origin.route_hash]
+        if posting := origin.list_address:
+            names += [WRITTEN_TO + hashed(posting)] * (not self._is_always_authenticated or self._is_from_list)
+            names += [ROW + reputation.LIST + hashed(posting)] * (not self.address.authenticated)
+        return any(book.get(names) for book in self._books)
+
+    @property
+    def _is_from_list(self) -> bool:
+        """Anyone can copy a list's fields, but not pass the checks of its domain."""
+        domains = self._origin.checks.carrier, self._origin.list_address.partition(b"@")[2]
+        return same_domain(*(domain.decode(errors="replace") for domain in domains))
+
+    def _borrowed(self) -> RuleMatch | None:
+        origin, author = self._origin, self._author
+        name, site = not self._is_kept(self._home), not (author.is_open or self._is_kept(self.site))
+        if not (name or site):
+            return None
+        # Lists and services rightly show people's names beside other addresses than the usual.
+        firms = origin.is_relayed or self._is_kept(self.address)
+        match = borrowed(author, self._rows, name=name, site=site, firms=firms)
+        return None if match and origin.list_address and self._is_carried() else match
+
+    def _is_answer(self) -> bool:
+        """What went to a list is public, and so is its Message-ID."""
+        letters = [found[name][TAG_BYTES:] for found in self._found for name in self._cited if name in found]
+        if not any(letters) or self._origin.list_address or self._accusations(self._found):
+            return False
+        for recipients in filter(None, letters):
+            each = (recipients[at : at + HASH_BYTES] for at in range(0, len(recipients), HASH_BYTES))
+            if not self._rows([ROW + reputation.LIST + one for one in each]):
+                return True
+        return False
+
+    def _is_own(self, listed: RuleMatch | None) -> bool:
+        header, address = self._origin.header, self._author.address
+        # People also write to themselves with the rest in Bcc, so To is a last resort, and only for a whole domain.
+        by_domain = not listed or listed.entry.startswith("@")
+        fields = [name for name in _DELIVERY_FIELDS if header.has(name)] or [b"to"] * by_domain
+        values = (value for value in map(header.field, fields) if address in value.lower())
+        return self._has(OWN) or any(addresses_in(value) == [address] for value in values)
+
+    def _has(self, kind: bytes) -> bool:
+        return any(kind + one in found for found in self._found for one in self._names.hashes)
+
+    def _rows(self, names: Collection[bytes]) -> dict[bytes, int]:
+        return _sums([book.get(names) for book in self._books], names)
+
+
+def _sums(books: Iterable[Mapping[bytes, bytes]], names: Collection[bytes]) -> dict[bytes, int]:
+    rows: dict[bytes, int] = {}
+    for found in books:
+        for name in found.keys() & names:
+            rows[name] = rows.get(name, 0) + int(found[name])
+    return rows
+
+
+def _entry_among(names: Iterable[bytes], found: Mapping[bytes, bytes]) -> RuleMatch | None:
+    for name in names:
+        if name in found:
+            return RuleMatch("trusted" if found[name] == TRUST else "blocked", name.removeprefix(ENTRY).decode())
+    return None
