@@ -18,7 +18,7 @@ from hamwise.util.paths import MEMORY, journal_path
 
 if TYPE_CHECKING:
     from hamwise.journal import Journal
-    from hamwise.senders import Senders
+    from hamwise.senders import History, Senders
 
 
 class Engine(NamedTuple):
@@ -110,11 +110,17 @@ class Engine(NamedTuple):
         sample = self.read(message)
         return self.classifier(sample.tokens).explain(sample)
 
-    def reasons(self, message: Readable, address: str) -> list[str]:
+    def reasons(self, message: Readable, address: str = "") -> list[str]:
         """The few that account for its verdict, in plain words."""
         from hamwise.engine.reasons import reasons_for
 
-        return reasons_for(self.explain(message), address)
+        sample = self.read(message)
+        return reasons_for(self.explain(sample), self.history(sample))
+
+    def history(self, sample: Sample) -> "History | None":
+        """What the record holds of its sender. The models must have caught up."""
+        lessons = sum(model.manifest.ham + model.manifest.spam for model in self.models)
+        return self.senders(caught_up=True).history(sample.reading.source, lessons)
 
     def highlight(self, message: Readable, clues: Iterable[Clue]) -> list[Passage]:
         """The message's texts as they were read, with each clue's contribution laid where it stands."""

@@ -39,6 +39,18 @@ class Cutoffs(NamedTuple):
     def verdict(self, probability: float) -> Verdict:
         return "spam" if probability > self.spam else "ham" if probability <= self.ham else "unsure"
 
+    def ruled(self, learned: Result, match: RuleMatch | None) -> Result:
+        """The model's result, once a rule has had its say."""
+        if not match or match.rule != "borrowed":
+            return overrule(learned, match)
+        # A friend's new address borrows a name too, so this alone takes no message further than unsure.
+        middle = min(max((self.ham + self.spam) / 2, _NEAR), 1 - _NEAR)
+        least = 0.0 if self.verdict(0.5) == "unsure" else math.log(middle / (1 - middle))
+        score = max(learned.score + _BORROWED * (learned.score > 0), least)
+        verdict = self.verdict(probability := logistic(score))
+        is_spam = verdict == "spam" and learned.score > least
+        return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)
+
 
 class Classifier(NamedTuple):
     """All that decides a verdict, as it is now."""
@@ -51,20 +63,7 @@ class Classifier(NamedTuple):
 
     def classify(self, message: Sample | Digest) -> Result:
         learned = self._learned_result(message.tokens)
-        return self.ruled(learned, self._rule_for(message, learned))
-
-    def ruled(self, learned: Result, match: RuleMatch | None) -> Result:
-        """The model's result, once a rule has had its say."""
-        if not match or match.rule != "borrowed":
-            return overrule(learned, match)
-        # A friend's new address borrows a name too, so this alone takes no message further than unsure.
-        cutoffs = self.cutoffs
-        middle = min(max((cutoffs.ham + cutoffs.spam) / 2, _NEAR), 1 - _NEAR)
-        least = 0.0 if cutoffs.verdict(0.5) == "unsure" else math.log(middle / (1 - middle))
-        score = max(learned.score + _BORROWED * (learned.score > 0), least)
-        verdict = cutoffs.verdict(probability := logistic(score))
-        is_spam = verdict == "spam" and learned.score > least
-        return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)
+        return self.cutoffs.ruled(learned, self._rule_for(message, learned))
 
     def explain(self, sample: Sample) -> Explanation:
         tokens, reading = sample.tokens, sample.reading
@@ -79,7 +78,7 @@ class Classifier(NamedTuple):
             notes += self.senders.notes(reading.source)
         learned = self._learned_result(tokens)
         explanation, match = Explanation(learned, baseline, clues, notes), self._rule_for(sample, learned)
-        return explained(explanation, match, self.ruled(learned, match)) if match else explanation
+        return explained(explanation, match, self.cutoffs.ruled(learned, match)) if match else explanation
 
     def _rule_for(self, message: Sample | Digest, learned: Result) -> RuleMatch | None:
         if not (self.senders and isinstance(message, Sample)):

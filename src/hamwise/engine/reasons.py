@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from hamwise.message.text.domains import registered_domain
-from hamwise.results import Clue, Explanation
+from hamwise.results import FAKE, Clue, Explanation
+from hamwise.senders import History
 from hamwise.util.text import counted
 
 _KEPT = 3
@@ -24,7 +25,8 @@ _SIGNS = {
 _TOPICS = {
     **dict.fromkeys(("", "subject", "letters", "alternative"), "words"),
     **dict.fromkeys(("from", "reply-to", "sender"), "sender"),
-    **dict.fromkeys(("link", "image"), "links"),
+    "link": "links",
+    "image": "images",
     **dict.fromkeys(("received", "x-received"), "route"),
     **dict.fromkeys(("attachment-type", "attachment-name", "attachment-size"), "attachment"),
     "sign": "signs",
@@ -32,7 +34,8 @@ _TOPICS = {
 }
 _LIKENESS = {
     "words": "it reads like {}",
-    "sender": "the sender's address is like those of {}",
+    "sender": "the sender's name or address has words in common with {}",
+    "images": "its pictures come from the same places as those in {}",
     "links": "its links are like those in {}",
     "route": "it came by the same route as {}",
     "attachment": "its attachment is like those in {}",
@@ -50,7 +53,7 @@ class _Sizes(NamedTuple):
     ham: int
 
 
-def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
+def weighed_reasons(explanation: Explanation, history: History | None) -> list[Reason]:
     """One reason for each topic that has a say. Those that a person can check come first, then the strongest."""
     topics: dict[str, list[Clue]] = defaultdict(list)
     for clue in explanation.clues:
@@ -63,8 +66,10 @@ def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
     particular = [Reason(_SIGNS.get(sign.token, f"it has {sign.token}"), sign.contribution) for sign in signs]
     general = []
     topics.pop("rule", None)  # the result gives its reason
-    if address and topics and (history := _history(address, topics["sender"])):
-        particular.append(history)
+    if explanation.result.rule in FAKE:  # what is known of the real sender says nothing of this one
+        topics.pop("sender", None)
+    elif history and topics and (known := _of_sender(history, sum(clue.contribution for clue in topics["sender"]))):
+        particular.append(known)
         del topics["sender"]
     for topic, clues in topics.items():
         weight = sum(clue.contribution for clue in clues)
@@ -75,29 +80,39 @@ def weighed_reasons(explanation: Explanation, address: str) -> list[Reason]:
     return [reason for some in (particular, general) for reason in sorted(some, key=lambda reason: -abs(reason.weight))]
 
 
-def reasons_for(explanation: Explanation, address: str) -> list[str]:
+def reasons_for(explanation: Explanation, history: History | None) -> list[str]:
     """The few that account for the verdict; for an unsure one, the best on each side."""
-    result, reasons = explanation.result, weighed_reasons(explanation, address)
+    result, reasons = explanation.result, weighed_reasons(explanation, history)
     spam, ham = ([reason.text for reason in reasons if reason.weight * side > 0] for side in (1, -1))
     both = [f"{spam[0]}, but {ham[0]}"] if spam and ham else spam or ham
     chosen = {"spam": spam, "ham": ham, "unsure": both}[result.verdict]
     return [text for text in (result.reason, *chosen) if text][:_KEPT] or ["nothing in it tells either way"]
 
 
-def _history(address: str, clues: list[Clue]) -> Reason | None:
-    """What the lessons say of this address, or else of its site. A token that no lesson had is no clue."""
-    known = {clue.token: clue for clue in clues}
-    weight = sum(clue.contribution for clue in clues)
-    if (same := known.get(address)) and (same.spam or same.ham):
-        side = 1 if same.spam > same.ham else -1
-        return Reason(f"{_lessons(same, side)} came from this address", side * max(abs(weight), 1))
-    name = registered_domain(address.rpartition("@")[2].strip(".")).partition(".")[0]
-    pieces = [known.get(piece) for piece in re.findall(r"(?<!\w)[a-z]{3,20}(?!\w)", name)]
-    if any(piece is None or not (piece.spam or piece.ham) for piece in pieces):
-        return Reason("you have never had mail from this site", max(weight, 0.2))
-    if any(piece and not piece.ham for piece in pieces):
-        return Reason("you have never had good mail from this site", max(weight, 0.5))
-    return None
+def _of_sender(history: History, weight: float) -> Reason | None:
+    """What the record says of this address, or else of its site."""
+    address, site = history.of_address, history.of_site
+    is_shared = history.is_open or bool(site.kept and not site.own_name)
+    counts, source = (address, "this address") if is_shared or address.kept or address.junked else (site, history.site)
+    if not (counts.kept or counts.junked):
+        is_new = history.is_complete and not counts.forged
+        return Reason(f"no mail from {source} has been learned yet", max(weight, 0.2)) if is_new else None
+    side = 1 if counts.junked >= counts.kept else -1
+    if history.is_complete:
+        both = counted(counts.kept, "good message") * bool(counts.kept), f"{counts.junked:,} spam" * bool(counts.junked)
+        what = " and ".join(filter(None, both[::-side]))
+    else:
+        what = "spam" if side > 0 else "good mail"
+    return Reason(f"{what} came from {source}", side * max(abs(weight), 1))
+
+
+def _decoded(host: str) -> str:
+    """An international name is shown in both spellings, since its letters may only look familiar."""
+    host = "".join(filter(str.isprintable, unquote(host)))
+    try:
+        return f"{host.encode().decode('idna')} ({host})" if "xn--" in host else host
+    except UnicodeError:
+        return host
 
 
 def _tells(clue: Clue, side: float, sizes: _Sizes) -> bool:
@@ -117,7 +132,7 @@ def _quoted(topic: str, telling: list[Clue], weight: float) -> str:
             where = "spam" if weight > 0 else "your good mail"
             return f"it says {', '.join(quoted[:-1])} and {quoted[-1]}, as {where} does"
     if topic == "links" and (site := next((clue for clue in telling if "." in clue.token), None)):
-        return f"{_lessons(site, weight)} had a link to {site.token}"
+        return f"{_lessons(site, weight)} had a link to {_decoded(site.token)}"
     return ""
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from hamwise.engine.reasons import Reason, weighed_reasons
 from hamwise.engine.sample import Readable
 from hamwise.filter import Filter, engine_of
-from hamwise.journal.journal import heading
 from hamwise.reports.rendering import render
 from hamwise.results import Explanation, FolderExplanation, Passage
+from hamwise.senders import History
 
 
 @dataclass(frozen=True)
@@ -17,17 +17,19 @@ class MessageEvidence:
 
     explanation: Explanation
     passages: Sequence[Passage]
-    address: str  # the sender's
+    history: History | None  # of its sender
     sorting: FolderExplanation | None
 
     @classmethod
     def of(cls, spam_filter: Filter, message: Readable) -> "MessageEvidence":
         engine = engine_of(spam_filter)
         sample = engine.read(message)
-        address = "" if isinstance(sample.raw, str) else heading(sample.raw)[1]
         explanation = engine.explain(sample)
         return cls(
-            explanation, engine.highlight(sample, explanation.clues), address, spam_filter.explain_folder(sample)
+            explanation,
+            engine.highlight(sample, explanation.clues),
+            engine.history(sample),
+            spam_filter.explain_folder(sample),
         )
 
     @property
@@ -38,7 +40,7 @@ class MessageEvidence:
 
     @property
     def reasons(self) -> list[Reason]:
-        return weighed_reasons(self.explanation, self.address)
+        return weighed_reasons(self.explanation, self.history)
 
     @property
     def strongest(self) -> float:

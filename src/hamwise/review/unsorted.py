@@ -17,7 +17,6 @@ from hamwise.journal.records import KIND_OF
 from hamwise.mailboxes import Stored
 from hamwise.message.mime.header import header_end, shown
 from hamwise.results import Result
-from hamwise.senders import overrule
 
 MOST_MESSAGES = 2000  # judged in a fraction of a second, and plenty to choose twenty questions from
 _KEPT_PARSED = 64  # a page of them
@@ -95,9 +94,9 @@ class UnsortedMailbox:
             state = self._filter.totals(), senders.trusted(), senders.blocked()
             if state != self._judged_by:
                 labels = self._filter.labels([digest.key for digest in self.digests.values()])
-                rules = senders.snapshot()
+                rules, ruled = senders.snapshot(), engine_of(self._filter).cutoffs.ruled
                 self._results = {
-                    number: overrule(self._filter.classify(digest), rules.rule_for(self._headers[number]))
+                    number: ruled(self._filter.classify(digest), rules.rule_for(self._headers[number]))
                     for number, digest in self.digests.items()
                 }
                 self._entries = {
@@ -117,7 +116,7 @@ class UnsortedMailbox:
         return engine_of(self._filter).read(zlib.decompress(self._copies[number]))
 
     def _reasoned(self, entry: Entry) -> Entry:
-        return replace(entry, reasons=engine_of(self._filter).reasons(self.sample(entry.number), entry.address))
+        return replace(entry, reasons=engine_of(self._filter).reasons(self.sample(entry.number)))
 
     def _unjudged(self, number: int, source: str) -> Entry:
         raw, sent = self._headers[number], 0.0

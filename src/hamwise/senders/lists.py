@@ -45,11 +45,11 @@ _MOST_RECIPIENTS = 30  # with more, a letter is as good as public
 class History(NamedTuple):
     """What the record holds of one message's sender."""
 
-    address: str
     site: str  # its registered domain
     of_address: Counts
     of_site: Counts
-    lessons: int  # of all senders, that are in the record
+    is_open: bool  # anyone can have an address at the site
+    is_complete: bool  # it is not if an older release taught some of the lessons
 
 
 class Senders:
@@ -205,13 +205,13 @@ class Senders:
         doubt = self.ruling(message).doubt
         return [f"the sender is not trusted, because {doubt}"] if doubt else []
 
-    def history(self, message: Headed) -> History | None:
-        """None unless the message has exactly one sender."""
+    def history(self, message: Headed, lessons: int) -> History | None:
+        """None unless the message has exactly one sender. `lessons` is how many are in force."""
         if not (origin := Origin.of(message)):
             return None
         standing, author = Standing(origin, self._records), origin.author
-        lessons = sum(int(count) for records in self._records for count in records.get([ROW + LESSONS]).values())
-        return History(author.address.decode(), author.site, standing.address, standing.site, lessons)
+        recorded = sum(int(count) for records in self._records for count in records.get([ROW + LESSONS]).values())
+        return History(author.site, standing.address, standing.site, author.is_open, recorded >= lessons)
 
     def snapshot(self) -> "Senders":
         """A copy in memory, which judges a batch with no round trips and can be forked."""

@@ -16,7 +16,7 @@ _ROW_BYTES = 140  # a lesson's fixed fields, and its entry among the keys
 
 def row_bytes(lesson: Lesson) -> int:
     fingerprint = max(len(lesson.sender) - HASH_BYTES, 0)
-    return _ROW_BYTES + len(lesson.origin) + len(lesson.folder) + 3 * fingerprint  # with its share of the record
+    return _ROW_BYTES + len(lesson.origin) + len(lesson.folder) + 4 * fingerprint  # with its share of the record
 
 
 class Writer:

@@ -102,7 +102,7 @@ def _judge(flags: Flags, spam_filter: "Filter", raw: bytes) -> Result:
 
     sample = engine_of(spam_filter).read(raw)
     result = spam_filter.classify(sample)
-    if result.reason and result.verdict == "unsure":
+    if result.reason and not result.rule:
         _mention_word_list(flags.store.db, result.reason)
     # A guess goes in as a batch, which may be damped, and never replaces what the user has taught.
     if flags.given["u"] and result.verdict != "unsure" and not result.rule and spam_filter.label_of(sample) is None:
