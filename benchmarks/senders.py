@@ -1,42 +1,60 @@
-"""What knowing thousands of senders adds to the CPU time of judging a message.
+"""What the record of senders changes in the verdicts, and what it costs.
 
-    python benchmarks/senders.py CORPUS
+    python benchmarks/senders.py [CORPUS...]
 
-CORPUS is a folder with an `index` as `hamwise evaluate` reads it. The senders of the ham that is learned stand in for
-the user's correspondents, beside 5,000 who never write.
+CORPUS is a folder with an `index` as `hamwise evaluate` reads it. It is taught a fifth at a time, and each fifth but
+the first is judged beforehand, with the rules and without. Last, look-ups are timed among 100 and 100,000 senders.
 """
 
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
-from statistics import median
 
 from hamwise import Filter
 from hamwise.evaluation.corpus import read_index
-from hamwise.message.mime.header import shown
+from hamwise.filter import engine_of
 
-MESSAGES, ROUNDS = 800, 9
+PARTS, LOOK_UPS = 5, 2000
 
 
-def main(corpus: str) -> None:
-    mail = [(Path(path).read_bytes(), label) for label, path in read_index(f"{corpus}/index")[: 2 * MESSAGES]]
-    learned, new = mail[: len(mail) // 2], [message for message, _ in mail[len(mail) // 2 :]]
-    with tempfile.TemporaryDirectory() as folder, Filter(f"{folder}/a") as plain, Filter(f"{folder}/b") as knowing:
-        knowing.senders.wrote_to(shown(message, b"from") for message, label in learned if label == "ham")
-        knowing.senders.wrote_to(f"person{number}@host{number}.example" for number in range(5000))
-        times: dict[Filter, list[float]] = {plain: [], knowing: []}
-        for spam_filter in times:
-            spam_filter.learn_many(learned)
-        for _ in range(ROUNDS):
-            for spam_filter, taken in times.items():
-                began = time.process_time()
-                list(spam_filter.classify_many(enumerate(new)))
-                taken.append((time.process_time() - began) / len(new))
-        without, with_senders = map(median, times.values())
-        print(f"{sum(map(knowing.senders.knows, new))} of {len(new)} messages are from known senders")
-        print(f"{without * 1e6:.0f} µs a message without, {with_senders * 1e6:.0f} with: {with_senders / without:.2f}")
+def verdicts(corpus: str) -> None:
+    mail = [(Path(path).read_bytes(), label) for label, path in read_index(f"{corpus}/index")]
+    mine, size = Filter(":memory:"), len(mail) // PARTS + 1
+    tallies, seconds = [Counter[tuple[str, str]](), Counter[tuple[str, str]]()], [0.0, 0.0]
+    for start in range(size, len(mail), size):
+        mine.learn_many(mail[start - size : start])
+        engine = engine_of(mine)
+        ruled = engine.classifier(None)
+        ruled = ruled._replace(senders=ruled.senders and ruled.senders.snapshot())
+        for side, classifier in enumerate((ruled._replace(senders=None), ruled)):
+            began = time.process_time()
+            for raw, label in mail[start : start + size]:
+                tallies[side][label, classifier.classify(engine.read(raw)).verdict] += 1
+            seconds[side] += time.process_time() - began
+    for name, tally, taken in zip(("without", "with"), tallies, seconds, strict=True):
+        counts = "; ".join(f"{label} as {verdict} {count}" for (label, verdict), count in sorted(tally.items()))
+        print(f"{Path(corpus).name}, {name}: {counts}; {taken / tally.total() * 1e6:.0f} µs a message")
+
+
+def header(number: int) -> bytes:
+    name = str(number).translate(str.maketrans("0123456789", "abcdefghjk")).encode()
+    return b"Authentication-Results: mx.test; dmarc=pass\nFrom: Shop %b <orders@shop%b.test>\n\n" % (name, name)
+
+
+def look_ups(senders: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, Filter(f"{folder}/model.db") as mine:
+        mine.learn_many((header(number), "ham") for number in range(senders))
+        probes = [header(number % 100 + 10**7 * (number % 2)) for number in range(LOOK_UPS)]  # half are strangers
+        for name, known in (("on SQLite", mine.senders), ("in memory", mine.senders.snapshot())):
+            began = time.process_time()
+            assert sum(map(known.knows, probes)) == LOOK_UPS // 2
+            print(f"{senders:,} senders, {name}: {(time.process_time() - began) / LOOK_UPS * 1e6:.0f} µs a look-up")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    for one in sys.argv[1:]:
+        verdicts(one)
+    for count in (100, 100_000):
+        look_ups(count)

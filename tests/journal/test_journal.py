@@ -36,7 +36,8 @@ def test_an_entry_says_what_was_judged_and_why(trained):
     entry = trained.journal.entry(number)
     assert (entry.name, entry.address, entry.subject) == ("Prize Desk", "win@lucky.example", "Grüße")
     assert (entry.verdict, entry.kind, entry.label, entry.place.account) == ("spam", "junked", None, "filter")
-    assert "you have never had mail from this site" in entry.reasons and entry.why == "; ".join(entry.reasons[:2])
+    assert "no mail from lucky.example has been learned yet" in entry.reasons
+    assert entry.why == "; ".join(entry.reasons[:2])
     assert any("“casino”" in reason or "“jackpot”" in reason for reason in entry.reasons)
 
 

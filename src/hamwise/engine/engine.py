@@ -14,6 +14,7 @@ from hamwise.models.users import ModelPool
 from hamwise.results import Clue, Explanation, Label, Passage
 from hamwise.store.backend import SHARED
 from hamwise.store.records import Lesson, in_force
+from hamwise.store.reputation import is_fingerprint
 from hamwise.util.paths import MEMORY, journal_path
 
 if TYPE_CHECKING:
@@ -97,6 +98,11 @@ class Engine(NamedTuple):
     def origins(self) -> set[str]:
         """Of the lessons in force. No tokens are read."""
         return {lesson.origin for lesson in in_force(self.model.transact(lambda reader: reader.lessons()))}
+
+    def lacks_fingerprints(self) -> bool:
+        """Whether any ham in force was taught by an older release, and so is not in the record of senders."""
+        lessons = in_force(self.model.transact(lambda reader: reader.lessons()))
+        return any(not (lesson.spam or is_fingerprint(lesson.sender)) for lesson in lessons)
 
     def classifier(self, tokens: bytes | None) -> Classifier:
         """Catches the models up. Given `tokens`, it need only be able to judge those."""

@@ -83,7 +83,7 @@ class Sample:
             if senders.is_gtube(self.tokens):  # the rest of a test message is the tester's own name and signature
                 self._digest = Digest(keys, senders.GTUBE_TOKENS, 0.0, b"")
             elif isinstance(source, str):
-                self._digest = Digest(keys, self.tokens, 0.0, b"")
+                self._digest = Digest(keys, self.tokens, 0.0, senders.fingerprint(source))
             else:
                 self._digest = Digest(keys, self.tokens, arrival(source), senders.fingerprint(source))
         return self._digest

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from more_itertools import map_reduce
 
 from hamwise.accounts.account import Account
+from hamwise.filter import engine_of
 from hamwise.imap.client.commands import Criteria, since
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import DAY, FolderStatus
@@ -18,17 +19,18 @@ from hamwise.imap.rules.sampling import (
     spread,
     within,
 )
-from hamwise.imap.rules.teaching import SENT_FIELDS
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.folders import FILING, may_hold_spam
 from hamwise.imap.sync.records import Placement
 from hamwise.results import INBOX
+from hamwise.senders import SENDER_FIELDS, SENT_FIELDS
 from hamwise.util.sampling import fair_share
 from hamwise.util.text import counted
 
 _WIDENING_DAYS = (30, 120, 400, 1500, 1_000_000)  # so that a large archive is not listed for its newest few
 _CANDIDATES = 20_000  # the newest ham, from which the lessons are chosen; eight times the usual limit
 _MOST_SENT = 10_000
+_MOST_SURVEYED = 5_000
 # Downloads for each lesson that `learn_limit` allows. At the usual limit they come to 350 MB, far below the 2,500 MB a
 # day after which Gmail locks an account.
 _HAM_BYTES, _SPAM_BYTES = 100_000, 40_000
@@ -55,6 +57,7 @@ class FirstPass:
 
     def run(self, folders: Collection[str]) -> None:
         """Mark the lessons as due. A folder that the server refuses stays on the list."""
+        self._survey(self._statuses.keys() - folders)
         teaching = [*self._layout.having("inbox", "sent", *FILING), self._layout.junk]
         backoff, listed = self._imap.backoff, self._statuses.keys() & folders
         ready = [folder for folder in teaching if folder in listed and not backoff.is_deferred(("first pass", folder))]
@@ -73,6 +76,29 @@ class FirstPass:
             narrow = narrowness(ham) if INBOX in ready and self._ctx.filter.totals().ham <= len(ham) else ""
             if lessons or narrow:
                 self._state.first_lessons = {"narrow": narrow}
+
+    def _survey(self, folders: Collection[str]) -> None:
+        """Once, make up from headers for lessons that an older release taught, which are in no record of senders."""
+        ctx, senders, account = self._ctx, self._ctx.filter.senders, self._ctx.account
+        if senders.is_surveyed(account.origin("")):
+            return
+        if engine_of(ctx.filter).lacks_fingerprints():
+            sources = [folder for folder in self._layout.having("inbox", *FILING) if folder in folders]
+            for folder in (folder for folder in self._layout.having("sent") if folder in folders):
+                self._read_sent(folder)
+            settled = ctx.now - account.keep_days * DAY
+            kept = [mail for mail in self._sides(sources)[0] if mail.arrived <= settled] if self._limit else []
+            by_folder = map_reduce(spread(kept)[:_MOST_SURVEYED], lambda mail: mail.folder, lambda mail: mail.uid)
+            count = 0
+            for folder, uids in by_folder.items():
+                if self._imap.open(folder).validity == self._statuses[folder].validity:
+                    headers = [header for _, header in self._imap.headers(uids, SENDER_FIELDS)]
+                    count += senders.kept(headers, origin=account.origin(folder))
+            if count:
+                ctx.reporter.note(f"Noted who sent {counted(count, 'message')} that you keep, to tell them from fakes.")
+        if not (self._refused or self._imap.has_deferred_error):
+            senders.surveyed(account.origin(""))
+        self._refused.clear()
 
     def _announce(self, folders: Sequence[str]) -> None:
         if self._layout.junk in folders:
@@ -99,14 +125,21 @@ class FirstPass:
         self._state.save(Placement.unlisted(folder, uid, self._ctx.now) for uid in withheld)
 
     def _choose(self, folders: Sequence[str]) -> tuple[list[Candidate], list[Candidate]]:
+        ham, spam = self._sides(folders) if self._limit else ([], [])
+        scale = max(self._limit, Account.learn_limit)
+        return (
+            within(spread(ham)[: self._limit], scale * _HAM_BYTES),
+            within(newest_first(spam)[: self._limit], scale * _SPAM_BYTES),
+        )
+
+    def _sides(self, folders: Sequence[str]) -> tuple[list[Candidate], list[Candidate]]:
+        """The mail in these folders that is kept, and that is junked."""
         roles, junk = self._layout.roles, self._layout.junk
         # A message that is in several folders counts for the first of them.
         sources = sorted(
             (folder for folder in folders if roles[folder] in ("inbox", *FILING)),
             key=lambda folder: (folder not in self._ctx.classes, roles[folder] == "all", roles[folder] == "inbox"),
         )
-        if not self._limit:
-            return [], []
         sizes = [self._statuses[folder].messages for folder in sources]
         share = max(fair_share(sizes, max(_CANDIDATES, 8 * self._limit)), 1)
         found: dict[bytes, Candidate] = {}
@@ -119,11 +152,7 @@ class FirstPass:
         # All Mail may show Junk too, which disputes nothing.
         doubled = {candidate.identity for candidate in found.values() if roles[candidate.folder] != "all"}
         spam = {mail.identity: mail for mail in in_junk if mail.identity not in doubled and junk in folders}
-        scale = max(self._limit, Account.learn_limit)
-        return (
-            within(spread(ham)[: self._limit], scale * _HAM_BYTES),
-            within(newest_first(spam.values())[: self._limit], scale * _SPAM_BYTES),
-        )
+        return ham, list(spam.values())
 
     def _only_kept(self, ham: list[Candidate], sources: Collection[str]) -> list[Candidate]:
         """Less what a label or All Mail shows of the owner's own mail, of unread inbox mail, and of the discarded."""
