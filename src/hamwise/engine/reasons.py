@@ -15,12 +15,30 @@ _NOT_WORDS = {"http", "https", "www", "html", "mailto"}  # pieces of a link that
 _TELLING = 0.8  # a clue is quoted only if its side had this share of it, were the classes of one size
 _SIGNS = {
     "over a limit": "it is too long to be read whole",
-    "damaged MIME": "it is badly put together",
+    "damaged mime": "it is badly put together",
     "link text names another host": "a link shows one address and leads to another",
     "hidden text": "it has hidden text",
     "invisible characters inside a word": "it hides invisible characters inside words",
     "styled letters": "it spells words with decorative letters",
     "look-alike letters": "it spells words with look-alike letters",
+    "text written backwards": "it has text that is written backwards and shown reversed",
+    "letters spaced out": "it spaces out the letters of its words",
+    "refused charset": "it is written in an encoding that browsers refuse",
+    "wrong charset": "it names the wrong encoding for its text",
+    "qr code": "it has a QR code",
+    "svg with a script": "an attached picture holds a program",
+    "office file with macros": "an attached Office file holds a program",
+    "s/mime encrypted": "it is encrypted",
+    "s/mime damaged": "its signed text is damaged",
+    "s/mime oversized": "it is too long to be read whole",
+}
+_FILE_FAULTS = {  # how the sign of any other attachment ends
+    "encrypted": "an attachment is locked with a password",
+    "damaged": "an attachment is damaged",
+    "oversized": "an attachment is too large to be read whole",
+    "nested": "it has an archive inside another",
+    "past the limit": "its attachments are too many or too slow to be read whole",
+    "unreadable on this system": "an attachment could not be opened",
 }
 _TOPICS = {
     **dict.fromkeys(("", "subject", "letters", "alternative"), "words"),
@@ -63,7 +81,7 @@ def weighed_reasons(explanation: Explanation, history: History | None) -> list[R
     # The commonest clues are in nearly every lesson, so their counts tell how large the classes are.
     sizes = _Sizes(*(max([1, *(getattr(clue, side) for clue in explanation.clues)]) for side in ("spam", "ham")))
     signs = [clue for clue in topics.pop("signs", []) if _tells(clue, 1, sizes)]
-    particular = [Reason(_SIGNS.get(sign.token, f"it has {sign.token}"), sign.contribution) for sign in signs]
+    particular = [Reason(_sentence(sign.token), sign.contribution) for sign in signs]
     general = []
     topics.pop("rule", None)  # the result gives its reason
     if explanation.result.rule in FAKE:  # what is known of the real sender says nothing of this one
@@ -113,6 +131,11 @@ def _decoded(host: str) -> str:
         return f"{host.encode().decode('idna')} ({host})" if "xn--" in host else host
     except UnicodeError:
         return host
+
+
+def _sentence(sign: str) -> str:
+    of_a_file = (sentence for fault, sentence in _FILE_FAULTS.items() if sign.endswith(fault))
+    return _SIGNS.get(sign) or next(of_a_file, f"it has {sign}")
 
 
 def _tells(clue: Clue, side: float, sizes: _Sizes) -> bool:
