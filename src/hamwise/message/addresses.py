@@ -118,7 +118,8 @@ def mailbox_of(address: bytes) -> bytes:
 def name_in(value: bytes) -> str:
     """The name that a client shows for a field with one address: what stands before it, or else a comment."""
     name, bracket, _ = value.rpartition(b"<")
-    return text_of(name if bracket else value.partition(b"(")[2].rpartition(b")")[0]).replace('"', "").strip()
+    name = name if bracket else value.partition(b"(")[2].rpartition(b")")[0]
+    return " ".join((name.decode() if name.isascii() and b"=?" not in name else text_of(name)).replace('"', "").split())
 
 
 def message_ids(value: bytes) -> list[bytes]:

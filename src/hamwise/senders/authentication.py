@@ -5,7 +5,9 @@ only from the server that wrote the topmost field, whose name needs no configuri
 forged one costs only its writer.
 """
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from hamwise.message import limits
@@ -14,9 +16,11 @@ from hamwise.message.mime.entity import Entity
 from hamwise.message.text.domains import same_domain
 
 _FIELD = b"authentication-results"
+_COMMENT = re.compile(rb"\([^()]*+\)")
 _MOST_FIELDS = 20  # a server adds up to five
 _DOMAIN_PROPERTIES = (b"header.from", b"header.d", b"header.i", b"smtp.mailfrom")
 _SUMMARIES = (b"dmarc", b"compauth")  # these are about From even if they name no domain; compauth is Microsoft's
+_METHODS = (b"spf", b"dkim", *_SUMMARIES)
 
 
 class Authentication(NamedTuple):
@@ -33,11 +37,18 @@ class _Finding(NamedTuple):
     domain: bytes  # that was checked, if it is named
 
 
+_UNCHECKED = Authentication()
+
+
 def authentication(header: Entity, address: bytes) -> Authentication:
     if not (fields := header.every(_FIELD)):
-        return Authentication()
-    domain = address.partition(b"@")[2]
-    ours, earlier = _by_writer([value[: limits.FIELD_BYTES].lower() for value in fields[:_MOST_FIELDS]])
+        return _UNCHECKED
+    return _outcome(tuple(value[: limits.FIELD_BYTES] for value in fields[:_MOST_FIELDS]), address.partition(b"@")[2])
+
+
+@lru_cache(maxsize=64)  # a server often writes the same of a sender each time
+def _outcome(fields: tuple[bytes, ...], domain: bytes) -> Authentication:
+    ours, earlier = _by_writer([field.lower() for field in fields])
     passes = [one for one in ours if one.result == b"pass" and one.method in (b"spf", b"dkim") and one.domain]
     others = sorted((one.method != b"spf", one.domain) for one in passes if not _concerns(one, domain))
     carrier = others[0][1] if others else b""
@@ -75,13 +86,16 @@ def _server_of(field: bytes) -> tuple[bytes, ...]:
 
 
 def _findings(number: int, field: bytes) -> Iterator[_Finding]:
+    text = _COMMENT.sub(b"", field) if b"(" in field else field
     # Quoted text can be the sender's, so it must not pass for a finding.
-    text = b"".join(
-        b"".join(lexeme[1:-1].replace(b";", b"").split()) if lexeme[:1] == b'"' else lexeme for lexeme in lexemes(field)
-    )
+    if b'"' in field or b"\\" in field or b"(" in text:
+        pieces = lexemes(field)
+        text = b"".join(b"".join(one[1:-1].replace(b";", b"").split()) if one[:1] == b'"' else one for one in pieces)
     for clause in text.split(b";"):
-        words = b"=".join(side.strip() for side in clause.split(b"=")).split()
-        if words and b"=" in words[0]:
+        if not clause.lstrip().startswith(_METHODS):
+            continue
+        words = b"=".join(map(bytes.strip, clause.split(b"="))).split()
+        if b"=" in words[0]:
             method, _, result = words[0].partition(b"=")
             properties = dict(word.partition(b"=")[::2] for word in words[1:])
             checked = next((properties[name] for name in _DOMAIN_PROPERTIES if name in properties), b"")

@@ -23,6 +23,7 @@ _OPEN_TO_ALL = frozenset(
 _BULK_WORDS = frozenset("campaign deals digest marketing news newsletter newsletters offers promo promotions".split())
 _FORWARDING_FIELDS = (b"x-forwarded-to", b"x-forwarded-for", b"resent-from")
 _LONGEST_NAME = 100
+_LETTERS = b" " * ord("a") + bytes(range(ord("a"), ord("z") + 1)).ljust(256 - ord("a"))  # all else becomes a space
 
 
 class Author:
@@ -31,19 +32,21 @@ class Author:
     def __init__(self, address: bytes, name: str) -> None:
         self.address, self.mailbox = address, mailbox_of(address)
         local, _, self.host = self.mailbox.decode().partition("@")
-        self.name, *via = re.split(r"[ (\[]via |(?i: on behalf of )", name[:_LONGEST_NAME], maxsplit=1)
-        self.is_via = bool(via)
+        name = name[:_LONGEST_NAME]
+        via = ("via " in name or "ehalf " in name) and re.search(r"[ (\[]via | [Oo]n [Bb]ehalf [Oo]f ", name)
+        self.name, self.is_via = name[: via.start()] if via else name, bool(via)
         self.site = registered_domain(self.host)
         self.is_open = self.site.partition(".")[0] in _OPEN_TO_ALL
         self.stem = "" if self.is_open else names.stem_of(self.site)
         self.words = [] if "@" in self.name else names.words_of(self.name)
         self.spelling = names.skeleton(*self.words)
-        parts = set(re.findall(r"[a-z]+", local))
+        parts = set(self.mailbox[: self.mailbox.index(b"@")].translate(_LETTERS).decode().split())
         self.is_role = not (self.is_open or parts.isdisjoint(names.GENERIC))
         self.is_bulk = not parts.isdisjoint(_BULK_WORDS)
         self.has_own_name = names.is_named_after(self.words, self.stem) if self.words else self.is_role
         # A firm writes from any address at its site, and a person from one.
-        local = "#" if sum(map(str.isdigit, local)) > 5 else local  # some bulk mail has a new address each time
+        # Some bulk mail has a new address each time.
+        local = "#" if not local.isalpha() and sum(map(str.isdigit, local)) > 5 else local
         home = self.site if self.has_own_name or self.is_role else f"{local}@{self.site}"
         self.address_hash, self.site_hash = hashed(self.mailbox), hashed(self.site.encode())
         self.home_hash = hashed(f"{self.spelling} {home}".encode()) if self.words else NO_HASH
@@ -68,6 +71,7 @@ class Origin:
 
     def __init__(self, header: Entity, author: Author) -> None:
         self.header, self.author = header, author
+        self._checks: Authentication | None = None
 
     @classmethod
     def of(cls, message: Headed) -> "Origin | None":
@@ -76,17 +80,17 @@ class Origin:
             return cls(header, _author(address, header.field(b"from")))
         return None
 
-    @cached_property
+    @property
     def checks(self) -> Authentication:
-        return authentication(self.header, self.author.address)
+        self._checks = self._checks or authentication(self.header, self.author.address)
+        return self._checks
 
-    @cached_property
+    @property
     def list_address(self) -> bytes:
         """Where to post, if it came through a list that others can post to."""
         field = self.header.field
         value = field(b"list-post") or field(b"x-beenthere") or field(b"mailing-list") or field(b"x-mailing-list")
-        found = value and re.search(rb"[\w.+=-]{1,64}@[\w.-]{1,200}", value[:400])
-        return mailbox_of(found[0].lower()) if found else b""
+        return _address_within(value[:400]) if value else b""
 
     @property
     def is_relayed(self) -> bool:
@@ -137,6 +141,12 @@ def fingerprint(message: Headed) -> bytes:
     """What a lesson keeps of its sender."""
     origin = Origin.of(message)
     return (origin.fingerprint() if origin else Fingerprint()).pack()
+
+
+@lru_cache(maxsize=256)
+def _address_within(value: bytes) -> bytes:
+    found = re.search(rb"[\w.+=-]{1,64}@[\w.-]{1,200}", value)
+    return mailbox_of(found[0].lower()) if found else b""
 
 
 def _site(host: bytes) -> bytes:

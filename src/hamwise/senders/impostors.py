@@ -1,9 +1,9 @@
 """Finding whose name, or whose domain's likeness, a message has borrowed."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, TypeAlias
 
 from hamwise.message.text.domains import registered_domain
 from hamwise.senders import names
@@ -14,22 +14,17 @@ from hamwise.store.reputation import CLAIM, ROW, Counts
 
 _LEAST_KEPT = 2  # one message may be a spam that was opened and left
 
-_Kind = Literal["name", "domain", "part", "typo"]
-
-
-class _Suspicion(NamedTuple):
-    kind: _Kind
-    spelling: str
+_Suspicion: TypeAlias = tuple[Literal["name", "domain", "part", "typo"], str]  # what is borrowed, and its spelling
 
 
 def borrowed(
     author: Author, look_up: Callable[[Collection[bytes]], Mapping[bytes, int]], *, name: bool, site: bool, firms: bool
 ) -> RuleMatch | None:
     """Whether to look at its `name` and at its `site`, and whether only `firms` count and not people."""
-    suspicions = _suspicions(author, name, site)
+    suspicions = (_of_site(author.host, author.site, author.stem) if site else {}) | (_of_name(author) if name else {})
     rows = look_up(suspicions.keys())
-    for row, (kind, spelling) in suspicions.items() if rows else ():
-        claim = Counts.unpack(rows.get(row, 0))
+    for row in sorted(rows, key=lambda row: (suspicions[row][0] != "name", row)):
+        (kind, spelling), claim = suspicions[row], Counts.unpack(rows[row])
         is_firm = 2 * claim.own_name > claim.kept
         if claim.kept < _LEAST_KEPT or (not is_firm and (firms or kind == "part")):
             continue
@@ -58,30 +53,22 @@ def shown_name(author: Author) -> str:
     return " ".join(re.sub(r"[^\w.&'@-]", " ", author.name).split())[:60].strip("'") or author.site
 
 
-@lru_cache(maxsize=2048)
-def _suspicions(author: Author, name: bool, site: bool) -> dict[bytes, _Suspicion]:
-    """By the name of the row that would bear each out. Their number does not depend on how many senders are known."""
-    found: dict[bytes, _Suspicion] = {}
-    for one in (*(_of_name(author) if name else ()), *(_of_site(author) if site else ())):
-        if one.spelling:
-            found.setdefault(ROW + CLAIM + hashed(one.spelling.encode()), one)
-    return found
-
-
-def _of_name(author: Author) -> Iterator[_Suspicion]:
-    yield _Suspicion("name", author.spelling)
-    for count in range(2, len(author.words)):  # as in "Harbour Bank Fraud Prevention"
-        yield _Suspicion("name", names.skeleton(*author.words[:count]))
+def _of_name(author: Author) -> dict[bytes, _Suspicion]:
+    words = author.words  # the first few count too, as in "Harbour Bank Fraud Prevention"
+    spellings = [author.spelling, *(names.skeleton(*words[:count]) for count in range(2, len(words)))]
     found = "@" in author.name and re.search(r"@([a-z0-9.-]+)", author.name.lower())
     if found and (shown := registered_domain(found[1].strip("."))) != author.site:
-        yield _Suspicion("name", names.stem_of(shown))
+        spellings.append(names.stem_of(shown))
+    return _by_row([("name", spelling) for spelling in spellings])
 
 
-def _of_site(author: Author) -> Iterator[_Suspicion]:
-    stem = author.stem
-    yield _Suspicion("domain", stem)
-    for part in names.stems_within(author.host, author.site):
-        yield _Suspicion("part", part)
-    for length in range(len(stem) - 1, len(stem) + 2):
-        for mask in names.masks(stem, length):
-            yield _Suspicion("typo", mask)
+@lru_cache(maxsize=2048)
+def _of_site(host: str, site: str, stem: str) -> dict[bytes, _Suspicion]:
+    lengths = range(len(stem) - 1, len(stem) + 2)
+    typos: list[_Suspicion] = [("typo", mask) for length in lengths for mask in names.masks(stem, length)]
+    return _by_row([*typos, *(("part", part) for part in names.stems_within(host, site)), ("domain", stem)])
+
+
+def _by_row(suspicions: list[_Suspicion]) -> dict[bytes, _Suspicion]:
+    """By the name of the row that would bear each out. Their number does not depend on how many senders are known."""
+    return {ROW + CLAIM + hashed(one[1].encode()): one for one in suspicions if one[1]}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.message.addresses import Headed, header_of, parse_entry
+from hamwise.message.mime.entity import Entity
 from hamwise.results import FAKE
 from hamwise.senders.author import Origin
 from hamwise.senders.gtube import is_gtube
@@ -26,7 +27,7 @@ from hamwise.senders.records import (
     is_pardoned,
 )
 from hamwise.senders.rules import RuleMatch
-from hamwise.senders.standing import Ruling, Standing
+from hamwise.senders.standing import Ruling, Standing, cited_by
 from hamwise.store.reputation import LESSONS, ROW, SIGHTING, Counts, Sighting
 from hamwise.util.text import storable
 
@@ -39,6 +40,8 @@ SENDER_FIELDS = """FROM TO DATE MESSAGE-ID AUTHENTICATION-RESULTS RECEIVED LIST-
     REFERENCES DELIVERED-TO X-ORIGINAL-TO ENVELOPE-TO""".split()
 
 _PRESENT = b"1"
+_NO_RULING = Ruling()
+_MOST_REMEMBERED = 10_000
 _MOST_RECIPIENTS = 30  # with more, a letter is as good as public
 
 
@@ -196,9 +199,13 @@ class Senders:
         return self.ruling(message, tokens).match
 
     def ruling(self, message: Headed, tokens: bytes = b"") -> Ruling:
-        ruling = Standing(origin, self._records).ruling() if (origin := Origin.of(message)) else Ruling()
-        is_settled = ruling.match and ruling.match.rule in ("trusted", "correspondent", "blocked")
-        return Ruling(RuleMatch("gtube"), ruling.doubt) if not is_settled and is_gtube(tokens) else ruling
+        ruling = self._ruling(header) if (header := header_of(message)) else _NO_RULING
+        if not is_gtube(tokens) or (ruling.match and ruling.match.rule in ("trusted", "correspondent", "blocked")):
+            return ruling
+        return Ruling(RuleMatch("gtube"), ruling.doubt)
+
+    def _ruling(self, header: Entity) -> Ruling:
+        return Standing(origin, self._records).ruling() if (origin := Origin.of(header)) else _NO_RULING
 
     def notes(self, message: Headed) -> list[str]:
         """Why a sender who seems to be known was not trusted."""
@@ -215,7 +222,7 @@ class Senders:
 
     def snapshot(self) -> "Senders":
         """A copy in memory, which judges a batch with no round trips and can be forked."""
-        return Senders(*(MemoryRecords(records.all()) for records in self._records))
+        return _Snapshot(*(MemoryRecords(records.all()) for records in self._records))
 
     def _enter(self, entries: Iterable[str], kind: bytes) -> list[str]:
         parsed = _parsed(entries)
@@ -257,6 +264,28 @@ class Senders:
         if names:
             self._own.change({}, list(names))
         return len(names)
+
+
+class _Snapshot(Senders):
+    """It remembers the From fields of which it has nothing to say, as a batch has most of them many times."""
+
+    def __init__(self, own: MemoryRecords, shared: MemoryRecords | None = None) -> None:
+        super().__init__(own, shared)
+        self._memory, self._changes, self._unremarkable = own, own.changes, set[bytes]()
+        self._has_letters = any(name.startswith(LETTER) for records in self._records for name in records.all())
+
+    def _ruling(self, header: Entity) -> Ruling:
+        if header.has(b"authentication-results") or self._memory.changes != self._changes:
+            return super()._ruling(header)
+        cited = cited_by(header) if self._has_letters else ()
+        if cited and any(records.get(cited) for records in self._records):
+            return super()._ruling(header)
+        if (field := header.field(b"from")) in self._unremarkable or not (origin := Origin.of(header)):
+            return _NO_RULING
+        ruling = (standing := Standing(origin, self._records)).ruling()
+        if len(self._unremarkable) < _MOST_REMEMBERED and standing.is_unremarkable:
+            self._unremarkable.add(field)
+        return ruling
 
 
 def _padded(tag: bytes) -> bytes:

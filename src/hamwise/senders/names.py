@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 # Words that any sender may add to its name, its domain or its address, and that tell nobody apart.
 GENERIC = frozenset(
@@ -18,10 +19,9 @@ _SHORTEST_STEM = 3
 _SHORTEST_FOR_TYPOS = 7  # shorter stems are often one letter apart by chance
 _SHORTEST_ANYWHERE = 8  # a shorter stem inside another domain is often just a word
 _MOST_PIECES = 8
-_CONFUSED = str.maketrans("01i5", "olls")
-_AFFIXES = tuple(
-    sorted((word for word in GENERIC if len(word) > 3 or word == "my"), key=lambda word: (-len(word), word))
-)
+_LONGEST_AFFIX = 14
+_WORD = re.compile(r"[^\W_]+")
+_AFFIXES = frozenset(word for word in GENERIC if len(word) > 3 or word == "my")
 
 
 def words_of(name: str) -> list[str]:
@@ -35,12 +35,13 @@ def words_of(name: str) -> list[str]:
     last, comma, first = name.partition(",")
     if comma and len(last.split()) == 1:
         name = f"{first} {last}"
-    return [word for word in re.findall(r"[^\W_]+", name.casefold()) if word not in GENERIC][:_MOST_PIECES]
+    return [word for word in _WORD.findall(name.casefold()) if word not in GENERIC][:_MOST_PIECES]
 
 
 def skeleton(*words: str) -> str:
     """One spelling for all that look alike."""
-    return "".join(words).translate(_CONFUSED).replace("rn", "m").replace("vv", "w")
+    plain = "".join(words).replace("0", "o").replace("1", "l").replace("i", "l").replace("5", "s")
+    return plain.replace("rn", "m").replace("vv", "w")
 
 
 def pieces_of(label: str) -> list[str]:
@@ -53,6 +54,7 @@ def pieces_of(label: str) -> list[str]:
     return [piece for piece in label.split("-") if piece and piece not in GENERIC][:_MOST_PIECES]
 
 
+@lru_cache(maxsize=2048)
 def stem_of(site: str) -> str:
     """What is distinctive in a registered domain, as a skeleton. Empty if nothing is."""
     stem = skeleton(*pieces_of(site.partition(".")[0]))
@@ -75,9 +77,12 @@ def stems_within(host: str, site: str) -> Iterator[str]:
     if len(pieces := pieces_of(label)) > 1:
         runs = (pieces[start:end] for start in range(len(pieces)) for end in range(start + 1, len(pieces) + 1))
         yield from (stem for run in runs if len(stem := skeleton(*run)) >= _SHORTEST_ANYWHERE)
-    elif label.startswith(_AFFIXES) or label.endswith(_AFFIXES):
-        bare = (rest for word in _AFFIXES for rest in (label.removeprefix(word), label.removesuffix(word)))
-        yield from (skeleton(rest) for rest in bare if 4 < len(rest) < len(label))
+    else:
+        cuts = range(2, min(len(label) - 4, _LONGEST_AFFIX))
+        yield from [skeleton(label[cut:]) for cut in cuts if label[:cut] in _AFFIXES]
+        yield from [skeleton(label[:-cut]) for cut in cuts if label[-cut:] in _AFFIXES]
+    if host == site:
+        return
     labels = host.removesuffix(site).split(".")[:_MOST_PIECES]
     for label, following in zip(labels, [*labels[1:], ""], strict=True):
         if len(stem := stem_of(label)) >= _SHORTEST_ANYWHERE or (stem and following in ("com", "co", "org")):

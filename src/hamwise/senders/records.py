@@ -43,7 +43,7 @@ class SenderRecords(Protocol):
 
 class MemoryRecords:
     def __init__(self, records: Mapping[bytes, bytes]) -> None:
-        self._records = dict(records)
+        self._records, self.changes = dict(records), 0
 
     def get(self, names: Collection[bytes]) -> Mapping[bytes, bytes]:
         return {name: self._records[name] for name in self._records.keys() & names}
@@ -53,6 +53,7 @@ class MemoryRecords:
 
     def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
         self._records = {name: value for name, value in self._records.items() if name not in deletes} | dict(puts)
+        self.changes += 1
 
     def last_spam(self, addresses: Collection[bytes]) -> Mapping[bytes, float]:
         return {}

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hamwise.message.addresses import addresses_in, domains_of, message_ids, untagged
+from hamwise.message.mime.entity import Entity
 from hamwise.message.text.domains import same_domain
 from hamwise.senders.author import Author, Origin
 from hamwise.senders.impostors import borrowed, shown_name
@@ -51,6 +52,7 @@ class _Names(NamedTuple):
     exact: tuple[bytes, ...]  # entries, the more specific first
     domains: tuple[bytes, ...]
     hashes: tuple[bytes, ...]  # of the address
+    said: frozenset[bytes]  # those of all that the user may have said of it
     rows: tuple[bytes, ...]  # of its address, site, home and name, and of its two streams
     every: frozenset[bytes]
 
@@ -68,11 +70,19 @@ def _names_for(author: Author) -> _Names:
         ROW + reputation.STREAM + author.stream_hash(False),
         ROW + reputation.STREAM + author.stream_hash(True),
     )
-    marks = [kind + one for one in hashes for kind in (WRITTEN_TO, OWN, PARDON, ROW)]
-    return _Names(exact, domains, hashes, rows, frozenset((*exact, *domains, *rows, *marks)))
+    said = frozenset([*exact, *domains, *[kind + one for one in hashes for kind in (WRITTEN_TO, OWN, PARDON)]])
+    return _Names(exact, domains, hashes, said, rows, said.union(rows, [ROW + one for one in hashes]))
 
 
-_counts = lru_cache(maxsize=1024)(Counts.unpack)
+@lru_cache(maxsize=1024)
+def _counts(row: int | bytes) -> Counts:
+    return Counts.unpack(int(row))
+
+
+def cited_by(header: Entity) -> list[bytes]:
+    """The names of the user's letters, if it answers any."""
+    cited = message_ids(header.field(b"references"))[-_MOST_REFERENCES:] + message_ids(header.field(b"in-reply-to"))
+    return [LETTER + hashed(one) for one in cited[: 2 * _MOST_REFERENCES]]
 
 
 class Standing:
@@ -80,12 +90,13 @@ class Standing:
 
     def __init__(self, origin: Origin, books: Sequence[SenderRecords]) -> None:
         self._origin, self._author, self._books = origin, origin.author, books
+        self._is_suspect = False  # of borrowing
         self._names = names = _names_for(origin.author)
-        header = origin.header
-        cited = message_ids(header.field(b"references"))[-_MOST_REFERENCES:] + message_ids(header.field(b"in-reply-to"))
-        self._cited = [LETTER + hashed(one) for one in cited[: 2 * _MOST_REFERENCES]]
-        self._found = [book.get([*names.every, *self._cited] if cited else names.every) for book in books]
-        rows = _sums(self._found, names.rows)
+        cited = cited_by(origin.header)
+        self._found = [book.get([*names.every, *cited] if cited else names.every) for book in books]
+        self._is_said = not all(map(names.said.isdisjoint, self._found))
+        self._letters = [found[name][TAG_BYTES:] for found in self._found for name in cited if name in found]
+        rows = self._found[0] if len(books) == 1 else _sums(self._found, names.rows)
         counts = [_counts(rows[name]) if name in rows else _NOTHING for name in names.rows]
         self.address, self.site, self._home, self._name = counts[:4]
         self._stream = counts[4 + origin.is_bulk]
@@ -93,12 +104,14 @@ class Standing:
     def ruling(self) -> Ruling:
         if not any(self._found):
             return Ruling(self._borrowed())
-        listed, doubt = self._listed()
+        listed, doubt = self._listed() if self._is_said else (None, "")
         if listed and listed.rule == "blocked":
             return Ruling(None if listed.entry.startswith("@") and self._has(OWN) else listed)
-        origin, checks = self._origin, self._origin.checks
         is_known = listed or doubt or self._is_kept(self.address) or self._site_is_kept
         is_own = self._is_own(listed) if is_known else self._has(OWN)
+        if not (is_known or is_own or self.address.kept or self._letters):  # so its checks need not be read
+            return Ruling(self._borrowed())
+        origin, checks = self._origin, self._origin.checks
         if listed and not (is_own or checks.failed or self._is_unverified):
             return Ruling(listed)
         if not is_own and self._is_answer():
@@ -116,6 +129,12 @@ class Standing:
         if checks.passed and not origin.is_relayed and self._is_vouched_for(by_stream=False):
             return Ruling(self._known())
         return Ruling(None, doubt, self._is_imitated)
+
+    @property
+    def is_unremarkable(self) -> bool:
+        """After a ruling: whether no message with this From field could have a rule, but by checks or as an answer."""
+        is_mixed = self.address.kept and any((*self.address[:3], *self._name[:3]))
+        return not (self._is_suspect or self.address.authenticated or is_mixed or self._is_said)
 
     def _listed(self) -> tuple[RuleMatch | None, str]:
         """What the user has said of the sender, by an entry or by writing; or else the doubt that stops that."""
@@ -223,19 +242,19 @@ class Standing:
     def _borrowed(self) -> RuleMatch | None:
         origin, author = self._origin, self._author
         name, site = not self._is_kept(self._home), not (author.is_open or self._is_kept(self.site))
-        if not (name or site):
+        if not ((name and author.name) or site):
             return None
         # Lists and services rightly show people's names beside other addresses than the usual.
         firms = origin.is_relayed or self._is_kept(self.address)
         match = borrowed(author, self._rows, name=name, site=site, firms=firms)
+        self._is_suspect = bool(match) or origin.is_relayed
         return None if match and origin.list_address and self._is_carried() else match
 
     def _is_answer(self) -> bool:
         """What went to a list is public, and so is its Message-ID."""
-        letters = [found[name][TAG_BYTES:] for found in self._found for name in self._cited if name in found]
-        if not any(letters) or self._origin.list_address or self._accusations(self._found):
+        if not any(self._letters) or self._origin.list_address or self._accusations(self._found):
             return False
-        for recipients in filter(None, letters):
+        for recipients in filter(None, self._letters):
             each = (recipients[at : at + HASH_BYTES] for at in range(0, len(recipients), HASH_BYTES))
             if not self._rows([ROW + reputation.LIST + one for one in each]):
                 return True
@@ -250,7 +269,7 @@ class Standing:
         return self._has(OWN) or any(addresses_in(value) == [address] for value in values)
 
     def _has(self, kind: bytes) -> bool:
-        return any(kind + one in found for found in self._found for one in self._names.hashes)
+        return self._is_said and any(kind + one in found for found in self._found for one in self._names.hashes)
 
     def _rows(self, names: Collection[bytes]) -> dict[bytes, int]:
         return _sums([book.get(names) for book in self._books], names)
