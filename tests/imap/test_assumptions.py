@@ -59,7 +59,7 @@ def test_fetch_decides(behind, profile):
     assert home.run_pass().corrections == ["ham"]
 
 
-def test_without_uidnext_an_emptied_junk_folder_spares_no_spam(behind):
+def test_without_uidnext_an_emptied_folder_is_followed_all_the_same(behind):
     home = behind(NetEase)
     home.run_pass()
     for raw in home.old_spam:
@@ -69,7 +69,7 @@ def test_without_uidnext_an_emptied_junk_folder_spares_no_spam(behind):
     home.junked()
 
 
-@pytest.mark.parametrize("folder", ["INBOX", "Junk", "Archive"])
+@pytest.mark.parametrize("folder", ["INBOX", "Junk", "Bills"])
 def test_a_folder_that_shows_none_of_its_mail_is_an_error_that_names_the_server(behind, folder):
     class Blind(Profile):
         blind = False
@@ -80,11 +80,13 @@ def test_a_folder_that_shows_none_of_its_mail_is_an_error_that_names_the_server(
             return NOTHING if self.blind and re.match("UID (SEARCH|FETCH)", command) else command
 
     home = behind(Blind)
-    home.deliver(*(ham() for _ in range(22)), to="Archive", days_ago=20)
+    for name in ("Allotment", "Bills", "Work"):
+        home.client.create_folder(name)
+        home.deliver(*(ham() for _ in range(22)), to=name, days_ago=20)
     with pytest.raises(TemporaryError, match=f"127.0.0.1 says that {folder} holds 22 messages, but shows none"):
         home.run_pass()
     said = home.command("--check", expect=1)
-    assert "fails    Listing" in said and "Archive" not in said
+    assert "fails    Listing" in said and "Bills" not in said
 
 
 def test_what_is_not_mail_is_no_lesson_now_or_later_and_takes_no_lessons_place(new_home):

@@ -42,13 +42,13 @@ class Query:
 class Searcher:
     def __init__(self, lister: Lister, fetcher: Fetcher) -> None:
         self._lister, self._fetcher = lister, fetcher
-        self._proven: set[tuple[frozenset[str], bool]] = set()  # kinds of search that have found something
+        self._proven: set[object] = set()  # kinds of search that have found something, each with its folder
 
     def find(self, criteria: Criteria, next_uid: int, among: Collection[int] | None = None) -> set[int]:
         query = Query(criteria)
         if among is None and not query.keys:
             return self._lister.everything()
-        kind, said = (query.keys, among is None), self._lister.searched(criteria, among)
+        kind, said = (self._lister.folder, query.keys, among is None), self._lister.searched(criteria, among)
         unshown = "UNFLAGGED" not in query.keys
         if said is not None:
             if found := self._confirmed(query, said, unshown=unshown):
@@ -61,8 +61,10 @@ class Searcher:
 
     def _sample(self, next_uid: int, among: Collection[int] | None) -> set[int]:
         """The newest messages."""
+        if among is not None:
+            return self._lister.fetched(",".join(map(str, sorted(among)[-_SAMPLED_UIDS:]))).intersection(among)
         newest = self._lister.fetched(f"{max(next_uid - _SAMPLED_UIDS, 1)}:*") or {self._lister.last()} - {0}
-        return {uid for uid in newest if uid < next_uid and (among is None or uid in among)}
+        return {uid for uid in newest if uid < next_uid}
 
     def _confirmed(self, query: Query, uids: Iterable[int], *, unshown: bool = False) -> set[int]:
         """`unshown` is the answer for a message that FETCH withholds: it has not gone, but it may be starred."""

@@ -22,6 +22,10 @@ class Lister:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
+    @property
+    def folder(self) -> str:
+        return self._connection.folder
+
     def searched(self, criteria: Criteria, among: Collection[int] | None = None) -> set[int] | None:
         """What SEARCH says, unchecked, or None if it refuses."""
         if among is not None:
