@@ -10,8 +10,9 @@ from letters import HAM_WORDS, SPAM_WORDS, lessons
 
 from hamwise import Filter
 from hamwise.filter import Digest, engine_of
-from hamwise.senders import SentMail, reason_fields
+from hamwise.senders import SentMail, fingerprint, reason_fields
 from hamwise.store.backend import REPUTATION
+from hamwise.store.reputation import Fingerprint
 
 BANK, BOSS = "Harbour Bank <alerts@harbourbank.example>", "Dana Whitfield <dana@northworks.example>"
 ANN = "Ann Okafor <ann@freemail.example>"
@@ -75,6 +76,7 @@ def test_a_domain_of_other_peoples_mail_earns_nothing(mine):
     strangers = "Freemail Team <x@freemail.example>", "Gmail <x@gmail.com>", "Eve Ash <notifications@forge.example>"
     for sender in strangers:
         assert not mine.senders.knows(mail(sender))
+    assert judged(mine, mail("Ann Okafor via Walkers <walkers@clubs.example>", *LIST)) == ("ham", None)
     assert judged(mine, mail("Eve Ash via Walkers <walkers@clubs.example>", *LIST, body=BAD)) == ("spam", None)
 
 
@@ -112,6 +114,7 @@ def test_an_address_that_always_came_authenticated_gets_no_trust_without(mine):
         "=?utf-8?q?H=D0=B0rbour_B=C3=A1nk?= <x@dentist.example>",
         '"alerts@harbourbank.example" <x@dentist.example>',
         '"Whitfield, Dana" <ceo@freemail.example>',
+        "Dana Whitfield via mobile <x@dentist.example>",
         "Ann Okafor <office@freemail.example>",
         "Parcelwing <x@dentist.example>",
         "x@harbourbank-secure.example",
@@ -328,3 +331,16 @@ def test_a_link_is_shown_decoded(mine):
     mine.learn_many((mail("x@evil.example", body=f"{BAD} http://xn--bcher-kva.example/"), "spam") for _ in range(5))
     reasons = engine_of(mine).reasons(mail("y@else.example", body=f"{BAD} http://xn--bcher-kva.example/"))
     assert "5 spam had a link to bücher.example (xn--bcher-kva.example)" in reasons
+
+
+def test_any_header_gets_a_fingerprint_and_a_ruling(taught):
+    pieces = [*b'<>@"(),;=.-+\\ \xff', b"xn--", b"=?utf-8?b?", b"?=", b" via ", b"\xcc\x81", b"\xe4\xba\xac", b"x" * 70]
+    pieces = [bytes([one]) if isinstance(one, int) else one for one in pieces]
+    original, dice = mail(BANK, *LIST, "Received: from a.example by b", through="clubs.example"), random.Random(1)
+    senders = taught.senders.snapshot()
+    for _ in range(1000):
+        raw = bytearray(original)
+        for at in dice.sample(range(original.index(b"Subject")), 6):
+            raw[at:at] = dice.choice(pieces)
+        assert len(Fingerprint.unpack(fingerprint(bytes(raw))).pack()) < 256
+        assert not (match := senders.rule_for(bytes(raw))) or match.reason.isprintable()

@@ -228,7 +228,7 @@ class Standing:
         """Whether it came through a list or a forwarder that brings the user good mail, or a list that they post to."""
         origin = self._origin
         names = [ROW + reputation.ROUTE + origin.route_hash]
-        if posting := origin.list_address:
+        if (posting := origin.list_address) and posting != self._author.mailbox:
             names += [WRITTEN_TO + hashed(posting)] * (not self._is_always_authenticated or self._is_from_list)
             names += [ROW + reputation.LIST + hashed(posting)] * (not self.address.authenticated)
         return any(book.get(names) for book in self._books)
@@ -244,10 +244,9 @@ class Standing:
         name, site = not self._is_kept(self._home), not (author.is_open or self._is_kept(self.site))
         if not ((name and author.name) or site):
             return None
-        # Lists and services rightly show people's names beside other addresses than the usual.
-        firms = origin.is_relayed or self._is_kept(self.address)
+        firms = self._is_kept(self.address)  # a known list or service rightly shows people's names on its own address
         match = borrowed(author, self._rows, name=name, site=site, firms=firms)
-        self._is_suspect = bool(match) or origin.is_relayed
+        self._is_suspect = bool(match)
         return None if match and origin.list_address and self._is_carried() else match
 
     def _is_answer(self) -> bool:
