@@ -35,7 +35,8 @@ _LIBRARY = "library"
 class Filter:
     """Learns spam and ham, and judges new mail. One Filter can be shared between threads.
 
-    A message is bytes or an `email.message.Message`; a str is a plain text, such as a comment.
+    A message is bytes or an `email.message.Message`; a str is a plain text, such as a comment, and a mapping is the
+    fields of a form.
 
     `db` is the store: a file's path, a redis:// URL, or ":memory:". By default it is `HAMWISE_DB`, or else a file
     in the user's data folder. With `create=False`, a file that does not exist reads as empty and is not made.

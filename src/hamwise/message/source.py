@@ -1,6 +1,7 @@
 """One form for a message, however it arrived."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hamwise.kernel import native
 from hamwise.message import limits
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
     from email.message import Message
 
 # Mail is bytes or a parsed message. A str is a plain text, such as a comment, and has no header.
-Mail: TypeAlias = "bytes | str | Message"
+# A mapping is the fields of a form, which are read as such a text.
+Mail: TypeAlias = "bytes | str | Message | Mapping[str, Any]"
 
 _LONGEST_REPORT = 10_000
 
@@ -24,10 +26,16 @@ def as_plain_value(message: Mail) -> bytes | str:
         return str.__str__(message)
     if isinstance(message, bytes | bytearray | memoryview):
         return bytes(message)
+    if isinstance(message, Mapping):
+        from hamwise.message.forms import form_text
+
+        return form_text(message)
     from email.message import Message
 
     if not isinstance(message, Message):
-        raise TypeError(f"a message is bytes, a str or an email.message.Message, not {type(message).__name__}")
+        raise TypeError(
+            f"a message is bytes, a str, a mapping or an email.message.Message, not {type(message).__name__}"
+        )
     as_it_came = message.policy.clone(max_line_length=None, linesep="\n")
     try:
         return message.as_bytes(policy=as_it_came)
