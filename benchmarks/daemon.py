@@ -32,6 +32,7 @@ CALLS = 500
 SPAM_SIGNS = (b"Spam: True", b'"verdict": "spam"', b"HAMWISE_SPAM", b"BAYES_SPAM")
 AT_ONCE = {"relabellings": ("Set", 20), "forgettings": ("Remove", 5)}
 LESSONS_A_USER = 20
+WARMING_ROUNDS = 8
 SETTINGS = '[serve]\nallow_tell = true\nshared_user = "everyone"\n'
 # The Bayes plug-in alone, in one database for all users, and one rule that consults it.
 SPAMASSASSIN_PLUGINS = "loadplugin Mail::SpamAssassin::Plugin::Check\nloadplugin Mail::SpamAssassin::Plugin::Bayes\n"
@@ -79,7 +80,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--db", help="an empty store to use, such as a redis:// URL; it is left filled")
+    store = parser.add_mutually_exclusive_group()
+    store.add_argument("--db", help="an empty store to use, such as a redis:// URL; it is left filled")
+    store.add_argument("--redis", action="store_true", help="start a Redis server, and count its processor time too")
     parser.add_argument("--workers", type=int, help="default: the daemon's own")
     parser.add_argument("--seconds", type=int, default=20, help="of throughput, for each rival")
     parser.add_argument("--beside", metavar="COMMAND", help="another installation's hamwise, to take turns with")
@@ -89,9 +92,14 @@ def main() -> None:
     given = parser.parse_args()
     lessons, new = halves(read_corpus(given.corpus.resolve()))
     print(f"{len(lessons):,} lessons, {len(new):,} messages to judge, {os.cpu_count()} cores", flush=True)
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, ExitStack() as started:
         folder = Path(name)
-        db = given.db or str(folder / "model.db")
+        db, redis = given.db or str(folder / "model.db"), None
+        if given.redis:
+            port = free_port()
+            command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", name]
+            redis = started.enter_context(running(command, folder / "redis.log", port, b"PING\r\n"))
+            db = f"redis://127.0.0.1:{port}"
         with Filter(db) as spam_filter:
             status = spam_filter.status()
             if status.spam or status.ham or status.users:
@@ -99,7 +107,8 @@ def main() -> None:
             spam_filter.learn_many((letter.raw, letter.label) for letter in lessons)
         (folder / "config.toml").write_text(SETTINGS + (f"workers = {given.workers}\n" if given.workers else ""))
         serve = ["serve", "--config", f"{folder}/config.toml", "--db"]
-        with serving([sys.executable, "-m", "hamwise", *serve, db, "--spamd"], folder / "hamwise.log") as server:
+        with serving([sys.executable, "-m", "hamwise", *serve, db, "--spamd"], folder / "hamwise.log") as daemon:
+            server = daemon._replace(store=redis)
             checks = [check(letter.raw) for letter in new]
             load(server, checks[:500])
             if "call" in given.only:
@@ -120,7 +129,8 @@ def main() -> None:
             if "relabel" in given.only:
                 watch_relabelling(server, lessons, checks)
             if "users" in given.only:
-                watch_users(server, db, new, given.users)
+                with serving([sys.executable, "-m", "hamwise", *serve, db, "--spamd"], folder / "twin.log") as twin:
+                    watch_users(server, twin._replace(store=redis), db, new, given.users, given.seconds)
 
 
 def check(raw: bytes, user: str = "nobody") -> bytes:
@@ -186,8 +196,8 @@ def load(server: Server, requests: Iterable[bytes], seconds: float = 120) -> Loa
                 client.close()
 
 
-def take_turns(rivals: dict[str, tuple[Server, list[bytes]]], seconds: int) -> dict[str, float]:
-    """Gives their rates. Turns last a second, since a shared machine's speed changes from one second to the next."""
+def take_turns(rivals: dict[str, tuple[Server, list[bytes]]], seconds: int) -> dict[str, Load]:
+    """Turns last a second, since a shared machine's speed changes from one second to the next."""
     totals = {name: Load(0, [], 0, 0) for name in rivals}
     endless = {name: cycle(requests) for name, (_, requests) in rivals.items()}
     for server, requests in rivals.values():
@@ -195,7 +205,7 @@ def take_turns(rivals: dict[str, tuple[Server, list[bytes]]], seconds: int) -> d
     for _, (name, (server, _requests)) in product(range(seconds), rivals.items()):
         totals[name] = Load(*map(add, totals[name], load(server, endless[name], 1)))
     print(*(f"{name}: {total}" for name, total in totals.items()), sep="\n", flush=True)
-    return {name: total.rate for name, total in totals.items()}
+    return totals
 
 
 def compare_calls(server: Server, folder: Path, lessons: Sequence[Letter], new: Sequence[Letter]) -> None:
@@ -255,17 +265,26 @@ def watch_relabelling(server: Server, lessons: Sequence[Letter], checks: Sequenc
         )
 
 
-def watch_users(server: Server, db: str, new: Sequence[Letter], users: int) -> None:
+def watch_users(server: Server, twin: Server, db: str, new: Sequence[Letter], users: int, seconds: int) -> None:
+    """One user and many, each with lessons of their own, take turns with the same messages on two like daemons."""
     endless = cycle(new)
     with Filter(db) as spam_filter:
+        digests = cycle([(spam_filter.digest(letter.raw), letter.label) for letter in new])
         for user in range(users):
-            own = ((letter.raw, letter.label) for letter in islice(endless, LESSONS_A_USER))
-            spam_filter.for_user(f"user{user}").learn_many(own)
-    for _ in range(3):
-        run = load(server, (check(next(endless).raw, f"user{number % users}") for number in range(3 * users)), 60)
-        print(
-            f"{users:,} users of {LESSONS_A_USER} lessons, in turn: {megabytes(server.pid):.0f} MB; {run}", flush=True
-        )
+            spam_filter.for_user(f"user{user}").learn_many(islice(digests, LESSONS_A_USER))
+    messages = [letter.raw for letter in islice(endless, 3 * users)]
+    one = [check(raw, "user0") for raw in messages]
+    many = [check(raw, f"user{number % users}") for number, raw in enumerate(messages)]
+    # Either worker may take a request, so it takes several rounds before both have met nearly every user.
+    load(server, islice(cycle(many), WARMING_ROUNDS * users))
+    loads = take_turns({"one user": (twin, one), f"{users:,} users": (server, many)}, seconds)
+    alone, together = loads.values()
+    by_processor = (alone.cpu_seconds / len(alone.latencies)) / (together.cpu_seconds / len(together.latencies))
+    print(
+        f"{users:,} users of {LESSONS_A_USER} lessons keep {together.rate / alone.rate:.0%} of one user's throughput, "
+        f"and {by_processor:.0%} by processor time, in {megabytes(server.pid):.0f} MB",
+        flush=True,
+    )
 
 
 def family(parent: int) -> list[int]:

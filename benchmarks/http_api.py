@@ -85,7 +85,7 @@ def post(route: str, raw: bytes) -> bytes:
 
 
 def compare(rivals: dict[str, tuple[Server, list[bytes]]], seconds: int) -> None:
-    rates = take_turns(rivals, seconds)
+    rates = {name: load.rate for name, load in take_turns(rivals, seconds).items()}
     for name in ("/v1/classify", "/checkv2"):
         beside_rspamd = f", {rates[name] / rates['rspamd']:.1f} times rspamd" if "rspamd" in rates else ""
         print(f"{name} is {rates[name] / rates['spamd']:.0%} of spamd{beside_rspamd}", flush=True)
