@@ -11,12 +11,13 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 from hamwise import Filter
 from hamwise.evaluation.corpus import read_index
 from hamwise.filter import engine_of
 
-PARTS, LOOK_UPS = 5, 2000
+PARTS, LOOK_UPS, ROUNDS = 5, 200, 15
 
 
 def verdicts(corpus: str) -> None:
@@ -28,11 +29,14 @@ def verdicts(corpus: str) -> None:
         engine = engine_of(mine)
         ruled = engine.classifier(None)
         ruled = ruled._replace(senders=ruled.senders and ruled.senders.snapshot())
-        for side, classifier in enumerate((ruled._replace(senders=None), ruled)):
+        for raw, label in mail[start : start + size]:
             began = time.process_time()
-            for raw, label in mail[start : start + size]:
-                tallies[side][label, classifier.classify(engine.read(raw)).verdict] += 1
-            seconds[side] += time.process_time() - began
+            sample = engine.read(raw)
+            reading = time.process_time() - began
+            for side, classifier in ((1, ruled), (0, ruled._replace(senders=None))):
+                began = time.process_time()
+                tallies[side][label, classifier.classify(sample).verdict] += 1
+                seconds[side] += reading + time.process_time() - began
     for name, tally, taken in zip(("without", "with"), tallies, seconds, strict=True):
         counts = "; ".join(f"{label} as {verdict} {count}" for (label, verdict), count in sorted(tally.items()))
         print(f"{Path(corpus).name}, {name}: {counts}; {taken / tally.total() * 1e6:.0f} µs a message")
@@ -43,18 +47,26 @@ def header(number: int) -> bytes:
     return b"Authentication-Results: mx.test; dmarc=pass\nFrom: Shop %b <orders@shop%b.test>\n\n" % (name, name)
 
 
-def look_ups(senders: int) -> None:
-    with tempfile.TemporaryDirectory() as folder, Filter(f"{folder}/model.db") as mine:
-        mine.learn_many((header(number), "ham") for number in range(senders))
-        probes = [header(number % 100 + 10**7 * (number % 2)) for number in range(LOOK_UPS)]  # half are strangers
-        for name, known in (("on SQLite", mine.senders), ("in memory", mine.senders.snapshot())):
+def look_ups(folder: str) -> None:
+    """The sizes take turns, as the machine's speed varies."""
+    books = {}
+    for count in (100, 100_000):
+        mine = Filter(f"{folder}/{count}.db")
+        mine.learn_many((header(number), "ham") for number in range(count))
+        books |= {(count, "on SQLite"): mine.senders, (count, "in memory"): mine.senders.snapshot()}
+    probes = [header(number % 100 + 10**7 * (number % 2)) for number in range(LOOK_UPS)]  # half are strangers
+    times: dict[tuple[int, str], list[float]] = {name: [] for name in books}
+    for _ in range(ROUNDS):
+        for name, senders in books.items():
             began = time.process_time()
-            assert sum(map(known.knows, probes)) == LOOK_UPS // 2
-            print(f"{senders:,} senders, {name}: {(time.process_time() - began) / LOOK_UPS * 1e6:.0f} µs a look-up")
+            assert sum(map(senders.knows, probes)) == LOOK_UPS // 2
+            times[name].append((time.process_time() - began) / LOOK_UPS)
+    for (count, where), taken in times.items():
+        print(f"{count:,} senders, {where}: {median(taken) * 1e6:.0f} µs a look-up")
 
 
 if __name__ == "__main__":
     for one in sys.argv[1:]:
         verdicts(one)
-    for count in (100, 100_000):
-        look_ups(count)
+    with tempfile.TemporaryDirectory() as scratch:
+        look_ups(scratch)

@@ -1,6 +1,7 @@
 """What a message in Sent says about who the user is and whom they know."""
 
 import re
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -52,7 +53,8 @@ class SentMail:
             is_public = any(map(header.has, (b"list-id", b"list-post", b"mail-followup-to")))
             is_public = is_public or any(re.search(_OF_A_LIST, one) for one in others)
             name = ids[0] if ids else b" ".join([header.field(b"date"), header.field(b"subject"), *sorted(others)])
-            self.letters[name] = Letter(frozenset(others), arrival(header), bool(ids) and not is_public)
+            written = time.time() if sender else arrival(header)
+            self.letters[name] = Letter(frozenset(others), written, bool(ids) and not is_public)
 
     def merge(self, other: "SentMail") -> None:
         self.messages += other.messages

@@ -251,7 +251,7 @@ class Standing:
 
     def _is_answer(self) -> bool:
         """What went to a list is public, and so is its Message-ID."""
-        if not any(self._letters) or self._origin.list_address or self._accusations(self._found):
+        if not any(self._letters) or self._origin.list_address or self._accusations(self._found[:1]):
             return False
         for recipients in filter(None, self._letters):
             each = (recipients[at : at + HASH_BYTES] for at in range(0, len(recipients), HASH_BYTES))
