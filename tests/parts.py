@@ -1,5 +1,7 @@
 """Building MIME messages, and checking their tokens."""
 
+import base64
+
 from hamwise.message.tokens import TokenisedMessage
 
 
@@ -23,6 +25,11 @@ def part(body, kind="text/plain; charset=utf-8", encoding="8bit"):
 def multipart(*parts, kind="mixed", boundary=b"cut"):
     body = b"".join(b"--%s\n%s\n" % (boundary, one) for one in parts) + b"--%s--\n" % boundary
     return part(body, f'multipart/{kind}; boundary="{boundary.decode()}"')
+
+
+def attached(data, name="", kind="application/octet-stream"):
+    disposition = f'Content-Disposition: attachment; filename="{name}"\n'.encode() if name else b""
+    return multipart(part("see this"), disposition + part(base64.encodebytes(data), kind, "base64"))
 
 
 def page(source):

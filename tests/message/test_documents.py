@@ -1,6 +1,5 @@
 """Files that a client shows or opens with one click, in model-written messages."""
 
-import base64
 import struct
 import subprocess
 import zlib
@@ -8,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compressed_rtf import compress
-from parts import check, multipart, page, part, tokens
+from parts import attached, check, multipart, page, part, tokens
 from support import program
 
 from hamwise import Filter
@@ -16,11 +15,6 @@ from hamwise.message import limits
 
 RTF = rb"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0\fcharset204 Arial;}}\f0 ware{\b house} \'f1\'ea\'e8\'e4\'ea\'e0\par}"
 MAIL = b"From: seller@example.org\nX-Spam-Level: high\nSubject: outlet\n" + part("cmVwbGljYQ==", encoding="base64")
-
-
-def attached(data, name="", kind="application/octet-stream"):
-    disposition = f'Content-Disposition: attachment; filename="{name}"\n'.encode() if name else b""
-    return multipart(part("see this"), disposition + part(base64.encodebytes(data), kind, "base64"))
 
 
 def pdf(drawing=b"BT /F1 9 Tf 72 720 Td (Overdue invoice) Tj ET", trailer=b""):

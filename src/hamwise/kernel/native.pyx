@@ -61,6 +61,7 @@ cdef void* with_room(void* items, size_t* capacity, size_t wanted, size_t item_b
 
 include "search.pxi"
 include "scanner.pxi"
+include "spacing.pxi"
 include "header.pxi"
 include "lexbor.pxi"
 include "walk.pxi"

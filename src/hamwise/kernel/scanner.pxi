@@ -196,14 +196,17 @@ cdef inline bint next_link(const uint8_t* text, size_t length, size_t most, size
     return False
 
 
-def find_links(bytes text not None, tuple having=()):
+def find_links(bytes text not None, tuple having=(), size_t longest_host=SIZE_MAX):
     cdef const uint8_t* letters = text
-    cdef size_t start = 0, end = 0, length = len(text)
+    cdef size_t at, start = 0, end = 0, length = len(text)
     cdef bytes mark
     cdef bint wanted
     cdef list spans = []
     while next_link(letters, length, length, &start, &end):
-        wanted = not having
+        at = start
+        while at < end and letters[at] not in b"/?#\\":
+            at += 1
+        wanted = not having or at - start > longest_host
         for mark in having:
             wanted = wanted or search(letters + start, end - start, mark, len(mark)) >= 0
         if wanted:

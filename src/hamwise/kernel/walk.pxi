@@ -1,4 +1,4 @@
-# One pass over a page, which collects what is shown. `reading/html.py` gives the rules: what each tag does, and how
+# One pass over a page, which collects what is shown. `message/html/page.py` gives the rules: what each tag does, and how
 # styles change an element's look.
 
 from cpython.unicode cimport Py_UNICODE_ISALNUM
@@ -10,15 +10,18 @@ cdef enum:
     STANDARD_TAGS = 256  # Lexbor makes up higher numbers for each page
     LINK_TEXT_PIECES = 12
     LINK_TEXT_LENGTH = 200
+    OVERRIDE_BYTES = 12  # four deep
 
 cdef struct Open:
     void* node
     Role role
     bint hidden  # whether the text outside it is
     bint restyled
+    bint changes_overrides
     size_t first_piece
 
 cdef Slice NOTHING = Slice("", 0), GAP = Slice(" ", 1)
+cdef Slice PARAGRAPH_END = Slice("\f", 1), OVERRIDE_END = Slice(b"\xe2\x80\xac", 3)
 
 
 @cython.final
@@ -58,14 +61,14 @@ cdef class Rules:
     cdef dict roles
     cdef Role[STANDARD_TAGS] role_by_id  # filled as tags are met
     cdef list styling
-    cdef object look, restyle, is_speck
+    cdef object look, is_speck
     cdef Py_ssize_t style_length
 
-    def __cinit__(self, *, never_shown, blocks, links, forms, pictures, styling, style_length, look, restyle, is_speck):
+    def __cinit__(self, *, never_shown, blocks, links, forms, pictures, styling, style_length, look, is_speck):
         tags = {NEVER_SHOWN: never_shown, BLOCK_ELEMENT: blocks, LINK: links, FORM: forms, PICTURE: pictures}
         self.roles = {tag: role for role in tags for tag in tags[role]}
         self.styling = [(name.encode(), *declaration.partition("{}")) for name, declaration in styling.items()]
-        self.style_length, self.look, self.restyle, self.is_speck = style_length, look, restyle, is_speck
+        self.style_length, self.look, self.is_speck = style_length, look, is_speck
 
     cdef Role role_of(self, void* node) except UNMET:
         cdef unsigned int node_type = lexbor.node_type(node)
@@ -107,15 +110,20 @@ cdef class Walk:
     cdef readonly bint hides_text
     cdef readonly Py_ssize_t elements_left
     cdef Rules rules
+    cdef object restyle
     cdef Pieces pieces
     cdef list looks  # of the open elements that have a style
     cdef bint hidden
+    # The characters that begin the overrides of direction now in force, and those that reach into an inner block.
+    cdef bytes overrides, inline_overrides
+    cdef list outer_overrides
     cdef Open* open
     cdef size_t depth, open_room
 
-    def __cinit__(self, Tree tree not None, Rules rules not None, declarations, Py_ssize_t most_elements):
+    def __cinit__(self, Tree tree not None, Rules rules not None, restyle, declarations, Py_ssize_t most_elements):
         self.links, self.images, self.elements_left = [], [], most_elements
-        self.rules, self.pieces, self.looks = rules, Pieces(), [rules.look]
+        self.rules, self.restyle, self.pieces, self.looks = rules, restyle, Pieces(), [rules.look]
+        self.overrides, self.inline_overrides, self.outer_overrides = b"", b"", []
         cdef void* node = tree.root
         cdef Role role
         while self.elements_left >= 0 and (node or self.depth):
@@ -147,9 +155,10 @@ cdef class Walk:
     cdef bint enter(self, void* node, Role role, str from_sheets) except -1:
         """True if the element stays open."""
         cdef bint hides = self.hidden
+        cdef bytes override = b""
         look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets)
         if style is not None:
-            look, hides, display = self.rules.restyle(look, style)
+            look, hides, display, override = self.restyle(look, style)
             if display and role in (INLINE, BLOCK_ELEMENT):
                 role = INLINE if display == "inline" else BLOCK_ELEMENT
         if hides and look.removed:
@@ -158,12 +167,20 @@ cdef class Walk:
             self.add_picture(node, look)
         elif role == FORM:
             self.links.append((decoded(attribute_of(node, b"action")), ""))
-        if role in (BLOCK_ELEMENT, FORM):
-            self.pieces.add(GAP)
-        if role != LINK and not lexbor.first_child(node):
+        cdef bint is_block = role in (BLOCK_ELEMENT, FORM), stays_open = role == LINK or lexbor.first_child(node) != NULL
+        cdef bint changes_overrides = stays_open and (len(override) or (is_block and len(self.overrides)))
+        if changes_overrides:
+            self.outer_overrides.append((self.overrides, self.inline_overrides))
+            self.overrides = ((self.inline_overrides if is_block else self.overrides) + override)[:OVERRIDE_BYTES]
+            if not is_block:
+                self.inline_overrides = (self.inline_overrides + override)[:OVERRIDE_BYTES]
+                self.pieces.add(Slice(override, len(override)))
+        if is_block:
+            self.end_paragraph()
+        if not stays_open:
             return False
         self.open = <Open*>with_room(self.open, &self.open_room, self.depth + 1, sizeof(Open))
-        self.open[self.depth] = Open(node, role, self.hidden, style is not None, self.pieces.count)
+        self.open[self.depth] = Open(node, role, self.hidden, style is not None, changes_overrides, self.pieces.count)
         self.depth += 1
         self.hidden = hides
         if style is not None:
@@ -178,12 +195,24 @@ cdef class Walk:
         self.hidden = closed.hidden
         if closed.restyled:
             self.looks.pop()
+        cdef bint is_block = closed.role in (BLOCK_ELEMENT, FORM)
+        cdef bytes overrides = self.overrides
+        if closed.changes_overrides:
+            self.overrides, self.inline_overrides = self.outer_overrides.pop()
+            self.pieces.lengthen(NOTHING if is_block else OVERRIDE_END)
         if address.length:
             text = self.pieces.joined(closed.first_piece, LINK_TEXT_PIECES)[:LINK_TEXT_LENGTH]
-            self.links.append((decoded(address), text))
+            self.links.append((decoded(address), overrides.decode() + text if len(overrides) else text))
+        elif is_block:
+            self.end_paragraph()
         else:
-            self.pieces.add(GAP if closed.role in (BLOCK_ELEMENT, FORM) else NOTHING)
+            self.pieces.add(NOTHING)
         return closed.node
+
+    cdef int end_paragraph(self) except -1:
+        """That ends every override, so those that go on are begun again."""
+        self.pieces.add(PARAGRAPH_END)
+        return self.pieces.lengthen(Slice(self.overrides, len(self.overrides))) if len(self.overrides) else 0
 
     cdef int add_picture(self, void* node, look) except -1:
         """An image, whose alternative text is shown until it is fetched, or a form's field."""

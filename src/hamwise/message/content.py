@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from hamwise.message import limits
 from hamwise.message.mime import sniff
-from hamwise.message.mime.charsets import decode_text
+from hamwise.message.mime.charsets import REFUSED, decode_text
 from hamwise.message.mime.entity import Entity
 from hamwise.message.mime.header import text_of
 from hamwise.message.mime.transfer import undo_transfer
 from hamwise.message.mime.tree import Part, Tree
+from hamwise.message.text.backwards import as_shown
 from hamwise.message.text.links import misleading
 from hamwise.message.text.subject_tags import untagged
 from hamwise.util.sampling import fair_share
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _SHORT_HTML = 40_000  # characters: too few to be slow, however they are arranged
 _LONGEST_CHARACTER = 4  # bytes
+_WESTERN = ("iso-8859-1", "iso-8859-15", "latin1", "windows-1252")
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.{1,200})\n((?:[!-`]{1,90}\n)++)"
 _DOCUMENTS = {
     "archive": "archive",
@@ -100,9 +102,11 @@ class Content:
 
     def _decoded(self, data: bytes, charset: str) -> str:
         text = decode_text(data, charset)
-        if text == "\ufffd" and len(data) > _LONGEST_CHARACTER:
+        if charset in REFUSED or (text == "\ufffd" and len(data) > _LONGEST_CHARACTER):  # as a <meta> tag leaves it
             self.signs.add("refused charset")
-            self.faults.add("a part declares a charset that browsers refuse, so it was not read")
+            self.faults.add("a part declares a charset that browsers refuse, so not all of it was read")
+        elif charset in _WESTERN and not data.isascii() and "\ufffd" not in data.decode(errors="replace"):
+            self.signs.add("wrong charset")  # it is UTF-8, which clients show garbled too
         return text
 
     def _add_text(self, text: str) -> None:
@@ -195,15 +199,14 @@ class Content:
                     self._pictures.append((address.partition(",")[2].encode(), "base64", False))
             self.links += [address for address, _ in page.links]
             named += [(text, address) for address, text in page.links if "." in text]
-            if page.hides_text:
-                self.signs.add("hidden text")
+            self.signs |= page.signs
             if page.cut_short:
                 self._notes.add(
                     f"the HTML is over the limit of {limits.HTML_TAGS} tags, or far too costly to follow: "
                     "its beginning and end were read"
                 )
         for text, address in limits.both_ends(list(dict.fromkeys(named)), limits.LINKS):
-            if sign := misleading(text, address):
+            if sign := misleading(as_shown(text, self.signs), address):
                 self.signs.add(sign)
 
 

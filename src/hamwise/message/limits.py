@@ -19,6 +19,7 @@ HTML_ATTRIBUTES: Final = 64  # in one tag
 TAG_MEMORY: Final = 32 << 10  # bytes that parsing may take for each tag; a usual one takes 500
 STYLE_LENGTH: Final = 4000  # characters, for one element
 STYLE_STEPS: Final = 100_000  # of matching selectors
+STYLE_WORK: Final = 2_000_000  # characters of distinct styles, where a function counts as many
 LINKS: Final = 500
 FILES: Final = 64  # attached files that are opened, those inside others included
 DOCUMENTS: Final = 16  # files that need a reader of their own, in one message

@@ -12,11 +12,13 @@ from hamwise.message import limits
 from hamwise.message.content import Content
 from hamwise.message.mime.charsets import decode_text
 from hamwise.message.mime.entity import Entity
-from hamwise.message.mime.header import text_of
+from hamwise.message.mime.header import text_of, with_gaps
 from hamwise.message.source import Mail, as_plain_value, open_message
 from hamwise.message.text import unicode
+from hamwise.message.text.backwards import LINE_ENDS
 from hamwise.message.text.evidence_fields import is_evidence
 from hamwise.message.text.links import as_urls, with_link_targets
+from hamwise.message.text.spacing import closed_up
 from hamwise.message.text.subject_tags import untagged
 from hamwise.util.sampling import fair_share
 
@@ -26,6 +28,7 @@ _GRAM_BYTES = 160  # the subject and opening words, or all of a text message; mo
 _GRAM_WORDS = 50
 _MOST_PLANS = 4096
 _PLANS: dict[bytes, tuple[int, int, bytes]] = {}  # by the names of fields
+_NAME_ENDS = '"<,'  # so that a name written backwards does not turn the address after it
 _SENDER_FIELDS = (b"from", b"reply-to", b"sender")
 # Only their names count. Dates would tell an old archive from a young Junk folder; the rest is noise.
 _UNREAD_FIELDS = (b"date", b"time", b"signature", b"arc-", b"thread-index", b"autocrypt", b"face", b"expires")
@@ -73,8 +76,13 @@ class TokenisedMessage:
         is_short = message.header_bytes <= limits.HEADER_BYTES and message.longest <= limits.FIELD_BYTES
         header = message if is_short and message.size <= limits.HEADER_FIELDS else self._bounded(message)
         signs = self._signs
-        subject = unicode.plain(untagged(text_of(header.field(b"subject")), self._subject_tags), signs)
-        fields, shape = header.planned(_PLANS, _remembered_plan, lambda value: unicode.plain(text_of(value), signs))
+        subject = unicode.plain(untagged(text_of(header.field(b"subject")), self._subject_tags), signs, LINE_ENDS)
+        if native.find_spaced(subject):  # only the width of a gap tells where such a word ends  # type: ignore[attr-defined]
+            spaced = untagged(with_gaps(header.field(b"subject")), self._subject_tags)
+            subject = closed_up(unicode.plain(spaced, signs, LINE_ENDS), signs)
+        fields, shape = header.planned(
+            _PLANS, _remembered_plan, lambda value: unicode.plain(text_of(value), signs, _NAME_ENDS)
+        )
         self.fields += (kinds.SUBJECT, _PROSE, b"subject", subject), *fields
         self.fields.append((kinds.SHAPE, WORDS | PAIRS, b"fields", shape))
         return subject
@@ -123,7 +131,9 @@ class TokenisedMessage:
             if any(len(text) > most for text in texts):
                 self.notes.add(f"of text over {limits.TEXT_LENGTH:,} characters, the beginning and the end were read")
             texts = [limits.both_ends(text, most) for text in texts]
-        return [with_link_targets(unicode.plain(text, self._signs)) for text in texts]
+        return [
+            with_link_targets(closed_up(unicode.plain(text, self._signs, LINE_ENDS), self._signs)) for text in texts
+        ]
 
 
 def _without_padding(text: str) -> str:

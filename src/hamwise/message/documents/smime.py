@@ -54,13 +54,12 @@ def read(data: bytes, charset: str) -> Iterator[Finding]:
     if data[stream.tell() : stream.tell() + 1] != b"\xa0":  # certificates alone
         return
     stream.enter(_EXPLICIT)
-    pieces, is_whole = [], False
-    while stream.tell() + 2 <= len(data) and not is_whole:
+    pieces, tag = [], _PIECES
+    while tag in (_OCTETS, _PIECES) and stream.tell() + 2 <= len(data):
         tag, length = stream.header()
         if tag == _OCTETS:
             pieces.append(stream.read(length))
-        is_whole = tag not in (_OCTETS, _PIECES)
     if content := b"".join(pieces):
         yield Finding("file" if sniff.kind_of("", "", content) else "mail", "", content)
-    if not is_whole:
+    if tag not in (_END, _EXPLICIT, _SET):  # the certificates or the signers should follow
         yield Finding("fault", "damaged")

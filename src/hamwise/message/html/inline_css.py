@@ -1,27 +1,37 @@
-"""The little of CSS that decides whether text can be seen."""
+"""The little of CSS that decides whether text can be seen, and in which order."""
 
 import re
 from functools import lru_cache
 from operator import sub
 from typing import NamedTuple
 
-Colour = tuple[int, ...]
-UNKNOWN: Colour = (-999, -999, -999)  # an image, or a colour that we cannot read: it matches nothing
-TRANSPARENT: Colour = (-1, -1, -1)
+from hamwise.message.html import boxes
+from hamwise.message.html.boxes import Declarations
+from hamwise.message.html.css_values import TRANSPARENT, UNKNOWN, WHITE, Colour, colour_of, functions, pixels, split
+from hamwise.message.text.backwards import BACKWARDS, FORWARDS
 
 _SMALLEST_READABLE = 3.0  # pixels
 _LEAST_CONTRAST = 36  # summed over red, green and blue
-_PIXELS = {"": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78, "rem": 16.0}
-_RELATIVE = {"em": 1.0, "ex": 0.5, "%": 0.01}
-_FAR = 500  # pixels off the page, which is taken to be 600 wide
-_SIDES = ("left", "top", "right", "bottom")
-_SIZES = ("height", "max-height", "width", "max-width")
-_OFFSETS, _SHAPES = ("text-indent", "margin-left", "margin-top"), ("transform", "clip", "clip-path")
-_MAY_REMOVE = frozenset(("display", "opacity", "position", "overflow", *_OFFSETS, *_SHAPES))
-_SAME_AS = {"background-color": "background", "overflow-x": "overflow", "overflow-y": "overflow"}
-# The usual names spare most messages the import of a CSS library.
-_NAMED = {"white": "fff", "black": "000", "blue": "00f", "red": "f00", "navy": "000080", "gray": "808080"}
-_LENGTH = r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)"
+_LEAST_OPACITY = 0.05
+_MOST_BLUR = 0.4  # of the font's size
+_MOST_VARIABLES, _DEEPEST_VARIABLE, _LONGEST_VALUE = 200, 8, 500
+_LIGHTENING = ("screen", "lighten", "color-dodge", "plus-lighter", "overlay", "soft-light")  # all leave white as it is
+_RARE = frozenset(("opacity", "filter", "mix-blend-mode", "font-size-adjust", *boxes.TRANSFORMS))
+# Each property that is read, under each of its names.
+PROPERTIES = {
+    prefix + name: name
+    for name in (
+        *boxes.PROPERTIES,
+        *_RARE,
+        *"visibility font font-size color text-fill-color background background-image background-clip".split(),
+        *("text-shadow", "direction", "unicode-bidi"),
+    )
+    for prefix in ("", "-webkit-")
+} | {
+    **dict.fromkeys(("overflow-x", "overflow-y"), "overflow"),
+    **dict.fromkeys(("mask-image", "-webkit-mask-image"), "mask"),
+    "background-color": "background",
+}
 
 
 class ComputedStyle(NamedTuple):
@@ -31,11 +41,15 @@ class ComputedStyle(NamedTuple):
     invisible: bool = False
     font_size: float = 16.0
     colour: Colour = (0, 0, 0)
-    background: Colour = (255, 255, 255)
+    background: Colour = WHITE
+    opacity: float = 1.0
+    scale: float = 1.0
+    right_to_left: bool = False
+    variables: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def takes_room(self) -> bool:
-        return not self.removed and self.font_size >= _SMALLEST_READABLE
+        return not self.removed and self.font_size * self.scale >= _SMALLEST_READABLE
 
     @property
     def hides_text(self) -> bool:
@@ -45,33 +59,90 @@ class ComputedStyle(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def restyle(parent: ComputedStyle, style: str) -> tuple[ComputedStyle, bool, str]:
-    """For an element with these declarations: its computed style, whether that hides text, and its display."""
+def restyle(parent: ComputedStyle, style: str) -> tuple[ComputedStyle, bool, str, bytes]:
+    """For an element with these declarations: its computed style, whether that hides text, its display, and the
+    character that begins its override of the text's direction, if it has one."""
+    removed, invisible, font_size, colour, background, opacity, scale, right_to_left, variables = parent
     rules, removes = _read(style)
-    removed, invisible, font_size, colour, background = parent
+    if "--" in style:
+        rules, variables = _with_variables(rules, variables)
+        removes = boxes.is_removed(rules)
     if "visibility" in rules:
         invisible = rules["visibility"] in ("hidden", "collapse")
-    if size := rules.get("font-size") or _size_in_shorthand(rules.get("font", "")):
-        pixels = _pixels(size, font_size)
-        font_size = pixels if pixels is not None else font_size if size in ("inherit", "smaller", "larger") else 16.0
-    if rules.get("color", "inherit") != "inherit":
-        colour = _colour(rules["color"], 0.1)
-    if "text" in (rules.get("background-clip"), rules.get("-webkit-background-clip")):
+    if size := rules.get("font-size") or ("font" in rules and _size_in_shorthand(rules["font"])):
+        given = pixels(size, font_size, font_size)
+        font_size = given if given is not None else font_size if size in ("inherit", "smaller", "larger") else 16.0
+    if (ink := rules.get("text-fill-color") or rules.get("color", "inherit")) not in ("inherit", "currentcolor"):
+        colour = colour_of(ink, 0.1)
+    if colour == TRANSPARENT and "text-shadow" in rules:  # newsletters draw letters so, to keep them from dark mode
+        shades = (piece for piece in split(rules["text-shadow"]) if piece != "none" and pixels(piece) is None)
+        colour = colour_of(next(shades, "transparent"), 0.1)
+    if rules.get("background-clip") == "text":
         colour = UNKNOWN  # the letters show the background
     backdrop = rules.get("background", "none")
     if "(" in rules.get("background-image", "") or "url(" in backdrop:
         background = UNKNOWN
+    elif backdrop == "currentcolor":
+        background = background if colour == TRANSPARENT else colour
     elif backdrop not in ("none", "inherit"):
-        painted = _colour(backdrop if "(" in backdrop else backdrop.split()[0], 0.9)
+        painted = colour_of(backdrop if "(" in backdrop else backdrop.split()[0], 0.9)
         background = background if painted == TRANSPARENT else painted
-    computed = ComputedStyle(removed or removes, invisible, font_size, colour, background)
-    return computed, computed.hides_text, rules.get("display", "")
+    if "direction" in rules:
+        right_to_left = rules["direction"] == "rtl" or (right_to_left and rules["direction"] != "ltr")
+    computed = ComputedStyle(
+        removed or removes, invisible, font_size, colour, background, opacity, scale, right_to_left, variables
+    )
+    if not _RARE.isdisjoint(rules):
+        computed = _with_effects(computed, rules, parent.background)
+    override = (BACKWARDS if right_to_left else FORWARDS) if "override" in rules.get("unicode-bidi", "") else ""
+    return computed, computed.hides_text, rules.get("display", ""), override.encode()
+
+
+class StyleQuota:
+    """`restyle` for one page. A sheet's rule is worked out again with each element's own style, so the work is counted.
+
+    Past the limit, only an element's last plain declarations are followed.
+    """
+
+    def __init__(self, most_work: int) -> None:
+        self.work_left = most_work
+
+    def restyle(self, parent: ComputedStyle, style: str) -> tuple[ComputedStyle, bool, str, bytes]:
+        self.work_left -= len(style)
+        if "(" in style or "--" in style:
+            self.work_left -= 20 * (style.count("--") + style.count(",")) + 100 * style.count("(")
+        if self.work_left < 0:
+            style = ";".join(
+                one for one in style[-_LONGEST_VALUE:].split(";")[-4:] if "(" not in one and "--" not in one
+            )
+        return restyle(parent, style)
+
+
+def _with_effects(style: ComputedStyle, rules: Declarations, behind: Colour) -> ComputedStyle:
+    """What is done to an element after it is drawn, with all that is inside it."""
+    opacity, colour = style.opacity, style.colour
+    scale = style.scale * boxes.scale_of(rules) if rules.keys() & boxes.TRANSFORMS else style.scale
+    for name, argument in [("opacity", rules.get("opacity", "1")), *functions(rules.get("filter", ""))]:
+        if (amount := pixels(argument.strip() or "1", 1)) is None:
+            continue
+        if name == "opacity":
+            opacity *= min(max(amount, 0), 1)
+        elif name == "blur" and amount >= _MOST_BLUR * max(style.font_size, 12):
+            opacity = 0
+        elif name in ("invert", "brightness") and min(colour) >= 0 and "background" not in rules:
+            parts = (
+                part * amount if name == "brightness" else part + (255 - 2 * part) * min(amount, 1) for part in colour
+            )
+            colour = tuple(round(part) if 0 <= part < 255 else 255 for part in parts)
+    is_washed_out = rules.get("mix-blend-mode") in _LIGHTENING and behind == WHITE == style.background != colour
+    is_gone = opacity < _LEAST_OPACITY or not scale or is_washed_out or rules.get("font-size-adjust") == "0"
+    return style._replace(removed=style.removed or is_gone, colour=colour, opacity=opacity, scale=scale)
 
 
 @lru_cache(maxsize=1024)
 def is_speck(style: str) -> bool:
     """Whether these declarations leave a box no room for text."""
-    return _has_no_size(_declarations(style))
+    return boxes.has_no_size(_declarations(style))
 
 
 def without_comments(css: str) -> str:
@@ -79,79 +150,57 @@ def without_comments(css: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _read(style: str) -> tuple[dict[str, str], bool]:
+def _read(style: str) -> tuple[Declarations, bool]:
     rules = _declarations(style)
-    return rules, not _MAY_REMOVE.isdisjoint(rules) and _removes(rules)
+    return rules, not boxes.MAY_REMOVE.isdisjoint(rules) and boxes.is_removed(rules)
 
 
-def _declarations(style: str) -> dict[str, str]:
-    rules: dict[str, str] = {}
-    important: dict[str, str] = {}
-    for declaration in without_comments(style).lower().split(";"):
+def _declarations(style: str) -> Declarations:
+    rules: Declarations = {}
+    important: Declarations = {}
+    style = without_comments(style)
+    if "\\" in style:
+        style = re.sub(r"\\(?:0{0,4}([2-7][0-9a-fA-F])\s?|([g-zG-Z-]))", lambda at: at[2] or chr(int(at[1], 16)), style)
+    if "--" in style:  # only the names of variables keep their case
+        style = re.sub(r"--[\w-]+", lambda name: re.sub("[A-Z]", r"^\g<0>", name[0]), style)
+    for declaration in style.lower().split(";"):
         name, _, value = declaration.partition(":")
-        value, bang, _ = value.partition("!")
-        if value := value.strip():
-            name = name.strip()
-            (important if bang else rules)[_SAME_AS.get(name, name)] = value
-    return rules | important
+        name = name.strip()
+        if name in PROPERTIES or name[:2] == "--":
+            value, bang, _ = value.partition("!")
+            if value := value.strip():
+                (important if bang else rules)[PROPERTIES.get(name, name)] = value
+    return rules | important if important else rules
 
 
-def _removes(rules: dict[str, str]) -> bool:
-    if rules.get("display") == "none" or _is_below(rules.get("opacity"), 0.05, 1):
-        return True
-    if any(_is_below(rules[name], -_FAR, 600) for name in rules.keys() & _OFFSETS):
-        return True
-    if rules.get("position", "static") != "static":
-        offsets = {
-            side: _pixels(rules.get(side, ""), 600 if "%" in rules.get(side, "") else 16) or 0 for side in _SIDES
-        }
-        if min(offsets["left"], offsets["top"]) < -_FAR or max(offsets["right"], offsets["bottom"]) > 4 * _FAR:
-            return True
-    if rules.keys() & _SHAPES:
-        shapes = " ".join(rules.get(name, "") for name in _SHAPES)
-        if re.search(r"scale[xy]?\(0[,)]|rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:50|100)%\)", shapes):
-            return True
-    # A box of no height that is held open by padding is how responsive pages keep a picture's shape.
-    return rules.get("overflow") == "hidden" and "%" not in rules.get("padding-bottom", "") and _has_no_size(rules)
+def _with_variables(
+    rules: Declarations, inherited: frozenset[tuple[str, str]]
+) -> tuple[Declarations, frozenset[tuple[str, str]]]:
+    """The declarations with each var() filled in, and the variables for those inside."""
+    known = dict(inherited)
+    own = [name for name in rules if name[:2] == "--"][: max(_MOST_VARIABLES - len(known), _DEEPEST_VARIABLE)]
+    known |= {name: rules[name] for name in own}
+    known |= {name: _filled(rules[name], known) for name in own}
+    filled = {name: _filled(value, known) for name, value in rules.items() if name[:2] != "--"}
+    variables = frozenset(list(known.items())[-_MOST_VARIABLES:]) if own else inherited
+    return {name: value for name, value in filled.items() if value}, variables
 
 
-def _has_no_size(rules: dict[str, str]) -> bool:
-    return any(_is_below(rules.get(name), 2, 600) for name in _SIZES)
-
-
-def _is_below(length: str | None, limit: float, whole: float) -> bool:
-    pixels = _pixels(length, whole if "%" in length else 16) if length else None
-    return pixels is not None and pixels < limit
+def _filled(value: str, known: Declarations) -> str:
+    """A variable that is not known stays as it is, since a style sheet that was not followed may set it."""
+    for _ in range(_DEEPEST_VARIABLE):
+        start = value.rfind("var(")
+        if start < 0 or len(value) > _LONGEST_VALUE:
+            break
+        if not (call := re.match(r"var\(((?:[^()]++|\([^()]*+\))*+)\)", value[start:])):
+            break
+        name, comma, otherwise = call[1].partition(",")
+        if (found := known.get(name.strip(), otherwise if comma else None)) is None:
+            break
+        value = value[:start] + found.strip() + value[start + call.end() :]
+    return value.strip()[:_LONGEST_VALUE]
 
 
 def _size_in_shorthand(font: str) -> str:
-    sizes = (word.partition("/")[0] for word in font.split())
-    return next((size for size in sizes if size == "0" or (re.fullmatch(_LENGTH, size) and not size.isdigit())), "")
-
-
-@lru_cache(maxsize=512)
-def _pixels(length: str, inherited: float) -> float | None:
-    found = re.fullmatch(_LENGTH, length)
-    if not found:
-        return None
-    if found[2] in _RELATIVE:
-        return float(found[1]) * _RELATIVE[found[2]] * inherited
-    return float(found[1]) * _PIXELS.get(found[2], 16.0)
-
-
-@lru_cache(maxsize=512)
-def _colour(value: str, least_opacity: float) -> Colour:
-    # Old-style attributes may leave out the #.
-    if found := re.fullmatch(r"#?([0-9a-f]{3}|[0-9a-f]{6})", _NAMED.get(value, value)):
-        return tuple(bytes.fromhex(found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1])))
-    if value == "transparent":
-        return TRANSPARENT
-    from tinycss2.color4 import parse_color
-
-    try:
-        parsed = parse_color(value[:60])
-        if parsed.alpha < least_opacity:
-            return TRANSPARENT
-        return tuple(round(255 * min(max(part or 0, 0), 1)) for part in parsed.to("srgb").coordinates)
-    except (AttributeError, ArithmeticError, NotImplementedError, TypeError, ValueError):  # it is no sRGB colour
-        return UNKNOWN
+    sizes = (word.partition("/")[0] for word in (split(font) if "(" in font else font.split()))
+    return next((size for size in sizes if size == "0" or (pixels(size) is not None and not size.isdigit())), "")

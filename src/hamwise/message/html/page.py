@@ -1,11 +1,13 @@
 """HTML as it is shown: the visible text, where its links lead, and whether anything was hidden."""
 
 import re
+from functools import cache
 
 from hamwise.kernel.native import Element, Rules, Tree, Walk
 from hamwise.message import limits
-from hamwise.message.html.inline_css import ComputedStyle, is_speck, restyle
+from hamwise.message.html.inline_css import ComputedStyle, StyleQuota, is_speck
 from hamwise.message.html.stylesheets import Stylesheets
+from hamwise.message.text.backwards import as_shown
 
 # Parsing is quadratic in nesting depth, so a long page is parsed this many tags at a time.
 _TAGS_AT_ONCE = 1000
@@ -13,6 +15,7 @@ _TAGS_FOR_NOTHING, _BYTES_A_CHARACTER = 32, 16  # the memory of an empty documen
 _ANCESTORS_CARRIED = 48
 _NO_SIZE = ("0", "1", "0px", "1px")
 _END = "hamwise-end"
+_PARAGRAPH_END = "\f"  # as the walk marks it
 
 _BLOCKS = (
     "p div br td th li tr table hr h1 h2 h3 h4 h5 h6 center blockquote pre dd dt ul ol option button caption address "
@@ -21,6 +24,8 @@ _BLOCKS = (
 _STYLE_ATTRIBUTES = {
     "href": "color:blue;",
     "hidden": "display:none;",
+    "popover": "display:none;",
+    "dir": "direction:{};",
     "text": "color:{};",
     "color": "color:{};",
     "size": "font-size:medium;",
@@ -34,7 +39,7 @@ def _is_speck(width: str, height: str, style: str) -> bool:
     return width in _NO_SIZE or height in _NO_SIZE or (bool(style) and is_speck(style[:500]))
 
 
-_RULES = Rules(
+_RULES = Rules(  # type: ignore[call-arg]
     never_shown="script style title template noembed noframes iframe datalist".split(),
     blocks=_BLOCKS,
     links=["a", "area"],
@@ -43,7 +48,6 @@ _RULES = Rules(
     styling=_STYLE_ATTRIBUTES,
     style_length=limits.STYLE_LENGTH,
     look=ComputedStyle(),
-    restyle=restyle,
     is_speck=_is_speck,
 )
 
@@ -52,16 +56,19 @@ class Page:
     def __init__(self, source: str, most_tags: int) -> None:
         self.links: list[tuple[str, str]] = []  # address, and the text that stands for it
         self.images: list[str] = []
-        self.hides_text = False
+        self.signs: set[str] = set()
         self.cut_short = False
         self._elements_left = 2 * most_tags  # misnested tags make the parser clone elements
         self._texts: list[str] = []
         self._stylesheets = Stylesheets(limits.STYLE_STEPS * most_tags // limits.HTML_TAGS)
+        styles = StyleQuota(limits.STYLE_WORK * most_tags // limits.HTML_TAGS)
+        self._restyle = cache(styles.restyle)
         if (tags := source.count("<")) <= min(_TAGS_AT_ONCE, most_tags):
             self._read(_parsed(source, tags))
         else:
             self._read_in_slices(source, most_tags)
-        self.text = "".join(self._texts)
+        self.cut_short |= styles.work_left < 0
+        self.text = as_shown("".join(self._texts), self.signs, _PARAGRAPH_END)
 
     def _read_in_slices(self, source: str, most_tags: int) -> None:
         # No slice may begin inside a comment or a script.
@@ -89,11 +96,15 @@ class Page:
     def _read(self, tree: Tree) -> None:
         for stylesheet in tree.elements(b"style"):
             self._stylesheets.add(stylesheet.text(), stylesheet.attributes().get("media", ""))
-        walk = Walk(tree, _RULES, self._stylesheets.declarations if self._stylesheets else None, self._elements_left)
+        if tree.elements(b"bdo"):
+            self._stylesheets.add("bdo{unicode-bidi:isolate-override}", "")
+        declarations = self._stylesheets.declarations if self._stylesheets else None
+        walk = Walk(tree, _RULES, self._restyle, declarations, self._elements_left)  # type: ignore[arg-type, call-arg]
         self._texts.append(walk.text)
         self.links += walk.links
         self.images += walk.images
-        self.hides_text |= walk.hides_text
+        if walk.hides_text:
+            self.signs.add("hidden text")
         self._elements_left = walk.elements_left
         if walk.elements_left < 0:
             self.cut_short = True

@@ -42,8 +42,11 @@ def header_end(raw: bytes) -> int:
 
 def text_of(value: bytes) -> str:
     """A field's text, as a client shows it."""
-    if value.find(b"=?") < 0:
-        return " ".join(decode_text(value).split())
+    return " ".join((decode_text(value) if value.find(b"=?") < 0 else with_gaps(value)).split())
+
+
+def with_gaps(value: bytes) -> str:
+    """A field's text, with its spaces as they were written."""
     # Each encoded word of ISO-2022-JP shifts back to ASCII, and two shifts in a row would be an error.
     return _decode(value, lambda data, label: decode_text(data.replace(b"\x1b(B\x1b", b"\x1b"), label))
 
@@ -52,7 +55,7 @@ def decode(value: bytes) -> str:
     """A field's text, with every label believed and raw bytes as UTF-8. Identity rests on it: it must never change."""
     if value.find(b"=?") < 0:
         return " ".join(value.decode(errors="replace").split())
-    return _decode(value, _as_labelled, b"utf-8")
+    return " ".join(_decode(value, _as_labelled, b"utf-8").split())
 
 
 def _as_labelled(data: bytes, label: str) -> str:
@@ -77,4 +80,4 @@ def _decode(value: bytes, to_text: Callable[[bytes, str], str], of_raw: bytes = 
         else:
             runs.append((charset.lower(), [data]))
         runs.append((of_raw, [after]))
-    return " ".join("".join(to_text(b"".join(data), charset.decode()) for charset, data in runs).split())
+    return "".join(to_text(b"".join(data), charset.decode()) for charset, data in runs)

@@ -7,6 +7,8 @@ from hamwise.message import limits
 
 # A link with none of these after its scheme holds no other, which spares most mail the search.
 _OF_AN_ADDRESS_INSIDE = (b"ttp", b"TTP", b"aHR0c", b"%68%74", b"omain=", b"?d=", b"url=", b"/amp/", b"/url?")
+_LONGEST_HOST, _LONGEST_USER = 100, 40  # the scanner reads 200 bytes of a link
+_is_ordinary = re.compile(r"https?://[A-Za-z0-9.:-]{1,100}+(?:[/?#]|\Z)").match
 _HOST = r"(://|\bwww\.|(?<![\w@.-]))((?:[\w-]{1,63}+\.){1,6}[a-z]{2,20})(?![\w@-])"
 # Without www. or a scheme, report.pdf and Node.js look like hosts too, and so by the public suffix list does setup.py.
 _COMMON_ENDINGS = frozenset(
@@ -16,18 +18,31 @@ _COMMON_ENDINGS = frozenset(
 
 def with_link_targets(text: bytes) -> bytes:
     """The text with the address inside each redirect in place of a gateway's, or after any other redirect's."""
-    if not (links := find_links(text, _OF_AN_ADDRESS_INSIDE)):
+    if not (links := find_links(text, _OF_AN_ADDRESS_INSIDE, _LONGEST_HOST)):  # type: ignore[call-arg]
         return text
-    from hamwise.message.text.redirects import hops
-
     pieces: list[bytes] = []
     done = 0
     for start, end in limits.both_ends(links, limits.LINKS):
         if (scheme := text[max(start - 8, done) : start].lower()).endswith((b"http://", b"https://")):
             start -= len(scheme) - scheme.rindex(b"http")
-            pieces += text[done:start], " ".join(hops(text[start:end].decode(errors="ignore"))).encode()
+            pieces += (
+                text[done:start],
+                " ".join(_hops(text[start:end].decode(errors="ignore"))).encode(),
+            )
             done = end
     return b"".join([*pieces, text[done:]])
+
+
+def _with_host_in_reach(address: str) -> str:
+    """A web address as a browser takes it, without the padding before its host's last labels."""
+    if _is_ordinary(address):
+        return address
+    address = address.strip().replace("\t", "").replace("\n", "").replace("\r", "")
+    if not (found := re.match(r"(?i)(https?:|ftp:|(?=[/\\]{2}))[/\\]*+([^/\\?#]*+)", address)):
+        return address
+    user, at, host = found[2].rpartition("@")
+    user = re.sub(r"""[\0- <>"']|[^\0-\x7f]""", "", user[:_LONGEST_USER])
+    return f"{found[1]}//{user}{at}{host[-_LONGEST_HOST:]}{address[found.end() :]}"
 
 
 def as_url(address: str) -> str:
@@ -41,6 +56,7 @@ def as_url(address: str) -> str:
 
 
 def as_urls(addresses: list[str]) -> str:
+    addresses = list(map(_with_host_in_reach, addresses))
     if _may_redirect(" ".join(addresses)):
         addresses = [hop for address in addresses for hop in _hops(address.strip())]
     return " ".join(map(as_url, addresses))
@@ -71,11 +87,12 @@ def _may_redirect(text: str) -> bool:
 
 
 def _hops(address: str) -> list[str]:
+    address = _with_host_in_reach(address)
     if not _may_redirect(address):
         return [address]
     from hamwise.message.text.redirects import hops
 
-    return hops(address)
+    return list(map(_with_host_in_reach, hops(address)))
 
 
 def _host_of(address: str) -> str:

@@ -6,6 +6,7 @@ import unicodedata
 from functools import cache, lru_cache
 
 from hamwise.kernel import native
+from hamwise.message.text.backwards import BACKWARDS, LINE_ENDS, as_shown
 
 _MOST_LOOK_ALIKE_WORDS = 2000  # each costs a few microseconds in Python
 # Invisible, though Unicode files them as letters or marks.
@@ -18,10 +19,16 @@ _SAME_AS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011"
 _ORDINARY, _INVISIBLE, _STYLE, _OTHER_SCRIPT, _ACCENT = range(5)
 
 
-def plain(text: str, signs: set[str]) -> bytes:
-    """The text as the scanner wants it. Any disguise that was taken off is added to `signs`."""
+def plain(text: str, signs: set[str], paragraph_ends: str = "") -> bytes:
+    """The text as the scanner wants it. Any disguise that was taken off is added to `signs`.
+
+    With `paragraph_ends`, what is written backwards is turned. Addresses and files' names are wanted as written.
+    """
     if text.isascii():
         return text.encode()
+    if BACKWARDS in text:
+        shown = as_shown(text, signs, paragraph_ends or LINE_ENDS)
+        text = shown if paragraph_ends else text
     by_role: dict[int, list[str]] = {}
     changes = {}
     for char in native.beyond_ascii(text):
