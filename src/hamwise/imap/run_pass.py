@@ -49,6 +49,7 @@ class AccountSync:
 
     def run_pass(self, imap: ImapSession, *, thorough: bool = True) -> None:
         with self.turn(imap) as ctx:
+            self._state.account = self.account.name
             for name in (*ctx.layout.unmatched, *filing.resolve_sort_folders(ctx)):
                 self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
             first = not self._state.last_scans()

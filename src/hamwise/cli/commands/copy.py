@@ -1,8 +1,8 @@
-"""Copy a whole model, with every user and lesson, between any two stores. The source may be in use."""
+"""Copy a whole model, with every user, lesson and account's state, between any two stores. FROM may be in use."""
 
 from argparse import ArgumentParser, Namespace
 
-from hamwise.engine.copying import copy_store
+from hamwise.imap.copying import copy_with_states
 from hamwise.util.text import counted
 
 
@@ -13,6 +13,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    models, lessons = copy_store(given.source, given.target, overwrite=given.force)
+    models, lessons, accounts = copy_with_states(given.source, given.target, overwrite=given.force)
     print(f"{lessons} lessons copied, in {counted(models, 'model')}")
+    if accounts:
+        print(f"The state and log of {counted(accounts, 'IMAP account')} went with them")
     return 0

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -124,6 +125,9 @@ class State:
     sort_folders = _Fact[dict[str, list[str]]]("sort folders")  # by a setting's name: its folder, and the model's name
 
     renames = _Fact[list[list[str]]]("renames")  # old and new names of folders, which the model has yet to follow
+    account = _Fact[str]("account")  # its name, by which a copy finds its place
+    stood_by = _Fact[bool]("stood by")  # another computer may have moved mail, unmarked, since the last scan
+    _identity = _Fact[str]("identity")
     _intents = _Fact[list[Any]]("intents")
 
     def __init__(self, path: str, *, scratch: bool = False) -> None:
@@ -144,6 +148,19 @@ class State:
 
     def close(self) -> None:
         self._db.close()
+
+    @property
+    def identity(self) -> str:
+        """What tells this file from any other that follows the same account."""
+        if (identity := self._identity) is None:
+            self._identity = identity = secrets.token_hex(3)
+        return identity
+
+    def copy_to(self, path: str) -> None:
+        """Of a scratch state. The copy is another computer's, or will be, so it gets an identity of its own."""
+        self._identity = None
+        with closing(State(path)) as copy, copy.turn(), _FILE.translating_errors(path):
+            self._db.backup(copy._db)
 
     def turn(self, seconds: float | None = None) -> AbstractContextManager[None]:
         """Runs on one account take turns, a pass at a time, so that an undo need not stop the watcher."""
