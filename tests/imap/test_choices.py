@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import closing
+from itertools import count
 
 import pytest
 from imap.dovecot import PASSWORD
@@ -10,6 +11,7 @@ from imapclient import SEEN
 from letters import ham, spam
 
 from hamwise import Filter
+from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.remote import Accounts
 from hamwise.review.session import ReviewSession
 
@@ -107,6 +109,25 @@ def test_an_outage_just_after_the_move_leaves_the_choice_to_the_next_pass(home, 
     assert "is recorded, and the next pass will finish it" in page.press("ham", "Junked").text
     home.relay.before = lambda _: None
     assert (home.run_pass().corrections, standing(home, raw)) == ([], (["INBOX"], "ham"))
+
+
+def test_a_recorded_choice_outlasts_a_pass_whose_connection_keeps_breaking(home, page):
+    raw = home.junked(subject="Junked")
+
+    def outage(command):
+        if "UID MOVE" in command:
+            home.relay.before = lambda _: True
+        return "UID MOVE" in command
+
+    home.relay.before = outage
+    assert "is recorded" in page.press("ham", "Junked").text
+    selects = count()  # the first settles the move that was begun, and the rest are for making it again
+    home.relay.before = lambda command: command.startswith("SELECT") and next(selects) > 0
+    with pytest.raises(TemporaryError):
+        home.run_pass()
+    home.relay.relent()
+    home.run_pass()
+    assert standing(home, raw) == (["INBOX"], "ham")
 
 
 def test_a_refused_move_changes_nothing_then_or_later(home, page):

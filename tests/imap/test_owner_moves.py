@@ -65,6 +65,14 @@ def test_mail_that_came_to_junk_and_went_unseen_keeps_no_new_spam_from_being_jud
     home.junked()
 
 
+def test_mail_that_is_dragged_between_two_folders_scans_is_one_message(home):
+    home.deliver(raw := ham())
+    home.relay.once_before('EXAMINE "Junk"', lambda: home.drag(raw, "INBOX", "Junk"))
+    assert home.run_pass().corrections == ["spam"]
+    home.drag(raw, "Junk", "Archive")
+    assert home.run_pass().corrections == ["ham"]
+
+
 def test_emptying_junk_does_not_make_new_spam_look_rescued(home):
     home.deliver(unseen := spam(), to="Junk")
     for raw in (unseen, *home.old_spam):

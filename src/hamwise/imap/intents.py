@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hamwise.filter import Digest
-from hamwise.imap.client.errors import RefusedError
+from hamwise.imap.client.errors import HangUpError, RefusedError
 from hamwise.imap.context import Pass
 from hamwise.imap.rules.inbox import announce
 from hamwise.imap.sync.records import Intent, Move
 from hamwise.imap.sync.state import State
+
+_PATIENCE = 3600  # seconds for which a connection that keeps breaking is taken for an outage, and not for a refusal
 
 
 def carry_out(ctx: Pass, *, promised: bool) -> dict[bytes, int]:
@@ -28,7 +30,8 @@ def carry_out(ctx: Pass, *, promised: bool) -> dict[bytes, int]:
     try:
         announce(ctx, ctx.mover.move([replace(move) for move in moves]))
     except RefusedError as error:
-        if not promised or ctx.state.moves("begun"):
+        outage = isinstance(error.__cause__, HangUpError) and ctx.now < moves[0].time + _PATIENCE
+        if not promised or outage or ctx.state.moves("begun"):
             raise
         ctx.reporter.warn(f"a choice on the review page is learned, but its mail stays where it is, because {error}")
     for intent in intents:

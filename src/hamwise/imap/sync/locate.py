@@ -25,7 +25,8 @@ def locate(imap: ImapSession, state: State, layout: Layout, place: Place) -> Fou
     folders = [*likely, INBOX, layout.junk, *layout.having("unsure", *FILING, "ignored")]
     # All Mail shows a message wherever it is, so it goes last.
     for folder in sorted(filter(layout.roles.get, dict.fromkeys(folders)), key=layout.having("all").__contains__):
-        if folder not in likely and folder in last_scans and imap.peek(folder) == last_scans[folder].status:
+        listed = folder in last_scans and not state.uids(folder, "unlisted")
+        if folder not in likely and listed and imap.peek(folder) == last_scans[folder].status:
             continue
         validity = imap.open(folder).validity
         for recorded in (True, False):

@@ -23,7 +23,7 @@ UNTOUCHED = ("UNSEEN", "UNDELETED", "UNFLAGGED", "UNANSWERED")
 
 class Mover:
     def __init__(self, imap: ImapSession, state: State, layout: Layout, now: float) -> None:
-        self._imap, self._state, self._roles, self._now = imap, state, layout.roles, now
+        self._imap, self._state, self._layout, self._roles, self._now = imap, state, layout, layout.roles, now
 
     def move(self, moves: Sequence[Move]) -> list[Move]:
         """Carry out those moves that still apply, and give them back."""
@@ -108,6 +108,7 @@ class Mover:
                 returned = self._returned([move for move in moves if id(move) in originals.keys() - copies.keys()])
         else:
             originals = _paired(moves, self._arrived_around(moves))
+            may_repeat = may_repeat and not passed_through  # these may be copies that the owner has dragged back
 
         # If the owner has read an original meanwhile, it stays, and the copy goes instead.
         wanted = {key for key, info in originals.items() if info.read and not info.deleted and not first.by_owner}
@@ -123,7 +124,8 @@ class Mover:
         with self._state.transaction():
             for move in moves:
                 uid = copies[id(move)].uid if id(move) in copies and scanned else None
-                moved = id(move) in copies or id(move) in returned or (passed_through and id(move) not in originals)
+                left = id(move) not in originals or originals[id(move)].deleted
+                moved = id(move) in copies or id(move) in returned or (passed_through and left)
                 if moved and id(move) not in wanted:
                     self._finish(move, uid)
                 else:
@@ -177,7 +179,7 @@ class Mover:
 
 
 def _by_route(moves: Sequence[Move]) -> list[list[Move]]:
-    return list(map_reduce(moves, lambda move: (move.source, move.target, move.by_owner)).values())
+    return list(map_reduce(moves, lambda move: (move.source, move.target, move.kind)).values())
 
 
 def _paired(moves: Sequence[Move], infos: Sequence[MessageInfo]) -> dict[int, MessageInfo]:

@@ -46,6 +46,7 @@ class Scan:
             diffs += self._other_diffs([folder for folder in self._layout.roles if folder not in main])
             self._find_renames(diffs)
             diffs += self._find_archived(diffs)
+        self._find_moved_on(diffs)
         held = self._reopen_held(diffs)
         fingerprints = {info.fingerprint for diff in diffs for info in diff.messages}
         known = [placement for each in fingerprints for placement in self._state.placements(mark=each)]
@@ -144,6 +145,19 @@ class Scan:
         diff.messages = self._imap.describe(uids)
         withheld = set(uids) - {info.uid for info in diff.messages}
         self._added += (Placement.unlisted(diff.folder, uid, self._now) for uid in withheld)
+
+    def _find_moved_on(self, diffs: list[FolderDiff]) -> None:
+        """Mail that is moved during a scan can be listed twice. Where it no longer is, it counts as deleted."""
+        diffs = [diff for diff in diffs if diff.role != "all" and diff.kind != "first"]
+        listed = Counter(info.fingerprint for diff in diffs for info in diff.messages if not info.deleted)
+        for diff in diffs:
+            twice = {info.uid for info in diff.messages if listed[info.fingerprint] > 1}
+            with self._ctx.skip_if_refused(diff.folder):
+                if twice and self._imap.open(diff.folder).validity == self.statuses[diff.folder].validity:
+                    left = twice - self._imap.among(twice, "UNDELETED")
+                    diff.messages = [
+                        info._replace(deleted=True) if info.uid in left else info for info in diff.messages
+                    ]
 
     def _put_off(self, diffs: list[FolderDiff], fingerprints: Collection[bytes]) -> None:
         """Leave these messages to a later pass, which can tell whether they were moved or copied."""
