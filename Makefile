@@ -12,9 +12,10 @@ demo: .venv-demo/installed
 test: .venv/installed
 	.venv/bin/pytest
 
-# Cyrus and Courier would displace Dovecot, so they are only unpacked, with the libraries that nothing else needs.
+# These would displace Dovecot or Postfix, so they are only unpacked, with the libraries that nothing else needs.
 UNPACKED := cyrus-common cyrus-imapd libical3 libpcre3 libxapian30 sasl2-bin \
-	courier-authlib courier-imap libcourier-unicode4 libidn12
+	courier-authlib courier-imap libcourier-unicode4 \
+	exim4-daemon-heavy opensmtpd opensmtpd-filter-rspamd
 
 # The real programs that cannot simply be installed from Debian. Without them, their tests skip.
 test-programs: .venv/installed .venv/debian

@@ -1,3 +1,4 @@
+# Use this only after file-spam.sieve, which leaves no stamp but hamwise's own.
 require ["fileinto", "mailbox", "variables"];
 
 if header :matches "X-Hamwise-Folder" "?*" {

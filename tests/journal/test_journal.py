@@ -13,6 +13,7 @@ from letters import letter, scores
 from verdicts import judged, mail
 
 from hamwise import Filter, StoreError
+from hamwise.engine.journals import expire_all
 from hamwise.filter import Digest, engine_of
 from hamwise.journal import Place
 from hamwise.reports.summary import summary_text
@@ -223,7 +224,7 @@ def test_the_journals_of_idle_users_expire_and_go_in_the_end(trained):
     with closing(sqlite3.connect(idle.path, isolation_level=None)) as db:
         db.execute("UPDATE entries SET time = time - 40 * 86400")
     os.utime(gone.path, (time.time() - 400 * DAY,) * 2)
-    trained.journal.expire_idle()
+    expire_all(engine_of(trained))
     assert (idle.since(0), gone.exists, len(busy.since(0))) == ([], False, 1)
 
 

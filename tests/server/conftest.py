@@ -1,8 +1,12 @@
+import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from letters import train
 from server.harness import Daemon
+from support import unavailable
 
 
 @pytest.fixture(scope="session")
@@ -27,3 +31,13 @@ def start(db, tmp_path):
     yield start
     for daemon in daemons:
         daemon.stop()
+
+
+@pytest.fixture
+def folder():
+    if os.geteuid():
+        unavailable("mail servers start only as root")
+    # pytest's own folders are closed to the users that the servers switch to.
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        yield Path(name)

@@ -63,7 +63,7 @@ class Daemon:
         eventually(lambda: "listening protocol=http" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         ports = dict(re.findall(r"listening protocol=(\w+) address=127.0.0.1:(\d+)", self.log))
-        self.port, self.milter_port = int(ports.get("spamd", 0)), int(ports["milter"])
+        self.port, self.milter_port = int(ports.get("spamd", 0)), int(ports.get("milter", 0))
         self.http_port = int(ports.get("http", 0))
 
     @property

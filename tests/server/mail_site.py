@@ -1,4 +1,4 @@
-"""A throw-away mail site on loopback: Postfix and Dovecot, set up with the files in contrib."""
+"""A throw-away mail site on loopback: a mail server and Dovecot, set up with the files in contrib."""
 
 import imaplib
 import os
@@ -9,49 +9,11 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
+from server.mail_servers import postfix
 from support import ROOT, eventually, free_port, program
 
 CONTRIB = ROOT / "contrib"
 
-_POSTFIX = """
-compatibility_level = 3.6
-queue_directory = {folder}/queue
-data_directory = {folder}/data
-maillog_file = {folder}/postfix.log
-maillog_file_prefixes = {folder}
-myhostname = mx.example.org
-inet_interfaces = 127.0.0.1
-inet_protocols = ipv4
-mynetworks = 127.0.0.0/8
-mydestination =
-alias_maps =
-alias_database =
-virtual_mailbox_domains = example.org
-virtual_transport = lmtp:inet:[127.0.0.1]:{lmtp_port}
-default_transport = error:only local delivery
-relay_transport = error:only local delivery
-smtpd_peername_lookup = no
-smtp_dns_support_level = disabled
-lmtp_dns_support_level = disabled
-smtpd_sasl_auth_enable = yes
-smtpd_sasl_type = dovecot
-smtpd_sasl_path = {folder}/sasl
-"""
-_SERVICES = """
-127.0.0.1:{smtp_port} inet n - n - - smtpd
-cleanup unix n - n - 0 cleanup
-qmgr unix n - n 300 1 qmgr
-rewrite unix - - n - - trivial-rewrite
-bounce unix - - n - 0 bounce
-defer unix - - n - 0 bounce
-trace unix - - n - 0 bounce
-error unix - - n - - error
-lmtp unix - - n - - lmtp
-anvil unix - - n - 1 anvil
-scache unix - - n - 1 scache
-proxymap unix - - n - - proxymap
-postlog unix-dgram n - n - 1 postlogd
-"""
 _DOVECOT = """
 base_dir = {folder}/run
 state_dir = {folder}/state
@@ -61,7 +23,7 @@ postmaster_address = postmaster@example.org
 listen = 127.0.0.1
 protocols = imap lmtp
 ssl = no
-auth_username_format = %Ln
+auth_username_format = {logins}
 mail_location = maildir:~/Maildir
 passdb {{
   driver = static
@@ -105,13 +67,32 @@ def _is_open(port):
 
 
 class Site:
-    def __init__(self, folder, daemon):
-        self.folder, self.daemon, self.owner = folder, daemon, pwd.getpwnam("nobody")
+    """The shipped files are used as they are, but for their paths, their ports and the name of their group."""
+
+    def __init__(self, folder, start, *flags, server=postfix, logins="%Ln"):
+        self.folder, self.owner, self.logins, self._server = folder, pwd.getpwnam("nobody"), logins, server
         self.smtp_port, self.lmtp_port, self.imap_port = free_port(), free_port(), free_port()
+        self.private, milter = folder / "private", folder / "queue/hamwise/milter"
+        milter.parent.mkdir(0o750, parents=True)
+        shutil.chown(milter.parent, group="postfix")
+        self._local = {
+            "/etc/dovecot/hamwise": folder / "hamwise",
+            "/run/hamwise/private": self.private,
+            "hamwise-teach": "mail",
+        }
+        self.daemon = start("--milter", milter, *flags, settings=self.shipped("config.toml"))
+        self._local["localhost --port=783"] = f"127.0.0.1 --port={self.daemon.port}"
+        self._local["127.0.0.1:11333"] = f"127.0.0.1:{self.daemon.http_port}"
+
+    def shipped(self, name):
+        text = (CONTRIB / name).read_text()
+        for usual, local in self._local.items():
+            text = text.replace(usual, str(local))
+        return text
 
     @contextmanager
     def running(self):
-        commands, servers = [self._dovecot(), self._postfix()], []
+        commands, servers = [self._dovecot(), self._server(self)], []
         try:
             servers += (subprocess.Popen(command, start_new_session=True) for command in commands)
             eventually(lambda: all(map(_is_open, (self.smtp_port, self.lmtp_port, self.imap_port))))
@@ -121,7 +102,8 @@ class Site:
                 server.terminate()
             for server in servers:
                 server.wait(30)
-            print(self.daemon.log, *(log.read_text() for log in self.folder.glob("*.log")), sep="\n")
+            logs = *self.folder.glob("*.log"), *self.folder.glob("spool/*.log")
+            print(self.daemon.log, *(log.read_text() for log in logs), sep="\n")
 
     def smtp(self, source="127.0.0.1"):
         return smtplib.SMTP("127.0.0.1", self.smtp_port, "client.example.net", 30, (source, 0))
@@ -131,24 +113,10 @@ class Site:
         client.login(user, "secret")
         return client
 
-    def _postfix(self):
-        config = self.folder / "postfix"
-        for made in (config, self.folder / "queue"):
-            made.mkdir()
-        ours = (CONTRIB / "postfix/main.cf").read_text().replace(":7830", f":{self.daemon.milter_port}")
-        (config / "main.cf").write_text(_POSTFIX.format(**vars(self)) + ours)
-        (config / "master.cf").write_text(_SERVICES.format(**vars(self)))
-        for path in config.iterdir():
-            os.utime(path, (0, 0))  # Postfix waits for a newly written configuration to settle
-        subprocess.run([program("postfix"), "-c", config, "check"], check=True, capture_output=True)
-        programs = subprocess.check_output([program("postconf"), "-c", config, "-h", "daemon_directory"], text=True)
-        return [f"{programs.strip()}/master", "-c", config, "-d"]
-
     def _dovecot(self):
         ours = shutil.copytree(CONTRIB / "dovecot", self.folder / "hamwise")
         for path in ours.iterdir():
-            text = path.read_text().replace("/etc/dovecot/hamwise", str(ours))
-            path.write_text(text.replace("localhost --port=783", f"127.0.0.1 --port={self.daemon.port}"))
+            path.write_text(self.shipped(f"dovecot/{path.name}"))
         (self.folder / "homes").mkdir()
         os.chown(self.folder / "homes", self.owner.pw_uid, self.owner.pw_gid)
         config = self.folder / "dovecot.conf"
@@ -156,3 +124,18 @@ class Site:
         for script in ours.glob("*.sieve"):
             subprocess.run([program("sievec"), "-c", config, script], check=True)
         return [program("dovecot"), "-F", "-c", config]
+
+
+def send(smtp, message, *recipients, sender="sender@example.net"):
+    smtp.sendmail(sender, list(recipients), message.replace(b"\n", b"\r\n"))
+
+
+def arrived(imap, mailbox, count=1):
+    """Select a mailbox once it has `count` messages, and give the last."""
+    eventually(lambda: imap.select(mailbox) == ("OK", [b"%d" % count]))
+    return imap.fetch(str(count), "BODY.PEEK[]")[1][0][1].replace(b"\r\n", b"\n")
+
+
+def move(imap, source, target):
+    imap.select(source)
+    assert imap.uid("MOVE", "1:*", target)[0] == "OK"

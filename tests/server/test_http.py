@@ -175,3 +175,9 @@ def test_the_javascript_in_the_manual(start, monkeypatch):
     script = script.replace("localhost:8025", f"127.0.0.1:{daemon.http_port}")
     printed = subprocess.check_output([program("node"), "--input-type=module"], input=script, text=True, timeout=60)
     assert printed.split()[1] == "new" and f"verdict={printed.split()[0]}" in daemon.log
+
+
+def test_a_form_is_the_same_message_by_http_and_by_the_library(start, db):
+    form = {"name": "Prize Office", "prize": 1000, "odds": 0.5, "lines": ["free casino bonus", None, True]}
+    with Filter(db) as spam_filter:
+        assert start().http("/v1/classify", form).json["score"] == spam_filter.classify(form).score

@@ -48,14 +48,34 @@ def test_each_message_of_a_connection_gets_its_own_edits(opened, size):
     assert [sent[: len(start)] for sent, start in zip(converse(opened, data, size), expected, strict=True)] == expected
 
 
-def test_only_a_sole_recipient_has_their_own_model(opened):
+def test_a_message_is_spam_only_if_it_is_for_every_recipient(opened):
     opened().for_user("ann@example.org").learn(HAM, "spam")
-    for recipients, verdict in [
-        ([b"Ann@example.org"], b"spam;"),
-        ([b"ann@example.org", b"bob@example.org"], b"ham;"),
-        ([b"\xff\x1b@example.org"], b"ham;"),
+    opened().for_user("cy@example.org").senders.trust(["winner@jackpot.example"])
+    crowd = [b"%d@example.org" % number for number in range(1000)]
+    for message, recipients, verdict in [
+        (HAM, [b"Ann@example.org"], b"spam;"),
+        (HAM, [b"ann@example.org", b"bob@example.org"], b"ham;"),
+        (HAM, [b"\xff\x1b@example.org"], b"ham;"),
+        (SPAM, [b"ann@example.org", b"bob@example.org"], b"spam;"),
+        (SPAM, [b"bob@example.org", b"cy@example.org"], b"ham;"),
+        (SPAM, [*crowd, b"cy@example.org"], b"unsure;"),
     ]:
-        assert b"X-Hamwise\0" + verdict in converse(opened, GREETING + delivery(HAM, *recipients))[-2]
+        sent = converse(opened, GREETING + delivery(message, *recipients))
+        assert b"X-Hamwise\0" + verdict in sent[-2]
+        assert b"trusted" not in b"".join(sent).lower()  # that is not the other recipients' business
+
+
+def test_mail_that_a_short_login_would_keep_is_stamped_but_not_rejected(opened):
+    opened().for_user("sam").learn(SPAM, "ham")
+    sent = converse(opened, GREETING + delivery(SPAM, b"sam@example.org"), reject_above=0)
+    assert sent[-1] == b"a" and b"X-Hamwise\0spam;" in sent[-2]
+
+
+@pytest.mark.parametrize("name", [b"xn--a.example", b"xn--", b"a..b", "почта.example".encode(), b"\xff"])
+def test_any_host_name_and_field_name_is_taken(opened, name):
+    hello = packet(b"C", name + b"\x004\0\x19192.0.2.1\0") + packet(b"H", name + b"\0")
+    data = GREETING + hello + delivery(b"X-%s: a\0b\n" % name + SPAM)
+    assert b"X-Hamwise\0spam;" in converse(opened, data)[-2]
 
 
 def test_only_spam_is_rejected_however_low_the_limit(opened):

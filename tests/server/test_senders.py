@@ -80,6 +80,8 @@ def test_over_http_only_a_token_makes_correspondents(start, db):
 
 
 def test_the_journal_is_kept_only_on_request(start, db):
+    with Filter(db, user="ann") as anns:
+        anns.senders.trust(["friend@example.net"])
     for flags, settings, count in (((), "", 0), (("--journal",), "", 4), ((), "journal = true\n[serve]\n", 8)):
         daemon = start(*flags, settings=settings)
         mark = b"Cc: %d@example.org\n" % count
@@ -94,7 +96,7 @@ def test_the_journal_is_kept_only_on_request(start, db):
 
 def test_a_locked_or_damaged_journal_holds_up_no_mail(start, db):
     daemon = start("--journal")
-    with Filter(db, user="nobody") as spam_filter:
+    with Filter(db) as spam_filter:
         assert daemon.calls_spam(SPAM) and eventually(lambda: spam_filter.journal.since(0))
         path = spam_filter.journal.path
     with closing(sqlite3.connect(path, isolation_level=None)) as other:

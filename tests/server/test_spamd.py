@@ -128,3 +128,10 @@ def test_addresses_lead_to_users(name, user):
 def test_an_unquoted_address_is_explained():
     with pytest.raises(InputError, match="quote both sides"):
         UserMap({"ann": {"smith": "ann"}})
+
+
+@pytest.mark.parametrize("message", [b"", b" \r\n\r\n"])
+def test_an_empty_message_is_no_lesson(start, db, message):
+    reply = start("--allow-tell").send(request("TELL", message, "User: ann", "Message-class: spam", "Set: local"))
+    with Filter(db) as shared:
+        assert b"EX_DATAERR" in reply and shared.users() == []

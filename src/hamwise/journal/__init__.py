@@ -1,6 +1,6 @@
 """Recent verdicts, and what became of them. `Filter.journal` is the journal of that filter's store and user."""
 
-from hamwise.journal.journal import AccountJournal, Journal, heading
+from hamwise.journal.journal import OUR_SUMMARY, AccountJournal, Journal, heading
 from hamwise.journal.records import (
     DOUBTFUL,
     KINDS,
@@ -18,6 +18,7 @@ from hamwise.journal.records import (
 __all__ = [
     "DOUBTFUL",
     "KINDS",
+    "OUR_SUMMARY",
     "AccountHealth",
     "AccountJournal",
     "Entry",

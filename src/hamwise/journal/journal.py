@@ -1,6 +1,5 @@
 """Writing the journal. Mail matters more than its record, so a failure here is logged and never raised."""
 
-import glob
 import json
 import math
 import os
@@ -25,7 +24,7 @@ DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256
 COPY_BYTES = 256 << 10  # the text comes before the attachments
 
-_OUR_SUMMARY = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
+OUR_SUMMARY = Result("ham", 0.0, -100.0, "it is a digest from hamwise")
 _TALLY_DAYS = 371
 _ACCOUNT_DAYS = 30  # of silence, after which an account is taken to have been given up
 _SHOWN_CHARACTERS = 200
@@ -71,7 +70,7 @@ class Journal(Queries):
     def passing(self, account: str, message: Parsed, result: Result) -> Result:
         """Record mail that only passes through, and give its verdict: our own summary is ham, whatever it quotes."""
         if self.is_summary(message):
-            return _OUR_SUMMARY
+            return OUR_SUMMARY
         self.record([Judged(message, result, Place(account))])
         return result
 
@@ -144,19 +143,6 @@ class Journal(Queries):
     def expire(self) -> bool:
         """Drop what is past the bounds, as every change does. False if the journal could not be written."""
         return self._write(lambda _: None, create=False)
-
-    def expire_idle(self) -> None:
-        """For the shared model's journal: expire its users' journals too, which only a change to each would do.
-
-        A daemon keeps one for any name that it is asked about, so a journal whose counts have run out is deleted.
-        """
-        for path in glob.glob(f"{glob.escape(self.path)}-{'[0-9a-f]' * 24}") if self.path else ():
-            other = Journal(self._judge, path, self.days, self._cap / 1e6)
-            with suppress(OSError):
-                if time.time() - os.path.getmtime(path) > max(self.days, _TALLY_DAYS) * 86400:
-                    other.erase()
-                else:
-                    other.expire()
 
     def erase(self) -> None:
         """Unlike the rest, this raises if it fails."""

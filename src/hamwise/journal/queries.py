@@ -49,6 +49,10 @@ class Queries:
         """Oldest first."""
         return self._entries("WHERE time >= ? AND account = coalesce(?, account) ORDER BY time, number", start, account)
 
+    def latest_place(self, account: str) -> Place | None:
+        entries = self._entries("WHERE +account = ? ORDER BY number DESC LIMIT 1", account)
+        return entries[0].place if entries else None
+
     def contents(self, number: int) -> tuple[bytes, bytes | None] | None:
         """An entry's packed `Digest`, and the copy of its message if one was kept."""
         with self._reading() as db:

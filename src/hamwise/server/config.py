@@ -23,6 +23,8 @@ class Config(Struct, frozen=True, dict=True):
     spamd: str | None = None
     milter: str | None = None
     http: str | None = None
+    private_spamd: str | None = None
+    private_group: str | None = None
     allow: tuple[str, ...] = ()
     own_networks: tuple[str, ...] = ()
     allow_tell: bool = False
@@ -40,6 +42,10 @@ class Config(Struct, frozen=True, dict=True):
 
     def __post_init__(self) -> None:
         _ = self.allowed_peers, self.own_peers, self.bearer_tokens, self.user_map  # a mistake must show at the start
+        if self.private_spamd is not None and "/" not in self.private_spamd:
+            raise InputError("private_spamd is the path of a Unix socket, such as /run/hamwise/private")
+        if self.private_group is not None and self.private_spamd is None:
+            raise InputError("private_group says who may use private_spamd; set that too")
         if self.reject_above is not None and self.milter is None and self.http is None:
             raise InputError("spamd cannot reject mail; add --milter HOST:PORT or --http, or leave out reject_above")
         if self.allow_tell and "spamd" not in self.addresses:
@@ -69,7 +75,7 @@ class Config(Struct, frozen=True, dict=True):
         """Where to listen, by protocol."""
         named = {"spamd": self.spamd, "milter": self.milter, "http": self.http}
         given = {protocol: address for protocol, address in named.items() if address is not None}
-        return given or {"spamd": DEFAULT_SPAMD}
+        return given or ({} if self.private_spamd else {"spamd": DEFAULT_SPAMD})
 
     @property
     def max_message_bytes(self) -> int:

@@ -19,10 +19,22 @@ class Envelope:
     login: str = ""  # of a sender who has authenticated
     sender: str = ""
     recipients: set[str] = field(default_factory=set)
+    is_partial: bool = False  # whether there are more recipients than these
 
     def add_recipient(self, path: str) -> None:
         if len(self.recipients) < _MOST_RECIPIENTS:
             self.recipients.add(bare(path))
+        elif bare(path) not in self.recipients:
+            self.is_partial = True
+
+    def readers(self, users: UserMap) -> set[str | None]:
+        return {users.reader_of(recipient) for recipient in self.recipients} or {None}
+
+    def possible_logins(self, users: UserMap) -> set[str | None]:
+        """The users that the recipients would be if people logged in without their domain."""
+        return {users.reader_of(user.rpartition("@")[0]) for user in self.readers(users) if user and "@" in user} - {
+            None
+        }
 
     @property
     def sole_recipient(self) -> str | None:

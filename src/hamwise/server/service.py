@@ -7,11 +7,13 @@ from functools import partial
 from threading import Event, Thread
 from typing import Protocol
 
-from hamwise.engine.sample import Readable
+from hamwise.engine.journals import Owner, expire_all, has_own_data
+from hamwise.engine.sample import Readable, Sample
 from hamwise.errors import StoreError
 from hamwise.filter import Filter, engine_of
-from hamwise.journal import Judged, Place
-from hamwise.results import Label
+from hamwise.journal import OUR_SUMMARY, Judged
+from hamwise.results import Label, Result
+from hamwise.server import recipients
 from hamwise.server.background import BackgroundQueue
 from hamwise.server.config import Config
 from hamwise.server.envelope import Envelope, is_personal
@@ -19,10 +21,12 @@ from hamwise.server.health import HealthCheck
 from hamwise.server.log import cause, log
 from hamwise.server.memory import TrainingLock
 from hamwise.server.metrics import Metrics, Record
+from hamwise.server.net.listening import PRIVATE_PEER
 from hamwise.server.verdicts import FAILED, Judgement
 
 STORE_TIMEOUT = 20  # seconds to wait for a locked store; long enough for another process to learn a large batch
 _RETRY_SECONDS = 0.5
+_TOO_MANY = Result("unsure", 0.5, 0.0, "there are too many recipients to judge it for")
 _EXPIRY_SECONDS = 86400  # between two looks at the journals of users who get no mail
 
 
@@ -39,7 +43,7 @@ class Service:
         self._open_filter = open_filter
         self._filter: Filter | None = None
         self._failure = "the model is still being loaded"
-        self._tried, self._next_expiry = Event(), 0.0
+        self._tried = Event()
         self.health = HealthCheck(partial(self.filter_for, None)).health
         Thread(target=self._load, daemon=True).start()
 
@@ -51,26 +55,56 @@ class Service:
             raise StoreError(self._failure)
         return self._filter.for_user(user)
 
-    def judge(self, record: Record, user: str | None, message: Readable) -> Judgement:
+    def judge(self, record: Record, user: str | None, message: Readable, *, address: str = "") -> Judgement:
+        """For one user. `address` is the one that Dovecot is delivering to them by."""
         spam_filter = self.filter_for(user)
         sample = engine_of(spam_filter).read(message)
-        result, filing = spam_filter.sort(sample)
-        record.judged(result)
-        if self.config.journal:
-            judged = Judged(sample, result, Place("serve"))
-            self._journal.add(lambda: spam_filter.journal.record([judged]), sample.size)
-            if time.monotonic() > self._next_expiry:
-                self._next_expiry = time.monotonic() + _EXPIRY_SECONDS
-                self._journal.add(spam_filter.for_user(None).journal.expire_idle, 0)
-        return Judgement(result, spam_filter.spam_cutoff, filing)
+        if self.config.journal and spam_filter.journal.is_summary(sample):
+            judgement = Judgement(OUR_SUMMARY, spam_filter.spam_cutoff)
+        else:
+            other = self.config.user_map.reader_of(address) if address else None
+            if other in (None, user):
+                judgement = recipients.judgement_of(spam_filter, sample)
+            else:
+                judgement = recipients.for_one_person(spam_filter, spam_filter.for_user(other), sample)
+            self._note(record, user, address, sample, judgement)
+        assert judgement.result
+        record.judged(judgement.result)
+        return judgement
 
-    def judge_for_delivery(self, record: Record, user: str | None, message: bytes) -> Judgement:
+    def judge_for_delivery(self, record: Record, user: str | None, message: bytes, *, address: str = "") -> Judgement:
         """Never raises: whatever went wrong, the mail goes on, and without its forged stamps."""
         try:
-            return self.judge(record, user, message)
+            return self.judge(record, user, message, address=address)
         except Exception as error:
             record.failed(error)
             return FAILED
+
+    def judge_on_arrival(self, record: Record, envelope: Envelope, message: Readable) -> Judgement:
+        """For all the recipients at once, while the sender is still connected. Never raises."""
+        users = envelope.readers(self.config.user_map)
+        record.facts.update({"user": next(iter(users))} if len(users) == 1 else {"users": len(users)})
+        try:
+            shared = self.filter_for(None)
+            sample = engine_of(shared).read(message)
+            judgement = recipients.for_everybody(map(shared.for_user, users), sample)
+            if envelope.is_partial and judgement.is_spam:
+                judgement = Judgement(_TOO_MANY)
+            if judgement.is_above(limit := self.config.reject_above):
+                # A rejection is final, and only Dovecot knows whether sam@example.org is the login sam.
+                logins = map(shared.for_user, envelope.possible_logins(self.config.user_map))
+                doubts = (recipients.judgement_of(login, sample) for login in logins if has_own_data(engine_of(login)))
+                judgement = judgement._replace(may_reject=all(doubt.is_above(limit) for doubt in doubts))
+            # With a private socket, the verdict that counts is the one at delivery.
+            if self.config.journal and self.config.private_spamd is None:
+                for owner in {user if self._has_journal(user) else None for user in users}:
+                    self._note(record, owner, "", sample, judgement)
+            assert judgement.result
+            record.judged(judgement.result)
+        except Exception as error:
+            record.failed(error)
+            return FAILED
+        return judgement
 
     def learn(
         self,
@@ -105,6 +139,18 @@ class Service:
         for queue in (self._correspondents, self._journal):
             queue.finish(STORE_TIMEOUT)
 
+    def _has_journal(self, user: str | None) -> bool:
+        """Any name at all can be asked about, so only those get a journal who are known to be somebody's."""
+        engine = engine_of(self.filter_for(user))
+        return user is None or self.config.user_map.lists(user) or has_own_data(engine) or engine.has_journal
+
+    def _note(self, record: Record, user: str | None, address: str, sample: Sample, judgement: Judgement) -> None:
+        if self.config.journal and judgement.result:
+            is_vouched_for = record.peer == PRIVATE_PEER
+            spam_filter = self.filter_for(user if is_vouched_for or self._has_journal(user) else None)
+            judged = Judged(sample, judgement.result, Owner(user or "", address if is_vouched_for else "").place)
+            self._journal.add(lambda: spam_filter.journal.record([judged]), sample.size)
+
     def _wrote_to(self, user: str | None, envelope: Envelope) -> None:
         self.filter_for(user).senders.wrote_to(envelope.recipients, own=[envelope.sender])
 
@@ -120,6 +166,14 @@ class Service:
                 self._failure = cause(error)
             self._tried.set()
             time.sleep(_RETRY_SECONDS)
+        while True:
+            time.sleep(_EXPIRY_SECONDS)
+            self._expire_journals(self._filter)
+
+    def _expire_journals(self, spam_filter: Filter) -> None:
+        """Also when none is kept any longer. One worker does it for all."""
+        if self.metrics.worker == 0:
+            self._journal.add(partial(expire_all, engine_of(spam_filter)), 0)
 
     def _loaded(self) -> Filter:
         spam_filter = self._open_filter()
@@ -128,6 +182,7 @@ class Service:
         except Exception:
             spam_filter.close()
             raise
+        self._expire_journals(spam_filter)
         return spam_filter
 
 

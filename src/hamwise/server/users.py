@@ -22,6 +22,7 @@ class UserMap:
             if not isinstance(user, str):
                 raise InputError(f'[serve.users]: quote both sides of {address!r}, as in "a@example.org" = "a"')
             self._users[user_key(address)] = user_key(user)
+        self._named = set(self._users.values()) - {_LOCAL_PART}
 
     def user_of(self, name: str | None) -> str | None:
         """Raises InputError for what can be nobody's name."""
@@ -36,6 +37,10 @@ class UserMap:
             user = self._users.get(address) or self._users.get(f"{_LOCAL_PART}@{domain}", address)
             user = user_key(local) if user == _LOCAL_PART else user
         return None if user == self._shared else user
+
+    def lists(self, user: str) -> bool:
+        """Whether the settings name this user."""
+        return user in self._named
 
     def reader_of(self, name: str | None) -> str | None:
         """Whose model judges mail for `name`. An impossible name has no lessons, so it gets the shared verdicts."""

@@ -34,6 +34,7 @@ class Judgement(NamedTuple):
     result: Result | None  # None if the model could not be used
     spam_cutoff: float = 1.0
     filing: Filing | None = None
+    may_reject: bool = True
 
     @property
     def is_spam(self) -> bool:
@@ -45,7 +46,18 @@ class Judgement(NamedTuple):
 
     def is_above(self, limit: float | None) -> bool:
         """Whether to reject the message. Only spam ever is."""
-        return self.is_spam and self.result is not None and limit is not None and self.result.probability > limit
+        if self.result is None or limit is None:
+            return False
+        return self.is_spam and self.may_reject and self.result.probability > limit
+
+    def action(self, limit: float | None) -> str:
+        """In rspamd's terms."""
+        return "reject" if self.is_above(limit) else "add header" if self.is_spam else "no action"
+
+    def scores(self) -> dict[str, float]:
+        """Each symbol's points, which add up to the whole."""
+        first, *others = self.symbols()
+        return {first: self.points, **dict.fromkeys(others, 0.0)}
 
     def symbols(self) -> list[str]:
         # Not BAYES_*: a Sieve rule that looks for "yes" anywhere in X-Spam-Status would match that.

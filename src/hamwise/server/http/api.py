@@ -9,6 +9,7 @@ from hamwise.engine.json import explanation_json, verdict_json
 from hamwise.errors import InputError
 from hamwise.filter import engine_of
 from hamwise.mailboxes import folder_role
+from hamwise.message.forms import form_text
 from hamwise.results import Label
 from hamwise.server.http.calls import Call, json_response, response
 from hamwise.server.http.wire import HttpError, Response
@@ -20,9 +21,9 @@ _MOST_VALUES = 1_000_000  # in a form; each takes some 80 bytes once it is parse
 
 def classify(call: Call) -> Response:
     user, message = call.user(_query(call).get("user")), _message(call)
-    result, _, filing = call.service.judge(call.record, user, message)
-    assert result
-    return json_response(verdict_json(_source(message), result, filing))
+    judgement = call.service.judge(call.record, user, message)
+    assert judgement.result
+    return json_response(verdict_json(_source(message), judgement.result, judgement.filing))
 
 
 def explain(call: Call) -> Response:
@@ -95,21 +96,7 @@ def _form_text(body: bytes) -> str:
     try:
         form = json.loads(body, parse_int=str, parse_float=str)
         if form and isinstance(form, dict):
-            return "\n".join(_texts(form))
+            return form_text(form)
     except (ValueError, RecursionError):
         pass
     raise HttpError(400, 'the body must be a JSON object of the form\'s fields, such as {"message": "Hello"}')
-
-
-def _texts(form: object) -> list[str]:
-    """In the order of the fields' names, so that a form is the same lesson however a client orders them."""
-    texts, waiting = [], [form]
-    while waiting:
-        match waiting.pop():
-            case str(text):
-                texts.append(text)
-            case list(items):
-                waiting += reversed(items)
-            case dict(fields):
-                waiting += map(fields.get, sorted(fields, reverse=True))
-    return texts

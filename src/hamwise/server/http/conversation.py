@@ -10,7 +10,9 @@ from hamwise.server.http.app import ROUTES, respond
 from hamwise.server.http.calls import Call, error_response
 from hamwise.server.http.wire import HttpError, RequestReader, Response, WireRequest
 from hamwise.server.metrics import Record
-from hamwise.server.service import CloseReason, Service
+from hamwise.server.service import CloseReason, Conversation, Service
+from hamwise.server.spamd import rspamc
+from hamwise.server.spamd.requests import SpamdConversation
 
 _STALL_SECONDS = 5  # within a request; mail servers and web apps have all of it at hand before they begin
 _SLOWEST_BYTES_A_SECOND = 50_000
@@ -89,3 +91,32 @@ class HttpConversation:
             self._finish()
         head = response.head(keep_alive=request.keep_alive)
         return head if request.method == "HEAD" else head + response.body
+
+
+class RspamdConversation:
+    """Exim looks for RSPAMC on the port where rspamd speaks HTTP, so the first bytes choose between the two."""
+
+    def __init__(self, service: Service, peer: str) -> None:
+        self._service, self._peer, self._has_begun = service, peer, False
+        self._chosen: Conversation = HttpConversation(service, peer)
+        self.finished = self.in_session = False
+
+    @property
+    def in_flight(self) -> bool:
+        return self._chosen.in_flight
+
+    def timeout(self) -> float:
+        return self._chosen.timeout()
+
+    def receive(self, data: bytes) -> bytes:
+        if not self._has_begun and data.startswith(rspamc.GREETING):
+            self._chosen = SpamdConversation(self._service, self._peer)
+        self._has_begun = True
+        return self._passed_on(self._chosen.receive(data))
+
+    def give_up(self, why: CloseReason) -> bytes:
+        return self._passed_on(self._chosen.give_up(why))
+
+    def _passed_on(self, reply: bytes) -> bytes:
+        self.finished, self.in_session = self._chosen.finished, self._chosen.in_session
+        return reply

@@ -1,12 +1,17 @@
 """The routes of rspamd that mail servers use."""
 
+import re
+from dataclasses import replace
+
+from hamwise.message.mime.header import header_end
 from hamwise.results import Label
 from hamwise.server import verdicts
 from hamwise.server.envelope import Envelope, bare
 from hamwise.server.http.calls import Call, json_response, response
 from hamwise.server.http.wire import Response
 
-_REMOVALS = dict.fromkeys(verdicts.OUR_FIELDS, 0)  # 0 means every field of the name
+_OUR_NAME = re.compile(rb"(?im)^((?:%s)[ \t]*+):" % "|".join(verdicts.OUR_FIELDS).encode())
+_MOST_SPELLINGS = 1000  # a client may compare each with every line of the header
 _UNJUDGED = {
     "is_skipped": True,
     "score": 0.0,
@@ -14,7 +19,6 @@ _UNJUDGED = {
     "action": "no action",
     "symbols": {},
     "messages": {},
-    "milter": {"remove_headers": _REMOVALS},
 }
 
 
@@ -28,22 +32,21 @@ def check(call: Call) -> Response:
             call.may_teach(token, author) for author in envelope.authors(call.config.user_map)
         ):
             call.service.note_correspondents(envelope, message)
-        return json_response(_UNJUDGED)
-    user = call.record.facts["user"] = call.config.user_map.reader_of(_recipient(call, envelope))
-    judgement = call.service.judge_for_delivery(call.record, user, message)
+        return json_response(_UNJUDGED | {"milter": {"remove_headers": _removals(message)}})
+    if named := _recipient(call, envelope):
+        envelope = replace(envelope, recipients={named})
+    judgement = call.service.judge_on_arrival(call.record, envelope, message)
     rejected = judgement.is_above(call.config.reject_above)
-    first, *others = judgement.symbols()
-    scores = {first: judgement.points, **dict.fromkeys(others, 0.0)}
     return json_response(
         {
             "is_skipped": False,
             "score": judgement.points,
             "required_score": verdicts.THRESHOLD,
-            "action": "reject" if rejected else "add header" if judgement.is_spam else "no action",
-            "symbols": {name: {"name": name, "score": score} for name, score in scores.items()},
+            "action": judgement.action(call.config.reject_above),
+            "symbols": {name: {"name": name, "score": score} for name, score in judgement.scores().items()},
             "messages": {"smtp_message": verdicts.REJECTION} if rejected else {},
             # Bare strings: OpenSMTPD's filter takes the form with an order for ARC fields only.
-            "milter": {"remove_headers": _REMOVALS, "add_headers": judgement.stamps()},
+            "milter": {"remove_headers": _removals(message), "add_headers": judgement.stamps()},
         }
     )
 
@@ -65,6 +68,15 @@ def _learn(call: Call, label: Label) -> Response:
     user = call.authorised_user(token, _recipient(call, envelope) or envelope.login or None)
     outcome = call.service.learn(call.record, user, call.body(), label, f"http/{token.name}")
     return json_response({"success": True, "outcome": outcome})
+
+
+def _removals(message: bytes) -> dict[str, int]:
+    """OpenSMTPD's filter removes a name only as it is spelt. 0 means every field of the name."""
+    removals = dict.fromkeys(verdicts.OUR_FIELDS, 0)
+    for found in _OUR_NAME.finditer(message, 0, header_end(message)):
+        if len(removals) < _MOST_SPELLINGS:
+            removals[found[1].decode()] = 0
+    return removals
 
 
 def _envelope(call: Call) -> Envelope:

@@ -51,11 +51,10 @@ class MilterConversation:
             self._service.note_correspondents(envelope, message)
             self._session.accept(delivery, {})
         else:
-            user = self._config.user_map.reader_of(envelope.sole_recipient)
-            record.facts.update(id=delivery.queue_id, user=user, bytes=delivery.size)
+            record.facts.update(id=delivery.queue_id, bytes=delivery.size)
             if delivery.size > len(message):
                 record.facts["read"] = len(message)
-            judgement = self._service.judge_for_delivery(record, user, message)
+            judgement = self._service.judge_on_arrival(record, envelope, message)
             if judgement.is_above(self._config.reject_above):
                 record.action = "REJECT"
                 self._session.reject(f"550 5.7.1 {verdicts.REJECTION}")

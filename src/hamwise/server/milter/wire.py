@@ -17,7 +17,6 @@ _VERSION = 6
 _PACKET_BYTES = 1 << 18  # a piece of body is at most 64 KiB, and Postfix cuts a header field at 100 KiB
 _REPLY_BYTES = 4096  # room for the longest folder name, encoded
 _ACTIONS = ActionFlags.ADD_HEADERS | ActionFlags.CHANGE_HEADERS
-# kilter raises on a HELO or host name that is not ASCII, so neither is asked for.
 _SKIPPED = ProtocolFlags.NO_CONNECT | ProtocolFlags.NO_HELO | ProtocolFlags.NO_DATA | ProtocolFlags.NO_UNKNOWN
 _UNANSWERED = ProtocolFlags.NR_HEADER | ProtocolFlags.NR_END_OF_HEADERS | ProtocolFlags.NR_BODY
 _QUEUE_ID, _CLIENT, _ADDRESS, _LOGIN = _KEPT = "i", "_", "{client_addr}", "{auth_authen}"
@@ -34,6 +33,29 @@ class _Macro(messages.Macro, ident=b"D"):
     def from_buffer(cls, buf: memoryview) -> Self:
         words = _text(buf[1:]).split("\0")
         return cls(buf[0], dict(zip(words[::2], words[1::2], strict=False)))
+
+
+class _Connect(messages.Connect, ident=b"C"):
+    """Some servers send this and HELO unasked. Neither is needed, and kilter raises on a bad host name in them."""
+
+    @classmethod
+    def from_buffer(cls, buf: memoryview) -> Self:
+        return cls("")
+
+
+class _Helo(messages.Helo, ident=b"H"):
+    @classmethod
+    def from_buffer(cls, buf: memoryview) -> Self:
+        return cls("")
+
+
+class _Header(messages.Header, ident=b"L"):
+    """kilter's own raises on a name that is not ASCII, and on a NUL in the value."""
+
+    @classmethod
+    def from_buffer(cls, buf: memoryview) -> Self:
+        name, value = bytes(buf).split(b"\0", 1)
+        return cls(_text(name), value.removesuffix(b"\0"))
 
 
 @dataclass
@@ -106,7 +128,8 @@ class MilterSession:
             case messages.Header() if self.delivery:
                 if ours := self._our_fields.get(packet.name.strip().lower()):
                     self.delivery.stamps[ours] += 1
-                self._keep(self.delivery, b"%s: %s\r\n" % (packet.name.encode(), packet.value))
+                name = packet.name.encode(errors="surrogateescape")
+                self._keep(self.delivery, b"%s: %s\r\n" % (name, packet.value))
             case messages.EndOfHeaders() if self.delivery:
                 self._keep(self.delivery, b"\r\n")
             case messages.Body() if self.delivery:

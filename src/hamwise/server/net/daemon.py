@@ -14,7 +14,7 @@ from hamwise.server.log import cause, log
 from hamwise.server.memory import TrainingLock, tune_allocator
 from hamwise.server.metrics import Metrics
 from hamwise.server.net.connections import ConnectionCounts
-from hamwise.server.net.listening import Listener, listen, stop_listening
+from hamwise.server.net.listening import Listener, listen, listen_privately, stop_listening
 from hamwise.server.net.worker import MOST_REFUSALS, Protocols, Worker
 from hamwise.server.service import Conversation, Service
 from hamwise.server.spamd.requests import SpamdConversation
@@ -41,6 +41,8 @@ def serve(config: Config, open_filter: Callable[[], Filter]) -> None:
         return Worker(number, Service(config, open_filter, metrics, training_lock), protocols, counts)
 
     try:
+        if config.private_spamd is not None:
+            listeners.append(listen_privately("spamd", config.private_spamd, config.private_group))
         for protocol, address in config.addresses.items():
             listeners += listen(protocol, address, beyond_loopback=bool(config.allow))
         supervisor = Supervisor(config, listeners, make_worker)
@@ -101,9 +103,9 @@ def _protocols(config: Config) -> Protocols:
     """Only those in use are imported, as each costs memory."""
     protocols: dict[str, Callable[[Service, str], Conversation]] = {"spamd": SpamdConversation}
     if config.http is not None:
-        from hamwise.server.http.conversation import HttpConversation
+        from hamwise.server.http.conversation import RspamdConversation
 
-        protocols["http"] = HttpConversation
+        protocols["http"] = RspamdConversation
     if config.milter is not None:
         try:
             from hamwise.server.milter.conversation import MilterConversation

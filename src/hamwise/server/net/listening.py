@@ -1,11 +1,12 @@
 """Addresses to listen on, and who may connect. Asking for a verdict needs no authentication."""
 
 import errno
+import grp
 import os
 import socket
 import stat
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from hamwise.errors import InputError
 from hamwise.util.hosts import bracketed, host_and_port
 
 UNIX_PEER = "unix"
+PRIVATE_PEER = "private"  # whoever could open the private socket
 
 _BACKLOG = 1024
 _CURES = {
@@ -28,12 +30,37 @@ class Listener(NamedTuple):
     protocol: str
     address: str
     socket: socket.socket
+    unix_peer: str = UNIX_PEER
 
 
 def listen(protocol: str, address: str, *, beyond_loopback: bool) -> list[Listener]:
     """Listen on a Unix socket's path, on HOST:PORT, or on a PORT of localhost."""
+    with _explaining(address):
+        if "/" not in address:
+            return _tcp(protocol, address, beyond_loopback)
+        # As open as loopback is; the folder's permissions say who may connect.
+        return [Listener(protocol, address, _unix(address, 0o666))]
+
+
+def listen_privately(protocol: str, path: str, group: str | None) -> Listener:
+    """On a Unix socket that only this user, root and the members of `group` can open."""
+    if group is None:
+        with _explaining(path):
+            return Listener(protocol, path, _unix(path, 0o600), PRIVATE_PEER)
     try:
-        return [_unix(protocol, address)] if "/" in address else _tcp(protocol, address, beyond_loopback)
+        number = grp.getgrnam(group).gr_gid
+    except (KeyError, ValueError):
+        raise InputError(f"there is no group {group!r}; make it with groupadd, or change private_group") from None
+    if os.geteuid() and number not in (os.getegid(), *os.getgroups()):
+        raise InputError(f"this user is not in the group {group!r}; add it, or change private_group")
+    with _explaining(path):
+        return Listener(protocol, path, _unix(path, 0o660, number), PRIVATE_PEER)
+
+
+@contextmanager
+def _explaining(address: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
         cure = _CURES.get(error.errno or 0, "check the address")
@@ -50,7 +77,7 @@ def stop_listening(listeners: Sequence[Listener]) -> None:
 
 @lru_cache(maxsize=1024)
 def is_allowed(peer: str, networks: tuple[IPv4Network | IPv6Network, ...]) -> bool:
-    if peer == UNIX_PEER:
+    if peer in (UNIX_PEER, PRIVATE_PEER):
         return True
     address = ip_address(peer)
     return any(address in network for network in networks) if networks else address.is_loopback
@@ -82,7 +109,7 @@ def _tcp(protocol: str, address: str, beyond_loopback: bool) -> list[Listener]:
     return listeners
 
 
-def _unix(protocol: str, path: str) -> Listener:
+def _unix(path: str, mode: int, group: int = -1) -> socket.socket:
     if os.path.lexists(path):
         if not stat.S_ISSOCK(os.lstat(path).st_mode):
             raise InputError(f"{path} exists and is not a socket; choose another path")
@@ -91,6 +118,7 @@ def _unix(protocol: str, path: str) -> Listener:
                 os.unlink(path)
     server = socket.socket(socket.AF_UNIX)
     server.bind(path)
-    os.chmod(path, 0o666)  # as open as loopback is; the folder's permissions say who may connect
-    server.listen(_BACKLOG)
-    return Listener(protocol, path, server)
+    os.chown(path, -1, group)
+    os.chmod(path, mode)
+    server.listen(_BACKLOG)  # until now, nobody could connect
+    return server

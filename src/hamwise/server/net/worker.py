@@ -13,7 +13,7 @@ from itertools import islice
 
 from hamwise.server.log import cause, log
 from hamwise.server.net.connections import Connection, ConnectionCounts, IdleConnections
-from hamwise.server.net.listening import UNIX_PEER, Listener, is_allowed
+from hamwise.server.net.listening import Listener, is_allowed
 from hamwise.server.net.scheduler import Job, Scheduler
 from hamwise.server.service import CloseReason, Conversation, Service
 
@@ -106,7 +106,7 @@ class Worker:
             time.sleep(_TICK_SECONDS)
             return None
         client.setblocking(False)
-        peer = address[0] if isinstance(address, tuple) else UNIX_PEER
+        peer = address[0] if isinstance(address, tuple) else listener.unix_peer
         connection = Connection(client, self._protocols[listener.protocol](self._service, peer))
         allowed = is_allowed(peer, self._config.allowed_peers)
         welcome = allowed and self._make_room(1)

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 _BARE_VERBS = ("PING", "SKIP")
 _VERBS = (*_BARE_VERBS, "CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")
-_FIRST_LINE = re.compile(r"([A-Z_]+) SPAMC/([0-9]{1,3})\.([0-9]{1,3})")
+_FIRST_LINE = re.compile(r"([A-Z_]+) (R?)SPAMC/([0-9]{1,3})\.([0-9]{1,3})")
 _LENGTH = re.compile(r"[0-9]{1,18}")
 _HEAD_BYTES = 8192  # spamc's is about a hundred
+_RSPAMC_HEAD_BYTES = 1 << 20  # it has a line for each recipient
 
 
 class Status(IntEnum):
@@ -38,6 +39,8 @@ class Request(NamedTuple):
     version: tuple[int, int]
     headers: Mapping[str, str]  # by lower-case name
     message: bytes
+    is_rspamc: bool = False
+    recipients: Sequence[str] = ()
 
 
 class RequestReader:
@@ -47,6 +50,7 @@ class RequestReader:
         self.verb = ""
         self._version = (0, 0)
         self._headers: dict[str, str] = {}
+        self._is_rspamc, self._recipients = False, list[str]()
         self._most = max_message_bytes
         self._buffer = bytearray()
         self._head_bytes = 0
@@ -64,17 +68,19 @@ class RequestReader:
             if self._length is None:
                 self._check_size(len(self._buffer))
             if not data if self._length is None else len(self._buffer) >= self._length:
-                return Request(self.verb, self._version, self._headers, self._message())
+                message = self._message()
+                return Request(self.verb, self._version, self._headers, message, self._is_rspamc, (*self._recipients,))
         if not data:
             raise RefusalError(Status.EX_PROTOCOL, "the request ended before it was whole")
         return None
 
     def _next_line(self) -> str | None:
-        room = _HEAD_BYTES - self._head_bytes
+        most = _RSPAMC_HEAD_BYTES if self._is_rspamc else _HEAD_BYTES
+        room = most - self._head_bytes
         end = self._buffer.find(b"\n", 0, room) + 1
         if not end:
             if len(self._buffer) >= room:
-                raise RefusalError(Status.EX_PROTOCOL, f"the request's header is over {_HEAD_BYTES} bytes")
+                raise RefusalError(Status.EX_PROTOCOL, f"the request's header is over {most} bytes")
             return None
         line = self._buffer[:end].rstrip(b"\r\n").decode(errors="surrogateescape")
         del self._buffer[:end]
@@ -84,10 +90,12 @@ class RequestReader:
     def _take_line(self, line: str) -> None:
         if not self.verb:
             first = _FIRST_LINE.fullmatch(line)
-            if not first or first[1] not in _VERBS:
+            if not first or first[1] not in (("CHECK",) if first[2] else _VERBS):
                 raise RefusalError(Status.EX_PROTOCOL, "not a spamd request, such as CHECK SPAMC/1.5")
-            self.verb, self._version = first[1], (int(first[2]), int(first[3]))
+            self.verb, self._is_rspamc, self._version = first[1], bool(first[2]), (int(first[3]), int(first[4]))
             self._in_head = self.verb not in _BARE_VERBS
+        elif self._is_rspamc and line.lower().startswith("rcpt:"):
+            self._recipients.append(line.partition(":")[2])
         elif line:
             name, colon, value = line.partition(":")
             if not colon or name.lower() in self._headers:
