@@ -68,8 +68,7 @@ class MemoryClient:
 
     def select_folder(self, name, readonly=False):
         self._open, self._writable = self._server.folders[name], not readonly
-        status = dict(zip((b"UIDVALIDITY", b"UIDNEXT", b"EXISTS"), self.status_of(name), strict=True))
-        return status | {b"PERMANENTFLAGS": () if readonly else (b"\\*",)}
+        return dict(zip((b"UIDVALIDITY", b"UIDNEXT", b"EXISTS"), self.status_of(name), strict=True))
 
     def uids_in(self, span):
         return _within(span, self._open.messages)

@@ -255,7 +255,9 @@ class History:
             sync.run_pass(imap, thorough=thorough)
         assert sync.passes or not calm, "a calm pass failed"
         if sync.passes and thorough and "cut" not in self.mishaps.values():
+            places = self.places()
             for raw in self.words.keys() - self.touched:
+                self.words[raw].folder = places[raw][0][0]  # a move without MOVE may have been taken back
                 self.words[raw].seen()
                 self.words[raw].sorted = True
 

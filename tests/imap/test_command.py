@@ -193,7 +193,7 @@ def test_undo_puts_mail_back_for_good_and_teaches_nothing(home):
 def test_an_undo_that_loses_its_connection_is_finished(home):
     home.deliver(raw := spam())
     home.run_pass()
-    home.relay.once_before("UID STORE", lambda: True)
+    home.relay.once_before("(\\Deleted)", lambda: True)
     assert "connecting again" in home.command("--undo", "all")
     home.run_pass()
     assert (home.places(raw), home.lessons()) == (["INBOX"], (22, 22))

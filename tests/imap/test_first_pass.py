@@ -220,7 +220,11 @@ def test_odd_folder_names_and_keywords_survive(new_home):
         home.client.create_folder(folder)
     home.fill(junk).deliver(new := spam(), flags=["$Forwarded", "2024", "a+b:c"])
     home.run_pass(junk_folder=junk)
-    assert home.everything()[junk][-1][1:] == ({b"$Forwarded", 2024, b"a+b:c"}, new)
+    _, flags, raw = home.everything()[junk][-1]
+    assert ({flag for flag in flags if "hamwise-junked" not in str(flag)}, raw) == (
+        {b"$Forwarded", 2024, b"a+b:c"},
+        new,
+    )
     home.drag(new, junk, "2024")
     assert home.run_pass(junk_folder=junk).corrections == ["ham"]
 

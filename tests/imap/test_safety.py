@@ -33,7 +33,7 @@ def test_only_harmless_commands_are_sent_and_deleted_mail_is_not_expunged(home):
     assert doomed in home.contents("Junk", "DELETED")
     harmless = re.compile(
         r"|CAPABILITY|(AUTHENTICATE|LOGIN|ID|LIST|STATUS|EXAMINE|SELECT|UID (SEARCH|FETCH|MOVE|COPY)) .*"
-        r"|NAMESPACE|LOGOUT|UID STORE \d+ \+FLAGS.SILENT \(\\Deleted\)|UID EXPUNGE \d+"
+        r"|NAMESPACE|LOGOUT|UID STORE \d+ \+FLAGS.SILENT \((\\Deleted|hamwise-\w+-\w+)\)|UID EXPUNGE \d+"
     )
     assert [command for command in home.relay.commands if not harmless.fullmatch(command)] == []
     assert home.contents(criteria="SEEN") == home.old_ham
@@ -41,7 +41,7 @@ def test_only_harmless_commands_are_sent_and_deleted_mail_is_not_expunged(home):
 
 @pytest.mark.parametrize(
     ("home", "verbs"),
-    [("modern", {"MOVE"}), ("without MOVE", {"COPY", "STORE", "EXPUNGE"}), ("bare", {"COPY", "STORE"})],
+    [("modern", ["MOVE"]), ("without MOVE", ["COPY", "STORE", "EXPUNGE"]), ("bare", ["COPY", "STORE"])],
     indirect=["home"],
 )
 def test_one_command_of_each_announced_kind_moves_a_batch(home, verbs):
@@ -49,7 +49,7 @@ def test_one_command_of_each_announced_kind_moves_a_batch(home, verbs):
     home.relay.commands.clear()
     assert len(home.run_pass().moves) == 30
     used = [verb for verb in ("MOVE", "COPY", "STORE", "EXPUNGE") for _ in home.relay.sent(f"UID {verb}")]
-    assert sorted(used) == sorted(verbs)
+    assert sorted(used) == sorted([*verbs, "STORE"])  # and one marks them
     assert len(home.relay.sent("BODY.PEEK[]")) == 1
 
 
@@ -84,7 +84,7 @@ def test_a_pass_cut_before_any_command_is_finished_by_the_next(home):
 
 
 @pytest.mark.parametrize("home", ["without MOVE"], indirect=True)
-@pytest.mark.parametrize("words", ["UID COPY", "UID STORE", "UID EXPUNGE"])
+@pytest.mark.parametrize("words", ["hamwise-junked", "UID COPY", "(\\Deleted)", "UID EXPUNGE"])
 def test_kill_9_in_the_middle_of_a_move(home, words):
     home.deliver(raw := spam())
     home.relay.once_before(words, lambda: (process.kill(), process.wait()))
@@ -99,7 +99,7 @@ def test_kill_9_in_the_middle_of_a_move(home, words):
 @pytest.mark.parametrize("folder", ["INBOX", "Junk"])
 def test_a_half_move_is_finished_after_renumbering(home, folder):
     home.deliver(raw := spam(), ham())
-    cut_before(home, "UID STORE")
+    cut_before(home, "(\\Deleted)")
     home.renumber(folder)
     home.run_pass()
     assert (home.places(raw), len(home.contents()), home.lessons()) == (["Junk"], 23, (22, 22))
@@ -108,7 +108,7 @@ def test_a_half_move_is_finished_after_renumbering(home, folder):
 @copying_servers
 def test_a_half_move_is_taken_back_if_the_owner_has_read_the_original(home):
     home.deliver(raw := spam())
-    cut_before(home, "UID STORE")
+    cut_before(home, "(\\Deleted)")
     home.flag(raw, SEEN)
     home.run_pass()
     home.run_pass()
@@ -118,7 +118,7 @@ def test_a_half_move_is_taken_back_if_the_owner_has_read_the_original(home):
 @copying_servers
 def test_the_original_is_not_removed_once_its_copy_has_gone(home):
     home.deliver(raw := spam())
-    cut_before(home, "UID STORE")
+    cut_before(home, "(\\Deleted)")
     home.purge(raw, "Junk")
     home.run_pass()
     assert len(home.places(raw)) == 1
@@ -127,7 +127,7 @@ def test_the_original_is_not_removed_once_its_copy_has_gone(home):
 @copying_servers
 def test_a_copy_rescued_from_a_half_move_is_ham_and_single(home):
     home.deliver(raw := spam())
-    cut_before(home, "UID STORE")
+    cut_before(home, "(\\Deleted)")
     home.drag(raw, "Junk", "INBOX")
     home.run_pass()
     assert (home.places(raw), home.label_of(raw)) == (["INBOX"], "ham")

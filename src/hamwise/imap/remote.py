@@ -81,6 +81,10 @@ class Accounts:
             unsure = ctx.layout.roles[target] == "unsure"
             moves = _moves(ctx, found, target, "junk" if request.label == "spam" else "unsure" if unsure else "kept")
             before = ctx.state.placement_at(found.folder, moves[0].uid)
+            if before and before.stage == "corrected":  # its download has failed, and an undo must bring it back
+                ctx.filter.learn(
+                    request.digest, before.label, origin=ctx.account.origin(before.folder), folder=ctx.class_of(before)
+                )
             usual: Side = "junk" if ctx.layout.roles[found.folder] == "junk" else "kept"
             outcome.source, outcome.target, outcome.side = found.folder, target, before.side if before else usual
             lesson = request.label, request.digest.pack(), request.origin, request.folder

@@ -17,6 +17,7 @@ from hamwise.imap.context import Pass, Reporter
 from hamwise.imap.rules import filing, inbox, junk, teaching
 from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
+from hamwise.imap.sync.other_computers import stand_by_if_claimed
 from hamwise.imap.sync.records import Move
 from hamwise.imap.sync.scan import Scan
 from hamwise.imap.sync.state import State
@@ -50,6 +51,7 @@ class AccountSync:
     def run_pass(self, imap: ImapSession, *, thorough: bool = True) -> None:
         with self.turn(imap) as ctx:
             self._state.account = self.account.name
+            stand_by_if_claimed(self._state, ctx.layout)
             for name in (*ctx.layout.unmatched, *filing.resolve_sort_folders(ctx)):
                 self._say_once(name, f"the settings name the folder {name!r}, but there is none that they can apply to")
             first = not self._state.last_scans()

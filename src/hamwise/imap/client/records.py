@@ -41,6 +41,7 @@ class MessageInfo(NamedTuple):
     size: int
     read: bool = False
     deleted: bool = False
+    keywords: frozenset[str] = frozenset()  # hamwise's own, once a scan has asked for them
 
 
 def is_mail(raw: bytes) -> bool:

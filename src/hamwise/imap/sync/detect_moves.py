@@ -86,7 +86,7 @@ def first_seen(diff: FolderDiff, info: MessageInfo, now: float) -> Placement:
     news, fresh = diff.kind in ("later", "new"), info.arrived >= diff.previous - _CLOCK_DOUBT
     stage: Stage = "idle"
     if diff.role == "inbox" and not info.read:
-        stage = "new"
+        stage = "unread" if info.keywords else "new"  # another computer has judged it
     elif news and (diff.role in FILING or (diff.role == "inbox" and fresh)):
         stage = "kept"
     elif diff.role == "junk" and diff.kind in ("later", "renumbered"):

@@ -12,6 +12,7 @@ from more_itertools import chunked, map_reduce
 from hamwise.imap.client.commands import UIDS_A_COMMAND, ImapSession, since
 from hamwise.imap.client.errors import LaterError, RefusedError
 from hamwise.imap.client.records import MessageInfo
+from hamwise.imap.sync import other_computers
 from hamwise.imap.sync.detect_moves import placed
 from hamwise.imap.sync.folders import Layout
 from hamwise.imap.sync.records import Move, Placement, Side
@@ -63,10 +64,10 @@ class Mover:
             moves = [
                 replace(move, uid=found[id(move)].uid, source_validity=validity) for move in moves if id(move) in found
             ]
-        # Asked again at the last moment, as the owner may have read a message while it was being judged.
-        movable = self._imap.among([move.uid for move in moves], *(["UNDELETED"] if first.by_owner else UNTOUCHED))
-        moves = [move for move in moves if move.uid in movable]
-        if not moves:
+        if moves := self._movable(moves):
+            # Asked again at the last moment, as the owner may read a message at any time.
+            moves = self._movable(other_computers.mark(self._imap, self._state, self._layout, moves))
+        if not (movable := {move.uid for move in moves}):
             return []
         for move in moves:
             move.target_validity, move.target_next_uid = target.validity, target.next_uid
@@ -85,6 +86,11 @@ class Mover:
             return done + self._carry_out([replace(move, id=None) for move in moves if move.stage == "begun"])
         # A server that says yes and shows no copy must not be asked again at every pass.
         return self._settle(moves, may_repeat=False)
+
+    def _movable(self, moves: list[Move]) -> list[Move]:
+        criteria = ["UNDELETED"] if moves and moves[0].by_owner else UNTOUCHED
+        there = self._imap.among([move.uid for move in moves], *criteria)
+        return [move for move in moves if move.uid in there]
 
     def _settle(self, moves: list[Move], *, may_repeat: bool) -> list[Move]:
         first = moves[0]

@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from hamwise.imap.client.commands import around, since
+from hamwise.imap.client.keywords import keywords_of
 from hamwise.imap.client.records import DAY, FolderStatus, MessageInfo
 from hamwise.imap.context import Pass
+from hamwise.imap.sync import other_computers
 from hamwise.imap.sync.detect_moves import LISTED, FolderDiff, detect_moves
 from hamwise.imap.sync.folders import FILING, Role
-from hamwise.imap.sync.records import Placement
+from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.state import LastScan
 from hamwise.results import INBOX
 
@@ -33,6 +35,7 @@ class Scan:
         self._added: list[Placement] = []
         self._obsolete: list[Placement] = []
         self._changed: list[Placement] = []
+        self._recognised: list[Move] = []
 
     def run(self, *, thorough: bool) -> None:
         """Unless `thorough`, folders other than the inbox and Junk are looked at only if that may change a verdict."""
@@ -58,6 +61,10 @@ class Scan:
         for placement in added:
             if before := held.get((placement.folder, placement.uid)):
                 placement.apply("judged").noticed = before.noticed
+        self._recognised = list(other_computers.recognise(self._state, diffs, added, self._now))
+        for placement in added if self._state.stood_by else ():
+            if placement.stage == "corrected":
+                placement.apply("taught")
         self._added += added
         self._obsolete += replaced + list(held.values())
         moved = {placement.mark for placement in replaced}
@@ -68,7 +75,7 @@ class Scan:
         with self._state.transaction():
             self._state.save(self._changed)
             self._state.delete(self._obsolete)
-            self._state.save(self._added)
+            self._state.save([*self._added, *self._recognised])
             for folder, status in self.statuses.items():
                 last = self._last_scans.get(folder)
                 if self.thorough or last is None or last.status != status:
@@ -78,6 +85,7 @@ class Scan:
                 self._state.rename_in_log(old, new)
             self._state.renames = [*(self._state.renames or ()), *steps] or None
             if self.thorough:
+                self._state.stood_by = None
                 for folder in self._last_scans.keys() - self._layout.roles.keys():
                     self._state.drop_folder(folder)
                 spared = [*self._layout.having("junk", "unsure"), *self._ctx.classes]
@@ -143,6 +151,9 @@ class Scan:
 
     def _list(self, diff: FolderDiff, uids: Collection[int]) -> None:
         diff.messages = self._imap.describe(uids)
+        if diff.role in ("inbox", "junk", "unsure", "archive", "other"):  # where another computer may put mail
+            marks = keywords_of(self._imap, [info.uid for info in diff.messages])
+            diff.messages = [info._replace(keywords=marks[info.uid]) for info in diff.messages if info.uid in marks]
         withheld = set(uids) - {info.uid for info in diff.messages}
         self._added += (Placement.unlisted(diff.folder, uid, self._now) for uid in withheld)
 
