@@ -1,7 +1,8 @@
 """Choices on the review page, and their races with passes, drags and cut connections."""
 
+import re
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 
 import pytest
@@ -94,6 +95,23 @@ def test_a_choice_during_a_pass_comes_after_the_drag_that_the_pass_teaches(home,
     choice.join()
     home.run_pass()
     assert standing(home, raw) == (["Junk" if move else "INBOX"], "spam")
+
+
+def test_a_choice_comes_after_a_drag_that_a_pass_had_to_put_off(home, page):
+    home.drag(raw := home.junked(subject="Junked"), "Junk", "Archive")
+    opened = []
+
+    def withhold(command):
+        opened.extend(re.findall(r"^EXAMINE (.*)", command))
+        return "NO Not now" if "HEADER.FIELDS" in command and "Archive" in opened[-1] else None
+
+    home.relay.before = withhold
+    with suppress(TemporaryError):
+        home.run_pass()
+    home.relay.relent()
+    assert home.label_of(raw) is None
+    page.undo(page.press("spam", "Junked"))
+    assert standing(home, raw) == (["Archive"], "ham")
 
 
 def test_a_cut_just_after_the_move_is_outlasted(home, page):

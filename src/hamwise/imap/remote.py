@@ -81,6 +81,8 @@ class Accounts:
             unsure = ctx.layout.roles[target] == "unsure"
             moves = _moves(ctx, found, target, "junk" if request.label == "spam" else "unsure" if unsure else "kept")
             before = ctx.state.placement_at(found.folder, moves[0].uid)
+            if before and before.stage == "unlisted":
+                raise RefusedError("the server would not show where the message came from; try again later")
             if before and before.stage == "corrected":  # its download has failed, and an undo must bring it back
                 ctx.filter.learn(
                     request.digest, before.label, origin=ctx.account.origin(before.folder), folder=ctx.class_of(before)
@@ -145,13 +147,13 @@ class Accounts:
                 for thorough in (False, True):  # an account may have hundreds of folders
                     sync.catch_up(ctx, thorough=thorough)
                     found = [locate(imap, state, ctx.layout, place) for place in places]
-                    if all(state.placement_at(one.folder, one.copies[0].uid) for one in found if one):
+                    if all(_is_recorded(state, one) for one in found if one):
                         break
                 planned = []
                 for outcome, where in zip(outcomes, found, strict=True):
                     try:
                         planned.append((outcome, plan(ctx, outcome, where)))
-                    except (GoneError, InputError) as error:
+                    except (GoneError, InputError, RefusedError) as error:
                         outcome.error = error
                 state.record_intents([intent for _, intent in planned])
                 _carry_out(ctx, planned)
@@ -217,6 +219,10 @@ def _carry_out(ctx: Pass, planned: Sequence[tuple[Outcome, Intent]]) -> None:
             for outcome, intent in planned:
                 outcome.error, outcome.recorded, outcome.batch = None, False, batches.get(intent.mark, 0)
             return
+
+
+def _is_recorded(state: State, found: Found) -> bool:
+    return bool(state.placements(folder=found.folder, uid=found.copies[0].uid, mark=found.copies[0].fingerprint))
 
 
 def _target(ctx: Pass, request: Request, source: str) -> str:
