@@ -13,7 +13,7 @@ from support import hamwise
 from verdicts import judged, mail
 
 from hamwise.journal import Place
-from hamwise.reports.summary import due_summary
+from hamwise.reports.summary import is_due
 
 HOSTILE = "\x1b[2J<b>Win</b> at http://evil.example/now \u202e"
 
@@ -89,12 +89,12 @@ def test_a_digest_as_mail_has_no_live_links_and_is_never_judged(trained, db, wee
 
 
 @pytest.mark.parametrize(("period", "due"), [("daily", [5, 6, 7, 8, 9, 10, 11]), ("weekly", [9])])
-def test_digests_fall_due_in_the_morning(trained, period, due):
-    trained.journal.summarised("ann", datetime(2026, 3, 4, 15).timestamp())  # a Wednesday
+def test_digests_fall_due_in_the_morning(period, due):
+    last = datetime(2026, 3, 4, 15).timestamp()  # a Wednesday
     sent = []
     for moment in (datetime(2026, 3, day, hour) for day in range(5, 12) for hour in (1, 8, 20)):
-        if due_summary(trained.journal, "ann", period, "ann", moment.timestamp()):
-            trained.journal.summarised("ann", moment.timestamp())
+        if is_due(last, period, moment.timestamp()):
+            last = moment.timestamp()
             sent.append((moment.day, moment.hour))
     assert sent == [(day, 8) for day in due]
 

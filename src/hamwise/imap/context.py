@@ -18,6 +18,8 @@ from hamwise.imap.sync.mover import Mover
 from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.state import State
 from hamwise.journal import AccountJournal, Place, heading
+from hamwise.journal.records import SUMMARY_FIELD, bytes_of
+from hamwise.message.mime.header import shown
 from hamwise.results import INBOX, Label, Result
 
 Item = TypeVar("Item")
@@ -115,11 +117,17 @@ class Pass:
         for placements in self.opened(wanted):
             for uid, raw in self.imap.download({uid: placement.size for uid, placement in placements.items()}):
                 message = Fetched(placements.pop(uid), raw, engine_of(self.filter).try_to_read(raw))
-                if not is_mail(raw) or (message.sample and self.journal.whole.is_summary(message.sample)):
+                if not is_mail(raw) or (message.sample and self._is_digest(message.sample)):
                     self.state.apply("taught", [message.placement])
                 else:
                     yield message
             self.still_there(placements)
+
+    def _is_digest(self, sample: Sample) -> bool:
+        """One of our own, word for word. Anyone can write the header field."""
+        if not shown(bytes_of(sample), SUMMARY_FIELD.lower().encode()):
+            return False
+        return sample.digest.key.hex() in (self.state.digests or ()) or self.journal.whole.is_summary(sample)
 
     def classify(self, message: Fetched) -> Result:
         return self.filter.classify(message.sample) if message.sample else UNREADABLE

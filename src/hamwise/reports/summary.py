@@ -87,6 +87,11 @@ def is_address(text: str) -> bool:
     return bool(re.fullmatch(r"[\w.+=%'-]+@[\w-]+(\.[\w-]+)*", text, re.ASCII))
 
 
+def is_due(last: float | None, period: str, now: float) -> bool:
+    """Whether a morning, or a Monday morning, has come since the last summary."""
+    return not last or _round(now, PERIODS[period]) > _round(last, PERIODS[period])
+
+
 def due_summary(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
     """The account's summary mail, if a morning (or a Monday morning) has come since the last.
 
@@ -125,7 +130,7 @@ def _contents(summary: Summary) -> dict[str, Any]:
     troubles = [said for account in summary.accounts if (said := trouble_with(account, summary.until))]
     warnings = [*map(printable, summary.alerts), *troubles]
     headline = news or "Nothing needs a look"
-    if summary.alerts or (troubles and not news):
+    if summary.alerts:
         headline = counted(len(warnings), "warning") + (news and f", {news}")
     return {
         "summary": summary,

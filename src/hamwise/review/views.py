@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from hamwise.errors import HamwiseError, StoreError
 from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
+from hamwise.reports.alerts import alerts, expectation
 from hamwise.reports.explanation import MessageEvidence
 from hamwise.reports.rendering import folder_name
 from hamwise.reports.summary import trouble_with
@@ -74,7 +75,8 @@ def listing(session: ReviewSession, params: Params) -> View:
         "counts": held | {kind: waiting[kind] for kind in DOUBTFUL},
         "doubtful": sum(waiting[kind] for kind in DOUBTFUL),
         "total": sum(held.values()),
-        "troubles": [said for account in accounts if (said := trouble_with(account, time.time()))],
+        "troubles": [said for account in accounts if (said := trouble_with(account, time.time()))]
+        + session.journal.alerts(time.time() - 7 * 86400),
         "watched": any(account.last_pass for account in accounts),
         "outlook": session.filter.outlook(),
         "folders": session.folders() if held["filed"] else [],
@@ -135,7 +137,10 @@ def lessons(session: ReviewSession, params: Params) -> View:
 
 
 def health(session: ReviewSession, _: Params) -> View:
+    found = alerts(session.filter, time.time())
     return "health.html", {
+        "alerts": found,
+        "expected": expectation(session.filter, found),
         "weeks": session.journal.weeks(),
         "accounts": session.journal.accounts(),
         "now": time.time(),

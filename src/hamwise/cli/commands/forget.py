@@ -47,6 +47,10 @@ def run(given: Namespace) -> int:
         with open_filter(given, user=None) as shared:
             erased = shared.for_user(given.user).erase()
     with open_filter(given, manages_store=True) as spam_filter:
+        if given.all:
+            from hamwise.imap.erasing import erase_logs  # only this needs IMAP's modules
+
+            erase_logs(spam_filter, given.user)
         if given.paths:
             count = spam_filter.forget_many(mail)
             unknown = max(reports.given - count, 0)  # two forms of one message may each have been a lesson

@@ -109,6 +109,11 @@ class ImapSession:
                     read, deleted = "\\seen" in flags, "\\deleted" in flags
                     yield MessageInfo(uid, fingerprint_of(header, arrived, size), arrived, size, read, deleted), header
 
+    def flags(self, uids: Collection[int]) -> dict[int, set[str]]:
+        """Of each message that the server shows, with its keywords, in lower case."""
+        shown = (pair for some in in_commands(uids) for pair in self._fetcher.fetch(some, ["FLAGS"]).items())
+        return {uid: flags_of(items) for uid, items in shown}
+
     def not_mail(self, headers: Mapping[int, bytes]) -> set[int]:
         """Those that are calendar entries, notes or the like. Their From and To fields clear most of the others."""
         doubtful = [uid for uid, header in headers.items() if not (is_mail(header) and addresses_in(header, b"to"))]

@@ -10,6 +10,7 @@ from hamwise.imap.client.commands import since
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Fetched, Pass
+from hamwise.imap.rules.floods import Arrival, Floods
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.mover import UNTOUCHED
 from hamwise.imap.sync.records import Move, MoveKind, Placement, Side
@@ -17,6 +18,7 @@ from hamwise.journal import Judged, Kind
 from hamwise.results import INBOX, Result, Verdict
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two batches of moves
+_CLOCK_DOUBT = 3600  # seconds, between the server's clock and ours
 _HELD_MESSAGES = 500  # as a small message, once parsed, may take many times its size
 _SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
 _ENTERED_AS: dict[MoveKind, Kind] = {"junked": "junked", "rescued": "rescued", "filed": "filed"}
@@ -33,6 +35,8 @@ class Decision(NamedTuple):
 def unjudged(ctx: Pass, scanned: FolderStatus) -> list[Placement]:
     """The mail in the inbox that is still to be judged."""
     imap, state, oldest = ctx.imap, ctx.state, ctx.now - ctx.account.sort_days * DAY
+    if state.sorted_until:  # whatever has come since then is new, however long hamwise was away
+        oldest = min(oldest, state.sorted_until - _CLOCK_DOUBT)
     if imap.open(INBOX).validity != scanned.validity:
         return []
     untouched = {uid for uid in imap.search([*UNTOUCHED, *since(oldest)]) if uid < scanned.next_uid}
@@ -66,6 +70,7 @@ def judge_inbox(ctx: Pass, placements: Sequence[Placement]) -> Counter[str]:
         decisions = [_decide(ctx, message) for message, _ in zip(ctx.downloaded(batch), ticks, strict=False)]
         verdicts.update(decision.result.verdict for decision in decisions)
         act_on(ctx, decisions)
+        Floods(ctx).among([Arrival.of(ctx, decision.message) for decision in decisions if decision.message.sample])
     consume(ticks)
     return verdicts
 

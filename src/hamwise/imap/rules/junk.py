@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from hamwise.imap.client.records import DAY
 from hamwise.imap.context import Fetched, Learned, Pass
+from hamwise.imap.rules.floods import Arrival, Floods
 from hamwise.imap.rules.inbox import Decision, act_on, batched_by_size
 from hamwise.imap.rules.teaching import at_most, teach
 from hamwise.imap.sync.records import Placement
@@ -27,7 +28,10 @@ def review(ctx: Pass) -> None:
     ctx.state.rescuing = ctx.account.rescue or None
     learned: dict[str, Learned] = defaultdict(Learned)
     for batch in batched_by_size(_waiting(ctx)):
-        doubts = _learn_clear_spam(ctx, list(ctx.downloaded(batch)), learned)
+        mail = list(ctx.downloaded(batch))
+        flood = Floods(ctx).among([Arrival.of(ctx, message) for message in mail if message.sample])
+        ctx.state.apply("taught", [message.placement for message in mail if message.placement.mark in flood])
+        doubts = _learn_clear_spam(ctx, [message for message in mail if message.placement.mark not in flood], learned)
         act_on(ctx, [_decide(ctx, *doubt) for doubt in doubts])
     if any(counts.spam for counts in learned.values()):
         ctx.reporter.learned(learned, first=False)

@@ -7,11 +7,14 @@ from more_itertools import chunked, consume
 
 from hamwise.accounts.account import Account
 from hamwise.filter import Digest
-from hamwise.imap.client.records import DAY
+from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Fetched, Learned, Pass
+from hamwise.imap.rules import guesses, keywords
+from hamwise.imap.rules.floods import Arrival, Floods
 from hamwise.imap.rules.relearn import least_convincing, reconsider
 from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
+from hamwise.message.mime.header import top_of
 from hamwise.results import INBOX, Label
 
 BATCH = 500  # lessons between two records of progress, which is the most that an interruption wastes
@@ -68,10 +71,14 @@ def teach_batches(ctx: Pass) -> None:
     learned: dict[str, Learned] = defaultdict(Learned)
     ticks = ctx.reporter.progress(due, "Learning", len(due)) if due else iter(())
     suspects: dict[int | None, Digest] = {}
+    if not first:  # so that what is due is not judged by a model that earlier guesses have spoiled
+        guesses.audit(ctx, learned)
+    judge = guesses.GuessJudge(ctx, due) if due else None
     for batch in _in_batches(due):
         mail = (message for message, _ in zip(ctx.downloaded(batch), ticks, strict=False))
-        suspects |= teach(ctx, mail, learned)
+        suspects |= teach(ctx, mail, learned, judge)
     consume(ticks)  # ends the progress bar, even if some messages had vanished
+    guesses.audit(ctx, learned)
     reconsider(ctx, suspects, learned)
     if learned:
         ctx.reporter.learned(learned, first=bool(first))
@@ -99,12 +106,16 @@ def _are_owed(ctx: Pass) -> bool:
     return owed > _FEW_OWED or not set(teaching).isdisjoint(state.pending_folders or ())
 
 
-def teach(ctx: Pass, mail: Iterable[Fetched], learned: Mapping[str, Learned]) -> dict[int | None, Digest]:
+def teach(
+    ctx: Pass, mail: Iterable[Fetched], learned: Mapping[str, Learned], judge: guesses.GuessJudge | None = None
+) -> dict[int | None, Digest]:
     """Teach one batch of what nobody asked for, and count it. Gives the suspects among its spam."""
     model, senders = ctx.filter, ctx.filter.senders.snapshot()
     placements: list[Placement] = []
     new: dict[bytes, tuple[Placement, Digest]] = {}
-    for placement, raw, sample in mail:
+    arrivals, objected, unjudged_ham = [], [], []
+    for message in mail:
+        placement, raw, sample = message
         placements.append(placement)
         if placement.side == "junk" and senders.knows(raw):  # a spam lesson would end the trust in that sender
             placement.apply("questioned")
@@ -113,8 +124,19 @@ def teach(ctx: Pass, mail: Iterable[Fetched], learned: Mapping[str, Learned]) ->
         elif (digest := sample.digest).key in new or _is_known(ctx, placement, digest):
             learned[placement.folder].known += 1
             placement.apply("taught")
+        elif judge and placement.side != "junk" and judge.objects_to(message):
+            objected.append(placement.apply("doubted"))
         else:
             new[digest.key] = placement, digest
+            arrivals.append(Arrival.of(ctx, message))
+            if judge and not judge.is_able and placement.side != "junk":
+                unjudged_ham.append((digest, top_of(raw).raw))
+    objected += [new.pop(key)[0].apply("doubted") for key in guesses.impostors_among(unjudged_ham)]
+    flood = Floods(ctx).among(arrivals)
+    for key in [key for key, (placement, _) in new.items() if placement.mark in flood]:
+        new.pop(key)[0].apply("taught")
+    if judge and not judge.is_able and new:
+        ctx.state.audited = None
     if new:
         model.learn_many((digest, *_lesson_of(ctx, placement)) for placement, digest in new.values())
     unjudged = [lesson for lesson in new.values() if (lesson[0].side, lesson[0].stage) == ("junk", "due")]
@@ -123,6 +145,7 @@ def teach(ctx: Pass, mail: Iterable[Fetched], learned: Mapping[str, Learned]) ->
         placement.apply("suspected" if placement.id in suspects else "taught")
         learned[placement.folder].spam += placement.label == "spam"
         learned[placement.folder].ham += placement.label == "ham"
+    guesses.ask_about(ctx, objected)
     ctx.state.save(placements)
     return suspects
 
@@ -142,19 +165,59 @@ def _is_known(ctx: Pass, placement: Placement, digest: Digest) -> bool:
 
 def teach_corrections(ctx: Pass) -> None:
     due = ctx.state.placements("corrected", placed=True)
-    for batch in chunked(due, BATCH):
-        lessons = []  # a digest is small enough to hold; its message is not
+    for placement, label, shown in _teach_words(ctx, [(placement, placement.label) for placement in due]):
+        if shown:
+            ctx.reporter.corrected(label, placement.folder, *shown)
+        ctx.state.apply("taught", [placement])
+
+
+def teach_keywords(ctx: Pass, statuses: Mapping[str, FolderStatus], *, thorough: bool) -> None:
+    taught: dict[bytes, Label] = {}
+    counts: Counter[Label] = Counter()
+    try:
+        for placement, label, shown in _teach_words(ctx, keywords.new_keywords(ctx, statuses, thorough=thorough)):
+            taught[placement.mark] = label
+            counts[label] += bool(shown)
+            # Unread spam is still to be moved.
+            twins = ctx.state.placements(mark=placement.mark)
+            ctx.state.apply("taught", [twin for twin in twins if (twin.stage, label) != ("new", "spam")])
+    finally:
+        keywords.remember(ctx, taught)
+    if counts.total():
+        ctx.reporter.note(f"Your mail client has marked {counts['spam']} as junk and {counts['ham']} as not junk.")
+
+
+def _teach_words(
+    ctx: Pass, words: Sequence[tuple[Placement, Label]]
+) -> Iterator[tuple[Placement, Label, tuple[str, str] | None]]:
+    """Teach what the owner has said. Gives each as it is done, with its sender and subject if it made a lesson."""
+    labels = {placement.id: label for placement, label in words}
+    for batch in chunked((placement for placement, _ in words), BATCH):
+        mail = []  # a digest is small enough to hold; its message is not
         for message in ctx.downloaded(batch):
             if message.sample:
-                lessons.append((message.placement, message.sample.digest, message.sender_and_subject))
+                mail.append((Arrival.of(ctx, message), labels[message.placement.id], message.sender_and_subject))
             else:
-                ctx.state.apply("taught", [message.placement])
-        if len(due) > _MANY_CORRECTIONS:
-            ctx.filter.learn_many((digest, *_lesson_of(ctx, placement)) for placement, digest, _ in lessons)
-        for placement, digest, shown in lessons:
-            ctx.filter.learn_many([(digest, *_lesson_of(ctx, placement))], correct=True)
-            ctx.reporter.corrected(placement.label, placement.folder, *shown)
-            ctx.state.apply("taught", [placement])
+                yield message.placement, labels[message.placement.id], None
+        flood = Floods(ctx).among([arrival for arrival, label, _ in mail if label == "spam"])
+        ctx.filter.forget_many(arrival.digest for arrival, *_ in mail if arrival.placement.mark in flood)
+        lessons = {
+            placement.id: (
+                digest,
+                label,
+                ctx.account.origin(placement.folder),
+                ctx.class_of(placement) if label == "ham" else None,
+            )
+            for (placement, digest, *_), label, _ in mail
+            if placement.mark not in flood
+        }
+        guesses.vouch_for(ctx, (digest for digest, label, *_ in lessons.values() if label == "ham"))
+        if len(words) > _MANY_CORRECTIONS:
+            ctx.filter.learn_many(lessons.values())
+        for (placement, *_), label, shown in mail:
+            if lesson := lessons.get(placement.id):
+                ctx.filter.learn_many([lesson], correct=True)
+            yield placement, label, shown if lesson else None
 
 
 def _in_batches(due: Sequence[Placement]) -> Iterator[list[Placement]]:

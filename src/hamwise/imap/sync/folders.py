@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     unsure: str | None  # lacks a role until it exists
     paths: dict[str, str]  # each folder's name as a person would write it, with "/" between its parts
     unmatched: list[str]  # names in the settings that fit no folder
+    trash: Sequence[str] = ()  # those of the ignored folders that hold what the owner has deleted
 
     def having(self, *roles: Role) -> list[str]:
         return [folder for folder, role in self.roles.items() if role in roles]
@@ -79,7 +80,10 @@ def assign_roles(listing: Sequence[FolderInfo], account: Account) -> Layout:
         if existing:
             roles[unsure] = "unsure"
     paths = {INBOX: INBOX} | {folder.name: "/".join(folder.path) for folder in openable}
-    return Layout(roles, junk.name, unsure, paths, unmatched)
+    skipped = {folder.name for name in account.skip_folders for folder in _matching(real, name)}
+    bins = [one.name for one in real if uses.get(one.name) == "ignored" or role_of(one.path) == "trash"]
+    bins = [name for name in bins if roles[name] == "ignored" and name not in skipped and not may_hold_spam(name)]
+    return Layout(roles, junk.name, unsure, paths, unmatched, bins)
 
 
 def _is_all_mail(folder: FolderInfo) -> bool:

@@ -22,6 +22,7 @@ from hamwise.imap.client.records import FolderStatus
 from hamwise.imap.locks import locked
 from hamwise.imap.sync.records import Intent, Move, Placement
 from hamwise.imap.sync.stages import Event, Stage
+from hamwise.results import Label
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY, is_url, xdg_path
 
@@ -123,6 +124,15 @@ class State:
     awaited_since = _Fact[float]("awaited since")  # when the server began to put off lessons
     rescuing = _Fact[bool]("rescuing")
     sort_folders = _Fact[dict[str, list[str]]]("sort folders")  # by a setting's name: its folder, and the model's name
+    sorted_until = _Fact[float]("sorted until")  # when a pass last dealt with all new mail
+    audited = _Fact[float]("audited")  # when the guesses were; None if some have been learned unjudged since
+    vouched_for = _Fact[list[str]]("vouched for")  # the keys of ham lessons that are the owner's word
+    keywords = _Fact[dict[str, Label]]("keywords")  # what each message's Junk keyword last said, by fingerprint
+    stamped_until = _Fact[float]("stamped until")  # when "not junk" was last seen on nearly all mail
+    floods = _Fact[list[list[int]]]("floods")  # when each began and ended
+    trash_read = _Fact[dict[str, list[int]]]("trash read")  # by folder: its UIDVALIDITY, and the first UID still due
+    last_digest = _Fact[float]("last digest")
+    digests = _Fact[list[str]]("digests")  # their keys, as the journal may have failed to note them
 
     renames = _Fact[list[list[str]]]("renames")  # old and new names of folders, which the model has yet to follow
     account = _Fact[str]("account")  # its name, by which a copy finds its place
@@ -222,6 +232,15 @@ class State:
 
     def last_number(self) -> int:
         return int(self._run("SELECT coalesce(max(number), 0) FROM moves")[0][0])
+
+    def expire_log(self, before: float) -> None:
+        """Erase the senders and subjects of older moves. The moves stay, to be undone and to teach nothing."""
+        self._run("PRAGMA secure_delete = ON")
+        self._run("UPDATE moves SET sender = '', subject = '' WHERE time < ? AND sender || subject != ''", before)
+
+    def erase_log(self) -> None:
+        self.expire_log(float("inf"))
+        self._run("VACUUM")  # for whatever earlier changes left in free space
 
     def rename_in_log(self, old: str, new: str) -> None:
         for end in ("source", "target"):

@@ -9,6 +9,7 @@ from hamwise.cli.commands.train import folder_advice
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import local_time, print_table
 from hamwise.filter import Filter
+from hamwise.reports.alerts import expectation
 from hamwise.setup.status import check_accounts
 from hamwise.util.text import counted, printable
 
@@ -26,9 +27,10 @@ def run(given: Namespace) -> int:
         if given.users:
             _show_users(spam_filter, as_json=given.json)
             return 0
-        status, expected = spam_filter.status(), spam_filter.outlook().expected
+        status = spam_filter.status()
         correspondents = spam_filter.senders.correspondents()
-        health = Health(spam_filter.journal)
+        health = Health(spam_filter)
+        expected = expectation(spam_filter, health.alerts)
         folders = spam_filter.folders()
     status.advice.extend(folder_advice(folders))
     accounts = check_accounts(given.config, status.location, given.user, health.failures())

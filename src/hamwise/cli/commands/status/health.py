@@ -5,18 +5,23 @@ from typing import Any
 
 from hamwise.cli.output import local_time, print_table, warn
 from hamwise.errors import StoreError
-from hamwise.journal import AccountHealth, Figures, Journal
+from hamwise.filter import Filter
+from hamwise.journal import AccountHealth, Figures
+from hamwise.reports.alerts import Alert, alerts
 from hamwise.util.text import printable
 
 _WEEKS_SHOWN = 4
 
 
 class Health:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, spam_filter: Filter) -> None:
+        journal = spam_filter.journal
+        self.alerts: list[Alert] = []
         self._weeks: list[Figures] = []
         self._accounts: list[AccountHealth] = []
         try:
             self._weeks, self._accounts = journal.weeks(), journal.accounts()
+            self.alerts = alerts(spam_filter, time.time())
         except StoreError as error:  # the model can still be described
             warn(str(error))
 
@@ -28,6 +33,7 @@ class Health:
         return {
             "weeks": [week.as_json() for week in self._weeks],
             "accounts": [account.as_json() for account in self._accounts],
+            "alerts": [{"text": alert.text, "at_fault": list(alert.at_fault)} for alert in self.alerts],
         }
 
     def show(self) -> None:
@@ -41,6 +47,10 @@ class Health:
             late = "; is hamwise running?" if account.is_stopped(time.time()) else ""
             print(f"\n{printable(account.name)}\n  Last pass:  {_local(account.last_pass)}{late}")
             print(f"  Last error: {_local(account.last_error_time)}  {printable(account.last_error or '')}".rstrip())
+        for alert in self.alerts:
+            print(f"\nWarning: {printable(alert.text)}")
+            if alert.at_fault:
+                print("The lessons most likely at fault:", *map(printable, alert.at_fault), sep="\n  ")
 
 
 def _local(seconds: float | None) -> str:
