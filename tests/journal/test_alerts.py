@@ -38,6 +38,8 @@ def test_a_collapse_shows_before_more_spam_has_come_and_the_cure_works(trained, 
     assert "Much less spam is being caught" in said and "Expect" not in said
     [alert] = json.loads(hamwise("status", "--json", "--db", db).stdout)["health"]["alerts"]
     assert "120 messages learned as good mail" in alert["at_fault"][0] and "innocent" not in str(alert)
+    digest = hamwise("digest", "--since", "1h", "--db", db).stdout.decode()
+    assert digest.startswith("1 warning") and "old mail" in digest
     hamwise(*shlex.split(re.search(r"hamwise (forget .*)\)", alert["at_fault"][0])[1]), "--db", db)
     assert alerts(trained, time.time()) == []
 

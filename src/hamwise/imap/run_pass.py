@@ -12,9 +12,9 @@ from hamwise.filter import Filter
 from hamwise.imap import intents
 from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
-from hamwise.imap.client.records import FolderStatus
+from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Pass, Reporter
-from hamwise.imap.rules import filing, inbox, junk, teaching
+from hamwise.imap.rules import deleted, filing, inbox, junk, teaching
 from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
 from hamwise.imap.sync.other_computers import stand_by_if_claimed
@@ -62,11 +62,17 @@ class AccountSync:
                 FirstPass(ctx, scan.statuses).run(self._state.pending_folders or [])
                 teaching.promote_kept(ctx)
             junk.bootstrap_from_junk(ctx)
+            teaching.teach_keywords(ctx, scan.statuses, thorough=scan.thorough)
             teaching.teach_batches(ctx)
             teaching.teach_corrections(ctx)
+            if scan.thorough:
+                deleted.learn_from_trash(ctx, scan.statuses)
+                self._state.expire_log(ctx.now - max(self._journal.whole.days, 1) * DAY)
             junk.review(ctx)
             self._judge_inbox(ctx, self.inbox, first=first)
             imap.raise_deferred_error()
+            if not self._state.awaited_since:
+                self._state.sorted_until = ctx.now
             self._journal.passed(asdict(self.account), ctx.now)
             if self.account.digest and self._journal.writing:
                 self._deliver_summary(ctx, self.account.digest)
@@ -93,9 +99,9 @@ class AccountSync:
             yield self._begin(imap)
 
     def catch_up(self, ctx: Pass, *, thorough: bool) -> None:
-        """Learn what the owner has said by moving mail, and judge nothing."""
+        """Learn what the owner has said by moving or marking mail, and judge nothing."""
         filing.resolve_sort_folders(ctx)
-        self._scan(ctx, thorough=thorough)
+        teaching.teach_keywords(ctx, self._scan(ctx, thorough=thorough).statuses, thorough=thorough)
         teaching.teach_corrections(ctx)
 
     def _begin(self, imap: ImapSession) -> Pass:
@@ -111,6 +117,8 @@ class AccountSync:
 
     def _scan(self, ctx: Pass, *, thorough: bool) -> Scan:
         filing.follow_renames(ctx)  # of a pass that was interrupted
+        if not self._state.sorted_until and (scans := self._state.last_scans()):  # as an earlier version left it
+            self._state.sorted_until = max(last.time for last in scans.values())
         pending = pending_folders(ctx)
         if beginning := self._state.pending_folders is None:
             self._filter.senders.wrote_to([], own=[self.account.login])
@@ -154,14 +162,10 @@ class AccountSync:
         )
 
     def _deliver_summary(self, ctx: Pass, period: str) -> None:
-        from hamwise.reports.summary import due_summary  # it brings the templates with it
+        from hamwise.imap.rules.digest import deliver_if_due  # it brings the templates with it
 
-        journal, account = self._journal.whole, self.account
         try:
-            if summary := due_summary(journal, account.name, period, account.login, ctx.now):
-                ctx.imap.add(INBOX, summary)
-                journal.summarised(account.name, ctx.now)
-                self._reporter.note(f"Put the {period} digest in the inbox.")
+            deliver_if_due(ctx, period)
         except (RefusedError, StoreError) as error:
             self._say_once("digest", f"the digest is held up, because {error}")
 

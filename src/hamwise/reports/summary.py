@@ -92,17 +92,6 @@ def is_due(last: float | None, period: str, now: float) -> bool:
     return not last or _round(now, PERIODS[period]) > _round(last, PERIODS[period])
 
 
-def due_summary(journal: Journal, account: str, period: str, to: str, now: float) -> bytes | None:
-    """The account's summary mail, if a morning (or a Monday morning) has come since the last.
-
-    Call `journal.summarised(account, now)` once it is delivered. Raises StoreError if the journal cannot be read.
-    """
-    last, days = journal.last_summary(account), PERIODS[period]
-    if last and _round(now, days) <= _round(last, days):
-        return None
-    return summary_mail(journal, journal.summary(last or now - days * 86400, now, account=account), to)
-
-
 def trouble_with(account: AccountHealth, now: float) -> str:
     """What the owner should hear about an account, if anything."""
     if account.failing and account.last_error and account.last_error_time:

@@ -15,6 +15,7 @@ from hamwise.engine.journals import Owner, expire_all, owners
 from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, engine_of
 from hamwise.journal import Journal, Summary
+from hamwise.reports.alerts import on_verdicts
 from hamwise.reports.summary import is_address, summary_json, summary_mail, summary_text
 from hamwise.util.text import counted, printable
 
@@ -52,6 +53,7 @@ def run(given: Namespace) -> int:
             warn(f"no verdict has been recorded{' for this user' if given.user else ''}: {cure}")
         journal.expire()
         summary = _summary(journal, given)
+        summary.alerts.extend(map(str, on_verdicts(spam_filter, summary.until)))
         if given.json:
             print(json.dumps(summary_json(summary)))
         elif given.mail is not None:
