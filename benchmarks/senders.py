@@ -6,6 +6,7 @@ CORPUS is a folder with an `index` as `hamwise evaluate` reads it. It is taught 
 the first is judged beforehand, with the rules and without. Last, look-ups are timed among 100 and 100,000 senders.
 """
 
+import random
 import sys
 import tempfile
 import time
@@ -13,11 +14,13 @@ from collections import Counter
 from pathlib import Path
 from statistics import median
 
+from more_itertools import chunked
+
 from hamwise import Filter
 from hamwise.evaluation.corpus import read_index
 from hamwise.filter import engine_of
 
-PARTS, LOOK_UPS, ROUNDS = 5, 200, 15
+PARTS, CHUNK, LOOK_UPS, ROUNDS = 5, 50, 200, 15
 
 
 def verdicts(corpus: str) -> None:
@@ -29,13 +32,13 @@ def verdicts(corpus: str) -> None:
         engine = engine_of(mine)
         ruled = engine.classifier(None)
         ruled = ruled._replace(senders=ruled.senders and ruled.senders.snapshot())
-        for raw, label in mail[start : start + size]:
+        for chunk in chunked(mail[start : start + size], CHUNK):  # as a batch is judged
             began = time.process_time()
-            sample = engine.read(raw)
+            samples = [(engine.read(raw), label) for raw, label in chunk]
             reading = time.process_time() - began
-            for side, classifier in ((1, ruled), (0, ruled._replace(senders=None))):
+            for side, classifier in enumerate((ruled._replace(senders=None), ruled)):
                 began = time.process_time()
-                tallies[side][label, classifier.classify(sample).verdict] += 1
+                tallies[side].update((label, classifier.classify(sample).verdict) for sample, label in samples)
                 seconds[side] += reading + time.process_time() - began
     for name, tally, taken in zip(("without", "with"), tallies, seconds, strict=True):
         counts = "; ".join(f"{label} as {verdict} {count}" for (label, verdict), count in sorted(tally.items()))
@@ -43,8 +46,8 @@ def verdicts(corpus: str) -> None:
 
 
 def header(number: int) -> bytes:
-    name = str(number).translate(str.maketrans("0123456789", "abcdefghjk")).encode()
-    return b"Authentication-Results: mx.test; dmarc=pass\nFrom: Shop %b <orders@shop%b.test>\n\n" % (name, name)
+    name = bytes(random.Random(number).choices(b"abcdefghijklmnopqrstuvwxyz", k=10))
+    return b"Authentication-Results: mx.test; dmarc=pass\nFrom: %b <orders@%b.test>\n\n" % (name, name)
 
 
 def look_ups(folder: str) -> None:

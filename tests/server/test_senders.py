@@ -117,3 +117,19 @@ def test_a_plain_text_scores_the_same_by_string_pipe_and_daemon(start, db, text)
     assert f'"score": {score!r}'.encode() in hamwise("classify", "--db", db, "--json", "-", stdin=text.encode()).stdout
     assert [daemon.http("/v1/classify", body).json["score"] for body in (text, text.encode())] == [score, score]
     assert daemon.spamc(text.encode(), "-R").stdout.count(b"mime:") == 0
+
+
+def test_outgoing_mail_protects_its_answers_but_unsubscribing_trusts_nobody(start, db):
+    daemon = start(settings=USERS)
+    letters = (
+        (b"Message-ID: <own@example.org>\nSubject: A question", b"bob@example.net"),
+        (b"Subject: unsubscribe", WINNER),
+    )
+    for header, to in letters:
+        daemon.milter(
+            delivery(b"From: ann@example.org\n%b\n\nThanks\n" % header, to, sender=b"ann@example.org", login=b"ann")
+        )
+    daemon.stop()
+    with Filter(db, user="ann") as anns:
+        assert anns.classify(SPAM).verdict == "spam"
+        assert anns.classify(b"In-Reply-To: <own@example.org>\n" + SPAM).rule == "answer"

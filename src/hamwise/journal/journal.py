@@ -155,7 +155,7 @@ class Journal(Queries):
         kind = judged.kind or KIND_OF[result.verdict]
         message, digest = bytes_of(judged.message), parsed.digest
         sender, address, subject = heading(message)
-        reasons = self._judge.reasons(parsed, address)
+        reasons = self._judge.reasons(parsed)
         # What was left in Junk is likeliest a mistake if it scored low, and the rest if it scored high.
         doubt = math.atan(result.score / 10) * (1 if kind in ("perhaps_good", "junked") else -1)
         # Good mail that can be fetched from its account is not copied.

@@ -13,6 +13,7 @@ from hamwise.errors import StoreError
 from hamwise.filter import Filter, engine_of
 from hamwise.journal import OUR_SUMMARY, Judged
 from hamwise.results import Label, Result
+from hamwise.senders import SentMail
 from hamwise.server import recipients
 from hamwise.server.background import BackgroundQueue
 from hamwise.server.config import Config
@@ -133,7 +134,9 @@ class Service:
 
     def note_correspondents(self, envelope: Envelope, message: bytes) -> None:
         for user in envelope.authors(self.config.user_map) if is_personal(message) else ():
-            self._correspondents.add(partial(self._wrote_to, user, envelope), sum(map(len, envelope.recipients)))
+            sent = SentMail()
+            sent.add(message, sender=envelope.sender, recipients=envelope.recipients)
+            self._correspondents.add(partial(self._wrote_to, user, sent), sum(map(len, envelope.recipients)))
 
     def finish(self) -> None:
         for queue in (self._correspondents, self._journal):
@@ -151,8 +154,8 @@ class Service:
             judged = Judged(sample, judgement.result, Owner(user or "", address if is_vouched_for else "").place)
             self._journal.add(lambda: spam_filter.journal.record([judged]), sample.size)
 
-    def _wrote_to(self, user: str | None, envelope: Envelope) -> None:
-        self.filter_for(user).senders.wrote_to(envelope.recipients, own=[envelope.sender])
+    def _wrote_to(self, user: str | None, sent: SentMail) -> None:
+        self.filter_for(user).senders.record(sent)
 
     def _load(self) -> None:
         while self._filter is None:

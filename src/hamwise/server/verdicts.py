@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hamwise.message.stamp import FOLDER_FIELD, VERDICT_FIELD, folder_fields, verdict_value
 from hamwise.results import Explanation, Filing, Result
-from hamwise.senders import REASON_FIELD, reason_fields
+from hamwise.senders import REASON_FIELD, header_reason, reason_fields
 
 THRESHOLD = 5.0
 REJECTION = "This message was taken for spam"
@@ -86,7 +86,7 @@ def report(explanation: Explanation) -> str:
     result = explanation.result
     lines = [f"hamwise: {verdict_value(result.verdict, result.probability)}"]
     if result.reason:
-        lines.append(result.reason)
+        lines.append(header_reason(result))
     for clue in explanation.clues[:_REPORTED_CLUES]:
         lines.append(f"{clue.contribution:+7.2f} {clue.token.encode('unicode_escape').decode()[:_LONGEST_CLUE]}")
     return "".join(f"{line}\n" for line in lines)
