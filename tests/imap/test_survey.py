@@ -25,3 +25,15 @@ def test_it_gains_its_record_at_the_next_pass_from_headers_alone(new_home, monke
     home.forget("imap:" + home.account.name)
     with Filter(home.db) as model:
         assert not model.senders.knows(real)
+
+
+def test_sent_gives_its_message_ids_and_no_trust_for_unsubscribing(home):
+    home.client.create_folder("Sent")
+    home.run_pass()
+    letter = b"From: owner@example.org\r\nTo: %b\r\nSubject: %b\r\nMessage-ID: <%b@example.org>\r\n\r\nThanks\r\n"
+    home.deliver(letter % (b"info@firm.example", b"A question", b"own"), to="Sent")
+    home.deliver(letter % (b"news@offers.example", b"unsubscribe", b"other"), to="Sent")
+    answer = b"In-Reply-To: <own@example.org>\r\n" + spam(sender="lee@else.example")
+    home.deliver(answer, offer := spam(sender="news@offers.example"))
+    home.run_pass()
+    assert (home.places(answer), home.places(offer)) == (["INBOX"], ["Junk"])

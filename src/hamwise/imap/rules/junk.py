@@ -9,7 +9,7 @@ from hamwise.imap.rules.floods import Arrival, Floods
 from hamwise.imap.rules.inbox import Decision, act_on, batched_by_size
 from hamwise.imap.rules.teaching import at_most, teach
 from hamwise.imap.sync.records import Placement
-from hamwise.results import INBOX, Result
+from hamwise.results import INBOX, VOUCHING, Result
 
 WEEK = 7 * DAY  # in which the owner can take a message out
 
@@ -83,7 +83,7 @@ def _worth_telling(ctx: Pass, doubts: Iterable[tuple[Fetched, Result]]) -> list[
     for message, result in doubts:
         if message.sample and ctx.filter.label_of(message.sample) == "spam":  # the owner has said so elsewhere
             ctx.state.apply("taught", [message.placement])
-        elif result.rule or _is_week_old(ctx, message.placement) or ctx.filter.outlook().ready:
+        elif result.rule in VOUCHING or _is_week_old(ctx, message.placement) or ctx.filter.outlook().ready:
             telling.append((message, result))
         else:
             ctx.state.apply("judged", [message.placement])
@@ -91,10 +91,10 @@ def _worth_telling(ctx: Pass, doubts: Iterable[tuple[Fetched, Result]]) -> list[
 
 
 def _decide(ctx: Pass, message: Fetched, result: Result) -> Decision:
-    placement, why = message.placement, result.reason if result.rule else "it reads like your good mail"
+    placement, why = message.placement, result.reason if result.rule in VOUCHING else "it reads like your good mail"
     ctx.reporter.perhaps_good(placement.folder, why, *message.sender_and_subject)
     placement.apply("spared" if _is_week_old(ctx, placement) else "judged")
     # Mail that the owner has read there, they have chosen to leave; the move would pass over it too.
-    if ctx.account.rescue and placement.kept_since is None and (result.rule or ctx.filter.outlook().ready):
+    if ctx.account.rescue and placement.kept_since is None and (result.rule in VOUCHING or ctx.filter.outlook().ready):
         return Decision(message, result, "perhaps_good", "rescued", INBOX)
     return Decision(message, result, "perhaps_good")

@@ -16,10 +16,10 @@ from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
 from hamwise.message.mime.header import top_of
 from hamwise.results import INBOX, Label
+from hamwise.senders import SENT_FIELDS
 
 BATCH = 500  # lessons between two records of progress, which is the most that an interruption wastes
-SENT_FIELDS = """FROM TO CC BCC RESENT-FROM RESENT-TO RESENT-CC RESENT-BCC DELIVERED-TO AUTO-SUBMITTED
-    CONTENT-TYPE""".split()
+
 
 # With more corrections than this, a batch teaches them first, and each then only has to prevail.
 _MANY_CORRECTIONS = 10
