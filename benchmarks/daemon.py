@@ -276,7 +276,7 @@ def watch_users(server: Server, twin: Server, db: str, new: Sequence[Letter], us
     one = [check(raw, "user0") for raw in messages]
     many = [check(raw, f"user{number % users}") for number, raw in enumerate(messages)]
     # Either worker may take a request, so it takes several rounds before both have met nearly every user.
-    load(server, islice(cycle(many), WARMING_ROUNDS * users))
+    load(server, islice(cycle(many), WARMING_ROUNDS * users), 600)
     loads = take_turns({"one user": (twin, one), f"{users:,} users": (server, many)}, seconds)
     alone, together = loads.values()
     by_processor = (alone.cpu_seconds / len(alone.latencies)) / (together.cpu_seconds / len(together.latencies))

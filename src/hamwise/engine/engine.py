@@ -107,7 +107,7 @@ class Engine(NamedTuple):
     def classifier(self, tokens: bytes | None) -> Classifier:
         """Catches the models up. Given `tokens`, it need only be able to judge those."""
         models, has_rules = self.models, isinstance(self.method, Default)
-        judge = self.method.judge(models, None if self.pool.whole else tokens)
+        judge = self.method.judge(models, None if self.pool.whole and not models[-1].packed else tokens)
         is_needed = has_rules and any(model.manifest.senders or model.manifest.lessons for model in models)
         senders = self.senders(caught_up=True) if is_needed else None
         return Classifier(judge, self.cutoffs, self.method.needs_lessons, has_rules, senders)

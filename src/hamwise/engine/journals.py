@@ -28,7 +28,7 @@ class Owner(NamedTuple):
 def has_own_data(engine: Engine) -> bool:
     """Whether the store has any lesson or sender of this user. In a daemon, the answer comes from memory."""
     model = engine.model
-    model.current()
+    model.current(b"" if model.packed else None)
     return bool(model.manifest.revision)
 
 

@@ -273,3 +273,28 @@ cdef class Table:
                         self.claim(slot, entries[number].token)
                         for which in range(COUNTS):
                             add_to(&slot.counts[which], entries[number].counts[which])
+
+    def _pick(self, bytes tokens not None, bytes pages not None, bytes bounds not None):
+        """Load the counts of these tokens alone, from all the pages of a dump, joined."""
+        cdef const uint8_t* source = tokens
+        cdef const uint8_t* packed = pages
+        cdef const char* edges = bounds
+        cdef size_t number, at, count = len(tokens) // TOKEN_BYTES, length = len(pages)
+        cdef uint32_t[2] edge
+        cdef uint64_t token
+        cdef Slot entry
+        cdef int page_bits = (len(bounds) // 4 - 1).bit_length() - 1
+        cdef int shift = page_shift(page_bits)
+        if len(bounds) != 4 * ((1 << page_bits) + 1):
+            raise ValueError("the bounds are not those of a dump")
+        for number in range(count):
+            token = read_token(source + number * TOKEN_BYTES)
+            memcpy(edge, edges + 4 * (token >> shift), sizeof(edge))
+            at = edge[0]
+            while at < edge[1]:
+                if edge[1] > length or not unpack_entry(packed, &at, edge[1], token >> shift, shift, &entry):
+                    raise ValueError("a page of counts is damaged")
+                if entry.token == token:
+                    self.reserve(self.size + 1)
+                    self.claim(self.find(token), token)[0] = entry
+                    break

@@ -1,7 +1,10 @@
 """The cached spam model. Its state is part of the manifest, and its steps have the numbers of their lessons."""
 
 import struct
+from array import array
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from hamwise.classifiers.spam import constants, replay
 from hamwise.classifiers.spam.model import Model
@@ -13,8 +16,17 @@ from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, not_aged
 from hamwise.store.writer import Writer
 
+_TOKENS_A_PACKED_PAGE = 4
 _PAGELESS_LESSONS = 128  # pages would double a small model, and adding its lessons up is as quick
 _STEP = struct.Struct("<q?qq?q")
+
+
+class Packed(NamedTuple):
+    """A model in about a fifth of its memory, from which a message's counts can be picked."""
+
+    summary: bytes
+    pages: bytes
+    bounds: bytes  # where each page begins, and the last one ends
 
 
 class CachedSpamModel(CachedModel[Model, Step]):
@@ -46,6 +58,18 @@ class CachedSpamModel(CachedModel[Model, Step]):
         state, size = self.cache.replace(writer, records, folded)
         writer.set(cache_version=state.version, cache_salt=state.salt, snapshot=state.snapshot, cache_bytes=size)
         return state
+
+    def packed(self) -> Packed:
+        with self.model.lock:
+            page_bits = (len(self.model.table) // _TOKENS_A_PACKED_PAGE).bit_length()
+            summary, pages = self.model.summary(), self.model.table.dump(page_bits)
+        return Packed(summary, b"".join(pages), array("I", accumulate(map(len, pages), initial=0)).tobytes())
+
+    def unpacked(self, packed: Packed, tokens: bytes) -> Model:
+        """Good only for `tokens`."""
+        model = self._new_model(packed.summary)
+        model.table._pick(tokens, packed.pages, packed.bounds)  # type: ignore[attr-defined, unused-ignore]
+        return model
 
     def _snapshot_weights(self, reader: Reader, state: CacheState) -> dict[int, int]:
         record = self.cache.record(reader, state, EXTRA)

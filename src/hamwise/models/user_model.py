@@ -12,7 +12,7 @@ from hamwise.classifiers.spam.replay import replay
 from hamwise.errors import StoreError
 from hamwise.models.cached import CachedModel
 from hamwise.models.held_senders import HeldSenders, follow_senders
-from hamwise.models.spam import CachedSpamModel
+from hamwise.models.spam import CachedSpamModel, Packed
 from hamwise.store.backend import Edits, StaleError, Store, overwrite, retrying
 from hamwise.store.reader import Reader
 from hamwise.store.records import Manifest, not_aged
@@ -24,20 +24,23 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-_REMOTE_SECONDS = 0.25  # how often a remote store is asked for news, and how long a message waits for them
+REMOTE_SECONDS = 0.25  # how often a remote store is asked for news, and how long a message waits for them
 _UNSEEN = Manifest(generation=-1)
+_UNKNOWN = object()
 
 
 class UserModel:
-    def __init__(self, store: Store, user: str) -> None:
+    def __init__(self, store: Store, user: str, on_asking: Callable[[], None] = lambda: None) -> None:
         self.store, self.user = store, user
+        self._on_asking = on_asking  # called when a remote store is asked for this user's news
         self.manifest = _UNSEEN  # as it was when the spam model last caught up
         self.spam = CachedSpamModel()
+        self.packed: Packed | None = None  # stands in for the spam model of `manifest`, until that is whole again
         self.cached: list[CachedModel[Any, Any]] = [self.spam]  # and the folder model, once it has been needed
         self.senders: HeldSenders | None = None
         self._busy = Lock()  # held by the one thread that may change what is in memory
         self._next_check = 0.0
-        self._revision: object = None  # of the store, before it was last asked for news
+        self._revision = _UNKNOWN  # of the store, before it was last asked for news
 
     @cached_property
     def folders(self) -> "CachedFolderModel":
@@ -52,19 +55,37 @@ class UserModel:
 
         Once the whole model is in memory, it serves while the store is busy or away.
         """
-        if not self.spam.whole:
-            with self._busy:
-                self._refresh(self.spam, tokens, wait=True)
-                return self.spam.model
-        if self.store.private or time.monotonic() < self._next_check or not self._busy.acquire(blocking=False):
+        if self.spam.whole:
+            self.packed = None
+            self._look_for_news()
             return self.spam.model
-        if self.store.remote:
-            checker = Thread(target=self._check, daemon=True)
-            checker.start()
-            checker.join(_REMOTE_SECONDS)
-        else:
-            self._check()
-        return self.spam.model
+        if self.packed and tokens is not None:
+            self._look_for_news()
+            if packed := self.packed:
+                return self.spam.unpacked(packed, tokens)
+        with self._busy:
+            self._refresh(self.spam, tokens, wait=True)
+            self.packed = None
+            return self.spam.model
+
+    def heard(self, revision: object, asked: float) -> None:
+        """The store had this revision when it was asked. If that is no news, there is no need to ask again yet."""
+        if revision == self._revision:
+            self._next_check = max(self._next_check, asked + REMOTE_SECONDS)
+
+    def packed_copy(self) -> "UserModel | None":
+        """None if the model is not whole or is in use. This one stays as it is, for any thread that holds it."""
+        if not self.spam.whole or not self._busy.acquire(blocking=False):
+            return None
+        try:
+            if self.spam.position != self.manifest.position:
+                return None
+            copy = UserModel(self.store, self.user, self._on_asking)
+            copy.manifest, copy.packed, copy.senders = self.manifest, self.spam.packed(), self.senders
+            copy._revision, copy._next_check = self._revision, self._next_check
+            return copy
+        finally:
+            self._busy.release()
 
     def current_folders(self, tokens: bytes | None, *, caught_up: bool) -> "FolderModel | None":
         """Good for `tokens`, or for any message. If `current` has `caught_up`, a whole model has come along."""
@@ -110,7 +131,7 @@ class UserModel:
             count = len({lesson.key for lesson in self.transact(Reader.lessons)})
         with self._busy:
             overwrite(self.store, self.user, b"", Edits())
-            self.manifest = _UNSEEN
+            self.manifest, self._revision, self.packed = _UNSEEN, _UNKNOWN, None
             self.spam.adopt(Model(), None, None, whole=False)
         return count
 
@@ -151,17 +172,30 @@ class UserModel:
 
     def _attempt(self, work: Callable[[Reader], Answer], *, write: bool = False, wait: bool = True) -> Answer:
         if write:  # one that fails leaves the store as it was, but perhaps not what is in memory
-            self._revision = None
+            self._revision, self.packed = _UNKNOWN, None
         user, location = self.user, self.store.location
         return retrying(self.store, user, lambda session: work(Reader(session, user, location)), write=write, wait=wait)
 
+    def _look_for_news(self) -> None:
+        if self.store.private or time.monotonic() < self._next_check or not self._busy.acquire(blocking=False):
+            return
+        if self.store.remote:
+            checker = Thread(target=self._check, daemon=True)
+            checker.start()
+            checker.join(REMOTE_SECONDS)
+            self._on_asking()
+        else:
+            self._check()
+
     def _check(self) -> None:
         try:
-            if (revision := self.store.revision()) != self._revision:
-                self._refresh(self.spam, None, wait=False)
+            if (revision := self.store.revisions([self.user])[0]) != self._revision:
+                if not self.packed or self._attempt(lambda reader: reader.manifest, wait=False) != self.manifest:
+                    self._refresh(self.spam, None, wait=False)
+                    self.packed = None
                 self._revision = revision
         except StoreError:
             pass  # the last known model keeps mail flowing; teaching and `status` report the failure
         finally:
-            self._next_check = time.monotonic() + _REMOTE_SECONDS if self.store.remote else 0.0
+            self._next_check = time.monotonic() + REMOTE_SECONDS if self.store.remote else 0.0
             self._busy.release()

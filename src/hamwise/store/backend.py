@@ -1,7 +1,7 @@
 """All that a store must do: keep a head and a few tables of named values for each user, and change them atomically."""
 
 import time
-from collections.abc import Callable, Collection, Mapping, MutableMapping
+from collections.abc import Callable, Collection, Mapping, MutableMapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Final, Protocol, TypeVar
 
@@ -74,8 +74,8 @@ class Store(Protocol):
 
     def session(self, user: str, *, write: bool = False, wait: bool = True) -> AbstractContextManager[Session]: ...
 
-    def revision(self) -> object:
-        """Equal to an earlier answer only if nothing has changed since. Far cheaper than a session; never waits."""
+    def revisions(self, users: Sequence[str]) -> Sequence[object]:
+        """Each equals an earlier answer only if that user's data is unchanged. Cheaper than a session."""
 
     def users(self) -> list[str]: ...
 

@@ -66,7 +66,7 @@ class RedisStore:
 
     @contextmanager
     def session(self, user: str, *, write: bool = False, wait: bool = True) -> Iterator[Session]:
-        keys = {name: f"{_PREFIX}:{{u{user.encode().hex()}}}:{name}" for name in _KEYS}
+        keys = {name: _key(user, name) for name in _KEYS}
         with self._server.client(write=write) as client:
             # Writers race, except that one who has just lost takes a turn, or a long change would never win.
             turn = self._take_turn(client, keys["turn"]) if write and user in self._contended else b""
@@ -85,8 +85,14 @@ class RedisStore:
                     with suppress(Exception):  # it expires by itself
                         client.eval(_END_TURN, 1, keys["turn"], turn)
 
-    def revision(self) -> object:
-        return object()  # only each user's head can tell
+    def revisions(self, users: Sequence[str]) -> list[object]:
+        with self._server.client() as client:
+            if len(users) == 1:
+                return [client.get(_key(users[0], "head"))]
+            pipeline = client.pipeline(transaction=False)
+            for user in users:
+                pipeline.get(_key(user, "head"))
+            return list(pipeline.execute())
 
     def users(self) -> list[str]:
         with self._server.client() as client:
@@ -174,6 +180,10 @@ class RedisSession:
         if not self._client.eval(_COMMIT, len(keys), *keys, self._stored, stored, self._turn, *steps):
             raise ConflictError(self._location)
         self._stored = stored
+
+
+def _key(user: str, name: str) -> str:
+    return f"{_PREFIX}:{{u{user.encode().hex()}}}:{name}"
 
 
 def _by_call(arguments: Sequence[Any]) -> Iterator[Sequence[Any]]:

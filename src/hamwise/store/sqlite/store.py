@@ -6,7 +6,7 @@ read by a user who may not write beside it. Readers wait only while a writer com
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -59,7 +59,10 @@ class SqliteStore:
             old = self._is_old(connection)
             yield self._convert(connection, user) if old else SqliteSession(connection, user, self.location)
 
-    def revision(self) -> object:
+    def revisions(self, users: Sequence[str]) -> list[object]:
+        return [self._revision()] * len(users)
+
+    def _revision(self) -> object:
         """SQLite counts other connections' commits for each connection, and one that never waits makes none itself."""
         try:
             connection = self._idle[False].pop()
