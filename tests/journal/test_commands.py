@@ -65,7 +65,7 @@ def test_a_verdict_of_a_pass_that_began_before_a_digest_is_in_the_next(trained, 
 
 def test_a_digest_says_when_there_is_no_journal_or_no_recipient(trained, db):
     done = hamwise("digest", "--db", db)
-    assert b"No new mail was judged" in done.stdout and b"--journal" in done.stderr
+    assert b"No verdict was recorded" in done.stdout and b"--journal" in done.stderr
     assert b"one bare address" in hamwise("digest", "--db", db, "--mail", "Ann <ann@example.org>", expect=2).stderr
 
 

@@ -1,10 +1,12 @@
 """Who gets a journal from the daemon, how long it lasts, and what the digests say of it."""
 
+import json
 import os
 import sqlite3
 import time
 from contextlib import closing
 
+import pytest
 from letters import HAM, SPAM, train
 from redis_servers import RedisServer
 from server.harness import request
@@ -32,6 +34,8 @@ def test_only_a_name_that_is_known_to_be_somebodys_gets_a_journal(start, db):
     for number, name in enumerate(["ann", "info@example.org", "typo", "typo <ann@example.org>"]):
         daemon.send(request("CHECK", b"Cc: %d@example.org\n" % number + SPAM, f"User: {name}"))
     daemon.stop()
+    listed = json.loads(hamwise("status", "--users", "--json", "--db", db).stdout)["users"]
+    assert [row["user"] for row in listed if row["journal_size"]] == [None, "ann", "sales"]
     with Filter(db) as shared:
         assert len(shared.journal.since(0)) == 2 and len(list(db.parent.glob("*.verdicts*"))) == 3
 
@@ -57,6 +61,13 @@ def test_on_redis_the_journals_of_another_store_are_left_alone(tmp_path, monkeyp
         expire_all(engine_of(ours))
         assert (old.exists, len(foreign.since(0))) == (False, 1)
         assert owners(engine_of(ours)) == [Owner("bob", "bob@example.org")]
+
+
+@pytest.mark.parametrize("flags", [(), ("--mail",)])
+def test_a_digest_does_not_vouch_for_what_was_not_recorded(start, db, flags):
+    assert start().calls_spam(SPAM, "ann")
+    said = hamwise("digest", "--db", db, "--user", "ann", *flags).stdout
+    assert b"No verdict was recorded" in said and b"Nothing needs" not in said and b"No new mail" not in said
 
 
 def test_a_digest_that_could_not_be_sent_holds_up_no_other_and_is_tried_again(db, tmp_path):

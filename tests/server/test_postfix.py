@@ -243,7 +243,7 @@ def test_each_user_is_told_once_what_was_junked_and_corrects_it_by_dragging(star
         digest = email.message_from_bytes(arrived(ann, "INBOX"), policy=email.policy.default)
         assert (digest["To"], digest["Subject"]) == ("ann@example.org", "hamwise digest: 1 junked")
         text = digest.get_body("plain").get_content()
-        assert "winner@jackpot.example" in text and "to the inbox" in text
+        assert "winner@jackpot.example" in text and "to the inbox" in text and "hamwise review" not in text
         assert run("digest", "--all-users", "--mail").stdout.startswith(b"0 digests sent")
         move(ann, "Junk", "INBOX")
         eventually(lambda: waiting() == {"ann": 0, "bob": 0})

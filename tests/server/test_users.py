@@ -55,5 +55,5 @@ def test_lessons_stored_under_a_name_before_it_was_mapped_stay_reachable(run, db
 def test_the_table_of_users(run):
     run("train", "--spam", "-", "--user", "zoë")
     heading, shared, own = (line.split() for line in run("status", "--users").stdout.decode().splitlines())
-    assert heading == ["last", "taught", "spam", "ham", "size", "user"]
+    assert heading == ["last", "taught", "spam", "ham", "size", "journal", "user"]
     assert (shared[1:3], shared[-1], own[1:3], own[-1]) == (["100", "100"], "(shared)", ["1", "0"], "zoë")

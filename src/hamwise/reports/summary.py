@@ -49,8 +49,9 @@ class _Part(NamedTuple):
     rows: list[_Row]
 
 
-def summary_text(summary: Summary) -> str:
-    return render("summary.txt", **_contents(summary))
+def summary_text(summary: Summary, *, has_commands: bool = True) -> str:
+    """The users of a mail server cannot run hamwise's commands, so they are told of none."""
+    return render("summary.txt", **_contents(summary, has_commands))
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:
@@ -65,9 +66,9 @@ def summary_json(summary: Summary) -> dict[str, Any]:
     }
 
 
-def summary_mail(journal: Journal, summary: Summary, to: str = "") -> bytes:
+def summary_mail(journal: Journal, summary: Summary, to: str = "", *, has_commands: bool = True) -> bytes:
     """The journal is told of the message, so that its `is_summary` knows it again."""
-    contents = _contents(summary)
+    contents = _contents(summary, has_commands)
     message = EmailMessage(SMTP)
     message["From"] = "hamwise <digest@hamwise.invalid>"
     if is_address(to):  # a login need not be an address
@@ -109,7 +110,7 @@ def _round(moment: float, days: int) -> int:
     return (day.toordinal() - 1) // days
 
 
-def _contents(summary: Summary) -> dict[str, Any]:
+def _contents(summary: Summary, has_commands: bool) -> dict[str, Any]:
     figures, counts = summary.figures, summary.counts
     news = ", ".join(f"{count:,} {TITLES[kind].lower()}" for kind, count in counts.items() if count)
     totals = (
@@ -118,19 +119,21 @@ def _contents(summary: Summary) -> dict[str, Any]:
     )
     troubles = [said for account in summary.accounts if (said := trouble_with(account, summary.until))]
     warnings = [*map(printable, summary.alerts), *troubles]
-    headline = news or "Nothing needs a look"
+    # An account's passes are recorded even when they find nothing. Other mail may have been junked unrecorded.
+    headline = news or ("Nothing needs a look" if figures.judged or summary.accounts else "No verdict was recorded")
     if summary.alerts:
         headline = counted(len(warnings), "warning") + (news and f", {news}")
     return {
         "summary": summary,
         "headline": headline,
+        "has_commands": has_commands,
         "warnings": warnings,
         "parts": [
             _Part(TITLES[kind], _ADVICE[kind], counts[kind], [_row(entry) for entry in entries])
             for kind, entries in summary.entries.items()
             if entries
         ],
-        "totals": totals if figures.judged else "No new mail was judged.",
+        "totals": totals if figures.judged else "No new mail was judged." if summary.accounts else "",
     }
 
 

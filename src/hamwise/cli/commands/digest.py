@@ -80,7 +80,7 @@ def _for_all_users(shared: Filter, given: Namespace) -> int:
             if given.json:
                 print(json.dumps({"user": owner.user, **summary_json(summary)}))
             elif not sendmail:
-                print(f"{printable(owner.user)}: {summary_text(summary)}\n")
+                print(f"{printable(owner.user)}: {summary_text(summary, has_commands=False)}\n")
             elif summary.counts["junked"]:  # the rest is in their inbox, where they have seen it
                 _send(sendmail, owner, journal, summary)
                 sent += 1
@@ -111,7 +111,7 @@ def _send(sendmail: str, owner: Owner, journal: Journal, summary: Summary) -> No
     to = owner.address or owner.user
     if not is_address(to if "@" in to else f"{to}@localhost"):  # sendmail would split a name with a comma in it
         raise InputError("this is not a plain address or login, so no digest can be sent to it")
-    message = summary_mail(journal, summary, to).replace(b"\r\n", b"\n")
+    message = summary_mail(journal, summary, to, has_commands=False).replace(b"\r\n", b"\n")
     # With no sender, nothing bounces and no absence note answers.
     command = [sendmail, "-i", "-f", "<>", "--", to]
     try:

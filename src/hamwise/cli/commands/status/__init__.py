@@ -1,6 +1,7 @@
 """Say where the model is, what it has learned, and what is wrong with it, if anything."""
 
 import json
+import os
 from argparse import ArgumentParser, Namespace
 
 from hamwise.cli import args
@@ -8,7 +9,8 @@ from hamwise.cli.commands.status.health import Health
 from hamwise.cli.commands.train import folder_advice
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import local_time, print_table
-from hamwise.filter import Filter
+from hamwise.engine.journals import owners
+from hamwise.filter import Filter, engine_of
 from hamwise.reports.alerts import expectation
 from hamwise.setup.status import check_accounts
 from hamwise.util.text import counted, printable
@@ -18,7 +20,7 @@ _SOURCES_SHOWN = 10
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="as one JSON object, with every origin")
-    parser.add_argument("--users", action="store_true", help="list each user's lessons, size and last lesson")
+    parser.add_argument("--users", action="store_true", help="list each user's lessons, last lesson and journal")
     args.add_store(parser)
 
 
@@ -74,18 +76,17 @@ def run(given: Namespace) -> int:
 
 
 def _show_users(spam_filter: Filter, *, as_json: bool) -> None:
-    users = {user: spam_filter.for_user(user).totals() for user in (None, *spam_filter.users())}
+    recorded = {owner.user for owner in owners(engine_of(spam_filter))}
+    rows, records = [], []
+    for user in (None, *sorted({*spam_filter.users(), *recorded})):
+        own = spam_filter.for_user(user)
+        totals = own.totals()
+        journal_size = os.path.getsize(own.journal.path) if own.journal.path and own.journal.exists else 0
+        records.append({"user": user, **totals._asdict(), "journal_size": journal_size})
+        taught = local_time(totals.latest) if totals.latest else "never"
+        sizes = (f"{size / 1000:7,.0f} KB" for size in (totals.size, journal_size))
+        rows.append((taught, f"{totals.spam:6}", f"{totals.ham:6}", *sizes, user or "(shared)"))
     if as_json:
-        print(json.dumps({"users": [{"user": user, **totals._asdict()} for user, totals in users.items()]}))
-        return
-    rows = [
-        (
-            local_time(latest) if latest else "never",
-            f"{spam:6}",
-            f"{ham:6}",
-            f"{size / 1000:7,.0f} KB",
-            user or "(shared)",
-        )
-        for user, (spam, ham, size, latest) in users.items()
-    ]
-    print_table([("last taught", "spam", "ham", "size", "user"), *rows], "<>>><")
+        print(json.dumps({"users": records}))
+    else:
+        print_table([("last taught", "spam", "ham", "size", "journal", "user"), *rows], "<>>>><")
