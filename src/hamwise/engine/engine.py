@@ -116,7 +116,7 @@ class Engine(NamedTuple):
         sample = self.read(message)
         return self.classifier(sample.tokens).explain(sample)
 
-    def reasons(self, message: Readable, address: str = "") -> list[str]:
+    def reasons(self, message: Readable) -> list[str]:
         """The few that account for its verdict, in plain words."""
         from hamwise.engine.reasons import reasons_for
 
