@@ -1,5 +1,6 @@
 """Choices on the review page, and their races with passes, drags and cut connections."""
 
+import json
 import re
 import threading
 from contextlib import closing, suppress
@@ -14,6 +15,8 @@ from letters import ham, spam
 from hamwise import Filter
 from hamwise.accounts.errors import TemporaryError
 from hamwise.imap.remote import Accounts
+from hamwise.imap.sync.records import Intent, Move
+from hamwise.imap.sync.state import State
 from hamwise.review.session import ReviewSession
 
 
@@ -179,6 +182,16 @@ def test_undo_leaves_mail_that_was_archived_since(home, page, dragged_to_junk):
     home.drag(raw, "INBOX", "Archive")
     assert "stays where it is" in page.undo(notice).text
     assert standing(home, raw) == (["Archive"], "ham" if dragged_to_junk else None)
+
+
+def test_an_intent_as_it_was_first_stored_is_read():
+    move = {"time": 1.0, "mark": "bQ==", "arrived": 2, "size": 3, "source": "Junk", "uid": 4, "target": "INBOX"}
+    move |= {"side": "kept", "probability": 0, "sender": "", "subject": "", "source_validity": 5, "kind": "asked"}
+    stored = {"mark": "bQ==", "moves": [move], "undoes": 0, "label": "ham", "digest": "ZA==", "origin": "review"}
+    with closing(State(":memory:")) as state:
+        state._run("INSERT INTO facts VALUES ('intents', ?)", json.dumps([stored | {"folder": "Bills"}]))
+        asked = Move(1.0, b"m", 2, 3, "Junk", 4, "INBOX", "kept", 0, "", "", 5, kind="asked")
+        assert state.intents() == [Intent(b"m", [asked], 0, "ham", b"d", "review", "Bills")]
 
 
 def test_both_of_two_identical_copies_come_back(home, page):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from hamwise.filter import Digest
 from hamwise.imap.client.errors import HangUpError, RefusedError
 from hamwise.imap.context import Pass
+from hamwise.imap.rules.guesses import vouch_for
 from hamwise.imap.rules.inbox import announce
 from hamwise.imap.sync.records import Intent, Move
 from hamwise.imap.sync.state import State
@@ -41,7 +42,10 @@ def carry_out(ctx: Pass, *, promised: bool) -> dict[bytes, int]:
     batches = {}
     for intent in intents:
         if intent.label:
-            lesson = Digest.unpack(intent.digest), intent.label, intent.origin, intent.folder
+            digest = Digest.unpack(intent.digest)
+            if intent.label == "ham":
+                vouch_for(ctx, [digest])
+            lesson = digest, intent.label, intent.origin, intent.folder
             batches[intent.mark] = ctx.filter.learn_many([lesson], correct=True).batch
     ctx.state.record_intents([])
     return batches
