@@ -78,7 +78,7 @@ def test_a_message_is_shaded_and_its_clues_are_folded_away(trained, three, visit
     page.get_by_role("link", name="Cheap").click()
     expect(page.locator(".text span", has_text="casino")).to_have_class(re.compile("spam"))
     expect(page.locator(".text span", has_text="choir")).to_have_class(re.compile("ham"))
-    expect(page.get_by_text("has been learned yet")).to_be_visible()
+    expect(page.locator("p.lead", has_text="has been learned yet")).to_be_visible()
     expect(page.get_by_role("cell", name="(score)")).to_be_hidden()
     page.get_by_text("Every clue").click()
     expect(page.get_by_role("cell", name="(score)")).to_be_visible()
