@@ -1,7 +1,7 @@
 PYTHON ?= python3
 KERNEL := $(wildcard src/hamwise/kernel/*.pyx src/hamwise/kernel/*.pxi) src/hamwise/kernel/kinds.py
 
-.PHONY: demo test test-programs test-newest lint benchmark fuzz clean
+.PHONY: demo test test-quick test-programs test-newest lint benchmark fuzz clean
 
 demo: .venv-demo/installed
 	.venv-demo/bin/hamwise classify --spam examples/spam.mbox --ham examples/ham.mbox -- examples/inbox.mbox
@@ -10,7 +10,10 @@ demo: .venv-demo/installed
 		'.venv-demo/bin/hamwise review --db .venv-demo/demo.db examples/inbox.mbox'
 
 test: .venv/installed
-	.venv/bin/pytest
+	.venv/bin/pytest -n auto --dist worksteal
+
+test-quick: .venv/installed
+	.venv/bin/pytest -n auto --dist worksteal -m 'not outside and not slow'
 
 # These would displace Dovecot or Postfix, so they are only unpacked, with the libraries that nothing else needs.
 UNPACKED := cyrus-common cyrus-imapd libical3 libpcre3 libxapian30 sasl2-bin \
@@ -31,9 +34,11 @@ test-programs: .venv/installed .venv/debian
 # The core on the newest Python, where anything deprecated is an error.
 test-newest:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-newest --channel conda-forge python pip
-	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[milter,redis]' hypothesis pytest
-	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning \
-		tests/cli tests/engine tests/kernel tests/store tests/mailboxes tests/senders
+	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[milter,redis]' \
+		hypothesis msgforge pytest pytest-timeout pytest-xdist
+	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning -n auto \
+		tests/cli tests/engine tests/kernel tests/store tests/mailboxes tests/senders tests/message \
+		tests/server --ignore tests/server/test_openapi.py
 
 lint: .venv/installed
 	.venv/bin/ruff check .

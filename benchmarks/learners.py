@@ -34,6 +34,8 @@ class Hamwise:
 class _Lesson(NamedTuple):
     tokens: bytes
     spam: bool
+    arrived: float
+    sender: bytes
     is_correction: bool = False
     least_weight: int = 0
 
@@ -49,7 +51,7 @@ class BareLearner:
         batch = []
         for letter in letters:
             if (digest := _digest(letter.raw)).key not in self._lessons:
-                batch.append(_Lesson(digest.tokens, letter.label == "spam"))
+                batch.append(_Lesson(digest.tokens, letter.label == "spam", digest.arrived, digest.sender))
                 self._lessons[digest.key] = batch[-1]
         self._schedule = self._schedule.after([lesson.spam for lesson in batch])
         if self._schedule.is_due:

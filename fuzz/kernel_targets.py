@@ -66,8 +66,10 @@ def table(data: bytes) -> None:
     counted.subtract(tokens[: len(tokens) // 2], False, 1, 1)
     copy.load(dict(enumerate(counted.dump(page_bits))), page_bits)
     assert copy.counts(tokens) == counted.counts(tokens)
-    weigher = native.Weigher([1.0] * kinds.KINDS, [kind % 3 for kind in range(kinds.KINDS)], 0.05, 800, 1.5, True)
-    assert all(math.isfinite(sums.plain) for sums in weigher.sums(text, counted, copy, 3, [-1, 0, 0, 0], 1, 1, []))
+    weigher = native.Weigher([1.0] * kinds.KINDS, [kind % 3 for kind in range(kinds.KINDS)], 0.05, 800, 1.5)
+    assert all(
+        math.isfinite(sums.net) for sums in weigher.sums(text, counted, copy, 3, copy, [-1, 0, 0, 0], 0.5, 0.5, [])
+    )
 
 
 def bundle(data: bytes) -> None:

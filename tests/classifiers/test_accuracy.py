@@ -32,8 +32,8 @@ def routed(message):
 
 
 def holds_the_floor():
-    measures = examined(taught(lessons(600, 600, wrong=0.06)))
-    return measures.roc_error < 1 and measures.ham_lost < 1 and measures.spam_missed < 80
+    measures = examined(taught(lessons(600, 600, wrong=0.08)))
+    return measures.roc_error < 1.8 and measures.ham_lost < 1 and measures.spam_missed < 50
 
 
 def test_overlapping_mail_with_wrong_labels_is_told_apart():

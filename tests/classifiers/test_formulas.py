@@ -10,7 +10,7 @@ from letters import PROBES, lessons, letter
 from hamwise.classifiers.spam import constants, regression, training
 from hamwise.classifiers.spam.model import UNIT, Model
 from hamwise.classifiers.spam.scoring import Scorer
-from hamwise.kernel.kinds import KINDS, TOKEN_BYTES
+from hamwise.kernel.kinds import KINDS, TOKEN_BYTES, WORD
 from hamwise.message.tokens import TokenisedMessage
 
 
@@ -19,6 +19,8 @@ class Lesson(NamedTuple):
     spam: bool
     is_correction: bool = False
     least_weight: int = 0
+    arrived: float = 0
+    sender: bytes = b""
 
 
 def examples(mail):
@@ -29,48 +31,40 @@ def each_token(tokens):
     return [tokens[at : at + TOKEN_BYTES] for at in range(0, len(tokens), TOKEN_BYTES)]
 
 
-def ratio(ham, spam, mass, unit, smoothing):
-    ham_rate, spam_rate = ham / (mass[0] + unit), spam / (mass[1] + unit)
-    q, c = spam_rate / (ham_rate + spam_rate) if ham + spam else 0.5, (ham + spam) / unit
-    r = (2 * q - 1) ** 2 * math.log((smoothing + c * q) / (smoothing + c * (1 - q)))
+def ratio(ham, spam, mass):
+    share, count, s = (mass[1] + UNIT) / (sum(mass) + 2 * UNIT), (ham + spam) / UNIT, constants.SMOOTHING
+    q = (spam / share) / (spam / share + ham / (1 - share)) if count else 0.5
+    over_chance = [(seen / UNIT + s) / (count * part + s) for seen, part in ((ham, 1 - share), (spam, share))]
+    r = (2 * q - 1) ** 2 * math.log(over_chance[1] / over_chance[0])
     return r * constants.HAM_FACTOR if r < 0 else r
-
-
-def raw_of(rows, model, usual):
-    k, plain, weighted = constants.LENGTH_OFFSET, [], []
-    for kind_weight, (ham, spam, *weights) in rows:
-        k += kind_weight
-        plain.append(kind_weight * ratio(ham, spam, model.mass, 1, constants.PLAIN_SMOOTHING))
-        weighted.append(kind_weight * ratio(*weights, model.weighted_mass, UNIT, constants.WEIGHTED_SMOOTHING))
-    length = usual * (k / usual) ** constants.PLAIN_LENGTH_POWER
-    by_plain = sum(plain) / length / (1 + constants.CONTRADICTION * sum(map(abs, plain)) / k)
-    share = constants.PLAIN_SHARE + constants.PLAIN_SHARE_AT_FIRST / (1 + min(model.lessons) / constants.FEW_LESSONS)
-    return sum(weighted) / math.sqrt(k) + share * by_plain
 
 
 @pytest.mark.parametrize("message", [*PROBES, letter("spam", 99, body="winner prize cash " + "ab cd ef gh ij kl mn")])
 def test_the_score_is_the_formula_in_the_manual(message):
     model, _ = training.fit(examples(lessons(15)))
-    tokens, groups = TokenisedMessage(message).tokens, ([], [])
-    for token, counts in zip(each_token(tokens), model.table.counts(tokens), strict=True):
-        kind_weight, group = constants.KIND_WEIGHTS[token[0] % KINDS]
-        groups[group].append((kind_weight, counts))
-    content, header = groups
-    raw = raw_of(content, model, constants.USUAL_CONTENT)
-    raw += constants.HEADER_SHARE * raw_of(header, model, constants.USUAL_HEADER)
-    fitted = model.calibration
-    of_content, of_header = (
-        min(sum(kind_weight for kind_weight, _ in group) / constants.FULL_LENGTH, 1) for group in groups
-    )
-    length_factor = min((of_content + constants.HEADER_SHARE * of_header) / fitted.length_factor, 1)
-    calibrated = fitted.slope * raw + fitted.intercept * (length_factor if fitted.intercept > 0 else 1)
-    spam = calibrated > 0
-    coverage = sum(kind_weight for kind_weight, counts in content + header if counts[spam]) / sum(
-        kind_weight for kind_weight, _ in content + header
-    )
-    kept = min(1, coverage / (fitted.spam_coverage if spam else fitted.ham_coverage)) ** constants.COVERAGE_POWER
-    unsure = max(-constants.UNSURE_SCORE, min(calibrated, constants.UNSURE_SCORE))
-    assert Scorer(model).log_odds(tokens) == pytest.approx(unsure + kept * (calibrated - unsure), rel=1e-4)
+    tokens, (all_ham, all_spam), fitted = TokenisedMessage(message).tokens, model.lessons, model.calibration
+    ignored = model.ignored.tokens_of_kind if model.ignored else lambda kind: b""
+    rows = [
+        (token[0] % KINDS, constants.KIND_WEIGHTS[token[0] % KINDS][0], *counts)
+        for token, counts in zip(each_token(tokens), model.table.counts(tokens), strict=True)
+        if token not in each_token(ignored(token[0] % KINDS))
+    ]
+    ratios = [weight * ratio(*weighted, model.weighted_mass) for _, weight, _, _, *weighted in rows]
+    for_spam = constants.PRIOR_EVIDENCE + sum(r for r in ratios if r > 0)
+    for_ham = constants.PRIOR_EVIDENCE - sum(r for r in ratios if r < 0)
+    for_ham += constants.PRESUMPTION * all_ham / (all_ham + all_spam)
+    boundary = fitted.boundary + constants.MORE_BY_SPAM * math.log(all_spam) - constants.LESS_BY_HAM * math.log(all_ham)
+    boundary += constants.BY_SCARCITY / min(all_ham, all_spam)
+    score = math.log(99) + constants.SLOPE * (math.log(for_spam / for_ham) - boundary)
+    coverage = sum(row[1] for row in rows if row[2 + (score > 0)]) / sum(row[1] for row in rows)
+    kept = min(1, coverage / (fitted.spam_coverage if score > 0 else fitted.ham_coverage))
+    unsure = max(-constants.UNSURE_SCORE, min(score, constants.UNSURE_SCORE))
+    score = unsure + kept * (score - unsure)
+    if score > 0:
+        in_ham_too = [ham > 0 for kind, _, ham, spam, *_ in rows if kind == WORD and spam]
+        familiarity = min(1, (sum(in_ham_too) + 4) / (len(in_ham_too) + 4) / constants.SHARED_WORDS)
+        score *= 1 - (1 - familiarity) * (1 - coverage**constants.COPY_POWER)
+    assert Scorer(model).log_odds(tokens) == pytest.approx(score, rel=1e-4)
 
 
 def test_the_order_of_a_lessons_tokens_changes_nothing_and_the_summary_holds_the_rest():

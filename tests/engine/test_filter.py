@@ -40,7 +40,7 @@ def test_an_empty_or_one_class_model_is_unsure_and_says_why():
     spam_filter = Filter(":memory:")
     assert spam_filter.classify(PROBES[0]) == ("unsure", 0.5, 0.0, "no spam or ham has been learned yet", None)
     spam_filter.learn(PROBES[1], "spam")
-    assert spam_filter.classify(PROBES[1]) == ("unsure", 0.5, 0.0, "no ham has been learned yet")
+    assert spam_filter.classify(PROBES[1]) == ("unsure", 0.5, 0.0, "no ham has been learned yet", None)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])

@@ -93,7 +93,7 @@ def test_picking_gives_the_counts_that_were_packed(size):
     asked, packed = b"".join(tokens[::2]), cached.packed()
     assert cached.unpacked(packed, asked).table.counts(asked) == cached.model.table.counts(asked)
     with pytest.raises(ValueError, match="bounds"):
-        native.Table()._pick(asked, packed.pages, packed.bounds + b"\0")
+        native.Table().pick(asked, packed.pages, packed.bounds + b"\0")
 
 
 def test_asking_for_everybodys_news_at_once_hides_nobodys(db, daemons):

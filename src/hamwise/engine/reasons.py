@@ -48,6 +48,7 @@ _TOPICS = {
     **dict.fromkeys(("received", "x-received"), "route"),
     **dict.fromkeys(("attachment-type", "attachment-name", "attachment-size"), "attachment"),
     "sign": "signs",
+    "conduct": "conduct",
     "rule": "rule",
 }
 _LIKENESS = {
@@ -82,6 +83,12 @@ def weighed_reasons(explanation: Explanation, history: History | None) -> list[R
     sizes = _Sizes(*(max([1, *(getattr(clue, side) for clue in explanation.clues)]) for side in ("spam", "ham")))
     signs = [clue for clue in topics.pop("signs", []) if _tells(clue, 1, sizes)]
     particular = [Reason(_sentence(sign.token), sign.contribution) for sign in signs]
+    conduct = topics.pop("conduct", [])
+    if (weight := sum(clue.contribution for clue in conduct)) and abs(weight) > 1:
+        strongest = sorted(conduct, key=lambda clue: -clue.contribution * weight)[:2]
+        particular.append(
+            Reason(" and ".join(clue.token for clue in strongest if clue.contribution * weight > 0), weight)
+        )
     general = []
     topics.pop("rule", None)  # the result gives its reason
     if explanation.result.rule in FAKE:  # what is known of the real sender says nothing of this one

@@ -15,10 +15,9 @@ cdef struct Recipe:
     float plain_smoothing
     float weighted_smoothing
     float ham_factor
-    float bluntness
 
 cdef struct Totals:
-    double plain, weighted, strength, length, length_in_ham, length_in_spam
+    double net, gross, plain_net, plain_gross, length, length_in_ham, length_in_spam, length_in_both
 
 cdef union Number:
     float value
@@ -36,11 +35,13 @@ cdef inline float logarithm(float value) noexcept nogil:
     return (t + t) * series + exponent * <float>0.6931471805599453
 
 
-cdef inline float log_ratio(float ham, float spam, float balance, float smoothing, float bluntness) noexcept nogil:
-    cdef float one = 1, lean = (spam * balance - ham) / (spam * balance + ham + <float>1e-20)  # from -1 to 1
-    cdef float half = (ham + spam) * <float>0.5
-    return max(lean * lean, bluntness) * logarithm(
-        (smoothing + half * (one + lean)) / (smoothing + half * (one - lean)))
+cdef inline float log_ratio(float ham, float spam, float spam_share, float smoothing) noexcept nogil:
+    """Each class's count over what chance would give it, as far as the token is one-sided."""
+    cdef float one = 1, by_chance = (ham + spam) * spam_share
+    cdef float in_spam = spam * (one - spam_share), in_ham = ham * spam_share
+    cdef float lean = (in_spam - in_ham) / (in_spam + in_ham + <float>1e-20)  # from -1 to 1
+    return lean * lean * logarithm(
+        (spam + smoothing) * (ham + spam - by_chance + smoothing) / ((ham + smoothing) * (by_chance + smoothing)))
 
 
 cdef inline double on_grid(double value) noexcept nogil:
@@ -50,13 +51,15 @@ cdef inline double on_grid(double value) noexcept nogil:
 
 @cython.final
 cdef class Sums:
-    cdef readonly double plain, weighted, strength, length, length_in_ham, length_in_spam
+    cdef readonly double net, gross, plain_net, plain_gross, length, length_in_ham, length_in_spam, length_in_both
 
 
 cdef Sums as_sums(Totals totals):
     cdef Sums sums = Sums.__new__(Sums)
-    sums.plain, sums.weighted, sums.strength = totals.plain, totals.weighted, totals.strength
-    sums.length, sums.length_in_ham, sums.length_in_spam = totals.length, totals.length_in_ham, totals.length_in_spam
+    sums.net, sums.gross = totals.net, totals.gross
+    sums.plain_net, sums.plain_gross = totals.plain_net, totals.plain_gross
+    sums.length, sums.length_in_ham = totals.length, totals.length_in_ham
+    sums.length_in_spam, sums.length_in_both = totals.length_in_spam, totals.length_in_both
     return sums
 
 
@@ -64,16 +67,15 @@ cdef Sums as_sums(Totals totals):
 cdef class Weigher:
     cdef Recipe recipe
 
-    def __init__(self, kind_weight, group, float plain_smoothing, float weighted_smoothing, float ham_factor,
-                 bint sharp):
+    def __init__(self, kind_weight, group, float plain_smoothing, float weighted_smoothing, float ham_factor):
         if not all(0 <= number < GROUPS for number in group):
             raise ValueError("no such group of tokens")
         self.recipe.kind_weight, self.recipe.group = kind_weight, group
         self.recipe.plain_smoothing, self.recipe.weighted_smoothing = plain_smoothing, weighted_smoothing
-        self.recipe.ham_factor, self.recipe.bluntness = ham_factor, not sharp
+        self.recipe.ham_factor = ham_factor
 
-    def sums(self, bytes tokens not None, Table table not None, Table extra, float extra_factor, trial,
-             float plain_balance, float weighted_balance, list each=None):
+    def sums(self, bytes tokens not None, Table table not None, Table extra, float extra_factor, Table ignored, trial,
+             float plain_share, float weighted_share, list each=None):
         cdef Recipe recipe = self.recipe
         cdef const uint8_t* source = tokens
         cdef size_t first = 0, at, size, count = len(tokens) // TOKEN_BYTES
@@ -86,7 +88,7 @@ cdef class Weigher:
         cdef Totals* total
         cdef Slot* slot
         cdef int kind, which
-        cdef bint listing = each is not None, has_extra = extra is not None
+        cdef bint listing = each is not None, has_extra = extra is not None, ignoring = ignored is not None
         own[HAM], own[SPAM], own[HAM_WEIGHT], own[SPAM_WEIGHT] = trial
         memset(totals, 0, sizeof(totals))
         with nogil:
@@ -102,29 +104,32 @@ cdef class Weigher:
                     slot = extra.find_in(source, first + at, count)
                     for which in range(COUNTS):
                         counts[which][at] += <float>slot.counts[which] * extra_factor
+                for at in range(size if ignoring else 0):
+                    if ignored.find(read_token(source + (first + at) * TOKEN_BYTES)).token:
+                        kind_weight[at] = 0
                 for at in range(size):
                     for which in range(COUNTS):
                         counts[which][at] = max(counts[which][at] + own[which], zero)
-                    ratio = log_ratio(
-                        counts[HAM][at], counts[SPAM][at], plain_balance, recipe.plain_smoothing, recipe.bluntness)
+                    ratio = log_ratio(counts[HAM][at], counts[SPAM][at], plain_share, recipe.plain_smoothing)
                     plain[at] = kind_weight[at] * min(ratio, ratio * recipe.ham_factor)
                     ratio = log_ratio(
-                        counts[HAM_WEIGHT][at], counts[SPAM_WEIGHT][at], weighted_balance, recipe.weighted_smoothing,
-                        recipe.bluntness)
+                        counts[HAM_WEIGHT][at], counts[SPAM_WEIGHT][at], weighted_share, recipe.weighted_smoothing)
                     weighted[at] = kind_weight[at] * min(ratio, ratio * recipe.ham_factor)
                     in_ham[at] = kind_weight[at] * (counts[HAM][at] > zero)
                     in_spam[at] = kind_weight[at] * (counts[SPAM][at] > zero)
                 for at in range(size):
                     total = &totals[group[at]]
-                    total.plain += on_grid(plain[at])
-                    total.weighted += on_grid(weighted[at])
-                    total.strength += fabs(on_grid(plain[at]))
+                    total.net += on_grid(weighted[at])
+                    total.gross += fabs(on_grid(weighted[at]))
+                    total.plain_net += on_grid(plain[at])
+                    total.plain_gross += fabs(on_grid(plain[at]))
                     total.length += kind_weight[at]
                     total.length_in_ham += in_ham[at]
                     total.length_in_spam += in_spam[at]
+                    total.length_in_both += min(in_ham[at], in_spam[at])
                 if listing:
                     with gil:
                         for at in range(size):
-                            each.append((group[at], on_grid(plain[at]), on_grid(weighted[at])))
+                            each.append((group[at], on_grid(weighted[at])))
                 first += size
         return [as_sums(totals[which]) for which in range(GROUPS)]

@@ -16,6 +16,7 @@ HEADER: Final = 6
 SHAPE: Final = 7
 SHAPE_PAIR: Final = 8
 LINK: Final = 9
+TRAIT: Final = 10
 GRAM: Final = 11
 SIGN: Final = 12
 ATTACHMENT: Final = 13

@@ -21,8 +21,11 @@ def scan(fields: list[tuple[int, int, bytes, bytes]]) -> bytes:
 def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes, list[tuple[int, int, int]]]:
     """The same tokens, and for each the number of its field and its start and end in that field's text."""
 
-def find_links(text: bytes, having: tuple[bytes, ...] = ()) -> list[tuple[int, int]]:
-    """Where each URL starts, after its ://, and ends; or only those that contain one of `having`."""
+def find_spaced(text: bytes) -> list[tuple[int, int]]:
+    """Where four or more letters or digits in a row each stand alone."""
+
+def find_links(text: bytes, having: tuple[bytes, ...] = (), longest_host: int = ...) -> list[tuple[int, int]]:
+    """Where each URL starts, after its ://, and ends; or only those with one of `having`, or an overlong host."""
 
 @disjoint_base
 class Header:
@@ -109,8 +112,7 @@ class Rules:
     """What each tag does. Any other is inline.
 
     `styling` has the declaration that each old-style attribute stands for, with {} for its value. `look` is the page's
-    own. `restyle` takes a look and an element's declarations, and gives the look inside, whether that hides text, and
-    the element's display. `is_speck` takes a picture's width, height and style.
+    own. `is_speck` takes a picture's width, height and style.
     """
 
     def __new__(
@@ -123,17 +125,25 @@ class Rules:
         pictures: Iterable[str],
         styling: Mapping[str, str],
         style_length: int,
-        look: _AnyLook,
-        restyle: Callable[[_AnyLook, str], tuple[_AnyLook, bool, str]],
+        look: object,
         is_speck: Callable[[str, str, str], bool],
     ) -> Self: ...
 
 @final
 class Walk:
-    """What a tree shows. `declarations` gives those that the style sheets have for an element."""
+    """What a tree shows. `declarations` gives those that the style sheets have for an element.
+
+    `restyle` takes a look and an element's declarations. It gives the look inside, whether that hides text, the
+    element's display, and the character that begins its override of direction. In `text`, a form feed ends a paragraph.
+    """
 
     def __new__(
-        cls, tree: Tree, rules: Rules, declarations: Callable[[Element], str] | None, most_elements: int
+        cls,
+        tree: Tree,
+        rules: Rules,
+        restyle: Callable[[_AnyLook, str], tuple[_AnyLook, bool, str, bytes]],
+        declarations: Callable[[Element], str] | None,
+        most_elements: int,
     ) -> Self: ...
     @property
     def text(self) -> str: ...
@@ -178,6 +188,9 @@ class Table:
     def counts(self, tokens: bytes) -> list[tuple[int, int, int, int]]:
         """For each token: messages in ham and in spam, then their weights in ham and in spam."""
 
+    def pick(self, tokens: bytes, pages: bytes, bounds: bytes) -> None:
+        """Load the counts of these tokens alone, from all the pages of a dump, joined."""
+
     def tokens_of_kind(self, kind: int) -> bytes: ...
     def dump(self, page_bits: int) -> list[bytes]:
         """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""
@@ -189,12 +202,14 @@ class Table:
 class Sums:
     """Over the tokens of one group of kinds."""
 
-    plain: float  # ratios by the plain counts
-    weighted: float
-    strength: float  # the plain ratios without their signs
+    net: float  # ratios by the weighted counts
+    gross: float  # the same without their signs
+    plain_net: float
+    plain_gross: float
     length: float  # the sum of the kind weights
     length_in_ham: float  # of the tokens that some ham lesson has
     length_in_spam: float
+    length_in_both: float
 
 @final
 class Weigher:
@@ -205,7 +220,6 @@ class Weigher:
         plain_smoothing: float,
         weighted_smoothing: float,
         ham_factor: float,
-        sharp: bool,
     ) -> None: ...
     def sums(
         self,
@@ -213,12 +227,16 @@ class Weigher:
         table: Table,
         extra: Table | None,
         extra_factor: float,
+        ignored: Table | None,
         trial: Sequence[float],
-        plain_balance: float,
-        weighted_balance: float,
-        each: list[tuple[int, float, float]] | None = None,
+        plain_share: float,
+        weighted_share: float,
+        each: list[tuple[int, float]] | None = None,
     ) -> list[Sums]:
-        """`trial` is added to the four counts of every token. `each` receives every token's group and two ratios."""
+        """`trial` is added to the four counts of every token, and a share is the spam's, of all counts.
+
+        The tokens in `ignored` weigh nothing. `each` receives every token's group and weighted ratio.
+        """
 
 @final
 class FolderTable:

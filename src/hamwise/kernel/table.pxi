@@ -274,7 +274,7 @@ cdef class Table:
                         for which in range(COUNTS):
                             add_to(&slot.counts[which], entries[number].counts[which])
 
-    def _pick(self, bytes tokens not None, bytes pages not None, bytes bounds not None):
+    def pick(self, bytes tokens not None, bytes pages not None, bytes bounds not None):
         """Load the counts of these tokens alone, from all the pages of a dump, joined."""
         cdef const uint8_t* source = tokens
         cdef const uint8_t* packed = pages

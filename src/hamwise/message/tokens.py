@@ -8,7 +8,8 @@ import re
 
 from hamwise.kernel import kinds, native
 from hamwise.kernel.kinds import GRAMS, LINKS, MARKS, PAIRS, PIECES, UNDATED, UNNUMBERED, WHOLE, WORDS, Field
-from hamwise.message import limits
+from hamwise.message import limits, traits
+from hamwise.message.conduct import conduct_of
 from hamwise.message.content import Content
 from hamwise.message.mime.charsets import decode_text
 from hamwise.message.mime.entity import Entity
@@ -53,7 +54,10 @@ class TokenisedMessage:
             seen = decode_text(seen.raw)
         content = Content(seen, self.notes)
         self._signs = content.signs
-        self._add_content(content, b"" if isinstance(seen, str) else self._add_header(seen))
+        texts = self._plain(content.texts)
+        self._add_content(content, texts, b"" if isinstance(seen, str) else self._add_header(seen))
+        for trait in () if isinstance(seen, str) else conduct_of(seen, content, texts):
+            self.fields.append((kinds.TRAIT, WHOLE, traits.FIELD, trait.encode()))
         if self.notes:
             self._signs.add("over a limit")
         self.notes |= content.faults
@@ -77,7 +81,7 @@ class TokenisedMessage:
         header = message if is_short and message.size <= limits.HEADER_FIELDS else self._bounded(message)
         signs = self._signs
         subject = unicode.plain(untagged(text_of(header.field(b"subject")), self._subject_tags), signs, LINE_ENDS)
-        if native.find_spaced(subject):  # only the width of a gap tells where such a word ends  # type: ignore[attr-defined]
+        if native.find_spaced(subject):  # only the width of a gap tells where such a word ends
             spaced = untagged(with_gaps(header.field(b"subject")), self._subject_tags)
             subject = closed_up(unicode.plain(spaced, signs, LINE_ENDS), signs)
         fields, shape = header.planned(
@@ -98,10 +102,10 @@ class TokenisedMessage:
             self.notes.add("of header fields over the length limit, the beginning was read")
         return message.narrowed(places, most)
 
-    def _add_content(self, content: Content, subject: bytes) -> None:
+    def _add_content(self, content: Content, texts: list[bytes], subject: bytes) -> None:
         fields, opening = self.fields, subject
         fields.append((kinds.WORD, _PROSE, b"", subject))
-        for text in self._plain(content.texts):
+        for text in texts:
             fields += (kinds.WORD, _PROSE, b"", text), (kinds.LINK, LINKS, b"link", text)
             if len(opening) < _GRAM_BYTES:
                 opening += native.first_words(text, _GRAM_WORDS, _GRAM_BYTES + 1)

@@ -68,7 +68,7 @@ class CachedSpamModel(CachedModel[Model, Step]):
     def unpacked(self, packed: Packed, tokens: bytes) -> Model:
         """Good only for `tokens`."""
         model = self._new_model(packed.summary)
-        model.table._pick(tokens, packed.pages, packed.bounds)  # type: ignore[attr-defined, unused-ignore]
+        model.table.pick(tokens, packed.pages, packed.bounds)
         return model
 
     def _snapshot_weights(self, reader: Reader, state: CacheState) -> dict[int, int]:

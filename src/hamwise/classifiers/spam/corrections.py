@@ -1,11 +1,10 @@
 """A lesson taught alone is the user's word: it gets whatever weight it needs to take effect."""
 
-import math
-
 from hamwise.classifiers.spam import constants
 from hamwise.classifiers.spam.calibration import is_right
 from hamwise.classifiers.spam.model import UNIT, Model
 from hamwise.classifiers.spam.scoring import Scorer, Trial
+from hamwise.kernel.kinds import TOKEN_BYTES
 
 
 def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: int, start: int, factor: float = 1) -> int:
@@ -13,10 +12,12 @@ def enough_weight(scorer: Scorer, tokens: bytes, spam: bool, *, lessons: int, st
     weight, side = start, 1 if spam else -1
     while tokens and weight < constants.HEAVIEST_LESSON * UNIT:
         # A near copy is imagined at its worst: it lacks the very clues that do the most for the lesson.
-        parts = scorer.break_down(tokens, Trial(spam, lessons, weight, factor))
-        clues = sorted(side * clue for clue in parts.clues)
+        trial = Trial(spam, lessons, weight, factor)
+        clues = scorer.break_down(tokens, trial).clues
         changed = min(int(len(clues) * constants.CHANGED_SHARE), constants.CHANGED_IN_A_COPY)
-        if math.fsum(clues[: len(clues) - changed]) + side * parts.baseline >= constants.SAFELY_RIGHT:
+        places = sorted(range(len(clues)), key=lambda place: -side * clues[place])[changed:]
+        near_copy = b"".join(tokens[place * TOKEN_BYTES : (place + 1) * TOKEN_BYTES] for place in places)
+        if side * scorer.log_odds(near_copy, trial) >= constants.SAFELY_RIGHT:
             break
         weight = max(weight * 3 // 2, UNIT // 4)
     return weight

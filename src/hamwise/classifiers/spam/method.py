@@ -7,6 +7,7 @@ from hamwise.classifiers.method import Breakdown, LiveModel, Method
 from hamwise.classifiers.spam.scoring import Scorer
 
 _UNLIKE = "the message is unlike the mail that has been learned, so its clues count for less"
+_UNFAMILIAR = "little good mail of this kind or in this language has been learned, so its clues count for less"
 _WORTH_A_NOTE = 0.75  # of the score kept
 
 
@@ -24,8 +25,9 @@ class DefaultJudge(NamedTuple):
         return self.scorer.log_odds(tokens), ""
 
     def break_down(self, tokens: bytes) -> Breakdown:
-        baseline, clues, kept = self.scorer.break_down(tokens)
-        return Breakdown(baseline, clues, [_UNLIKE] if kept < _WORTH_A_NOTE else [])
+        baseline, clues, kept, familiarity = self.scorer.break_down(tokens)
+        note = _UNFAMILIAR if familiarity < _WORTH_A_NOTE else _UNLIKE
+        return Breakdown(baseline, clues, [note] if kept < _WORTH_A_NOTE else [])
 
 
 class Default(Method):

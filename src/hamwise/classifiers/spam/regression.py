@@ -21,27 +21,19 @@ def logistic(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds)) if log_odds >= 0 else (odds := math.exp(log_odds)) / (1 + odds)
 
 
-def fit(
-    scores: Sequence[float],
-    labels: Sequence[bool],
-    expected_slope: float,
-    *,
-    slope_precision: float = 4,
-    intercept_precision: float = 1,
-) -> Curve:
+def fit(scores: Sequence[float], labels: Sequence[bool], expected_slope: float) -> Curve:
     """The most probable curve, given normal priors: the slope's about `expected_slope`, the intercept's about 0.
 
     Folders' sizes say what was kept, not what will come, so each class counts as many labels as the smaller has.
-    A precision is one over a prior's variance, the slope's in units of the expected one. The default priors are weak:
-    they only keep the fit finite where the scores part the classes cleanly.
+    The priors are weak: they only keep the fit finite where the scores part the classes cleanly.
     """
     slope, intercept, noise = expected_slope, 0.0, _FIRST_NOISE
     points = _binned(scores, labels)
     sizes = max(labels.count(False), 1), max(labels.count(True), 1)
-    stiffness = slope_precision / expected_slope**2
+    stiffness = 1 / (expected_slope / 2) ** 2
     for _ in range(_ROUNDS):
-        slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept_precision * intercept
-        slope_curvature, cross_curvature, intercept_curvature, wrong = stiffness, 0.0, intercept_precision, 0.0
+        slope_gradient, intercept_gradient = stiffness * (expected_slope - slope), -intercept
+        slope_curvature, cross_curvature, intercept_curvature, wrong = stiffness, 0.0, 1.0, 0.0
         for score, spam, count in points:
             predicted = logistic(slope * score + intercept)
             as_spam, as_ham = (1 - noise, noise) if spam else (noise, 1 - noise)

@@ -1,16 +1,17 @@
-"""A message's score: a baseline, and a log-likelihood ratio a token. See docs/internals/spam-classifier.md."""
+"""A message's score: the balance of its clues, and its sender's conduct. See docs/internals/spam-classifier.md."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from hamwise.classifiers.spam import constants
-from hamwise.classifiers.spam.calibration import Calibration, Evidence, expected_boundary
+from hamwise.classifiers.spam import conduct, constants
+from hamwise.classifiers.spam.calibration import Calibration, Evidence, conduct_kept
 from hamwise.classifiers.spam.model import UNIT, Model, effective_weight
 from hamwise.kernel import kinds, native
 
-_Ratios: TypeAlias = list[tuple[int, float, float]]  # each token's group, plain ratio and weighted ratio
-_Scale: TypeAlias = tuple[float, float]  # what a group's plain and weighted sums are multiplied by
+_FEW_WORDS = 4  # which cannot show that a language is foreign
+_Ratios: TypeAlias = list[tuple[int, float]]  # each token's group and ratio
 
 
 class Trial(NamedTuple):
@@ -27,7 +28,8 @@ class Parts(NamedTuple):
 
     baseline: float
     clues: list[float]  # one for each token
-    kept: float  # the share of the calibrated score that is left; below 1 for a message unlike the lessons
+    kept: float  # the share of the score that doubt has left
+    familiarity: float
 
 
 class Scorer:
@@ -35,6 +37,8 @@ class Scorer:
 
     def __init__(self, model: Model, extra: Model | None = None, factor: float = 1.0) -> None:
         self._model, self._extra, self._factor = model, extra, factor
+        # The calibration, and the tokens to ignore, are those of the model that was fitted to more.
+        self._fitted = extra if extra and min(extra.schedule.fitted) > min(model.schedule.fitted) else model
 
     @classmethod
     def for_user(cls, own: Model, shared: Model | None) -> "Scorer":
@@ -51,18 +55,7 @@ class Scorer:
 
     @property
     def calibration(self) -> Calibration:
-        """That of the better fitted model. Spam that its fit did not see raises all raw scores, and is allowed for."""
-        model, extra = self._model, self._extra
-        ham, spam = model.lessons
-        if extra:
-            extra_ham, extra_spam = extra.lessons
-            ham, spam = ham + round(self._factor * extra_ham), spam + round(self._factor * extra_spam)
-            model = extra if min(extra.fitted) > min(model.fitted) else model
-        fitted = model.calibration
-        if [ham, spam] == model.fitted:
-            return fitted
-        rise = expected_boundary(ham, spam) - expected_boundary(*model.fitted)
-        return fitted._replace(intercept=fitted.intercept - fitted.slope * rise) if rise > 0 else fitted
+        return self._fitted.calibration
 
     def counts(self, tokens: bytes) -> list[tuple[int, int]]:
         """For each token, the ham and the spam lessons that have it."""
@@ -73,26 +66,71 @@ class Scorer:
         return [(ham + more_ham, spam + more_spam) for (ham, spam), (more_ham, more_spam) in both]
 
     def log_odds(self, tokens: bytes, trial: Trial | None = None) -> float:
-        return self.calibration.log_odds(self.evidence(tokens, trial))
+        return self.score_of(self.evidence(tokens, trial))
+
+    def score_of(self, evidence: Evidence) -> float:
+        learned = self.calibration.doubted(self._intercept() + constants.SLOPE * evidence.balance, evidence)
+        return learned + evidence.conduct * conduct_kept(evidence) if evidence.conduct else learned
 
     def evidence(self, tokens: bytes, trial: Trial | None = None) -> Evidence:
-        return _evidence(self._sums(tokens, trial, None), self._plain_share())
+        return self._evidence(tokens, self._sums(tokens, trial, None))
 
     def break_down(self, tokens: bytes, trial: Trial | None = None) -> Parts:
+        """The clues on each side share what that side adds to the balance, each by its ratio."""
         ratios: _Ratios = []
-        groups, plain_share, calibration = self._sums(tokens, trial, ratios), self._plain_share(), self.calibration
-        evidence = _evidence(groups, plain_share)
-        calibrated = calibration.calibrated_score(evidence)
-        kept = calibration.log_odds(evidence) / calibrated if calibrated else 1.0
-        by_plain, by_weighted = zip(*_scales(*groups), strict=True)
-        clues = [
-            kept * calibration.slope * (weighted * by_weighted[group] + plain_share * plain * by_plain[group])
-            for group, plain, weighted in ratios
+        groups = self._sums(tokens, trial, ratios)
+        evidence, priors, intercept = self._evidence(tokens, groups), self._priors(), self._intercept()
+        score = intercept + constants.SLOPE * evidence.balance
+        kept = self.calibration.doubted(score, evidence) / score if score else 1.0
+        scales = [
+            kept * constants.SLOPE * math.log1p(side / prior) / side if side else 0.0
+            for side, prior in zip(_sides(groups), priors, strict=True)
         ]
-        return Parts(kept * calibration.baseline(evidence), clues, kept)
+        unheard = -1 if _accuses(groups[constants.ALTERNATIVE]) else constants.ALTERNATIVE
+        clues = [0.0 if group == unheard else ratio * scales[ratio > 0] for group, ratio in ratios]
+        for place, log_odds in conduct.clues(tokens, *self._traits()) if evidence.conduct else ():
+            clues[place] += log_odds * conduct_kept(evidence)
+        baseline = kept * (intercept + constants.SLOPE * math.log(priors[True] / priors[False]))
+        return Parts(baseline, clues, kept, evidence.familiarity if score > 0 else 1.0)
 
-    def _plain_share(self) -> float:
-        return constants.PLAIN_SHARE + constants.PLAIN_SHARE_AT_FIRST / (1 + min(self.lessons) / constants.FEW_LESSONS)
+    def _evidence(self, tokens: bytes, groups: list[native.Sums]) -> Evidence:
+        (words, others, _), (ham, spam), (ham_prior, spam_prior) = groups, _sides(groups), self._priors()
+        plain, gross = words.plain_net + others.plain_net, words.plain_gross + others.plain_gross
+        length = words.length + others.length or 1
+        # Good mail in a language has most of the words that its spam has.
+        shared = (words.length_in_both + _FEW_WORDS) / (words.length_in_spam + _FEW_WORDS)
+        familiarity = min(shared / constants.SHARED_WORDS, 1)
+        of_conduct = 0.0
+        if conduct.is_bulk(tokens):
+            traits = self._traits()
+            of_conduct = sum(log_odds for _, log_odds in conduct.clues(tokens, *traits))
+            taught = conduct.bulk_lessons(traits[False])
+            familiarity *= taught / (taught + constants.FEW_OF_A_KIND)
+        return Evidence(
+            math.log((spam + spam_prior) / (ham + ham_prior)),
+            math.log((gross + plain + 2 * spam_prior) / (gross - plain + 2 * ham_prior)),
+            (words.length_in_ham + others.length_in_ham) / length,
+            (words.length_in_spam + others.length_in_spam) / length,
+            familiarity,
+            of_conduct,
+        )
+
+    def _priors(self) -> tuple[float, float]:
+        """The evidence that ham and spam start with."""
+        ham, spam = self._blended(lambda model: model.lessons)
+        return constants.PRIOR_EVIDENCE + constants.PRESUMPTION * ham / (ham + spam or 1), constants.PRIOR_EVIDENCE
+
+    def _intercept(self) -> float:
+        return self.calibration.intercept(*self._blended(lambda model: model.lessons))
+
+    def _traits(self) -> list[Sequence[float]]:
+        return [self._blended(lambda model: model.traits[False]), self._blended(lambda model: model.traits[True])]
+
+    def _blended(self, counts: Callable[[Model], Sequence[int]]) -> Sequence[float]:
+        if self._extra is None:
+            return counts(self._model)
+        both = zip(counts(self._model), counts(self._extra), strict=True)
+        return [first + self._factor * second for first, second in both]
 
     def _sums(self, tokens: bytes, trial: Trial | None, ratios: _Ratios | None) -> list[native.Sums]:
         with self._model.lock:
@@ -102,63 +140,36 @@ class Scorer:
                 return self._sums_locked(tokens, trial, ratios)
 
     def _sums_locked(self, tokens: bytes, trial: Trial | None, ratios: _Ratios | None) -> list[native.Sums]:
-        model, extra, factor = self._model, self._extra, self._factor
-        mass: list[float] = [*model.mass]
-        weighted_mass: list[float] = [*model.weighted_mass]
-        if extra:
-            for spam in False, True:
-                mass[spam] += factor * extra.mass[spam]
-                weighted_mass[spam] += factor * extra.weighted_mass[spam]
-        lessons, weights = [0.0, 0.0], [0.0, 0.0]
+        model, extra = self._model, self._extra
+        mass = [*self._blended(lambda model: model.mass)]
+        weighted_mass = [*self._blended(lambda model: model.weighted_mass)]
+        changes = [0.0] * 4
         if trial:
             spam, length = trial.spam, len(tokens) // kinds.TOKEN_BYTES
-            lessons[spam], weights[spam] = trial.factor * trial.lessons, trial.factor * trial.weight
-            mass[spam] += lessons[spam] * length
+            changes[spam], changes[2 + spam] = trial.factor * trial.lessons, trial.factor * trial.weight
+            mass[spam] += changes[spam] * length
             weighted_mass[spam] += trial.factor * effective_weight(trial.weight) * length
-        # A count is worth more in the class that has had fewer tokens, so that the classes' sizes matter little.
-        balance = (mass[False] + 1) / (mass[True] + 1)
-        weighted_balance = (weighted_mass[False] + UNIT) / (weighted_mass[True] + UNIT)
-        extra_table = extra.table if extra else None
-        return weigher().sums(
-            tokens, model.table, extra_table, factor, lessons + weights, balance, weighted_balance, ratios
-        )
+        share = (max(mass[True], 0) + 1) / (max(mass[True], 0) + max(mass[False], 0) + 2)
+        weighted_share = (weighted_mass[True] + UNIT) / (sum(weighted_mass) + 2 * UNIT)
+        tables = model.table, extra.table if extra else None, self._factor, self._fitted.ignored
+        return weigher().sums(tokens, *tables, changes, share, weighted_share, ratios)
 
 
 @cache
 def weigher() -> native.Weigher:
     weights, groups = zip(*(constants.KIND_WEIGHTS.get(kind, (0.0, 0)) for kind in range(kinds.KINDS)), strict=True)
-    smoothing = constants.PLAIN_SMOOTHING, constants.WEIGHTED_SMOOTHING * UNIT
-    return native.Weigher(weights, groups, *smoothing, constants.HAM_FACTOR, constants.SHARP)
+    return native.Weigher(weights, groups, constants.SMOOTHING, constants.SMOOTHING * UNIT, constants.HAM_FACTOR)
 
 
-def _evidence(groups: list[native.Sums], plain_share: float) -> Evidence:
-    plain = weighted = 0.0
-    for sums, (by_plain, by_weighted) in zip(groups, _scales(*groups), strict=True):
-        plain += sums.plain * by_plain
-        weighted += sums.weighted * by_weighted
-    content, header, _ = groups
-    length = content.length + header.length
-    ham_coverage = (content.length_in_ham + header.length_in_ham) / (length or 1)
-    spam_coverage = (content.length_in_spam + header.length_in_spam) / (length or 1)
-    full = constants.FULL_LENGTH
-    length_factor = (min(content.length, full) + constants.HEADER_SHARE * min(header.length, full)) / full
-    return Evidence(plain, weighted, weighted + plain_share * plain, length_factor, ham_coverage, spam_coverage)
+def _sides(groups: list[native.Sums]) -> tuple[float, float]:
+    """The evidence for ham, and that for spam."""
+    words, others, alternative = groups
+    net, gross = words.net + others.net, words.gross + others.gross
+    if _accuses(alternative):
+        net, gross = net + alternative.net, gross + alternative.gross
+    return (gross - net) / 2, (gross + net) / 2
 
 
-def _scales(content: native.Sums, header: native.Sums, alternative: native.Sums) -> tuple[_Scale, _Scale, _Scale]:
-    of_content = _scale(content.length, content.strength, constants.USUAL_CONTENT, 1.0)
-    of_header = _scale(header.length, header.strength, constants.USUAL_HEADER, constants.HEADER_SHARE)
-    if not alternative.length:
-        return of_content, of_header, (0.0, 0.0)
-    # Text that a client passes over may accuse a message, but never vouch for it.
-    by_plain, by_weighted = _scale(content.length + alternative.length, 0.0, constants.USUAL_CONTENT, 1.0)
-    content_by_plain, _ = of_content
-    accusing = min(by_plain, content_by_plain) * (alternative.plain > 0), by_weighted * (alternative.weighted > 0)
-    return of_content, of_header, accusing
-
-
-def _scale(length: float, strength: float, usual_length: float, share: float) -> _Scale:
-    """Tokens are far from independent, so their sum is divided by a power of their group's length."""
-    length += constants.LENGTH_OFFSET
-    divisor = usual_length * (length / usual_length) ** constants.PLAIN_LENGTH_POWER
-    return share / divisor / (1 + constants.CONTRADICTION * strength / length), share / math.sqrt(length)
+def _accuses(alternative: native.Sums) -> bool:
+    """Text that a client passes over may accuse a message, but never vouch for it."""
+    return alternative.net > 0

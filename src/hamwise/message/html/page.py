@@ -39,7 +39,7 @@ def _is_speck(width: str, height: str, style: str) -> bool:
     return width in _NO_SIZE or height in _NO_SIZE or (bool(style) and is_speck(style[:500]))
 
 
-_RULES = Rules(  # type: ignore[call-arg]
+_RULES = Rules(
     never_shown="script style title template noembed noframes iframe datalist".split(),
     blocks=_BLOCKS,
     links=["a", "area"],
@@ -99,7 +99,7 @@ class Page:
         if tree.elements(b"bdo"):
             self._stylesheets.add("bdo{unicode-bidi:isolate-override}", "")
         declarations = self._stylesheets.declarations if self._stylesheets else None
-        walk = Walk(tree, _RULES, self._restyle, declarations, self._elements_left)  # type: ignore[arg-type, call-arg]
+        walk = Walk(tree, _RULES, self._restyle, declarations, self._elements_left)
         self._texts.append(walk.text)
         self.links += walk.links
         self.images += walk.images

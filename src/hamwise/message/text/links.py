@@ -18,7 +18,7 @@ _COMMON_ENDINGS = frozenset(
 
 def with_link_targets(text: bytes) -> bytes:
     """The text with the address inside each redirect in place of a gateway's, or after any other redirect's."""
-    if not (links := find_links(text, _OF_AN_ADDRESS_INSIDE, _LONGEST_HOST)):  # type: ignore[call-arg]
+    if not (links := find_links(text, _OF_AN_ADDRESS_INSIDE, _LONGEST_HOST)):
         return text
     pieces: list[bytes] = []
     done = 0

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from hamwise.kernel.native import find_spaced  # type: ignore[attr-defined]
+from hamwise.kernel.native import find_spaced
 
 SIGN = "letters spaced out"
 

@@ -1,0 +1,61 @@
+"""What the traits of a sender's conduct say: Naive Bayes, with built-in rates that the user's lessons outweigh."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from hamwise.classifiers.spam import constants
+from hamwise.kernel import kinds, native
+from hamwise.message import traits
+
+# In each row a message has one trait at most, with these rates in ham and in spam. They are round figures from the
+# bulk mail of public corpora (docs/figures/accuracy.md). A lesson with no trait of a row is left out of its counts.
+_RATES = (
+    {traits.NAMED: (0.78, 0.1), traits.MENTIONED: (0.1, 0.05), traits.ANONYMOUS: (0.12, 0.85)},
+    {traits.MANY_LINKS: (0.8, 0.1), traits.FEW_LINKS: (0.2, 0.9)},
+    {traits.SIGNED: (0.7, 0.25), traits.UNSIGNED: (0.3, 0.75)},
+    {traits.ENCRYPTED: (0.85, 0.4), traits.UNENCRYPTED: (0.15, 0.6)},
+    {traits.ESTABLISHED: (0.96, 0.5), traits.DISPOSABLE: (0.04, 0.5)},
+    {traits.PLAIN_SENDER: (0.97, 0.7), traits.ODD_SENDER: (0.03, 0.3)},
+)
+
+
+def _token(kind: int, name: bytes, text: str) -> bytes:
+    return native.scan([(kind, kinds.WHOLE, name, text.encode())])
+
+
+_BULK = _token(kinds.TRAIT, traits.FIELD, traits.BULK)
+_ROWS = [{_token(kinds.TRAIT, traits.FIELD, trait): rates for trait, rates in row.items()} for row in _RATES]
+# Lessons that were stored without traits show their bulk mail by its remote pictures.
+_PICTURES = native.scan([(kinds.LINK, kinds.PIECES, b"image", b"https")])
+
+COUNTED = (_BULK, _PICTURES, *(token for row in _ROWS for token in row))
+_PLACES = {token: place for place, token in enumerate(COUNTED)}
+
+
+def is_bulk(tokens: bytes) -> bool:
+    return native.find(tokens, _BULK) >= 0
+
+
+def counted_in(tokens: bytes) -> list[int]:
+    """The places in `COUNTED` of the tokens that a lesson has."""
+    candidates = COUNTED if is_bulk(tokens) else (_PICTURES,)
+    return [_PLACES[token] for token in candidates if native.find(tokens, token) >= 0]
+
+
+def bulk_lessons(counts: Sequence[float]) -> float:
+    """Of a class that has these counts of `COUNTED`."""
+    return max(counts[_PLACES[_BULK]], counts[_PLACES[_PICTURES]])
+
+
+def clues(tokens: bytes, ham: Sequence[float], spam: Sequence[float]) -> Iterator[tuple[int, float]]:
+    """For each trait of a message, its place among the tokens and its log-odds."""
+    prior = constants.PRIOR_LESSONS
+    for row in _ROWS:
+        for token, rates in row.items():
+            if (at := native.find(tokens, token)) >= 0:
+                in_ham, in_spam = (
+                    (counts[_PLACES[token]] + prior * rate) / (sum(counts[_PLACES[other]] for other in row) + prior)
+                    for counts, rate in zip((ham, spam), rates, strict=True)
+                )
+                yield at // kinds.TOKEN_BYTES, constants.CONDUCT_FACTOR * math.log(in_spam / in_ham)
+                break

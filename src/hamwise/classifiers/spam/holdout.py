@@ -1,0 +1,44 @@
+"""Judging lessons as if they were later mail, from senders who had not been seen."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from hamwise.classifiers.spam.calibration import Evidence
+from hamwise.classifiers.spam.model import Example, Model
+from hamwise.classifiers.spam.scoring import Scorer
+
+_FOLDS = 5
+_SAMPLE = 60  # lessons of a class in a fold: enough for the quartiles
+
+
+def by_arrival(examples: Sequence[Example], spam: bool) -> list[int]:
+    """The places of one class, oldest first. Mail that does not say when it came is in the order of teaching."""
+    places = [place for place, example in enumerate(examples) if example.spam == spam]
+    return sorted(places, key=lambda place: examples[place].arrived)
+
+
+def held_out(model: Model, examples: Sequence[Example], weights: Sequence[int]) -> list[list[Evidence]]:
+    """The evidence on a sample of the ham and of the spam, each lesson without its whole fold."""
+    found: list[list[Evidence]] = [[], []]
+    for fold in zip(_folds(examples, False), _folds(examples, True), strict=True):
+        places = fold[False] + fold[True]
+        for place in places:
+            model.withdraw(examples[place].tokens, examples[place].spam, weights[place])
+        for spam in False, True:
+            sample = fold[spam][:: len(fold[spam]) // _SAMPLE + 1]
+            found[spam] += (Scorer(model).evidence(examples[place].tokens) for place in sample)
+        for place in places:
+            model.add(examples[place].tokens, examples[place].spam, 1, weights[place])
+    return found
+
+
+def _folds(examples: Sequence[Example], spam: bool) -> list[list[int]]:
+    """Stretches of time. A sender's mail all goes with their first message, unless it would fill a fold."""
+    places = by_arrival(examples, spam)
+    sent = Counter(examples[place].sender for place in places)
+    folds: list[list[int]] = [[] for _ in range(_FOLDS)]
+    first: dict[bytes, int] = {}
+    for rank, place in enumerate(places):
+        sender, fold = examples[place].sender, rank * _FOLDS // len(places)
+        folds[first.setdefault(sender, fold) if sender and sent[sender] * _FOLDS <= len(places) else fold].append(place)
+    return folds
