@@ -8,7 +8,7 @@ from hamwise.classifiers.spam import constants
 from hamwise.classifiers.spam.regression import logistic
 
 _A_HANDFUL = 15  # fewer lessons add no more caution, so that first corrections take effect, unless spam outnumbers ham
-_CLEARANCE = 0.95  # the least that the boundary lies above the ham's quartile, however the classes overlap
+_CLEARANCE = 1.0  # the least that the boundary lies above the ham's quartile, however the classes overlap
 _AT_THE_CUTOFF = math.log(constants.SPAM_CUTOFF / (1 - constants.SPAM_CUTOFF))
 
 
