@@ -5,6 +5,7 @@ from pathlib import Path
 
 import ablation
 import accuracy
+import modern
 import redis_store
 import speed
 import store
@@ -14,6 +15,7 @@ ON_THE_FIRST = {"stages": speed.stages, "store": store.costs, "redis": redis_sto
 ON_ALL = {
     "speed": speed.against_peers,
     "accuracy": accuracy.against_peers,
+    "modern": modern.against_bogofilter,
     "first-day": accuracy.first_day,
     "histories": accuracy.histories,
     "cap": accuracy.capped,

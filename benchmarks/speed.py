@@ -26,7 +26,8 @@ from learners import ScikitLearn
 
 import hamwise
 from hamwise import Filter
-from hamwise.engine.sample import digest_of
+from hamwise.engine.sample import Sample
+from hamwise.filter import engine_of
 from hamwise.kernel import native
 from hamwise.mailboxes import read_mail
 from hamwise.message.content import Content
@@ -124,7 +125,7 @@ def stages(mail: Sequence[Letter]) -> None:
     """Where the time goes on one core, beside the MIME library alone and scikit-learn."""
     raws, spam_filter = [letter.raw for letter in mail], Filter(":memory:")
     spam_filter.learn_many((letter.raw, letter.label) for letter in mail)
-    readings, scorer = list(map(TokenisedMessage, raws)), spam_filter._bench(None).judge
+    readings, scorer = list(map(TokenisedMessage, raws)), engine_of(spam_filter).classifier(None).judge
     opened = [open_message(raw, set()) for raw in raws]
     with tempfile.NamedTemporaryFile() as mbox:
         write_mbox(Path(mbox.name), raws)
@@ -135,7 +136,7 @@ def stages(mail: Sequence[Letter]) -> None:
             "  MIME, charsets and HTML": (lambda message: Content(message, set()), opened),
             "  scanning and hashing": (lambda reading: native.scan(reading.fields), readings),
             "look-up and sum": (lambda reading: scorer.score(reading.tokens), readings),
-            "a lesson's identity, date and sender": (lambda reading: digest_of(reading, ()), readings),
+            "reading, and a lesson's identity": (lambda raw: Sample(raw, ()).digest, raws),
             "the floor: the MIME library alone": (_parse_only, raws),
         }
         for stage, (work, items) in each.items():
