@@ -77,6 +77,16 @@ def test_a_fake_of_the_bank_that_was_opened_is_no_lesson_before_the_first_pass_o
     assert [home.label_of(raw) for raw in (real[0], early, late)] == ["ham", None, None]
 
 
+def test_a_regular_senders_past_does_not_make_a_lesson_of_spam_that_only_bears_its_address(home):
+    bank = "Harbour Savings <alerts@harboursavings.com>"
+    for days_ago in (40, 30, 20):
+        home.deliver(authenticated(ham(sender=bank)), read=True, days_ago=days_ago)
+    home.run_pass()
+    home.deliver(fake := authenticated(spam("Fake", sender=bank), "none"), read=True)
+    home.run_pass(keep_days=0)
+    assert home.label_of(fake) is None and asked(home) == {"Fake"}
+
+
 def test_guesses_that_have_spoiled_an_account_are_taken_back_and_the_owners_word_is_not(home):
     home.run_pass()
     rescued = [spam(sender=f"odd{number}@club.example") for number in range(11)]  # too many to be taught singly
@@ -144,6 +154,26 @@ def test_a_shop_that_is_read_and_deleted_time_after_time_is_learned_and_deleted_
     home.run_pass()
     labels = {kind: {home.label_of(raw) for raw in some} for kind, some in mail.items()}
     assert labels == {kind: {None} for kind in mail} | {"shop": {"ham"}}
+
+
+def test_a_firm_whose_deleted_mail_leans_to_spam_becomes_known_without_a_lesson(home):
+    home.run_pass()
+    senders = {"Seedling <orders@seedling.example>": (15, 8, 1), "Brief <orders@brief.example>": (5, 1)}
+    senders["Pat Quill <pat@quiet.example>"] = 15, 8, 1
+    mail = []
+    for sender, days in senders.items():
+        for days_ago in days:
+            mail.append(authenticated(spam(sender=sender)))
+            home.deliver(mail[-1], to="Trash", read=True, days_ago=days_ago)
+
+    def known():
+        with Filter(home.db) as model:
+            return [model.senders.knows(authenticated(receipt(sender=sender))) for sender in senders]
+
+    home.run_pass(cutoffs={"spam_cutoff": 1})  # so that it only leans to spam
+    assert known() == [True, False, False] and {home.label_of(raw) for raw in mail} == {None}
+    hamwise("forget", "--origin", home.account.origin("Trash"), "--db", home.db)
+    assert known() == [False] * 3
 
 
 def test_on_gmail_a_strangers_mail_that_was_flagged_as_deleted_is_not_taken_for_kept(home):

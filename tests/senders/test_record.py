@@ -9,6 +9,7 @@ import pytest
 from letters import HAM_WORDS, SPAM_WORDS, lessons
 
 from hamwise import Filter
+from hamwise.engine.lessons import address_in, sender_histories
 from hamwise.filter import Digest, engine_of
 from hamwise.senders import SentMail, fingerprint, reason_fields
 from hamwise.store.backend import REPUTATION
@@ -179,6 +180,18 @@ def test_a_lesson_about_a_fake_does_not_count_against_the_real_sender(mine):
         mine.learn(fake, "spam")
     assert judged(mine, mail(BANK)) == ("ham", "known")
     assert [mine.classify(fake).verdict for fake in fakes] == ["spam"] * 3
+
+
+@pytest.mark.parametrize("dmarc", ["none", "fail"])
+def test_fakes_that_outnumber_the_real_mail_neither_hurt_the_sender_nor_shield_a_forger(mine, dmarc):
+    mine.learn_many((mail(sender, dmarc=dmarc, body=BAD), "spam") for sender in (BANK, ANN) for _ in range(6))
+    assert judged(mine, mail("Harbour Bank <statements@mail.harbourbank.example>", body=BAD)) == ("ham", "known")
+    assert judged(mine, mail(ANN, BULK)) == ("ham", "known")
+    assert judged(mine, mail(BANK, dmarc="fail")) == ("spam", "forged")
+    bank = address_in(mine.digest(mail(BANK)).sender)
+    assert sender_histories(engine_of(mine))[bank].spam == 0
+    mine.learn(mail(BANK, body=BAD), "spam")
+    assert sender_histories(engine_of(mine))[bank].spam == 1
 
 
 @pytest.mark.parametrize("dmarc", ["pass", "none"])

@@ -1,6 +1,6 @@
 """Stored lessons, for those who judge the lessons themselves."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from hamwise.engine.engine import Engine
 from hamwise.engine.sample import Digest
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, in_force, not_aged
-from hamwise.store.reputation import NO_HASH, Fingerprint, is_fingerprint
+from hamwise.store.reputation import NO_HASH, Counts, Fingerprint, is_fingerprint
 
 _DAY = 86400
 
@@ -25,7 +25,7 @@ class StoredLesson(NamedTuple):
 class SenderHistory:
     """What has been learned from one address."""
 
-    spam: int = 0
+    spam: int = 0  # without the fakes of it
     ham_days: set[int] = field(default_factory=set)  # on which its ham arrived, counted from 1970
 
     @property
@@ -55,11 +55,17 @@ def stored_lessons(engine: Engine, is_chosen: Callable[[Lesson], bool], most: in
 def sender_histories(engine: Engine) -> defaultdict[bytes, SenderHistory]:
     """By `address_in` the lessons' senders. No tokens are read."""
     histories: defaultdict[bytes, SenderHistory] = defaultdict(SenderHistory)
+    rows = Counter[bytes]()
     for lesson in in_force(engine.model.transact(Reader.lessons)):
-        if (address := address_in(lesson.sender)) and lesson.spam:
-            histories[address].spam += 1
-        elif address:
-            histories[address].ham_days.add(int(lesson.arrived // _DAY))
+        if address := address_in(lesson.sender):
+            passed = is_fingerprint(lesson.sender) and Fingerprint.unpack(lesson.sender).authenticated
+            if lesson.spam:
+                rows[address] += Counts(junked=1, junked_authenticated=passed).pack()
+            else:
+                rows[address] += Counts(kept=1, authenticated=passed).pack()
+                histories[address].ham_days.add(int(lesson.arrived // _DAY))
+    for address, row in rows.items():
+        histories[address].spam = Counts.unpack(row).own_spam
     return histories
 
 

@@ -28,7 +28,7 @@ from hamwise.store.reputation import HASH_BYTES, ROW, Counts, accusations_in
 
 _DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
 _MOST_REFERENCES = 10
-_HABIT = 2  # kept messages, from which "always" means something
+_LEAST_OWN = 2  # messages that a site has sent under its own name
 _MOST_SCAMS = 3  # after more spam lessons than this, the user is tired of the sender itself
 _KEPT_FOR_A_SCAM = 3
 _NOTHING = Counts()
@@ -107,7 +107,7 @@ class Standing:
         listed, doubt = self._listed() if self._is_said else (None, "")
         if listed and listed.rule == "blocked":
             return Ruling(None if listed.entry.startswith("@") and self._has(OWN) else listed)
-        is_known = listed or doubt or self._is_kept(self.address) or self._site_is_kept
+        is_known = listed or doubt or self.address.is_kept or self._site_is_kept
         is_own = self._is_own(listed) if is_known else self._has(OWN)
         if not (is_known or is_own or self.address.kept or self._letters):  # so its checks need not be read
             return Ruling(self._borrowed())
@@ -164,32 +164,23 @@ class Standing:
             for one in self._names.hashes
             if ROW + one in found and not is_pardoned(found, one)
         )
-        fakes = self.address.junked - self.address.junked_authenticated if self._is_always_authenticated else 0
-        return max(count - fakes, 0)
-
-    @property
-    def _is_always_authenticated(self) -> bool:
-        return self.address.authenticated == self.address.kept >= _HABIT
+        return max(count - (self.address.junked - self.address.own_spam), 0)
 
     @property
     def _is_unverified(self) -> bool:
-        return self._is_always_authenticated and not self._origin.checks.passed and not self._is_carried()
-
-    @staticmethod
-    def _is_kept(counts: Counts) -> bool:
-        return counts.kept > counts.junked
+        return self.address.is_always_authenticated and not self._origin.checks.passed and not self._is_carried()
 
     @property
     def _site_is_kept(self) -> bool:
         """As a whole: most of its mail must be its own, and not that of people who have addresses there."""
         site = self.site
-        return site.own_name >= _HABIT and 2 * site.own_name > site.kept and self._is_kept(site)
+        return site.own_name >= _LEAST_OWN and 2 * site.own_name > site.kept and site.is_kept
 
     def _is_vouched_for(self, *, by_stream: bool) -> bool:
         """By mail just like it, which is surest; or else by its address, or by its site."""
         author, address, accusations = self._author, self.address, self._accusations(self._found)
         if by_stream:  # an older release's lesson does not say which stream it was of
-            junked = self._stream.junked_authenticated if self._is_always_authenticated else self._stream.junked
+            junked = self._stream.junked_authenticated if self.address.is_always_authenticated else self._stream.junked
             return bool(self._stream.authenticated and not junked and accusations <= address.junked)
         if accusations or (author.is_role and not author.has_own_name):  # a service, under any user's name
             return False
@@ -216,7 +207,7 @@ class Standing:
     def _forged(self) -> RuleMatch | None:
         """None if the failure may be honest: it came by a known route, or the sender's mail fails as a rule."""
         address, author = self.address, self._author
-        is_shown = self._origin.checks.by_dmarc or self._is_always_authenticated
+        is_shown = self._origin.checks.by_dmarc or self.address.is_always_authenticated
         if not is_shown or (address.failed and 4 * address.failed >= address.kept) or self._is_carried():
             return None
         sentence = (
@@ -229,7 +220,7 @@ class Standing:
         origin = self._origin
         names = [ROW + reputation.ROUTE + origin.route_hash]
         if (posting := origin.list_address) and posting != self._author.mailbox:
-            names += [WRITTEN_TO + hashed(posting)] * (not self._is_always_authenticated or self._is_from_list)
+            names += [WRITTEN_TO + hashed(posting)] * (not self.address.is_always_authenticated or self._is_from_list)
             names += [ROW + reputation.LIST + hashed(posting)] * (not self.address.authenticated)
         return any(book.get(names) for book in self._books)
 
@@ -241,10 +232,10 @@ class Standing:
 
     def _borrowed(self) -> RuleMatch | None:
         origin, author = self._origin, self._author
-        name, site = not self._is_kept(self._home), not (author.is_open or self._is_kept(self.site))
+        name, site = not self._home.is_kept, not (author.is_open or self.site.is_kept)
         if not ((name and author.name) or site):
             return None
-        firms = self._is_kept(self.address)  # a known list or service rightly shows people's names on its own address
+        firms = self.address.is_kept  # a known list or service rightly shows people's names on its own address
         match = borrowed(author, self._rows, name=name, site=site, firms=firms)
         self._is_suspect = bool(match)
         return None if match and origin.list_address and self._is_carried() else match

@@ -27,6 +27,7 @@ SIGHTING: Final = b"kept:"  # among the senders' own records: a good message tha
 _FIXED = struct.Struct("<8s???8s8s8s8s8s")
 _SIGHTING = struct.Struct("<dB")
 _MOST_BYTES = 255
+_HABIT = 2  # kept messages, from which "always" means something
 _BITS = 24
 _MASK = (1 << _BITS) - 1
 
@@ -42,6 +43,19 @@ class Counts(NamedTuple):
     own_name: int = 0
     failed: int = 0  # their checks, with no list to blame
     seals: int = 0  # of a claim: the sum of the kept messages' sealed sites
+
+    @property
+    def is_always_authenticated(self) -> bool:
+        return self.authenticated == self.kept >= _HABIT
+
+    @property
+    def own_spam(self) -> int:
+        """Where good mail always comes authenticated, spam that did not is somebody else's."""
+        return self.junked_authenticated if self.is_always_authenticated else self.junked
+
+    @property
+    def is_kept(self) -> bool:
+        return self.kept > self.own_spam
 
     def pack(self) -> int:
         return sum(count << place * _BITS for place, count in enumerate(self) if count)

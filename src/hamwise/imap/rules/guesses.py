@@ -56,7 +56,8 @@ class GuessJudge:
         may_be_deleted = self._ctx.layout.roles.get(message.placement.folder) == "all"
         if result.verdict == "ham" and not (may_be_deleted and message.placement.id in self._unread):
             return False
-        history = self._histories[address_in(sender)]
+        # The real sender's past does not speak for mail that lacks its usual authentication.
+        history = SenderHistory() if result.rule == "unverified" else self._histories[address_in(sender)]
         if result.verdict == "spam":
             return not history.is_regular
         return not history.ham_days and (result.score > 0 or may_be_deleted)
