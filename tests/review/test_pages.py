@@ -1,15 +1,19 @@
 """The pages in Chromium, found by what a screen reader would call them."""
 
 import re
+from email import message_from_bytes
+from email.policy import default
 
 import pytest
 from letters import letter, scores, write_mbox
 from playwright.sync_api import expect
 from review.running import notice, press, row
+from support import hamwise
 from verdicts import judged, mail
 
 from hamwise import Filter
 from hamwise.filter import engine_of
+from hamwise.journal import Judged, Place
 
 HOSTILE = "\"></a><img src=/loaded><script>document.title='ran'</script>\u202e" + "W" * 90
 PHONE = {"viewport": {"width": 375, "height": 700}}
@@ -100,6 +104,34 @@ def test_senders_lessons_and_health(trained, three, visit):
     press(page, "Forget all 2")
     expect(notice(page)).to_contain_text("Forgot 2 lessons")
     assert trained.label_of(three[0]) is None and trained.totals()[:2] == (40, 40)
+
+
+def test_health_warns_of_junked_good_mail_and_names_the_lessons_at_fault(trained, visit):
+    good = [mail(f"Rota {number}", body="The bell ringers meet at the tower.") for number in range(6)]
+    trained.learn_many(((raw, "spam") for raw in good[:3]), origin="a slip")
+    trained.journal.record([judged(raw) for raw in good[3:]])
+    page = visit("--db", engine_of(trained).location)
+    for number in range(3, 6):
+        press(row(page, f"Rota {number}"), "Not spam")
+        expect(notice(page)).to_contain_text(f"Rota {number}")
+    page.get_by_role("link", name="Health").click()
+    expect(page.get_by_text("Good mail is being junked: 3 messages in the last week")).to_be_visible()
+    expect(page.get_by_text("The verdicts are worse than they should be")).to_be_visible()
+    expect(page.get_by_role("listitem").filter(has_text="a slip")).to_contain_text("3 messages learned as spam")
+
+
+def test_the_page_and_the_digest_say_whose_name_a_message_has_borrowed(trained, visit):
+    trained.learn_many((mail(f"Statement {n}", "Harbour Bank <alerts@harbourbank.example>"), "ham") for n in range(3))
+    fake = mail("Your account", "Harbour Bank <info@dentist.example>")
+    trained.journal.record([Judged(fake, trained.classify(fake), Place("filter"))])
+    said = "This says it is from Harbour Bank, whose mail always comes from harbourbank.example. This one does not"
+    page = visit("--db", db := engine_of(trained).location)
+    expect(row(page, "Your account")).to_contain_text(said)
+    page.get_by_role("link", name="Your account").click()
+    expect(page.get_by_text(f"{said}.", exact=True)).to_be_visible()
+    digest = message_from_bytes(hamwise("digest", "--mail", "--db", db).stdout, policy=default)
+    for form in ("plain", "html"):
+        assert said.replace(".example", "[.]example") in " ".join(digest.get_body([form]).get_content().split())
 
 
 def test_lessons_name_their_message_or_their_folders(trained, three, visit):
