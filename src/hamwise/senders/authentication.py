@@ -16,7 +16,7 @@ from hamwise.message.mime.entity import Entity
 from hamwise.message.text.domains import same_domain
 
 _FIELD = b"authentication-results"
-_COMMENT = re.compile(rb"\([^()]*+\)")
+_SIMPLY_ENCLOSED = re.compile(rb'\([^()]*+\)|"([^"]*+)"')  # a comment, or quoted text
 _MOST_FIELDS = 20  # a server adds up to five
 _DOMAIN_PROPERTIES = (b"header.from", b"header.d", b"header.i", b"smtp.mailfrom")
 _SUMMARIES = (b"dmarc", b"compauth")  # these are about From even if they name no domain; compauth is Microsoft's
@@ -86,11 +86,9 @@ def _server_of(field: bytes) -> tuple[bytes, ...]:
 
 
 def _findings(number: int, field: bytes) -> Iterator[_Finding]:
-    text = _COMMENT.sub(b"", field) if b"(" in field else field
-    # Quoted text can be the sender's, so it must not pass for a finding.
-    if b'"' in field or b"\\" in field or b"(" in text:
-        pieces = lexemes(field)
-        text = b"".join(b"".join(one[1:-1].replace(b";", b"").split()) if one[:1] == b'"' else one for one in pieces)
+    text = _SIMPLY_ENCLOSED.sub(lambda found: _as_one_word(found[1] or b""), field)
+    if b"\\" in field or b"(" in text or b'"' in text:
+        text = b"".join(_as_one_word(one[1:-1]) if one[:1] == b'"' else one for one in lexemes(field))
     for clause in text.split(b";"):
         if not clause.lstrip().startswith(_METHODS):
             continue
@@ -101,6 +99,11 @@ def _findings(number: int, field: bytes) -> Iterator[_Finding]:
             checked = next((properties[name] for name in _DOMAIN_PROPERTIES if name in properties), b"")
             if checked or b"smtp.helo" not in properties:  # a server's greeting says nothing of the author
                 yield _Finding(number, method.partition(b"/")[0], result, checked.rpartition(b"@")[2].strip(b"<>"))
+
+
+def _as_one_word(quoted: bytes) -> bytes:
+    """Quoted text can be the sender's, so it must not pass for a finding."""
+    return b"".join(quoted.replace(b";", b"").split())
 
 
 def _concerns(finding: _Finding, domain: bytes) -> bool:

@@ -37,12 +37,16 @@ def _rules_for(ending: str) -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList
 
     listed, last = _whole_list(), ending.encode(errors="replace")
-    wildcard = b"*." + last.rpartition(b".")[2]
-    rules, end = [wildcard] if b"\n%b\n" % wildcard in listed else [], 0
+    rules, end = [*_wildcard_under(last.rpartition(b".")[2])], 0
     while (start := listed.find(last + b"\n", end)) >= 0:
         end = start + len(last)
         rules.append(listed[listed.rfind(b"\n", 0, start) + 1 : end])
     return PublicSuffixList(rules, accept_encoded_idn=False)
+
+
+@lru_cache(maxsize=256)
+def _wildcard_under(top: bytes) -> tuple[bytes, ...]:
+    return (b"*." + top,) if b"\n*.%b\n" % top in _whole_list() else ()
 
 
 @cache
