@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from imap.gmail import Gmail
 from imapclient import DELETED, SEEN
-from letters import ham, receipt, spam
+from letters import ham, receipt, sent, spam
 from support import hamwise
 
 from hamwise import Filter
 from hamwise.imap.sync.state import State
+from hamwise.senders.gtube import GTUBE
 
 
 def strangers_spam(count):
@@ -85,6 +86,26 @@ def test_a_regular_senders_past_does_not_make_a_lesson_of_spam_that_only_bears_i
     home.deliver(fake := authenticated(spam("Fake", sender=bank), "none"), read=True)
     home.run_pass(keep_days=0)
     assert home.label_of(fake) is None and asked(home) == {"Fake"}
+
+
+def test_a_forwarder_that_breaks_dmarc_for_much_kept_mail_is_no_forger(home):
+    def through(host, raw):
+        results = b"Authentication-Results: mx.example.org; spf=pass smtp.mailfrom=%s; dmarc=fail\r\n" % host
+        return results + raw
+
+    friend, college = "Bea <bea@quarry.example>", b"college.example"
+    home.client.create_folder("Sent")
+    home.deliver(sent(friend), to="Sent", read=True)
+    kept = [through(college, ham(sender=f"pal@place{number}.example")) for number in range(6)]
+    home.deliver(*kept, opened := through(b"evil.example", ham("Forged", sender=friend)), read=True, days_ago=20)
+    home.deliver(ham("Test") + GTUBE.encode(), read=True, days_ago=20)  # it has no fingerprint
+    home.run_pass()
+    home.deliver(real := through(college, ham(sender=friend)), fake := through(b"evil.example", ham(sender=friend)))
+    home.deliver(later := through(college, ham(sender="new@stranger.example")), read=True)
+    home.run_pass(keep_days=0)
+    assert (home.places(real), home.places(fake)) == (["INBOX"], ["Junk"])
+    assert {home.label_of(raw) for raw in (*kept, later)} == {"ham"}
+    assert home.label_of(opened) is None and asked(home) == {"Forged", "Test"}
 
 
 def test_guesses_that_have_spoiled_an_account_are_taken_back_and_the_owners_word_is_not(home):

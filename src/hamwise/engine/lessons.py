@@ -42,6 +42,11 @@ def address_in(sender: bytes) -> bytes:
     return b"" if known.failed or known.address == NO_HASH else known.address
 
 
+def fingerprint_in(sender: bytes) -> Fingerprint:
+    """A blank one for a test message, or a lesson of an older release."""
+    return Fingerprint.unpack(sender) if is_fingerprint(sender) else Fingerprint()
+
+
 def stored_lessons(engine: Engine, is_chosen: Callable[[Lesson], bool], most: int) -> list[StoredLesson]:
     """The latest of those that are in the model."""
 
@@ -58,7 +63,7 @@ def sender_histories(engine: Engine) -> defaultdict[bytes, SenderHistory]:
     rows = Counter[bytes]()
     for lesson in in_force(engine.model.transact(Reader.lessons)):
         if address := address_in(lesson.sender):
-            passed = is_fingerprint(lesson.sender) and Fingerprint.unpack(lesson.sender).authenticated
+            passed = fingerprint_in(lesson.sender).authenticated
             if lesson.spam:
                 rows[address] += Counts(junked=1, junked_authenticated=passed).pack()
             else:

@@ -194,6 +194,11 @@ class Senders:
         match = self.rule_for(message)
         return match is not None and match.rule in FAKE
 
+    def is_carried(self, message: Headed) -> bool:
+        """Whether it came through a list or a forwarder that brings good mail, which excuses a failed check."""
+        origin = Origin.of(message)
+        return origin is not None and Standing(origin, self._records).is_carried()
+
     def rule_for(self, message: Headed, tokens: bytes = b"") -> RuleMatch | None:
         """The rule that bears on the message, if any does. GTUBE is sought in its `tokens`."""
         return self.ruling(message, tokens).match

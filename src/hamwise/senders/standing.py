@@ -168,7 +168,7 @@ class Standing:
 
     @property
     def _is_unverified(self) -> bool:
-        return self.address.is_always_authenticated and not self._origin.checks.passed and not self._is_carried()
+        return self.address.is_always_authenticated and not self._origin.checks.passed and not self.is_carried()
 
     @property
     def _site_is_kept(self) -> bool:
@@ -208,14 +208,14 @@ class Standing:
         """None if the failure may be honest: it came by a known route, or the sender's mail fails as a rule."""
         address, author = self.address, self._author
         is_shown = self._origin.checks.by_dmarc or self.address.is_always_authenticated
-        if not is_shown or (address.failed and 4 * address.failed >= address.kept) or self._is_carried():
+        if not is_shown or (address.failed and 4 * address.failed >= address.kept) or self.is_carried():
             return None
         sentence = (
             f"this says it is from {shown_name(author)}, but your mail server found that {author.site} did not send it"
         )
         return RuleMatch("forged", author.address.decode(), sentence)
 
-    def _is_carried(self) -> bool:
+    def is_carried(self) -> bool:
         """Whether it came through a list or a forwarder that brings the user good mail, or a list that they post to."""
         origin = self._origin
         names = [ROW + reputation.ROUTE + origin.route_hash]
@@ -238,7 +238,7 @@ class Standing:
         firms = self.address.is_kept  # a known list or service rightly shows people's names on its own address
         match = borrowed(author, self._rows, name=name, site=site, firms=firms)
         self._is_suspect = bool(match)
-        return None if match and origin.list_address and self._is_carried() else match
+        return None if match and origin.list_address and self.is_carried() else match
 
     def _is_answer(self) -> bool:
         """What went to a list is public, and so is its Message-ID."""

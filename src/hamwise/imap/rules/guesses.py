@@ -4,11 +4,18 @@ A few spam among the ham cost most of the catch, so a guess that looks like spam
 A model that cannot yet judge learns its guesses first. An audit then finds those that the others speak against.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from hamwise.engine.lessons import SenderHistory, StoredLesson, address_in, sender_histories, stored_lessons
+from hamwise.engine.lessons import (
+    SenderHistory,
+    StoredLesson,
+    address_in,
+    fingerprint_in,
+    sender_histories,
+    stored_lessons,
+)
 from hamwise.filter import Digest, Filter, engine_of
 from hamwise.imap.client.commands import around
 from hamwise.imap.client.records import DAY
@@ -26,6 +33,7 @@ from hamwise.util.paths import MEMORY
 from hamwise.util.text import counted
 
 _HABIT = 3  # messages from one address
+_FORWARDED_SITES = 5  # whose mail was kept, though it failed its checks on one route
 _AUDIT_EVERY = 7 * DAY
 _MOST_AUDITED = 5000  # of the latest guesses
 _MOST_VOUCHED = 5000  # lessons
@@ -42,14 +50,22 @@ class GuessJudge:
         all_mail = ctx.layout.having("all") if self.is_able else []
         archived = ctx.opened(placement for placement in due if placement.folder in all_mail)
         self._unread = {found[uid].id for found in archived for uid in ctx.imap.among(found, "UNSEEN")}
+        self._failed_sites: dict[bytes, set[bytes]] = defaultdict(set)  # by route
+        self._forwarders: set[bytes] = set()  # routes
 
     def objects_to(self, message: Fetched) -> bool:
         assert message.sample
-        if is_impostor(self._ctx, message):
+        model, digest = self._ctx.filter, message.sample.digest
+        if is_forwarded := fingerprint_in(digest.sender).route in self._forwarders:
+            if (match := model.senders.rule_for(message.raw)) and match.rule == "borrowed":
+                return True
+        elif is_impostor(self._ctx, message):
             return True
         if not self.is_able:
             return False
-        result, sender = self._ctx.filter.classify(message.sample), message.sample.digest.sender
+        result = model.classify(message.sample)
+        if is_forwarded and result.rule == "forged":
+            result = model.classify(digest)  # by its words alone
         if result.rule in (*VOUCHING, "blocked"):
             return result.verdict == "spam"
         # Where there is All Mail, a client that only flags mail as deleted archives it, so mail there says less.
@@ -57,10 +73,20 @@ class GuessJudge:
         if result.verdict == "ham" and not (may_be_deleted and message.placement.id in self._unread):
             return False
         # The real sender's past does not speak for mail that lacks its usual authentication.
-        history = SenderHistory() if result.rule == "unverified" else self._histories[address_in(sender)]
+        history = SenderHistory() if result.rule == "unverified" else self._histories[address_in(digest.sender)]
         if result.verdict == "spam":
             return not history.is_regular
         return not history.ham_days and (result.score > 0 or may_be_deleted)
+
+    def forwarded_among(self, refused: Sequence[tuple[Placement, Digest]]) -> list[Placement]:
+        """Those to judge again, as their route proves to be a forwarder that breaks DMARC. Only a lesson records it."""
+        senders = [(placement, fingerprint_in(digest.sender)) for placement, digest in refused]
+        for _, sender in senders:
+            if sender.failed and any(sender.route):
+                self._failed_sites[sender.route].add(sender.site)
+        found = {route for route, sites in self._failed_sites.items() if len(sites) >= _FORWARDED_SITES}
+        new, self._forwarders = found - self._forwarders, found
+        return [placement for placement, sender in senders if sender.route in new]
 
     @cached_property
     def _histories(self) -> Mapping[bytes, SenderHistory]:
@@ -68,11 +94,12 @@ class GuessJudge:
 
 
 def is_impostor(ctx: Pass, message: Fetched) -> bool:
-    """A stranger's failed DMARC check counts too, unless a list may be to blame."""
+    """A stranger's failed DMARC check counts too, unless a list or a known forwarder may be to blame."""
     if not (origin := Origin.of(message.raw)):
         return False
+    senders, header = ctx.filter.senders, origin.header
     is_forged = origin.checks.failed and origin.checks.by_dmarc and not origin.list_address
-    return ctx.filter.senders.is_fake(origin.header) or (is_forged and not ctx.filter.senders.knows(origin.header))
+    return senders.is_fake(header) or (is_forged and not (senders.knows(header) or senders.is_carried(header)))
 
 
 def impostors_among(mail: Sequence[tuple[Digest, bytes]]) -> set[bytes]:

@@ -113,7 +113,7 @@ def teach(
     model, senders = ctx.filter, ctx.filter.senders.snapshot()
     placements: list[Placement] = []
     new: dict[bytes, tuple[Placement, Digest]] = {}
-    arrivals, objected, unjudged_ham = [], [], []
+    arrivals, refused, unjudged_ham = [], [], []
     for message in mail:
         placement, raw, sample = message
         placements.append(placement)
@@ -125,12 +125,15 @@ def teach(
             learned[placement.folder].known += 1
             placement.apply("taught")
         elif judge and placement.side != "junk" and judge.objects_to(message):
-            objected.append(placement.apply("doubted"))
+            refused.append((placement, digest))
         else:
             new[digest.key] = placement, digest
             arrivals.append(Arrival.of(ctx, message))
             if judge and not judge.is_able and placement.side != "junk":
                 unjudged_ham.append((digest, top_of(raw).raw))
+    forwarded = judge.forwarded_among(refused) if judge else []
+    again = set(map(id, forwarded))
+    objected = [placement.apply("doubted") for placement, _ in refused if id(placement) not in again]
     objected += [new.pop(key)[0].apply("doubted") for key in guesses.impostors_among(unjudged_ham)]
     flood = Floods(ctx).among(arrivals)
     for key in [key for key, (placement, _) in new.items() if placement.mark in flood]:
@@ -147,7 +150,7 @@ def teach(
         learned[placement.folder].ham += placement.label == "ham"
     guesses.ask_about(ctx, objected)
     ctx.state.save(placements)
-    return suspects
+    return suspects | teach(ctx, ctx.downloaded(forwarded), learned, judge) if forwarded else suspects
 
 
 def _lesson_of(ctx: Pass, placement: Placement) -> tuple[Label, str, str | None]:
