@@ -32,15 +32,15 @@ def routed(message):
 
 
 def holds_the_floor():
-    measures = examined(taught(lessons(600, 600, wrong=0.08)))
-    return measures.roc_error < 1.8 and measures.ham_lost < 1 and measures.spam_missed < 50
+    measures = examined(taught(lessons(600, 600, wrong=0.06)))
+    return measures.roc_error < 0.09 and measures.ham_lost < 1 and measures.spam_missed < 50
 
 
 def test_overlapping_mail_with_wrong_labels_is_told_apart():
     assert holds_the_floor()
 
 
-@pytest.mark.parametrize(("constant", "off"), [("SURPRISE_SLOPE", 0), ("USUAL_NOISE", 1e100)])
+@pytest.mark.parametrize(("constant", "off"), [("SURPRISE_SLOPE", 0), ("BENEFIT_OF_DOUBT", 1e100)])
 def test_the_floor_needs_both_surprise_and_damping(constant, off, monkeypatch):
     monkeypatch.setattr(constants, constant, off)
     assert not holds_the_floor()
@@ -95,6 +95,13 @@ def test_a_correction_takes_effect_however_lopsided_the_lessons_and_however_odd_
     for message in (text("ham" if label == "spam" else "spam", 10**6), "quite unheard of", "hello"):
         spam_filter.learn(message, label)
         assert spam_filter.classify(message).verdict == label
+
+
+def test_junking_one_of_many_like_messages_leaves_plain_spam_caught():
+    good = [letters.ham() for _ in range(22)]
+    spam_filter = taught([*((message, "ham") for message in good), *((letters.spam(), "spam") for _ in range(22))])
+    spam_filter.learn(good[0], "spam")
+    assert {spam_filter.classify(letters.spam()).verdict for _ in range(10)} == {"spam"}
 
 
 @pytest.mark.parametrize(("ham", "spam"), [(22, 22), (200, 15), (300, 300)])

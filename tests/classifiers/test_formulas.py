@@ -32,7 +32,8 @@ def each_token(tokens):
 
 
 def ratio(ham, spam, mass):
-    share, count, s = (mass[1] + UNIT) / (sum(mass) + 2 * UNIT), (ham + spam) / UNIT, constants.SMOOTHING
+    imagined = UNIT * constants.SHORT_LESSON
+    share, count, s = (mass[1] + imagined) / (sum(mass) + 2 * imagined), (ham + spam) / UNIT, constants.SMOOTHING
     q = (spam / share) / (spam / share + ham / (1 - share)) if count else 0.5
     over_chance = [(seen / UNIT + s) / (count * part + s) for seen, part in ((ham, 1 - share), (spam, share))]
     r = (2 * q - 1) ** 2 * math.log(over_chance[1] / over_chance[0])
@@ -57,7 +58,7 @@ def test_the_score_is_the_formula_in_the_manual(message):
     boundary += constants.BY_SCARCITY / min(all_ham, all_spam)
     score = math.log(99) + constants.SLOPE * (math.log(for_spam / for_ham) - boundary)
     coverage = sum(row[1] for row in rows if row[2 + (score > 0)]) / sum(row[1] for row in rows)
-    kept = min(1, coverage / (fitted.spam_coverage if score > 0 else fitted.ham_coverage))
+    kept = min(1, coverage / (fitted.spam_coverage if score > 0 else fitted.ham_coverage)) ** (2 if score > 0 else 1)
     unsure = max(-constants.UNSURE_SCORE, min(score, constants.UNSURE_SCORE))
     score = unsure + kept * (score - unsure)
     if score > 0:

@@ -4,7 +4,9 @@ import pytest
 from modern_mail import KINDS, LANGUAGES, booking, foreign_spam, honest, junked, later, personal, some, spam, taught
 
 from hamwise.classifiers.spam import constants
+from hamwise.classifiers.spam.scoring import Scorer
 from hamwise.engine.reasons import reasons_for
+from hamwise.filter import engine_of
 from hamwise.message import tokens, traits
 
 GOOD = some(personal, 40) + some(honest, 40)
@@ -19,7 +21,7 @@ def conduct(spam_filter, mail):
 def catches_new_lures():
     spam_filter = taught(GOOD, some(spam, 15))
     assert not junked(spam_filter, later(honest) + later(personal))
-    return junked(spam_filter, later(spam, lures=1)) >= 0.7
+    return junked(spam_filter, later(spam, lures=1)) >= 0.85
 
 
 def test_a_thin_junk_folder_catches_spam_that_is_mostly_a_firms_words():
@@ -119,6 +121,18 @@ def test_junking_an_honest_newsletter_outweighs_its_conduct_and_spares_other_fir
     spam_filter.learn(bytes(issue), "spam")
     assert junked(spam_filter, [issue._replace(fields=(*issue.fields, "Message-ID: <2@example.com>"))])
     assert not junked(spam_filter, some(honest, 20, 2000))
+
+
+def test_bulk_mail_that_was_stored_without_traits_still_makes_its_kind_familiar(monkeypatch):
+    def familiarity(good):
+        with monkeypatch.context() as patch:
+            patch.setattr(tokens, "conduct_of", lambda *_: [])
+            spam_filter = taught(good, some(spam, 40))
+        scorer = Scorer(engine_of(spam_filter).model.current())
+        return scorer.evidence(spam_filter.digest(bytes(honest(1000))).tokens).familiarity
+
+    assert familiarity(some(personal, 80)) < 0.25
+    assert familiarity(GOOD) > 0.5
 
 
 @pytest.mark.parametrize("older", ["ham", "spam"])

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from overlapping_mail import lessons
 
@@ -8,6 +10,10 @@ def outlook_of(ham, spam, **options):
     spam_filter = Filter(":memory:")
     spam_filter.learn_many(lessons(ham, spam, **options))
     return spam_filter.outlook()
+
+
+def promised(outlook):
+    return int(found[1]) if (found := re.search(r"(\d+)%", outlook.expected)) else 0
 
 
 @pytest.mark.parametrize(
@@ -34,9 +40,19 @@ def test_lopsided_lessons_ask_only_for_the_scarce_class():
 def test_ample_lessons_need_no_advice_and_promise_more_than_few_do():
     few, ample = outlook_of(20, 20), outlook_of(600, 600)
     assert ample.advice == []
-    assert "a small part of the spam to be caught, as a rough guess" in few.expected
-    assert "small part" not in ample.expected
+    assert "to be caught, as a rough guess" in few.expected
+    assert promised(few) < promised(ample)
     assert "guess" not in ample.expected
+
+
+def test_what_is_promised_is_on_average_within_ten_points_of_what_later_mail_shows():
+    errors = []
+    for ham, spam in (1000, 50), (100, 500), (150, 150), (600, 600):
+        spam_filter = Filter(":memory:")
+        spam_filter.learn_many(lessons(ham, spam))
+        later = [spam_filter.classify(message).verdict for message, _ in lessons(0, 300, start=10**6)]
+        errors.append(abs(promised(spam_filter.outlook()) - later.count("spam") / 3))
+    assert sum(errors) / len(errors) < 10
 
 
 def test_wrong_labels_are_pointed_out():

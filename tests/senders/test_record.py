@@ -6,7 +6,7 @@ import re
 from email.utils import formatdate
 
 import pytest
-from letters import HAM_WORDS, SPAM_WORDS, lessons
+from letters import COMMON_WORDS, HAM_WORDS, SPAM_WORDS, lessons
 
 from hamwise import Filter
 from hamwise.engine.lessons import address_in, sender_histories
@@ -17,7 +17,7 @@ from hamwise.store.reputation import Fingerprint
 
 BANK, BOSS = "Harbour Bank <alerts@harbourbank.example>", "Dana Whitfield <dana@northworks.example>"
 ANN = "Ann Okafor <ann@freemail.example>"
-GOOD, BAD = " ".join(HAM_WORDS), " ".join(SPAM_WORDS)
+GOOD, BAD = " ".join(HAM_WORDS), " ".join([*SPAM_WORDS, *COMMON_WORDS])
 LIST = "List-Id: <walkers.clubs.example>", "List-Post: <mailto:walkers@clubs.example>"
 BULK = "List-Unsubscribe: <https://shop.example/leave>"
 _numbers = itertools.count()

@@ -10,7 +10,7 @@ import pytest
 from letters import HAM, SPAM, train
 from redis_servers import RedisServer
 from server.harness import request
-from support import hamwise
+from support import eventually, hamwise
 
 from hamwise import Filter
 from hamwise.engine.journals import Owner, expire_all, owners
@@ -45,7 +45,8 @@ def test_the_daemon_expires_journals_that_nothing_writes_to(start, db):
         shared.for_user("ann").learn(HAM, "ham")
         ann, unnamed = (record(shared, name, Place("serve"), days_ago=40) for name in ("ann", "typo"))
         recent = record(shared, "bob")
-        start().stop()
+        start()
+        eventually(lambda: not unnamed.exists and not ann.since(0))
         assert (ann.exists, ann.since(0), unnamed.exists, len(recent.since(0))) == (True, [], False, 1)
 
 

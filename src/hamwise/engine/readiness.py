@@ -13,8 +13,7 @@ _NOISY = 0.02  # of the labels seeming wrong; correctly labelled corpora show un
 _ENOUGH_TO_DOUBT = 100  # of each class; with fewer, a rare kind of mail passes for a wrong label
 _MUDDLED = 0.15
 
-# By the share of held-out spam that was caught. Near copies flatter it, so "nearly all" is never promised.
-_SHARES = (0.65, "most spam"), (0.4, "about half of the spam"), (0.0, "only a small part of the spam")
+_MOST_PROMISED = 0.9  # near copies flatter the held-out share, and new kinds of spam will come
 _ENOUGH_TO_FORETELL = 50  # of each class; with 20, that share was off by a quarter of the spam
 
 
@@ -36,7 +35,8 @@ def outlook(scorer: Scorer) -> Outlook:
         return Outlook(False, "These lessons are too few to go by: expect much spam to be missed.", advice)
     if calibration.noise > _MUDDLED:
         return Outlook(False, "The spam and the ham that were taught look alike: do not rely on the verdicts.", advice)
-    caught = next(words for least, words in _SHARES if calibration.caught >= least)
+    share = round(min(calibration.caught, _MOST_PROMISED) * 20) / 20
+    caught = f"about {share:.0%} of the spam" if share else "hardly any spam"
     risk = "rarely" if ham >= _AMPLE_HAM else "now and then, if it is of a kind that was not taught"
     hedge = "" if min(ham, spam) >= _ENOUGH_TO_FORETELL else ", as a rough guess from so few lessons"
     return Outlook(True, f"Expect {caught} to be caught{hedge}. Good mail will be called spam {risk}.", advice)

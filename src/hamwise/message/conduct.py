@@ -64,6 +64,8 @@ def conduct_of(message: Entity, content: Content, text: list[bytes]) -> list[str
     if not (is_certain or is_shown or role):
         return []  # taken for bulk mail, a friend's links would end the caution that receipts need
     found = [traits.BULK]
+    if is_shown and len(pages) < _MANY_LINKS and _is_disposable(host):
+        return found  # a young firm or a thief: a name in such a domain costs next to nothing
     if identity and (is_shown or is_certain):
         found.append(identity)
     if not is_certain:

@@ -12,7 +12,7 @@ _DOUBTFUL = 40  # of those nearest the boundary, to choose among; the nearest al
 _LEAST_SPAM = 3  # answers, or a mailbox without any spam would have its newsletters offered as spam
 _CLEAR_SPAM = 2.0  # log-odds
 _MOST_SPAM = 50  # as many as a person will look through
-_CLEAR_SHARE = 0.8  # of the ham; missed spam is among the rest
+_CLEAR_SHARE = 0.5  # of the ham. Missed spam is among the rest, and more ham beside so little spam loses good mail
 
 
 class Questions:

@@ -8,7 +8,6 @@ from hamwise.classifiers.spam import constants
 from hamwise.classifiers.spam.regression import logistic
 
 _A_HANDFUL = 15  # fewer lessons add no more caution, so that first corrections take effect, unless spam outnumbers ham
-_CLEARANCE = 1.0  # the least that the boundary lies above the ham's quartile, however the classes overlap
 _AT_THE_CUTOFF = math.log(constants.SPAM_CUTOFF / (1 - constants.SPAM_CUTOFF))
 
 
@@ -19,7 +18,7 @@ class Evidence(NamedTuple):
     plain_balance: float  # the same by the plain counts
     ham_coverage: float  # the share of its length in tokens that some ham lesson has
     spam_coverage: float
-    familiarity: float  # from 0 to 1: how far good mail of its kind and language has been taught
+    familiarity: float  # from 0 to 1: how far good mail of its kind and language was taught, or it copies spam
     conduct: float  # log-odds
 
 
@@ -37,14 +36,14 @@ class Calibration(NamedTuple):
         return _AT_THE_CUTOFF - constants.SLOPE * (self.boundary + by_numbers)
 
     def doubted(self, score: float, evidence: Evidence) -> float:
-        """A score holds for mail like the lessons. Spam of an unfamiliar kind must also be close to a copy of some."""
-        coverage = (
-            evidence.spam_coverage / self.spam_coverage if score > 0 else evidence.ham_coverage / self.ham_coverage
-        )
+        """A score holds for mail like the lessons."""
+        if score > 0:  # squared, as a false accusation costs more
+            coverage = (evidence.spam_coverage / self.spam_coverage) ** 2
+        else:
+            coverage = evidence.ham_coverage / self.ham_coverage
         unsure = max(-constants.UNSURE_SCORE, min(score, constants.UNSURE_SCORE))
         score = unsure + (score - unsure) * min(coverage, 1)
-        unfamiliar = (1 - evidence.familiarity) * (1 - math.pow(evidence.spam_coverage, constants.COPY_POWER))
-        return score * (1 - unfamiliar) if score > 0 else score
+        return score * evidence.familiarity if score > 0 else score
 
 
 def conduct_kept(evidence: Evidence) -> float:
@@ -66,9 +65,9 @@ def calibrate(ham: Sequence[Evidence], spam: Sequence[Evidence], noise: float) -
     spam_edge = min(max(_lower_quartile(lesson.balance for lesson in spam), ham_edge), constants.FARTHEST_SPAM)
     boundary = constants.BOUNDARY + constants.TOWARDS_HAM * ham_edge + constants.TOWARDS_SPAM * spam_edge
     return Calibration(
-        max(boundary, ham_edge + _CLEARANCE),
+        max(boundary, ham_edge + constants.CLEARANCE),
         _lower_quartile(lesson.ham_coverage for lesson in ham) or 1.0,
-        _lower_quartile(lesson.spam_coverage for lesson in spam) or 1.0,
+        min(_lower_quartile(lesson.spam_coverage for lesson in spam) or 1, constants.MOST_COVERAGE),
         noise,
     )
 

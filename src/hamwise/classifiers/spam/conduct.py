@@ -26,10 +26,11 @@ def _token(kind: int, name: bytes, text: str) -> bytes:
 _BULK = _token(kinds.TRAIT, traits.FIELD, traits.BULK)
 _ROWS = [{_token(kinds.TRAIT, traits.FIELD, trait): rates for trait, rates in row.items()} for row in _RATES]
 # Lessons that were stored without traits show their bulk mail by its remote pictures.
-_PICTURES = native.scan([(kinds.LINK, kinds.PIECES, b"image", b"https")])
+_PICTURES = native.scan([(kinds.LINK, kinds.PIECES, b"image", b"png")])
 
 COUNTED = (_BULK, _PICTURES, *(token for row in _ROWS for token in row))
 _PLACES = {token: place for place, token in enumerate(COUNTED)}
+_OF_LINKS = [_token(kinds.TRAIT, traits.FIELD, trait) for trait in (traits.MANY_LINKS, traits.FEW_LINKS)]
 
 
 def is_bulk(tokens: bytes) -> bool:
@@ -42,9 +43,13 @@ def counted_in(tokens: bytes) -> list[int]:
     return [_PLACES[token] for token in candidates if native.find(tokens, token) >= 0]
 
 
-def bulk_lessons(counts: Sequence[float]) -> float:
-    """Of a class that has these counts of `COUNTED`."""
-    return max(counts[_PLACES[_BULK]], counts[_PLACES[_PICTURES]])
+def lessons_of_its_kind(tokens: bytes, counts: Sequence[float]) -> float:
+    """For bulk mail, in a class that has these counts of `COUNTED`.
+
+    Only mail that a program surely made has a trait of links. A friend at info@ must not make that seem familiar.
+    """
+    kind = _OF_LINKS if any(native.find(tokens, token) >= 0 for token in _OF_LINKS) else [_BULK]
+    return max(sum(counts[_PLACES[token]] for token in kind), counts[_PLACES[_PICTURES]])
 
 
 def clues(tokens: bytes, ham: Sequence[float], spam: Sequence[float]) -> Iterator[tuple[int, float]]:

@@ -43,24 +43,26 @@ PRESUMPTION = 6.0  # more for ham, times its share of the lessons: a short messa
 SURPRISE_SLOPE = 2.0  # gentler than the score's, so that weights change smoothly
 MARGIN = 2.0  # log-odds on the right side at which a lesson still weighs half, so that near misses teach too
 SHORT_LESSON = 100  # tokens; a lesson that is much longer spreads its weight thinner
-USUAL_NOISE = 0.01  # with this share of labels seeming wrong, a lesson that the rest cannot place counts half
+BENEFIT_OF_DOUBT = 2.2  # log-odds by which the other lessons may speak against a label before it counts half
 USUAL_LOG_ODDS = 3.0  # log-odds that the plain counts are expected to give a usual lesson; only a prior
 GROWTH_BETWEEN_FITS = 1.25  # all fits together then cost five times the last one
 
 # The balance at which a message becomes spam. It follows the held-out lessons' inner quartiles, by these shares.
-BOUNDARY = 0.6
-TOWARDS_HAM, TOWARDS_SPAM = 0.09, 0.63
+BOUNDARY = 0.767
+TOWARDS_HAM, TOWARDS_SPAM = 0.116, 0.56
 FARTHEST_SPAM = 1.5  # a higher quartile shows only that the spam lessons are copies of each other
-LESS_BY_HAM = 0.14  # for each e-fold of good lessons, since fewer kinds of good mail are then unseen
-MORE_BY_SPAM = 0.056  # for each e-fold of spam lessons, which leave more words looking like spam's
-BY_SCARCITY = 7.0  # over the size of the smaller class, since the quartile of a few lessons is unsure
+CLEARANCE = 0.9  # the least that it lies above the ham's quartile, however the classes overlap
+LESS_BY_HAM = 0.169  # for each e-fold of good lessons, since fewer kinds of good mail are then unseen
+MORE_BY_SPAM = 0.072  # for each e-fold of spam lessons, which leave more words looking like spam's
+BY_SCARCITY = 5.5  # over the size of the smaller class, since the quartile of a few lessons is unsure
 SLOPE = 4.5  # log-odds for each unit of balance
 
 # Mail unlike the lessons.
 UNSURE_SCORE = 1.3  # doubt stops here, just inside the ham cut-off; going on to 0 spoils the ranking
+MOST_COVERAGE = 0.8  # expected of spam. Real spam stays below it; near copies reach 1, and a new sender would escape
 COPY_POWER = 4  # of a message's coverage, which gives how far it counts as a copy of lessons
-SHARED_WORDS = 0.4  # of a message's words that spam has, the share that ham has too if it knows the language
-FEW_OF_A_KIND = 5  # good lessons of bulk mail at which half of the caution is left
+SHARED_WORDS = 0.35  # of a message's words that spam has, the share that ham has too if it knows the language
+FEW_OF_A_KIND = 3  # good lessons of bulk mail at which half of the caution is left
 
 # Conduct.
 PRIOR_LESSONS = 20  # of each class, which the built-in rates of a trait are worth

@@ -76,21 +76,19 @@ class Scorer:
         return self._evidence(tokens, self._sums(tokens, trial, None))
 
     def break_down(self, tokens: bytes, trial: Trial | None = None) -> Parts:
-        """The clues on each side share what that side adds to the balance, each by its ratio."""
+        """The balance is the difference of the two sides over their logarithmic mean, so each clue has its share."""
         ratios: _Ratios = []
         groups = self._sums(tokens, trial, ratios)
         evidence, priors, intercept = self._evidence(tokens, groups), self._priors(), self._intercept()
         score = intercept + constants.SLOPE * evidence.balance
         kept = self.calibration.doubted(score, evidence) / score if score else 1.0
-        scales = [
-            kept * constants.SLOPE * math.log1p(side / prior) / side if side else 0.0
-            for side, prior in zip(_sides(groups), priors, strict=True)
-        ]
+        ham, spam = (side + prior for side, prior in zip(_sides(groups), priors, strict=True))
+        scale = kept * constants.SLOPE * (evidence.balance / (spam - ham) if not math.isclose(spam, ham) else 1 / ham)
         unheard = -1 if _accuses(groups[constants.ALTERNATIVE]) else constants.ALTERNATIVE
-        clues = [0.0 if group == unheard else ratio * scales[ratio > 0] for group, ratio in ratios]
+        clues = [0.0 if group == unheard else ratio * scale for group, ratio in ratios]
         for place, log_odds in conduct.clues(tokens, *self._traits()) if evidence.conduct else ():
             clues[place] += log_odds * conduct_kept(evidence)
-        baseline = kept * (intercept + constants.SLOPE * math.log(priors[True] / priors[False]))
+        baseline = kept * intercept + scale * (priors[True] - priors[False])
         return Parts(baseline, clues, kept, evidence.familiarity if score > 0 else 1.0)
 
     def _evidence(self, tokens: bytes, groups: list[native.Sums]) -> Evidence:
@@ -99,18 +97,21 @@ class Scorer:
         length = words.length + others.length or 1
         # Good mail in a language has most of the words that its spam has.
         shared = (words.length_in_both + _FEW_WORDS) / (words.length_in_spam + _FEW_WORDS)
-        familiarity = min(shared / constants.SHARED_WORDS, 1)
+        spam_coverage = (words.length_in_spam + others.length_in_spam) / length
+        copied = math.pow(spam_coverage, constants.COPY_POWER)
+        familiarity = 1 - max(1 - shared / constants.SHARED_WORDS, 0) * (1 - copied)
         of_conduct = 0.0
         if conduct.is_bulk(tokens):
             traits = self._traits()
             of_conduct = sum(log_odds for _, log_odds in conduct.clues(tokens, *traits))
-            taught = conduct.bulk_lessons(traits[False])
-            familiarity *= taught / (taught + constants.FEW_OF_A_KIND)
+            taught = conduct.lessons_of_its_kind(tokens, traits[False])
+            # Spam borrows the words of bulk mail, so here a copy must be closer.
+            familiarity *= 1 - constants.FEW_OF_A_KIND / (taught + constants.FEW_OF_A_KIND) * (1 - copied**2)
         return Evidence(
             math.log((spam + spam_prior) / (ham + ham_prior)),
             math.log((gross + plain + 2 * spam_prior) / (gross - plain + 2 * ham_prior)),
             (words.length_in_ham + others.length_in_ham) / length,
-            (words.length_in_spam + others.length_in_spam) / length,
+            spam_coverage,
             familiarity,
             of_conduct,
         )
@@ -150,7 +151,8 @@ class Scorer:
             mass[spam] += changes[spam] * length
             weighted_mass[spam] += trial.factor * effective_weight(trial.weight) * length
         share = (max(mass[True], 0) + 1) / (max(mass[True], 0) + max(mass[False], 0) + 2)
-        weighted_share = (weighted_mass[True] + UNIT) / (sum(weighted_mass) + 2 * UNIT)
+        imagined = UNIT * constants.SHORT_LESSON  # one lesson more a class, whose weight may lie on one just withdrawn
+        weighted_share = (weighted_mass[True] + imagined) / (sum(weighted_mass) + 2 * imagined)
         tables = model.table, extra.table if extra else None, self._factor, self._fitted.ignored
         return weigher().sums(tokens, *tables, changes, share, weighted_share, ratios)
 

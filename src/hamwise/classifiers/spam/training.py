@@ -16,7 +16,6 @@ from hamwise.kernel.native import about_how_many
 from hamwise.util.sampling import interleaved
 
 _LEFT_OUT = Trial(spam=False, lessons=-1), Trial(spam=True, lessons=-1)
-_LEAST_NOISE = 0.003
 _SAMPLE_RUNS, _RUN_LENGTH = 30, 50  # lessons enough to tell 3% of wrong labels from 2%
 
 
@@ -110,7 +109,6 @@ def _dilution(tokens: bytes) -> float:
 
 
 def _trust(evidence: Evidence, spam: bool, noise_fit: Curve) -> float:
-    """How far to believe a label, given what the other lessons say and how many labels seem wrong in all."""
+    """How far to believe a label, given what the other lessons say."""
     lean = noise_fit.slope * evidence.plain_balance + noise_fit.intercept + evidence.balance
-    noise = max(noise_fit.noise, _LEAST_NOISE)  # no labels are so clean that a glaring one is believed
-    return logistic((lean if spam else -lean) + 2 * math.log(constants.USUAL_NOISE / noise))
+    return logistic((lean if spam else -lean) + constants.BENEFIT_OF_DOUBT)
