@@ -25,7 +25,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "nothing": {},
     "weighting by surprise": {"SURPRISE_SLOPE": 0},
     "the margin": {"MARGIN": 0},
-    "damping": {"BENEFIT_OF_DOUBT": 1e100},
+    "damping": {"BENEFIT_OF_DOUBT": 1e100, "NOISY_LABELS": (1, 2)},
     "the presumption of ham": {"PRESUMPTION": 0},
     "thinner weights for long lessons": {"SHORT_LESSON": 1e100},
     "the lean to ham": {"HAM_FACTOR": 1},

@@ -7,7 +7,7 @@ import pytest
 from overlapping_mail import lessons, text
 
 from hamwise import Filter
-from hamwise.classifiers.spam import constants
+from hamwise.classifiers.spam import training
 from hamwise.evaluation.measures import measure
 from hamwise.evaluation.replay import Scored
 
@@ -40,10 +40,19 @@ def test_overlapping_mail_with_wrong_labels_is_told_apart():
     assert holds_the_floor()
 
 
-@pytest.mark.parametrize(("constant", "off"), [("SURPRISE_SLOPE", 0), ("BENEFIT_OF_DOUBT", 1e100)])
-def test_the_floor_needs_both_surprise_and_damping(constant, off, monkeypatch):
-    monkeypatch.setattr(constants, constant, off)
+@pytest.mark.parametrize("part", ["_surprise", "_trust"])
+def test_the_floor_needs_both_surprise_and_damping(part, monkeypatch):
+    monkeypatch.setattr(training, part, lambda *_: 1)
     assert not holds_the_floor()
+
+
+def test_copies_of_a_mislabelled_spam_do_not_rank_below_the_ham():
+    odd = [
+        text("spam", 10**5 + number) + " ".join(f"odd{number}x{n}" for n in range(60)).encode() for number in range(5)
+    ]
+    spam_filter = taught([*lessons(600, 200, wrong=0.03), *((message, "ham") for message in odd)])
+    scores = sorted(spam_filter.classify(message).score for message, label in EXAM if label == "ham")
+    assert min(spam_filter.classify(message + b" again").score for message in odd) > scores[len(scores) // 2]
 
 
 def test_more_ham_does_not_stop_a_thin_junk_folder_from_catching_spam():

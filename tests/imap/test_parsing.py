@@ -56,8 +56,8 @@ def test_each_message_is_parsed_once(home, monkeypatch):
     home.deliver(learned := spam(), perhaps_good := ham(), to="Junk", days_ago=8)
     for raw in (corrected := home.old_spam[:12]):
         home.drag(raw, "Junk", "Archive")
-    parsed, reading = [], sample.Reading
-    monkeypatch.setattr(sample, "Reading", lambda raw, tags: parsed.append(raw) or reading(raw, tags))
+    parsed, reading = [], sample.TokenisedMessage
+    monkeypatch.setattr(sample, "TokenisedMessage", lambda raw, tags: parsed.append(raw) or reading(raw, tags))
     home.run_pass()
     parsed = [raw for raw in parsed if raw]  # a batch reads an empty text in the place of each digest
     assert sorted(parsed) == sorted([junked, kept, learned, perhaps_good, *corrected])

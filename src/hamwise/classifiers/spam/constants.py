@@ -44,6 +44,7 @@ SURPRISE_SLOPE = 2.0  # gentler than the score's, so that weights change smoothl
 MARGIN = 2.0  # log-odds on the right side at which a lesson still weighs half, so that near misses teach too
 SHORT_LESSON = 100  # tokens; a lesson that is much longer spreads its weight thinner
 BENEFIT_OF_DOUBT = 2.2  # log-odds by which the other lessons may speak against a label before it counts half
+NOISY_LABELS = 0.01, 0.025  # between these shares of wrong labels, that benefit turns into as much suspicion
 USUAL_LOG_ODDS = 3.0  # log-odds that the plain counts are expected to give a usual lesson; only a prior
 GROWTH_BETWEEN_FITS = 1.25  # all fits together then cost five times the last one
 
@@ -66,6 +67,7 @@ FEW_OF_A_KIND = 3  # good lessons of bulk mail at which half of the caution is l
 
 # Conduct.
 PRIOR_LESSONS = 20  # of each class, which the built-in rates of a trait are worth
+AMPLE_SPAM = 200  # lessons; with more, conduct in full cost the ranking more than it gave
 CONDUCT_FACTOR = 2.0  # above 1, as spam that copies good mail's words has a balance that must be overcome
 
 # Corrections.

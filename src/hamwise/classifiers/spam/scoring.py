@@ -86,7 +86,7 @@ class Scorer:
         scale = kept * constants.SLOPE * (evidence.balance / (spam - ham) if not math.isclose(spam, ham) else 1 / ham)
         unheard = -1 if _accuses(groups[constants.ALTERNATIVE]) else constants.ALTERNATIVE
         clues = [0.0 if group == unheard else ratio * scale for group, ratio in ratios]
-        for place, log_odds in conduct.clues(tokens, *self._traits()) if evidence.conduct else ():
+        for place, log_odds in self._conduct(tokens) if evidence.conduct else ():
             clues[place] += log_odds * conduct_kept(evidence)
         baseline = kept * intercept + scale * (priors[True] - priors[False])
         return Parts(baseline, clues, kept, evidence.familiarity if score > 0 else 1.0)
@@ -102,11 +102,9 @@ class Scorer:
         familiarity = 1 - max(1 - shared / constants.SHARED_WORDS, 0) * (1 - copied)
         of_conduct = 0.0
         if conduct.is_bulk(tokens):
-            traits = self._traits()
-            of_conduct = sum(log_odds for _, log_odds in conduct.clues(tokens, *traits))
-            taught = conduct.lessons_of_its_kind(tokens, traits[False])
+            of_conduct = sum(log_odds for _, log_odds in self._conduct(tokens))
             # Spam borrows the words of bulk mail, so here a copy must be closer.
-            familiarity *= 1 - constants.FEW_OF_A_KIND / (taught + constants.FEW_OF_A_KIND) * (1 - copied**2)
+            familiarity *= 1 - self._novelty(tokens) * (1 - copied**2)
         return Evidence(
             math.log((spam + spam_prior) / (ham + ham_prior)),
             math.log((gross + plain + 2 * spam_prior) / (gross - plain + 2 * ham_prior)),
@@ -116,6 +114,17 @@ class Scorer:
             of_conduct,
         )
 
+    def _novelty(self, tokens: bytes) -> float:
+        """Of bulk mail: 1 if no good mail of its kind was taught, and towards 0 with more."""
+        taught = conduct.lessons_of_its_kind(tokens, self._blended(lambda model: model.traits[False]))
+        return constants.FEW_OF_A_KIND / (taught + constants.FEW_OF_A_KIND)
+
+    def _conduct(self, tokens: bytes) -> list[tuple[int, float]]:
+        """Ample lessons of both classes tell more than the traits do, which then count for less."""
+        share = max(min(constants.AMPLE_SPAM / (self.lessons[True] or 1), 1), self._novelty(tokens))
+        ham, spam = self._blended(lambda model: model.traits[False]), self._blended(lambda model: model.traits[True])
+        return [(place, share * log_odds) for place, log_odds in conduct.clues(tokens, ham, spam)]
+
     def _priors(self) -> tuple[float, float]:
         """The evidence that ham and spam start with."""
         ham, spam = self._blended(lambda model: model.lessons)
@@ -123,9 +132,6 @@ class Scorer:
 
     def _intercept(self) -> float:
         return self.calibration.intercept(*self._blended(lambda model: model.lessons))
-
-    def _traits(self) -> list[Sequence[float]]:
-        return [self._blended(lambda model: model.traits[False]), self._blended(lambda model: model.traits[True])]
 
     def _blended(self, counts: Callable[[Model], Sequence[int]]) -> Sequence[float]:
         if self._extra is None:

@@ -109,6 +109,8 @@ def _dilution(tokens: bytes) -> float:
 
 
 def _trust(evidence: Evidence, spam: bool, noise_fit: Curve) -> float:
-    """How far to believe a label, given what the other lessons say."""
+    """How far to believe a label, given what the other lessons say and how many labels seem wrong in all."""
     lean = noise_fit.slope * evidence.plain_balance + noise_fit.intercept + evidence.balance
-    return logistic((lean if spam else -lean) + constants.BENEFIT_OF_DOUBT)
+    least, most = constants.NOISY_LABELS
+    suspicion = min(max((noise_fit.noise - least) / (most - least), 0), 1)
+    return logistic((lean if spam else -lean) + constants.BENEFIT_OF_DOUBT * (1 - 2 * suspicion))
