@@ -42,6 +42,7 @@ def test_every_page_is_linked_to():
     assert set(ROOT.glob("docs/**/*.md")) - linked == set()
 
 
+@pytest.mark.slow
 def test_pages_named_in_the_source_exist():
     files = [*ROOT.iterdir(), *(file for folder in SOURCE_FOLDERS for file in (ROOT / folder).rglob("*"))]
     named = {

@@ -66,6 +66,7 @@ def test_grahams_ties_do_not_follow_the_order_of_words():
     assert scores == pytest.approx([-5 * math.log(99)] * 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "peer"), [("bernoulli", BernoulliNB), ("multinomial", MultinomialNB)])
 @given(classes, classes, word_sets, st.sampled_from(["laplace", "lidstone:0.1", "m-estimate:6"]))
 def test_event_models_agree_with_scikit_learn(method, peer, spam, ham, message, smoothing):
@@ -80,6 +81,7 @@ def test_event_models_agree_with_scikit_learn(method, peer, spam, ham, message, 
         assert ours.probability == pytest.approx(theirs.predict_proba(rows[-1:])[0][1], abs=1e-9)
 
 
+@pytest.mark.slow
 @given(classes, classes, word_sets)
 def test_no_smoothing_is_the_limit_of_less_and_less(spam, ham, message):
     spam_filter, text = learned(spam, ham), " ".join(message)
@@ -103,6 +105,7 @@ def test_chi_square_tails_agree_with_scipy(statistic, half):
     assert tuple(map(math.exp, tails)) == pytest.approx(expected, rel=1e-9, abs=1e-290)
 
 
+@pytest.mark.slow
 @given(st.lists(st.builds(Counts, st.integers(0, 41), st.integers(0, 23)), max_size=20))
 def test_fisher_agrees_with_robinsons_formula(words):
     shares = [(ham + spam, spam / 23 / (spam / 23 + ham / 41)) for ham, spam in words if ham + spam]
@@ -121,6 +124,7 @@ def test_fisher_still_ranks_where_its_probability_is_one():
     assert 100 < strong < stronger < math.inf
 
 
+@pytest.mark.slow
 @given(classes, classes, word_sets)
 def test_every_explanation_adds_up_to_a_finite_score(spam, ham, message):
     spam_filter, text = learned(spam, ham), " ".join([*sorted(message), "unseen"])

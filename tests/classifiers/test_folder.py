@@ -39,6 +39,7 @@ def test_a_token_worked_by_hand():
     assert weighted == pytest.approx([bearings[0] * 1e6, 0, -bearings[1] * 1e6], rel=1e-4)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.sets(st.integers(1, 30)), st.integers(0, 40), st.integers(-(2**31) + 1, 2**31 - 1))))
 def test_the_table_agrees_with_a_dictionary_and_survives_its_pages(changes):
     counts, expected = table(), {number: {} for number in range(1, 31)}
@@ -85,6 +86,7 @@ def test_a_lone_folder_is_never_sure():
     assert (filing.folder, filing.sure) == ("Receipts", False)
 
 
+@pytest.mark.slow
 def test_folders_of_three_hold_their_own_among_two_hundred():
     sizes = {f"Folder {number}": 300 if number == 0 else 3 if number % 2 else 12 for number in range(200)}
     spam_filter = taught([lesson for name, size in sizes.items() for lesson in filed(size, [name])])
@@ -101,6 +103,7 @@ def test_the_sender_decides_where_the_words_are_the_same():
     assert [spam_filter.sort(from_client(name, 99))[1].destination for name in names] == names
 
 
+@pytest.mark.slow
 def test_probabilities_mean_what_they_say_where_folders_overlap():
     dice = random.Random(1)
 
@@ -114,6 +117,7 @@ def test_probabilities_mean_what_they_say_where_folders_overlap():
     assert sum(filing.probability for filing, _ in answers) / len(answers) == pytest.approx(right, abs=0.06)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["Clients", "Brand new"])
 @pytest.mark.parametrize("number", [3, 999], ids=["known", "new"])
 def test_a_correction_takes_effect_at_once_and_spoils_nothing_else(folder, number):

@@ -24,6 +24,7 @@ def db(tmp_path):
     return tmp_path / "model.db"
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(texts, st.sampled_from(["spam", "ham", "forget"]), st.sampled_from([None, "ann"])), max_size=8)
 )
@@ -125,6 +126,7 @@ def test_bad_options_are_refused(method, options, cause):
         Filter(":memory:").with_method(method, **options)
 
 
+@pytest.mark.slow
 def test_commands_give_the_librarys_answer(db):
     options = ("--db", db, "--text", "win at noon", "--json", "--method", "bernoulli", "--prior", "900/10000")
     with Filter(db) as spam_filter:
@@ -132,6 +134,7 @@ def test_commands_give_the_librarys_answer(db):
     assert [json.loads(hamwise(name, *options).stdout)["score"] for name in ("classify", "explain")] == [expected] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["bernoulli", "multinomial", "fisher"])
 def test_zero_against_zero_is_explained(db, method):
     options = ("--db", db, "--text", "win cash at noon", "--method", method, "--smoothing", "none")
@@ -146,6 +149,7 @@ def test_keywords_from_a_file(tmp_path):
     assert [line.split()[0] for line in lines] == [b"spam", b"ham"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cure"),
     [

@@ -37,6 +37,7 @@ def model(trained, tmp_path, monkeypatch):
         yield spam_filter
 
 
+@pytest.mark.slow
 def test_evolution_reads_exit_codes(model):
     assert run("--unicode=yes", stdin=SPAM, expect=0).stdout == b""
     run(stdin=HAM, expect=1)
@@ -73,6 +74,7 @@ def test_claws_teaches_by_file_and_by_list(model, tmp_path):
     assert list(map(model.label_of, mail.values())) == ["ham", "spam", "spam"]
 
 
+@pytest.mark.slow
 def test_unlearning_takes_only_a_lesson_of_that_label(model):
     run("-s", stdin=mbox(SPAM, office_letter("spam", 501)))
     run("-N", stdin=SPAM)
@@ -81,6 +83,7 @@ def test_unlearning_takes_only_a_lesson_of_that_label(model):
     assert (model.label_of(SPAM), model.label_of(office_letter("spam", 501))) == (None, "spam")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
 def test_kmail_gets_the_message_back_with_one_stamp_last_in_its_header(model, newline):
     assert b"bogofilter version" in run("-V").stdout
@@ -89,6 +92,7 @@ def test_kmail_gets_the_message_back_with_one_stamp_last_in_its_header(model, ne
     assert re.subn(STAMP % b"Ham" + newline + b"(?=" + newline + b")", b"", passed) == (message, 1)
 
 
+@pytest.mark.slow
 def test_a_guess_is_learned_but_never_overrules_the_user(model):
     run("-u", stdin=SPAM)
     assert model.label_of(SPAM) == "spam"
@@ -100,6 +104,7 @@ def test_a_guess_is_learned_but_never_overrules_the_user(model):
     assert model.undo(origin="bogofilter/guessed") == 1
 
 
+@pytest.mark.outside
 def test_procmail_files_by_the_usual_recipe(model, tmp_path):
     recipe = tmp_path / "procmailrc"
     recipe.write_text(
@@ -112,6 +117,7 @@ def test_procmail_files_by_the_usual_recipe(model, tmp_path):
         assert message.partition(b"\n\n")[2] in delivered.read_bytes()
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("flags", ["-v", "-T", "-TT", "-p", "-M -T", "-T -B ham spam", "-B spam ham", "-e -I ham"])
 def test_output_has_the_shape_of_the_real_bogofilters(model, tmp_path, monkeypatch, flags):
     monkeypatch.chdir(tmp_path)
@@ -134,6 +140,7 @@ def test_a_real_wordlist_is_left_alone(tmp_path):
         assert spam_filter.label_of(SPAM) == "spam"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["-R", "-m 0.1", "-vv", "--unicode=no", "-s -n", "-u -s", "-o x", "-B", "stray"])
 def test_an_unsupported_flag_is_an_error(flags):
     done = run(*flags.split(), stdin=SPAM, expect=3)
@@ -147,6 +154,7 @@ def test_passing_mail_survives_any_failure(tmp_path, flags):
     assert passed.replace(b"X-Bogosity: Error, tests=bogofilter, version=1.2.5\n", b"") == SPAM
 
 
+@pytest.mark.outside
 def test_a_word_list_is_said_to_be_unread_until_hamwise_is_trained(tmp_path, monkeypatch):
     for flag, message in (("-s", SPAM), ("-n", HAM)):
         subprocess.run([program("bogofilter"), "-C", "-d", tmp_path, flag], input=message, check=True)
@@ -160,6 +168,7 @@ def test_a_word_list_is_said_to_be_unread_until_hamwise_is_trained(tmp_path, mon
     assert run("-d", tmp_path, stdin=SPAM).stderr == b"" and (tmp_path / "wordlist.db").read_bytes() == word_list
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["-v", "-T"])
 def test_a_file_name_keeps_its_letters_and_loses_its_escapes(model, tmp_path, flag):
     (tmp_path / "mail").mkdir()

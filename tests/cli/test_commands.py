@@ -16,6 +16,8 @@ from hamwise.evaluation.measures import roc_error
 from hamwise.filter import engine_of
 from hamwise.message.limits import MESSAGE_BYTES
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = ROOT / "examples"
 LABELLED = ("--spam", EXAMPLES / "spam.mbox", "--ham", EXAMPLES / "ham.mbox")
 

@@ -15,6 +15,8 @@ from support import ROOT, hamwise, program
 from hamwise import Filter
 from hamwise.mailboxes.filed import discover_filed
 
+pytestmark = pytest.mark.slow
+
 
 def status():
     return json.loads(hamwise("status", "--json").stdout)
@@ -124,6 +126,7 @@ def test_only_good_mail_that_is_surely_to_move_gets_the_header():
         assert stamped_folders(forged + message) == []
 
 
+@pytest.mark.outside
 def test_sieve_files_into_a_folder_of_any_name():
     names = [
         "Receipts",

@@ -48,6 +48,7 @@ def test_it_is_useful_from_the_first_lessons(count):
     assert [score > 0 for score in scores(trained(count))] == [False, True] * 3
 
 
+@pytest.mark.slow
 @given(mail_like | st.binary() | st.text())
 def test_anything_gets_a_verdict_that_its_clues_add_up_to_and_can_be_learned(message):
     result, baseline, clues, _ = TRAINED.explain(message)
@@ -85,6 +86,7 @@ def test_a_message_id_alone_is_not_identity():
     assert (tally.new, tally.conflicting) == (2, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("looks_like", "label"), [("ham", "spam"), ("spam", "ham")])
 @pytest.mark.parametrize("first_in_a_batch", [False, True])
 def test_a_correction_turns_the_message_and_a_near_copy_and_lasts(looks_like, label, first_in_a_batch):
@@ -113,6 +115,7 @@ def test_a_single_ham_among_heaps_of_spam_does_not_condemn_the_inbox():
     assert "spam" not in {spam_filter.classify(letter("ham", number)).verdict for number in range(1, 50)}
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_answers_in_the_same_order():
     mail = list(enumerate(message for message, _ in lessons(300, start=1000)))
     assert list(TRAINED.classify_many(mail, cores=2)) == [(tag, TRAINED.classify(message)) for tag, message in mail]

@@ -41,6 +41,7 @@ def test_many_classes_get_a_list_of_mistakes():
     assert matrix.rows == [["1", "2", "2"], ["3", "4", "1"]]
 
 
+@pytest.mark.slow
 def test_each_fold_is_judged_by_a_model_of_the_others(index, tmp_path):
     mail = lessons(9)
     arguments = ("--index", index(mail), "--folds", 3, "--method", "bernoulli", "--scores", tmp_path / "scores")
@@ -62,6 +63,7 @@ def test_folds_that_cannot_be_made(index):
     assert b"two spam" in hamwise("evaluate", "--index", index(lessons(2)[:3]), "--folds", 2, expect=1).stderr
 
 
+@pytest.mark.slow
 def test_a_sorted_index_gets_a_warning(index):
     mail = lessons(5)
     done = hamwise("evaluate", "--index", index(mail))

@@ -5,6 +5,7 @@ import re
 import shlex
 import time
 
+import pytest
 from letters import lessons, letter, receipt
 from support import hamwise
 from verdicts import judged
@@ -30,6 +31,7 @@ def test_an_ordinary_week_and_a_week_with_little_spam_raise_nothing(trained):
     assert alerts(trained, time.time()) == []
 
 
+@pytest.mark.slow
 def test_a_collapse_shows_before_more_spam_has_come_and_the_cure_works(trained, db):
     record(trained, spam(100, 30), "spam", 2)
     trained.learn_many(((message, "ham") for message in spam(200, 120)), origin="old mail")

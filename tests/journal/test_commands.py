@@ -15,6 +15,8 @@ from verdicts import judged, mail
 from hamwise.journal import Place
 from hamwise.reports.summary import is_due
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "\x1b[2J<b>Win</b> at http://evil.example/now \u202e"
 
 

@@ -165,6 +165,7 @@ def test_an_account_that_was_given_up_is_dropped_in_the_end(trained):
     assert [account.name for account in trained.journal.accounts()] == ["stopped"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at_once", [1, 40])
 def test_the_oldest_go_when_it_is_full(db, at_once):
     verdicts = [judged(mail(number, body=random.Random(number).randbytes(50_000).hex())) for number in range(40)]
@@ -176,6 +177,7 @@ def test_the_oldest_go_when_it_is_full(db, at_once):
         assert os.path.getsize(spam_filter.journal.path) <= 1e6
 
 
+@pytest.mark.slow
 def test_a_full_journal_of_small_entries_stays_nearly_full(db):
     dice, held = random.Random(1), []
     with Filter(db, journal_megabytes=1) as spam_filter:
@@ -267,6 +269,7 @@ def test_a_journal_that_is_still_being_made_reads_as_empty_and_is_left_to_its_wr
     assert subjects(journal.latest(9)) == ["First"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["damaged", "folder", "locked", "newer"])
 def test_a_broken_journal_stops_neither_verdicts_nor_lessons(trained, fault, caplog):
     journal = trained.journal

@@ -146,6 +146,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", FILES)
 def test_a_file_is_read(case):
     data, name, wanted, unwanted = FILES[case]
@@ -171,6 +172,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", FAULTS)
 def test_a_file_that_is_not_read_whole_leaves_a_sign_and_a_note(sign):
     make, name, wanted = FAULTS[sign]

@@ -121,11 +121,13 @@ def test_documents_are_read_alike_from_any_thread():
     assert {"overdue", "warehouse", "prize"} <= set().union(*found)
 
 
+@pytest.mark.slow
 def test_only_so_many_documents_are_opened():
     files = [part(rb"{\rtf1 word%d}" % number, "application/rtf") for number in range(limits.DOCUMENTS + 1)]
     check(multipart(*files, page("body")), "word0|body|sign:rich text past the limit", f"word{limits.DOCUMENTS}")
 
 
+@pytest.mark.outside
 def test_the_conversion_that_we_recommend_for_msg_files_is_read_whole(tmp_path):
     import msgforge
 

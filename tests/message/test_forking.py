@@ -70,6 +70,7 @@ def living_in_group(group):
     return [state for state in states if state[2] == group and state[0] != "Z"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [False, True])
 def test_a_reader_that_hangs_crashes_or_swells_costs_only_the_rest_of_its_file(host, threads):
     host(f"""

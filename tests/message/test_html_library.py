@@ -18,6 +18,7 @@ LIBRARIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", LIBRARIES)
 def test_a_broken_installation_is_named(tmp_path, fault):
     (tmp_path / "selectolax").mkdir()

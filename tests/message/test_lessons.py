@@ -9,6 +9,8 @@ from support import hamwise
 
 from hamwise import Filter
 
+pytestmark = pytest.mark.slow
+
 TEXT = "Win £500 now"
 
 

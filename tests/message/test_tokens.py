@@ -317,6 +317,7 @@ OVER_A_LIMIT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OVER_A_LIMIT)
 def test_past_a_limit_the_message_is_still_read_and_the_explanation_says_so(name):
     raw = OVER_A_LIMIT[name]()
@@ -324,6 +325,7 @@ def test_past_a_limit_the_message_is_still_read_and_the_explanation_says_so(name
     assert Filter(":memory:").explain(raw).notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [{"separators": (",", ":")}, {"indent": 2, "ensure_ascii": False}])
 def test_look_alikes_are_found_however_their_list_is_laid_out(tmp_path, layout):
     from confusable_homoglyphs.utils import load

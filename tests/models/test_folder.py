@@ -36,6 +36,7 @@ def one_at_a_time(db):
     return answers
 
 
+@pytest.mark.slow
 def test_every_way_to_the_model_gives_the_same_answers(db, monkeypatch):
     monkeypatch.setattr(cached, "TAIL_STEPS", 6)
     dice = random.Random(0)
@@ -151,6 +152,7 @@ def test_stale_caches_that_cannot_be_rebuilt_give_the_same_answers(tmp_path, mon
     assert (one_at_a_time(db), scores(Filter(db))) == before
 
 
+@pytest.mark.slow
 def test_a_follower_takes_steps_across_a_fold_without_loading_the_snapshot(tmp_path, monkeypatch):
     monkeypatch.setattr(cached, "TAIL_STEPS", 3)
     with Filter(db := tmp_path / "model.db") as teacher, Filter(db) as daemon:
@@ -189,6 +191,7 @@ def test_a_lesson_that_could_not_be_stored_leaves_no_trace(tmp_path, monkeypatch
         assert spam_filter.sort(note("Clients", 99)) == before
 
 
+@pytest.mark.slow
 def test_lessons_that_age_out_leave_their_folders(tmp_path):
     with Filter(tmp_path / "model.db", max_megabytes=1) as spam_filter:
         for start in range(0, 400, 100):

@@ -56,6 +56,7 @@ def test_a_packed_model_judges_as_a_whole_one_and_stays_packed(db, daemons):
         assert engine_of(daemons.for_user(name)).model.packed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("elsewhere", [True, False])
 def test_every_change_reaches_a_packed_model(db, daemons, elsewhere):
     changes = {

@@ -73,6 +73,7 @@ def assert_inert(document, hostile, server):
     assert server.requests == []
 
 
+@pytest.mark.browser
 def test_report(tmp_path, mail, hostile, server):
     page = tmp_path / "report.html"
     hamwise("evaluate", *mail, "--method", "default", "bernoulli", "graham", "--report", page, "--ham-loss", 5)
@@ -85,6 +86,7 @@ def test_report(tmp_path, mail, hostile, server):
     assert page.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.browser
 def test_table_report(tmp_path, hostile, server):
     table, page = tmp_path / "table.tsv", tmp_path / "report.html"
     rows = (f"{hostile}\t{n}\tsweet w{n}\t{hostile}\n" if n % 2 else f"b\t{n}\tsour w{n}\tb\n" for n in range(12))
@@ -96,6 +98,7 @@ def test_table_report(tmp_path, hostile, server):
     assert {"sweet", "100.00%"} <= {cell.text() for cell in document.css("td")}
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("method", ["default", "bernoulli"])
 def test_explanation(tmp_path, mail, hostile, server, method):
     page, message = tmp_path / "why.html", tmp_path / "new.eml"
@@ -109,6 +112,7 @@ def test_explanation(tmp_path, mail, hostile, server, method):
     assert has_colour(pixels, "f4f5f7")  # the policy lets the page's own style through
 
 
+@pytest.mark.browser
 def test_the_policy_would_stop_markup_that_got_through(tmp_path, hostile, server):
     page = tmp_path / "why.html"
     hamwise("explain", "--text", "hello", "--html", page)
@@ -118,6 +122,7 @@ def test_the_policy_would_stop_markup_that_got_through(tmp_path, hostile, server
     assert server.requests == []
 
 
+@pytest.mark.slow
 def test_report_on_two_messages(tmp_path):
     (tmp_path / "two.csv").write_text("spam,win\nham,lunch\n")
     done = hamwise("evaluate", "--table", tmp_path / "two.csv", "--report", tmp_path / "report.html")
@@ -125,6 +130,7 @@ def test_report_on_two_messages(tmp_path):
     assert "1 spam and 1 ham" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_page_never_replaces_its_input(tmp_path):
     table = tmp_path / "two.csv"
     table.write_text("spam,win\nham,lunch\n")

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from letters import lessons, write_mbox
 from redis_servers import RedisServer
 from support import hamwise
@@ -11,6 +12,8 @@ from verdicts import judged, mail
 from hamwise import Filter
 from hamwise.filter import engine_of
 from hamwise.review.session import ReviewSession
+
+pytestmark = pytest.mark.slow
 
 
 def undo_in(page):
@@ -58,6 +61,7 @@ def test_a_digest_in_a_mailbox_is_not_asked_about(trained, tmp_path, start):
     assert "Lunch" in page and "hamwise digest" not in page
 
 
+@pytest.mark.redis
 def test_a_user_of_a_model_in_redis_is_reviewed_and_erased(tmp_path, start):
     with RedisServer(tmp_path / "redis") as server, Filter(server.url, user="ann") as anns:
         anns.learn_many(lessons(40))

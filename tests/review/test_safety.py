@@ -10,6 +10,8 @@ from verdicts import judged, mail
 
 from hamwise.filter import engine_of
 
+pytestmark = pytest.mark.slow
+
 PAGES = ["/", "/?show=all", "/?q=offer", "/messages/1", "/teach", "/senders", "/lessons", "/health"]
 FORMS = ["/messages/1/ham", "/chosen/spam", "/teach/1/spam", "/undo/1", "/senders/trust", "/lessons/1/undo"]
 FILLED = {"entry": 1, "sender": "ann@example.org"}

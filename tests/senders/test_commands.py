@@ -83,6 +83,7 @@ def test_teaching_ends_a_correspondents_trust_until_it_is_undone(any_db):
         assert eventually(lambda: running.classify(sent_by(ANN)).reason)
 
 
+@pytest.mark.slow
 def test_lists_belong_to_a_user_and_travel(any_db, tmp_path):
     def run(*words, db=any_db, **more):
         return hamwise(*words, "--db", db, "--user", "bo", **more).stdout.decode().splitlines()
@@ -113,6 +114,7 @@ def test_listing_makes_no_model_and_the_store_has_no_correspondents_address(tmp_
     assert b"never trusted" in hamwise("trust", "me@home.test", "--db", db).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["--auto", "--sent"])
 @pytest.mark.parametrize("takeout", [False, True])
 def test_only_the_sent_part_of_an_account_counts(tmp_path, option, takeout):
@@ -131,6 +133,7 @@ def test_only_the_sent_part_of_an_account_counts(tmp_path, option, takeout):
         assert b"no Sent folder" in hamwise("train", "--sent", account, expect=1).stderr
 
 
+@pytest.mark.slow
 def test_commands_agree_under_any_cutoffs(db):
     hamwise("trust", ANN, "--db", db)
     hamwise("block", "@evil.test", "--db", db)
@@ -147,6 +150,7 @@ def test_commands_agree_under_any_cutoffs(db):
     assert b"Reason" not in hamwise("filter", "--db", db, stdin=forged).stdout
 
 
+@pytest.mark.outside
 def test_spamds_score_agrees(db, tmp_path):
     daemon = Daemon(tmp_path, db)
     try:

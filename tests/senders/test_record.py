@@ -312,6 +312,7 @@ def test_an_older_releases_lessons_gain_their_record_when_they_are_taught_again(
     assert judged(mine, mail(shop, body=BAD)) == ("ham", "known")
 
 
+@pytest.mark.slow
 def test_every_sentence_about_a_sender_follows_from_the_lessons():
     from hamwise.reports.explanation import MessageEvidence
 

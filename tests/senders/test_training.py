@@ -31,6 +31,7 @@ def account(path, takeout=False, **folders):
     return path
 
 
+@pytest.mark.slow
 def test_forget_last_undoes_each_train_in_turn(tmp_path):
     tree = account(tmp_path / "mail", Inbox=[letter("ham", 1)], Spam=[letter("spam", 1)], Sent=[to("ann"), to("bob")])
     before = []
@@ -62,6 +63,7 @@ def test_the_library_undoes_sent_mail_as_the_command_does():
         assert (mine.undo_last(), state()) == (2, ((0, 1), []))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("takeout", [False, True])
 def test_a_known_senders_mail_in_junk_is_passed_over_unless_the_user_put_it_there(tmp_path, takeout):
     hamwise("trust", "bob@friends.test")

@@ -7,6 +7,8 @@ from letters import FORGED, HAM, SPAM
 from server.mail_site import CONTRIB
 from support import HAMWISE, program
 
+pytestmark = pytest.mark.outside
+
 
 def test_systemd_accepts_the_units_and_rates_the_daemons_hardened(tmp_path):
     unit, *_ = units = [tmp_path / f"hamwise{name}" for name in (".service", "-digest.service", "-digest.timer")]

@@ -26,6 +26,7 @@ def is_closed(port):
         return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
+@pytest.mark.outside
 def test_slow_and_broken_clients_hold_up_nobody(start):
     daemon = start(settings="workers = 1\nidle_seconds = 600")
     slow = [daemon.connect() for _ in range(50)]
@@ -73,6 +74,7 @@ def test_connections_are_bounded_when_none_is_idle(start, db):
     assert eventually(lambda: b"Spam: True" in daemon.send(CHECK))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("port", ["port", "milter_port", "http_port"])
 def test_idle_connections_give_way(start, workers, port):
@@ -90,6 +92,7 @@ def test_idle_connections_give_way(start, workers, port):
         assert b"X-Hamwise\0spam" in read_all(session)
 
 
+@pytest.mark.slow
 def test_a_request_that_has_stalled_gives_way_too(start):
     daemon = start(settings="workers = 1\nmax_connections = 1\nidle_seconds = 600")
     stalled = daemon.connect()
@@ -98,6 +101,7 @@ def test_a_request_that_has_stalled_gives_way_too(start):
     assert b"75 EX_TEMPFAIL: idle" in read_all(stalled)
 
 
+@pytest.mark.outside
 def test_size_and_idle_time_are_bounded(start):
     daemon = start(settings="max_message_megabytes = 0.01\nidle_seconds = 0.5")
     large = SPAM + b"padding\n" * 50_000
@@ -112,6 +116,7 @@ def test_only_allowed_networks_are_served(start):
     assert daemon.send(CHECK, source="127.0.0.2").startswith(b"SPAMD/1.0 77 EX_NOPERM")
 
 
+@pytest.mark.slow
 def test_sigterm_finishes_the_request_in_flight(start):
     daemon = start()
     client, silent = daemon.connect(), daemon.connect()
@@ -131,6 +136,7 @@ def test_a_confirmed_lesson_survives_kill_9(start, db):
         assert spam_filter.label_of(HAM) == "spam"
 
 
+@pytest.mark.outside
 def test_a_dead_worker_is_replaced_and_none_outlives_the_parent(start):
     daemon = start(settings="workers = 1")
     children = Path(f"/proc/{daemon.process.pid}/task/{daemon.process.pid}/children")
@@ -143,6 +149,7 @@ def test_a_dead_worker_is_replaced_and_none_outlives_the_parent(start):
     assert eventually(lambda: is_closed(daemon.port))
 
 
+@pytest.mark.outside
 def test_a_broken_store_is_an_error_until_it_is_mended(start, db, tmp_path):
     broken = tmp_path / "broken.db"
     broken.write_text("not a model " * 100)
@@ -155,6 +162,7 @@ def test_a_broken_store_is_an_error_until_it_is_mended(start, db, tmp_path):
     assert eventually(lambda: b"Spam: True" in daemon.send(CHECK))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "settings", "cure"),
     [
@@ -175,6 +183,7 @@ def test_a_mistake_gets_one_line(tmp_path, flags, settings, cure):
     assert cure in done.stderr and done.stderr.count(b"\n") == 1
 
 
+@pytest.mark.slow
 def test_an_address_in_use_is_not_taken(start, tmp_path_factory):
     path = tmp_path_factory.mktemp("run") / "s"
     with socket.socket(socket.AF_UNIX) as stale:

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from filed_mail import filed, note
 from letters import SPAM
 from server.harness import TOKENS
@@ -14,6 +15,7 @@ FORGED = b"X-Hamwise-Folder: Forged\n"
 RECEIPT = note("Receipts", 1000)
 
 
+@pytest.mark.outside
 def test_the_folder_is_stamped_only_when_sure_and_a_forged_one_is_removed(start, db):
     with Filter(db, user="ann") as anns:
         anns.learn_many(filed(40))
@@ -37,6 +39,7 @@ def test_the_folder_is_stamped_only_when_sure_and_a_forged_one_is_removed(start,
         assert edits["add_headers"].get("X-Hamwise-Folder") == (folder and folder.decode())
 
 
+@pytest.mark.slow
 def test_http_teaches_folders_and_answers_as_the_commands_do(start, db):
     with Filter(db) as shared:
         shared.learn_many(filed(20))

@@ -17,6 +17,7 @@ SITE, ANN = ({"authorization": f"Bearer {name}-0123456789abcdef"} for name in ("
 TEXT = "Claim your free casino bonus today, señor"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["classify", "explain"])
 def test_answers_are_those_of_the_commands(start, db, command):
     daemon = start()
@@ -131,6 +132,7 @@ def test_a_mistake_gets_its_cure_as_json(start):
     assert "secret-path" not in daemon.log
 
 
+@pytest.mark.slow
 def test_no_field_of_a_request_makes_the_server_fail(start):
     daemon = start("--own-network", "192.0.2.0/24", settings=TOKENS)
     names = "host origin authorization password content_type content_encoding deliver_to rcpt user from ip queue_id"
@@ -150,6 +152,7 @@ def test_a_form_may_be_deep_or_long_but_not_of_endless_values(start):
     assert daemon.http("/v1/classify", {"message": [[]] * 500_000}).status == 413
 
 
+@pytest.mark.outside
 def test_curl_over_a_unix_socket_with_a_large_message(start, tmp_path_factory):
     path = tmp_path_factory.mktemp("run") / "s"
     start("--http", str(path))
@@ -159,6 +162,7 @@ def test_curl_over_a_unix_socket_with_a_large_message(start, tmp_path_factory):
     assert json.loads(answer)["verdict"] == "spam"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "entry", ['a = ""', "hush = true", 'a = { token = "hush", usr = "b" }', 'a = "hush"\nb = "hush"']
 )
@@ -168,6 +172,7 @@ def test_a_wrong_token_setting_is_refused_without_being_shown(tmp_path, entry):
     assert b"[serve.tokens]" in said and b"hush" not in said
 
 
+@pytest.mark.outside
 def test_the_javascript_in_the_manual(start, monkeypatch):
     daemon = start(settings=TOKENS)
     script = re.search(r"```js\n(.*?)```", (ROOT / "docs/reference/http.md").read_text(), re.DOTALL)[1]

@@ -115,6 +115,7 @@ def test_a_connection_serves_many_requests_until_one_is_malformed(start):
     assert refusal.startswith(b"400 ") and b'{"error": ' in refusal
 
 
+@pytest.mark.slow
 def test_a_request_that_stalls_trickles_or_is_cut_short_gets_an_error(start):
     daemon = start(settings="idle_seconds = 0.5")
     silent, stalled, cut, kept, trickling = (daemon.connect(port=daemon.http_port) for _ in range(5))
@@ -131,6 +132,7 @@ def test_a_request_that_stalls_trickles_or_is_cut_short_gets_an_error(start):
     assert read_all(kept).count(b"HTTP/1.1") == 1
 
 
+@pytest.mark.slow
 def test_a_client_that_sends_all_of_a_refused_body_still_reads_the_refusal(start):
     daemon = start()
     with daemon.connect(port=daemon.http_port) as client:
@@ -149,6 +151,7 @@ def test_only_allowed_networks_are_served(start):
     assert refused.status == 403 and "--allow" in refused.json["error"]
 
 
+@pytest.mark.slow
 def test_sigterm_finishes_the_request_in_flight_and_waits_for_no_idle_client(start):
     daemon = start(settings="idle_seconds = 600")
     with daemon.connect(port=daemon.http_port) as client, daemon.connect(port=daemon.http_port) as kept:

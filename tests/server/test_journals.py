@@ -27,6 +27,7 @@ def record(shared, user, place=None, *, days_ago=0):
     return own.journal
 
 
+@pytest.mark.slow
 def test_only_a_name_that_is_known_to_be_somebodys_gets_a_journal(start, db):
     with Filter(db, user="ann") as anns:
         anns.learn(HAM, "ham")
@@ -50,6 +51,7 @@ def test_the_daemon_expires_journals_that_nothing_writes_to(start, db):
         assert (ann.exists, ann.since(0), unnamed.exists, len(recent.since(0))) == (True, [], False, 1)
 
 
+@pytest.mark.redis
 def test_on_redis_the_journals_of_another_store_are_left_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     with (
@@ -64,6 +66,7 @@ def test_on_redis_the_journals_of_another_store_are_left_alone(tmp_path, monkeyp
         assert owners(engine_of(ours)) == [Owner("bob", "bob@example.org")]
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("flags", [(), ("--mail",)])
 def test_a_digest_does_not_vouch_for_what_was_not_recorded(start, db, flags):
     assert start().calls_spam(SPAM, "ann")
@@ -71,6 +74,7 @@ def test_a_digest_does_not_vouch_for_what_was_not_recorded(start, db, flags):
     assert b"No verdict was recorded" in said and b"Nothing needs" not in said and b"No new mail" not in said
 
 
+@pytest.mark.slow
 def test_a_digest_that_could_not_be_sent_holds_up_no_other_and_is_tried_again(db, tmp_path):
     with Filter(db) as shared:
         for user in ("ann", "bob", "cy,root"):

@@ -48,6 +48,7 @@ def test_each_message_of_a_connection_gets_its_own_edits(opened, size):
     assert [sent[: len(start)] for sent, start in zip(converse(opened, data, size), expected, strict=True)] == expected
 
 
+@pytest.mark.slow
 def test_a_message_is_spam_only_if_it_is_for_every_recipient(opened):
     opened().for_user("ann@example.org").learn(HAM, "spam")
     opened().for_user("cy@example.org").senders.trust(["winner@jackpot.example"])

@@ -3,6 +3,7 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from letters import HAM, SPAM, train
 from prometheus_client.parser import text_string_to_metric_families
 from redis_servers import RedisServer
@@ -16,6 +17,7 @@ def scrape(daemon):
     return {(sample.name, *sample.labels.values()): sample.value for family in families for sample in family.samples}
 
 
+@pytest.mark.slow
 def test_metrics_are_summed_over_workers_and_name_nobody(start):
     daemon = start(settings=f"[serve]\nworkers = 3\n{TOKENS}")
     with ThreadPoolExecutor(8) as clients:
@@ -46,6 +48,7 @@ def test_metrics_are_summed_over_workers_and_name_nobody(start):
     assert all(name[0].startswith("hamwise_") for name in metrics) and "zelda" not in str(metrics)
 
 
+@pytest.mark.slow
 def test_health_says_whether_the_model_is_usable(start, db, tmp_path):
     untrained = start(db=tmp_path / "new.db").http("/health")
     assert (untrained.status, untrained.json["status"], untrained.json["usable"]) == (503, "untrained", False)
@@ -62,6 +65,7 @@ def test_health_says_whether_the_model_is_usable(start, db, tmp_path):
     assert daemon.http("/health").json == {"status": "ok", "usable": True, "spam": 100, "ham": 100}
 
 
+@pytest.mark.redis
 def test_a_model_in_memory_stays_usable_while_its_store_is_away(start, tmp_path):
     with RedisServer(tmp_path / "redis") as redis:
         daemon = start(db=train(redis.url), settings="workers = 1")

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from server.harness import TOKENS
 
 from hamwise.server.http.app import ROUTES
@@ -27,6 +28,7 @@ def test_every_route_is_described(start):
     assert {path: list(methods) for path, methods in described.items()} == routes
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault(start, tmp_path, monkeypatch):
     daemon = start(settings=TOKENS)
     (tmp_path / "schemathesis.toml").write_text(_SETTINGS)

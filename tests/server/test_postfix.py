@@ -13,6 +13,8 @@ from support import eventually, hamwise, program
 
 from hamwise import Filter
 
+pytestmark = pytest.mark.postfix
+
 MBSYNC = """
 IMAPStore far
 Host 127.0.0.1

@@ -1,10 +1,12 @@
 """Two daemons on one Redis server."""
 
+import pytest
 from letters import HAM, NEWSLETTER, SPAM, train
 from redis_servers import RedisServer
 from support import eventually
 
 
+@pytest.mark.redis
 def test_a_lesson_on_one_host_counts_on_the_other_and_an_outage_needs_no_restart(start, tmp_path):
     with RedisServer(tmp_path / "redis", "--appendonly", "yes", "--appendfsync", "always", password="hush") as redis:
         url = train(redis.url.replace("//", "//:hush@"))

@@ -12,6 +12,8 @@ from support import ROOT, eventually, free_port, program, unavailable
 
 from hamwise import Filter
 
+pytestmark = pytest.mark.outside
+
 MODULES = ROOT / ".venv/haraka/node_modules"
 KEEP = """
 exports.hook_lookup_rdns = (next) => next(OK, 'client.example.net')

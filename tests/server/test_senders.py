@@ -15,6 +15,7 @@ WINNER = b"winner@jackpot.example"
 USERS = '[serve]\nusers = { "*@example.org" = "*" }\n'
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("cutoff", ["0.5", "1"])
 def test_every_protocol_agrees_with_a_rule_and_says_why(start, db, cutoff):
     with Filter(db) as spam_filter:
@@ -34,6 +35,7 @@ def test_every_protocol_agrees_with_a_rule_and_says_why(start, db, cutoff):
             assert answer["rule"] == rule and rule in answer["reason"]
 
 
+@pytest.mark.outside
 def test_gtube_is_spam_by_every_protocol_before_anything_is_learned(start, tmp_path):
     daemon = start(db=tmp_path / "new.db")
     message = HAM + b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\n"
@@ -44,6 +46,7 @@ def test_gtube_is_spam_by_every_protocol_before_anything_is_learned(start, tmp_p
     assert "GTUBE" in daemon.http("/v1/classify", message).json["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("envelope", "header", "users"),
     [
@@ -68,6 +71,7 @@ def test_whose_correspondents_the_recipients_of_outgoing_mail_become(start, db, 
         assert all(shared.for_user(user).classify(SPAM).verdict == "ham" for user in users)
 
 
+@pytest.mark.outside
 def test_over_http_only_a_token_makes_correspondents(start, db):
     daemon = start(settings=USERS + TOKENS)
     for user, password in (("bob", ""), ("cy", "ann-0123456789abcdef"), ("di", "site-0123456789abcdef")):
@@ -79,6 +83,7 @@ def test_over_http_only_a_token_makes_correspondents(start, db):
         assert shared.users() == ["di"]
 
 
+@pytest.mark.slow
 def test_the_journal_is_kept_only_on_request(start, db):
     with Filter(db, user="ann") as anns:
         anns.senders.trust(["friend@example.net"])
@@ -94,6 +99,7 @@ def test_the_journal_is_kept_only_on_request(start, db):
             assert len(anns.journal.since(0)) == count and not anns.for_user(None).journal.since(0)
 
 
+@pytest.mark.outside
 def test_a_locked_or_damaged_journal_holds_up_no_mail(start, db):
     daemon = start("--journal")
     with Filter(db) as spam_filter:
@@ -107,6 +113,7 @@ def test_a_locked_or_damaged_journal_holds_up_no_mail(start, db):
     assert daemon.calls_spam(SPAM) and not daemon.calls_spam(HAM)
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize(
     "text", ["Claim your free casino bonus", "Lunch: could we move it to thursday, señor?\n\nAnn\n"]
 )

@@ -52,6 +52,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_queued_message_holds_no_more_than_it_is_counted_as(shape):
     with Filter(":memory:") as spam_filter:

@@ -12,6 +12,7 @@ from hamwise import Filter, InputError
 from hamwise.server.users import UserMap
 
 
+@pytest.mark.outside
 def test_each_verb_gives_what_spamc_prints(start):
     daemon = start()
     assert daemon.calls_spam(SPAM) and not daemon.calls_spam(HAM)
@@ -26,6 +27,7 @@ def test_each_verb_gives_what_spamc_prints(start):
     assert not re.search("casino|lottery|jackpot|meeting|colleague", daemon.log)
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("flags", [(), ("--headers",)])
 def test_stamping_replaces_forged_fields_and_changes_nothing_else(start, flags):
     daemon = start()
@@ -41,6 +43,7 @@ def test_stamping_replaces_forged_fields_and_changes_nothing_else(start, flags):
         assert daemon.spamc(odd, "-x", *flags).stdout.split(b"\n", 2)[2] == odd
 
 
+@pytest.mark.outside
 def test_process_keeps_every_byte_value(start):
     # Not for --headers: there spamc copies the body itself, and stops at a NUL.
     message = HAM + bytes(range(256))
@@ -56,6 +59,7 @@ def test_exim_gets_a_report_with_no_length_and_no_raw_mail_text(start, db):
     assert re.fullmatch(rb"SPAMD/1.1 0 EX_OK\r\nSpam: True ; [\d.]+ / 5.0\r\n\r\n([ -~]+\n)+", reply)
 
 
+@pytest.mark.outside
 def test_tell_is_off_by_default(start, db):
     daemon = start()
     assert daemon.spamc(HAM, "-L", "spam", "-u", "ann").returncode == 74
@@ -64,6 +68,7 @@ def test_tell_is_off_by_default(start, db):
         assert spam_filter.status().users == []
 
 
+@pytest.mark.outside
 def test_tell_teaches_one_user_and_can_be_taken_back(start):
     daemon = start("--allow-tell", settings='users = {"ann@example.org" = "ann"}')
     assert b"successfully" in daemon.spamc(HAM, "-L", "spam", "-u", "Ann").stdout
@@ -74,6 +79,7 @@ def test_tell_teaches_one_user_and_can_be_taken_back(start):
     assert not daemon.calls_spam(HAM, "ann")
 
 
+@pytest.mark.outside
 def test_the_shared_user_teaches_everybody(start):
     daemon = start("--allow-tell", settings='shared_user = "Site"')
     assert not daemon.calls_spam(NEWSLETTER, "bob")
@@ -91,6 +97,7 @@ def test_a_bad_tell_teaches_nobody(start):
     assert "\x1b" not in daemon.log
 
 
+@pytest.mark.outside
 def test_another_processes_lesson_needs_no_restart(start, db):
     daemon = start()
     assert not daemon.calls_spam(NEWSLETTER)
@@ -98,6 +105,7 @@ def test_another_processes_lesson_needs_no_restart(start, db):
     assert daemon.calls_spam(NEWSLETTER)
 
 
+@pytest.mark.outside
 def test_a_unix_socket_serves_and_is_removed(start, tmp_path_factory):
     path = tmp_path_factory.mktemp("run") / "s"
     daemon = start("--spamd", str(path))

@@ -65,6 +65,7 @@ def test_bad_requests_are_refused(data, status, size):
     assert refused.value.status == status
 
 
+@pytest.mark.slow
 @given(st.floats(-1e4, 1e4) | st.floats(4.5, 4.7), st.floats(0, 1) | st.just(0.99))
 def test_exims_comparison_of_rounded_numbers_agrees_with_the_verdict(score, cutoff):
     spam = logistic(score) > cutoff

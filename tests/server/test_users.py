@@ -23,6 +23,7 @@ def lessons(run):
     }
 
 
+@pytest.mark.outside
 def test_commands_teach_and_erase_the_model_that_the_daemon_reads(start, run):
     daemon = start(settings=SETTINGS)
     assert run("train", "--spam", "-", "--user", "Sales+x@example.org").stderr == b""
@@ -34,6 +35,7 @@ def test_commands_teach_and_erase_the_model_that_the_daemon_reads(start, run):
     assert lessons(run) == {None: 201}
 
 
+@pytest.mark.slow
 def test_lessons_stored_under_a_name_before_it_was_mapped_stay_reachable(run, db):
     name = "sales@example.org"
     with Filter(db, user=name) as earlier:

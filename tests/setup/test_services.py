@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+import pytest
 from imap.dovecot import PASSWORD
 from support import HAMWISE, ROOT, eventually, program
 
@@ -108,6 +109,7 @@ def test_a_unit_made_by_hand_is_kept_and_other_settings_get_another(machine, own
     assert list(machine.unit.parent.glob("*.service")) == [machine.unit]
 
 
+@pytest.mark.outside
 def test_systemd_reads_awkward_paths_as_they_were_meant(tmp_path):
     (command := tmp_path / "é 100% $HOME/hamwise").parent.mkdir()
     command.symlink_to(HAMWISE)

@@ -143,6 +143,7 @@ def test_a_link_to_something_other_than_a_file_is_not_written_through(path, tmp_
     assert pipe.is_fifo()
 
 
+@pytest.mark.slow
 @given(name=st.text(min_size=1), command=st.text(min_size=1))
 def test_any_text_comes_back_as_it_was_put(tmp_path_factory, name, command):
     settings = SettingsFile(str(tmp_path_factory.getbasetemp() / "never-saved.toml"))

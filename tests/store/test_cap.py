@@ -11,6 +11,8 @@ from hamwise import Filter
 from hamwise.message.arrival import arrival
 from hamwise.message.mime.entity import Entity
 
+pytestmark = pytest.mark.slow
+
 
 def dated(year, count, start, label="ham"):
     days = (format_datetime(datetime(year, 1, 1, tzinfo=UTC) + timedelta(hours=n)).encode() for n in range(count))

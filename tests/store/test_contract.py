@@ -36,6 +36,7 @@ def emptied(db):
     return spam_filter
 
 
+@pytest.mark.slow
 @reusing_the_store
 @given(histories)
 def test_the_same_lessons_give_the_same_scores_in_every_store(db, history):
@@ -43,6 +44,7 @@ def test_the_same_lessons_give_the_same_scores_in_every_store(db, history):
     assert scores(live) == scores(Filter(db)) == scores(teach(Filter(":memory:"), history))
 
 
+@pytest.mark.slow
 @reusing_the_store
 @given(histories, st.sampled_from(["spam", "ham"]))
 def test_learning_then_forgetting_restores_every_score(db, history, label):
@@ -54,6 +56,7 @@ def test_learning_then_forgetting_restores_every_score(db, history, label):
     assert not spam_filter.forget(newcomer)
 
 
+@pytest.mark.slow
 @reusing_the_store
 @given(histories, st.lists(labelled, max_size=12), st.integers(0, 5))
 def test_an_undone_batch_leaves_no_trace_and_gives_back_what_it_relabelled(db, earlier, bad, later_count):
@@ -65,6 +68,7 @@ def test_an_undone_batch_leaves_no_trace_and_gives_back_what_it_relabelled(db, e
     assert [spam_filter.label_of(message) for message in POOL] == [clean.label_of(message) for message in POOL]
 
 
+@pytest.mark.slow
 @reusing_the_store
 @given(histories, st.one_of(labelled, st.lists(labelled, max_size=12)))
 def test_teaching_twice_changes_nothing(db, history, step):
@@ -114,6 +118,7 @@ def test_a_copy_that_lacks_the_tag_is_the_same_message(db):
     assert spam_filter.label_of(tagged) == "spam"
 
 
+@pytest.mark.slow
 def test_lessons_keep_their_tokens_across_bundles(db):
     spam_filter, twin = Filter(db), Filter(":memory:")
     history = [lessons(490, length=5), *(lessons(35, start=start, length=5) for start in (500, 600))]
@@ -154,6 +159,7 @@ def test_a_follower_keeps_up_through_appends_snapshots_and_rebuilds(db):
         assert [Filter(db).classify(message).score for message in PROBES] == expected
 
 
+@pytest.mark.slow
 def test_many_processes_teaching_at_once_lose_nothing(db):
     script = (
         "import sys; from letters import *; from hamwise import Filter\n"

@@ -53,6 +53,7 @@ def test_slips_of_the_hand_lose_nothing(original, tmp_path):
     assert not (tmp_path / "missing.db").exists()
 
 
+@pytest.mark.slow
 def test_a_killed_copy_finishes_when_run_again_unless_the_target_has_been_taught(original, db):
     for number in range(3):
         Filter(original, user=f"user{number}").learn(letter("ham", number), "ham")
@@ -71,6 +72,7 @@ def test_a_killed_copy_finishes_when_run_again_unless_the_target_has_been_taught
     hamwise("copy", original, db, expect=1)
 
 
+@pytest.mark.slow
 def test_a_finished_copy_is_not_taken_for_a_killed_one(original, db, tmp_path):
     hamwise("copy", original, db)
     Filter(db).erase()

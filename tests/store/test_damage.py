@@ -11,6 +11,8 @@ from support import hamwise
 from hamwise import Filter, StoreError
 from hamwise.classifiers.spam import constants
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def model(tmp_path):

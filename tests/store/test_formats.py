@@ -53,6 +53,7 @@ def timeless(found):
     return {user: ([lesson[:3] + lesson[4:] for lesson in it["lessons"]], it["counts"]) for user, it in found.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.stem for path in FORMATS.glob("*.db")))
 def test_a_released_store_opens_whole(db, name):
     restore(db, name)

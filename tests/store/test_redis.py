@@ -58,6 +58,7 @@ def test_a_lost_reply_does_not_teach_or_undo_twice(shared_redis, redis_url):
     assert Filter(redis_url).status()[1:3] == (5, 5)
 
 
+@pytest.mark.redis
 def test_a_server_killed_under_load_loses_no_confirmed_lesson_and_mail_keeps_flowing(tmp_path):
     with RedisServer(tmp_path, *DURABLE) as server:
         teacher, daemon = Filter(server.url), Filter(server.url)
@@ -109,6 +110,7 @@ def test_a_follower_notices_when_the_lesson_that_it_saw_was_lost_and_replaced(sh
     eventually(lambda: scores(follower) == scores(other))
 
 
+@pytest.mark.redis
 def test_a_cluster_spreads_users_and_survives_the_loss_of_a_primary(tmp_path):
     with cluster(tmp_path) as nodes:
         url = f"redis://{','.join(f'127.0.0.1:{node.port}' for node in nodes)}"
@@ -130,6 +132,7 @@ def test_a_cluster_spreads_users_and_survives_the_loss_of_a_primary(tmp_path):
         assert [scores(Filter(url, user=user)) for user in users] == [scores(twin.for_user(user)) for user in users]
 
 
+@pytest.mark.redis
 def test_tls_a_unix_socket_and_credentials_that_never_show(tmp_path):
     certificate, key, tls_port = tmp_path / "cert.pem", tmp_path / "key.pem", free_port()
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
@@ -147,6 +150,7 @@ def test_tls_a_unix_socket_and_credentials_that_never_show(tmp_path):
         assert not [run for run in runs if b"hush" in run.stdout + run.stderr or run.stderr.count(b"\n") > 1]
 
 
+@pytest.mark.redis
 @pytest.mark.parametrize(
     ("options", "expected"),
     [(DURABLE, []), ((), ["persistence"]), ((*DURABLE, "--maxmemory-policy", "allkeys-lru"), ["eviction"])],
@@ -175,6 +179,7 @@ def test_an_evicted_cache_is_made_again(shared_redis, redis_url, table):
     assert shared_redis.client().exists(f"hamwise:{{u}}:{table}")
 
 
+@pytest.mark.redis
 def test_a_server_that_is_out_of_memory_takes_no_half_lesson(tmp_path):
     with RedisServer(tmp_path) as server:
         spam_filter = Filter(server.url)

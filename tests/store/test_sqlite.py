@@ -35,6 +35,7 @@ def test_the_store_is_one_private_file_with_none_of_the_words(model):
     assert b"agenda" not in model.read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_kill_while_writing_leaves_no_half_lesson_and_a_rerun_finishes(model, train, how):
     before = scores(Filter(model))
@@ -54,6 +55,7 @@ def test_a_kill_while_writing_leaves_no_half_lesson_and_a_rerun_finishes(model, 
     assert Filter(model).status()[1:3] == (610, 610)
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_one_line_and_loses_nothing(model, train):
     before = scores(Filter(model))
     full = subprocess.run(

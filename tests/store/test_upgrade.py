@@ -56,12 +56,14 @@ def stamped_read_only(model):
             path.chmod(0o700)
 
 
+@pytest.mark.outside
 def test_someone_who_may_only_read_format_1_gets_the_owner_s_verdict(old):
     verdict = stamped_read_only(old)
     assert verdict == stamped(old)
     assert format_of(old) == 2
 
 
+@pytest.mark.slow
 def test_a_kill_during_the_upgrade_loses_nothing(old, tmp_path):
     expected = summary(shutil.copyfile(OLD, tmp_path / "twin.db"))
     # A reader holds the writer at its commit, so the signal lands with the journal written.
@@ -81,6 +83,7 @@ def test_a_full_disk_puts_the_upgrade_off_and_mail_is_still_judged(old):
     assert verdict == stamped(old)
 
 
+@pytest.mark.outside
 def test_a_reader_gets_verdicts_after_a_writer_was_killed(tmp_path):
     with Filter(model := tmp_path / "store" / "model.db") as spam_filter:
         spam_filter.learn_many(lessons(100))

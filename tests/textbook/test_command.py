@@ -27,10 +27,12 @@ def predict(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_manual_shows_the_real_report():
     assert hamwise("table", FRUIT, "--label", "Fruit").stdout.decode() in MANUAL
 
 
+@pytest.mark.slow
 def test_the_manual_shows_what_is_really_learned():
     shown = hamwise("table", FRUIT, "--label", "fruit", "--show").stdout.decode()
     assert re.search(r"--show\n\n```\n(.*?)\.\.\.\n```", MANUAL, re.DOTALL)[1] in shown
@@ -108,6 +110,7 @@ def test_a_bad_row_means_no_output(predict):
     assert b"line 3, column 'weight'" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [

@@ -168,6 +168,7 @@ rows = st.fixed_dictionaries({}, optional=cells)
 lessons = st.lists(st.tuples(rows, st.sampled_from("xyz")), min_size=1, max_size=6)
 
 
+@pytest.mark.slow
 @given(lessons, lessons, rows, st.sampled_from(["laplace", "none", "m-estimate:2"]))
 def test_forgetting_is_exact(kept, dropped, row, smoothing):
     model = trained(MIXED, dropped + kept, smoothing=smoothing)
@@ -221,6 +222,7 @@ def test_untrained_model_says_so():
         NaiveBayes(MIXED).classify({})
 
 
+@pytest.mark.slow
 @given(lessons, rows)
 def test_saving_loses_nothing(tmp_path_factory, taught, row):
     model, path = trained(MIXED, taught), tmp_path_factory.getbasetemp() / "any.json"

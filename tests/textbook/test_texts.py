@@ -94,6 +94,7 @@ def test_numbers_are_not_taken_for_texts(file):
         read_texts(file("1\n2\n3\n"), Dialect())
 
 
+@pytest.mark.slow
 def test_train_classify_explain_and_forget(file, tmp_path):
     db = ("--db", tmp_path / "model.db")
     known, new = file(written("{label}\t{text}"), "known.tsv"), file('text\n"Win,\na prize"\nNoon\n')
@@ -121,6 +122,7 @@ def test_a_table_given_as_mail_says_what_to_do(file):
     assert b"--table" in hamwise("evaluate", "--index", path, expect=1).stderr
 
 
+@pytest.mark.slow
 def test_methods_side_by_side_score_as_they_do_alone(file, tmp_path):
     def scores(*methods):
         done = hamwise("evaluate", "--table", path, "--json", "--scores", tmp_path / "scores", "--method", *methods)
