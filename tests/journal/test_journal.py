@@ -44,10 +44,12 @@ def test_an_entry_says_what_was_judged_and_why(trained):
 
 def test_words_of_spam_are_quoted_however_thin_the_junk_folder_is(db):
     ham = [letter("ham", n, body=f"agenda w{n}" + " cheap offer" * (n < 6)) for n in range(300)]
-    spam = [letter("spam", n, body=f"cheap offer https://w{n}.example") for n in range(10)]
+    spam = [letter("spam", n, body=f"cheap offer https://w{n}.example") for n in range(9)]
     with Filter(db) as thin:
         thin.learn_many([*((one, "ham") for one in ham), *((one, "spam") for one in spam)])
-        thin.journal.record([judged(b"From: bo@unheard.invalid\n\ncheap offer https://new.example")])
+        thin.journal.record(
+            [judged(mail("Hi", "bo@unheard.invalid", body="cheap, and an offer at https://new.example"))]
+        )
         why = thin.journal.entry(1).why
     assert "“cheap”" in why and "“offer”" in why and "https" not in why
 

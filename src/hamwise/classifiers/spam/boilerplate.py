@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 from hamwise.classifiers.spam.holdout import by_arrival
 from hamwise.classifiers.spam.model import Example, Model
-from hamwise.kernel.kinds import TOKEN_BYTES
+from hamwise.kernel.kinds import KINDS, TOKEN_BYTES, WORD
 
 _RECENT, _FEWEST = 30, 10  # spam lessons, each from another sender
 _NEARLY_ALL = 0.9
-_LARGEST_PART = 0.8  # of a usual message; with more in common, they are copies of one campaign
+_LARGEST_PART = 0.8  # of a usual message's words; with more in common, they are copies of one campaign
 
 
 def boilerplate(model: Model, examples: Sequence[Example]) -> bytes:
@@ -29,8 +29,13 @@ def boilerplate(model: Model, examples: Sequence[Example]) -> bytes:
         tokens[at : at + TOKEN_BYTES] for tokens in latest.values() for at in range(0, len(tokens), TOKEN_BYTES)
     )
     common = sorted(token for token, count in counts.items() if count >= _NEARLY_ALL * len(latest))
-    if len(common) * TOKEN_BYTES > _LARGEST_PART * sorted(map(len, latest.values()))[len(latest) // 2]:
+    usual = sorted(map(_words_in, latest.values()))[len(latest) // 2]
+    if _words_in(b"".join(common)) > _LARGEST_PART * usual:
         return b""
     all_ham, all_spam = model.lessons
     counted = zip(common, model.counts(b"".join(common)), strict=True)
     return b"".join(token for token, (ham, spam) in counted if min(ham / (all_ham or 1), spam / all_spam) < 0.5)
+
+
+def _words_in(tokens: bytes) -> int:
+    return sum(first % KINDS == WORD for first in tokens[::TOKEN_BYTES])
