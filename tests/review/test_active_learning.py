@@ -1,6 +1,6 @@
 from letters import letter
 
-from hamwise import Filter
+from hamwise import Filter, Result
 from hamwise.review.active_learning import Questions, clear_cases
 
 
@@ -28,3 +28,11 @@ def test_a_mailbox_without_spam_has_no_clear_cases():
 def test_nothing_is_asked_twice():
     labels, _ = answered(["ham", "spam", "ham"], 20)
     assert sorted(labels) == [0, 1, 2]
+
+
+def test_where_spam_is_plentiful_only_enough_ham_is_offered_to_make_the_model_ready():
+    labels = dict.fromkeys(range(3), "spam") | dict.fromkeys(range(3, 15), "ham")
+    for spam, offered in (5, 100), (60, 8):
+        results = dict.fromkeys(range(100, 300), Result("ham", 0.0, -9.0))
+        results |= dict.fromkeys(range(300, 300 + spam), Result("spam", 1.0, 9.0))
+        assert list(map(len, clear_cases(labels, results))) == [min(spam, 50), offered]

@@ -6,7 +6,7 @@ from hamwise.classifiers.spam.calibration import Calibration
 from hamwise.classifiers.spam.scoring import Scorer
 
 # docs/figures/accuracy.md has what was caught and lost at each size.
-_LEAST_HAM, _LEAST_SPAM = 20, 10  # with fewer, the held-out lessons say too little
+LEAST_HAM, _LEAST_SPAM = 20, 10  # with fewer, the held-out lessons say too little
 _AMPLE_HAM, _AMPLE_SPAM = 300, 200
 _LOPSIDED = 10
 _NOISY = 0.02  # of the labels seeming wrong; correctly labelled corpora show under 0.01
@@ -31,7 +31,7 @@ def outlook(scorer: Scorer) -> Outlook:
         return Outlook(False, "Every verdict will be unsure until both spam and ham have been learned.", advice)
     advice = _on_labels(calibration) if min(ham, spam) >= _ENOUGH_TO_DOUBT else []
     advice += _on_numbers(ham, spam)
-    if ham < _LEAST_HAM or spam < _LEAST_SPAM:
+    if ham < LEAST_HAM or spam < _LEAST_SPAM:
         return Outlook(False, "These lessons are too few to go by: expect much spam to be missed.", advice)
     if calibration.noise > _MUDDLED:
         return Outlook(False, "The spam and the ham that were taught look alike: do not rely on the verdicts.", advice)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 
+from hamwise.engine.readiness import LEAST_HAM
 from hamwise.engine.sample import Digest
 from hamwise.results import Label, Result
 
@@ -12,6 +13,8 @@ _DOUBTFUL = 40  # of those nearest the boundary, to choose among; the nearest al
 _LEAST_SPAM = 3  # answers, or a mailbox without any spam would have its newsletters offered as spam
 _CLEAR_SPAM = 2.0  # log-odds
 _MOST_SPAM = 50  # as many as a person will look through
+# Of the mailbox. Much clear spam beside only the easiest ham makes the harder kinds of good mail look like spam.
+_PLENTIFUL_SPAM = 0.05
 _CLEAR_SHARE = 0.5  # of the ham. Missed spam is among the rest, and more ham beside so little spam loses good mail
 
 
@@ -53,7 +56,10 @@ def clear_cases(labels: Mapping[int, Label], results: Mapping[int, Result]) -> t
     ranked = sorted(_unsettled(labels, results), key=lambda number: results[number].score)
     spam = [number for number in ranked if results[number].score > _CLEAR_SPAM]
     ham = [number for number in ranked if results[number].verdict == "ham"]
-    return spam[-_MOST_SPAM:], ham[: int(_CLEAR_SHARE * len(ham))][::-1]
+    ham = ham[: int(_CLEAR_SHARE * len(ham))][::-1]
+    if len(spam) > _PLENTIFUL_SPAM * len(results):  # only as much as a model needs to be ready
+        ham = ham[: max(LEAST_HAM - Counter(labels.values())["ham"], 0)]
+    return spam[-_MOST_SPAM:], ham
 
 
 def _unsettled(labels: Mapping[int, Label], results: Mapping[int, Result]) -> list[int]:
