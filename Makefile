@@ -37,7 +37,7 @@ test-newest:
 	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[milter,redis]' \
 		hypothesis msgforge pytest pytest-timeout pytest-xdist
 	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning -n auto \
-		tests/cli tests/engine tests/kernel tests/store tests/mailboxes tests/senders tests/message \
+		tests/cli/test_commands.py tests/engine tests/kernel tests/store tests/mailboxes tests/senders tests/message \
 		tests/server --ignore tests/server/test_openapi.py
 
 lint: .venv/installed

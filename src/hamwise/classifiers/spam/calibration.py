@@ -59,8 +59,8 @@ def is_right(log_odds: float, spam: bool) -> bool:
 
 def calibrate(ham: Sequence[Evidence], spam: Sequence[Evidence], noise: float) -> Calibration:
     """From the evidence on held-out lessons. Quartiles are moved neither by wrong labels nor by some near copies."""
-    if not ham or not spam:
-        return Calibration()
+    if min(len(ham), len(spam)) < 2:  # a class's only lesson was judged by a model without that class
+        return Calibration(noise=noise)
     ham_edge = -_lower_quartile(-lesson.balance for lesson in ham)
     spam_edge = min(max(_lower_quartile(lesson.balance for lesson in spam), ham_edge), constants.FARTHEST_SPAM)
     boundary = constants.BOUNDARY + constants.TOWARDS_HAM * ham_edge + constants.TOWARDS_SPAM * spam_edge
