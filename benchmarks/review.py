@@ -90,8 +90,8 @@ def main() -> None:
             command = [HAMWISE, "review", "--no-browser", "--db", db, "--config", folder / "config.toml"]
             server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
             stack.callback(server.terminate)
-            browser.open(link := server.stdout.readline().strip()).read()
-            sites.append({name: link.partition("/?")[0] + path for name, path in pages(db, size).items()})
+            home = browser.open(server.stdout.readline().strip()).url
+            sites.append({name: home.rstrip("/") + path for name, path in pages(db, size).items()})
         print(f"| Page | {SIZES[0]:,} entries | {SIZES[1]:,} | Ratio |\n|---|---|---|---|")
         for name in sites[0]:
             times: list[list[float]] = [[], []]

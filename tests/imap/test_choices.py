@@ -156,7 +156,7 @@ def test_a_refused_move_changes_nothing_then_or_later(home, page):
     assert "no folder Nowhere" in page.press("file", "Junked", folder="Nowhere").text
     home.relay.refuse("UID MOVE", "NO [UNAVAILABLE] Try again later")
     notice = page.press("trust", "Junked")
-    assert notice.text.startswith("Nothing was changed") and notice.unmoved
+    assert notice.text.startswith("Nothing was changed") and notice.offers[0].text == "Teach without moving"
     home.relay.before = lambda _: None
     home.run_pass()
     assert (standing(home, raw), page.filter.senders.trusted()) == ((["Junk"], None), [])
@@ -166,10 +166,10 @@ def test_an_undo_that_is_refused_can_be_tried_again(home, page):
     raw = home.junked(subject="Junked")
     notice = page.press("trust", "Junked")
     home.relay.refuse("UID MOVE", "NO Not now")
-    assert (failed := page.undo(notice)).failed
+    assert page.undo(notice).failed
     assert (standing(home, raw), len(page.filter.senders.trusted())) == ((["INBOX"], "ham"), 1)
     home.relay.before = lambda _: None
-    assert not page.undo(failed).failed
+    assert not page.undo(notice).failed
     assert (standing(home, raw), page.filter.senders.trusted()) == ((["Junk"], None), [])
 
 

@@ -171,8 +171,8 @@ def test_the_owners_story(home):
 
     # A choice on the page moves the message too.
     with closing(Review("--no-browser", "--db", home.db)) as page:
-        [number] = set(re.findall(r'href="/messages/(\d+)', page.ask("GET", "/?q=bonanza").text))
-        page.post(f"/messages/{number}/spam", back="/")
+        [number] = set(re.findall(r'href="./messages/(\d+)', page.ask("GET", "/?q=bonanza").text))
+        page.post(f"/messages/{number}/spam")
     assert "since you moved it" not in home.hamwise("--once")
     assert (home.place(chosen), home.label_of(chosen)) == (home.junk, "spam")
 

@@ -1,9 +1,10 @@
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from letters import lessons
 from playwright.sync_api import expect, sync_playwright
-from review.running import Review
+from review.running import PHONE, Review
 from support import program
 
 from hamwise import Filter
@@ -42,9 +43,15 @@ def visit(chromium, start):
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda request: request.url.startswith(review.url) or faults.append(request.url))
         page.goto(review.link)
-        page.site = review.url
+        page.site, page.review = review.url + review.root, review
         return page
 
     with ExitStack() as stack:
         yield open_page
     assert faults == []
+
+
+@pytest.fixture(params=[{}, PHONE], ids=["desktop", "phone"])
+def visit_each(visit, request):
+    """`visit`, at each width."""
+    return partial(visit, **request.param)

@@ -7,6 +7,8 @@ from urllib.parse import urlencode, urlsplit
 
 from support import HAMWISE
 
+PHONE = {"viewport": {"width": 375, "height": 700}}
+
 
 class Review:
     def __init__(self, *arguments, env=None):
@@ -15,23 +17,25 @@ class Review:
         self.link = self.process.stdout.readline().decode().strip()
         assert self.link, self.process.communicate()[1].decode()
         parts = urlsplit(self.link)
-        self.host, self.url, self.cookie = parts.netloc, f"http://{parts.netloc}", ""
+        self.host, self.url, self.root, self.cookie = parts.netloc, f"http://{parts.netloc}", "", ""
         self.welcome = self.ask("GET", f"/?{parts.query}")
         self.cookie = self.welcome.headers["Set-Cookie"].partition(";")[0]
+        self.root = self.welcome.headers["Location"].rstrip("/")
 
     def ask(self, method, path, form=None, **headers):
         headers = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"} | {
             name.replace("_", "-"): value for name, value in headers.items()
         }
         with closing(HTTPConnection(self.host, timeout=60)) as connection:
-            connection.request(method, path, form and urlencode(form, doseq=True), headers)
+            connection.request(method, self.root + path, form and urlencode(form, doseq=True), headers)
             response = connection.getresponse()
             response.text = response.read().decode()
         return response
 
     def post(self, path, **form):
         """Gives the page that the form leads to."""
-        return self.ask("GET", self.ask("POST", path, form, Origin=self.url).headers["Location"]).text
+        onward = self.ask("POST", path, form, Origin=self.url).headers["Location"]
+        return self.ask("GET", onward.removeprefix(self.root)).text
 
     def close(self):
         self.process.terminate()

@@ -20,14 +20,6 @@ def undo_in(page):
     return re.search(r"/undo/\d+", page)[0]
 
 
-def test_an_old_tabs_undo_undoes_nothing_after_a_restart(trained, start):
-    trained.journal.record([judged(first := mail("First")), judged(second := mail("Second", "bob@example.org"))])
-    old = undo_in(start("--db", engine_of(trained).location).post("/messages/1/ham"))
-    (review := start("--db", engine_of(trained).location)).post("/messages/2/spam")
-    assert "before this page last started" in review.post(old)
-    assert (trained.label_of(first), trained.label_of(second)) == ("ham", "spam")
-
-
 def test_undo_in_lessons_ends_the_trust_that_came_with_the_lesson(trained, start):
     trained.journal.record([judged(mail("Scam")), judged(mail("Lunch", "bob@example.org"))])
     trained.senders.trust(["bob@example.org"])

@@ -7,7 +7,7 @@ from email.policy import default
 import pytest
 from letters import letter, scores, write_mbox
 from playwright.sync_api import expect
-from review.running import notice, press, row
+from review.running import PHONE, notice, press, row
 from support import hamwise
 from verdicts import judged, mail
 
@@ -16,7 +16,6 @@ from hamwise.filter import engine_of
 from hamwise.journal import Judged, Place
 
 HOSTILE = "\"></a><img src=/loaded><script>document.title='ran'</script>\u202e" + "W" * 90
-PHONE = {"viewport": {"width": 375, "height": 700}}
 
 
 @pytest.fixture

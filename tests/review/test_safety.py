@@ -1,7 +1,10 @@
 import os
 import sqlite3
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
+from urllib.parse import urlsplit
 
 import pytest
 from review.running import Review
@@ -28,7 +31,7 @@ def files_of(spam_filter):
 
 
 def test_only_the_link_and_its_cookie_let_anyone_in(review, trained):
-    assert review.link.startswith("http://127.0.0.1:") and review.welcome.headers["Location"] == "/"
+    assert review.link.startswith("http://127.0.0.1:") and review.link.partition("=")[2] not in review.root
     assert {"httponly", "samesite=lax"} <= set(review.welcome.headers["Set-Cookie"].lower().split("; "))
     before = files_of(trained)
     for cookie in ("", review.cookie[:-1], f"{review.cookie}é"):
@@ -37,6 +40,42 @@ def test_only_the_link_and_its_cookie_let_anyone_in(review, trained):
             assert refused.status == 401 and "Private offer" not in refused.text
         assert {review.ask("POST", path, FILLED, Cookie=cookie).status for path in FORMS} == {401}
     assert files_of(trained) == before
+
+
+def test_a_site_on_another_port_is_sent_nothing_and_cannot_lock_the_owner_out(review, chromium):
+    heard = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(f"{self.path} {self.headers}")
+            self.send_response(200)
+            self.send_header("Set-Cookie", f"hamwise-{urlsplit(review.url).port}=spoiled; Path=/")
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(b"<h1>Next door</h1>")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as neighbour, chromium.new_context() as browser:
+        Thread(target=neighbour.serve_forever, daemon=True).start()
+        (page := browser.new_page()).goto(review.link)
+        # By a link on the page, with no `rel` to protect it, and then by its address.
+        link = """href => document.body.insertAdjacentHTML("beforeend", `<a href=${href} target=x>Out</a>`)"""
+        page.evaluate(link, outside := f"http://127.0.0.1:{neighbour.server_port}/")
+        with browser.expect_page() as opened:
+            page.get_by_role("link", name="Out").click()
+        (other := opened.value).get_by_text("Next door").wait_for()
+        assert other.evaluate("[document.referrer, window.opener]") == ["", None]
+        other.goto(outside)
+        neighbour.shutdown()
+        page.reload()
+        assert "Private offer" in page.inner_text("main")
+    assert len(heard) >= 2
+    assert not any(ours in "".join(heard) for ours in (review.host, review.root[1:], review.cookie[-40:]))
+
+
+def test_the_cookie_opens_nothing_outside_the_pages_path(review):
+    for root in ("", review.root[:-1], f"{review.root}x"):
+        review.root = root
+        assert {review.ask("GET", path).status for path in PAGES} == {401}
 
 
 def test_other_sites_are_refused_even_with_the_cookie(review, trained):
@@ -61,8 +100,9 @@ def test_reading_changes_nothing_and_every_answer_has_the_policy(review, trained
 
 def test_bad_forms_change_nothing_and_lead_nowhere_else(review, trained):
     before = files_of(trained)
-    for back in ("//evil.example", "/\\evil.example", "http://evil.example", "/\r\nSet-Cookie: a"):
-        assert review.ask("POST", "/chosen/spam", {"back": back}).headers["Location"].startswith("/?notice=")
+    for back in ("//evil.example", "/\\evil.example", "http://evil.example", "./\r\nSet-Cookie: a", "./../x"):
+        onward = review.ask("POST", "/chosen/spam", {"back": back}).headers["Location"]
+        assert onward.startswith(f"{review.root}/?notice=")
     assert "no longer in the journal" in review.post("/messages/7/spam")
     assert "neither an address nor a domain" in review.post("/senders/block", sender="ann@example.org bob")
     assert review.ask("POST", "/messages/1/burn").status == 404

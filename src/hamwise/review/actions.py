@@ -50,7 +50,7 @@ def learn_clear_cases(session: ReviewSession, params: Params) -> Notice:
 
 def undo(session: ReviewSession, params: Params) -> Notice:
     if not (notice := session.notices.get(params.number("number"))):
-        raise InputError("that was done before this page last started; Lessons can still undo it")
+        raise HTTPException(404)
     return session.undo(notice)
 
 

@@ -1,8 +1,11 @@
-"""The routes. A GET shows a page; a POST makes a change, and leads back to a page with a notice of it."""
+"""The routes. A GET shows a page; a POST makes a change, and leads back to a page with a notice of it.
+
+All are under a path that the guard chooses. It is each page's <base>, so a template writes "./teach" for "/teach".
+"""
 
 from collections.abc import Callable
 from importlib.resources import files
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -65,14 +68,15 @@ def make_app(session: ReviewSession) -> Starlette:
                 try:
                     notice = action(session, params)
                 except HamwiseError as error:
-                    notice = Notice(f"Nothing was changed: {error}.", failed=True)
+                    notice = Notice(f"Nothing was changed: {error}.", failed=True, form=params.values)
                 return session.post(notice)
 
         async def respond(request: Request) -> Response:
             params = Params(QueryParams([*await _fields(request), *request.path_params.items()]))
             number = await run_in_threadpool(act, params)
             back = params.page("back")
-            return RedirectResponse(f"{back}{'&' if '?' in back else '?'}notice={number}", 303)
+            onward = f"{request.scope['root_path']}/{back.removeprefix('./')}"
+            return RedirectResponse(f"{onward}{'&' if '?' in back else '?'}notice={number}", 303)
 
         return respond
 
@@ -100,16 +104,17 @@ def refusal(status: int, title: str, cure: str) -> Response:
 
 
 def _html(template: str, request: Request, session: ReviewSession, status: int = 200, /, **values: object) -> Response:
-    path, query = request.scope["path"], request.query_params
+    root, query = request.scope["root_path"], request.query_params
+    path = f".{quote(request.scope['path'].removeprefix(root))}"
     kept = urlencode([(name, value) for name, value in query.items() if name != "notice"])
-    number = Params(query).number("notice")
     values |= {
+        "root": root,
         "path": path,
         "here": f"{path}?{kept}" if kept else path,
         "unsorted": session.unsorted,
         "titles": TITLES | _UNMOVED if session.unsorted else TITLES,
-        "notice": session.notices.get(number),
-        "notice_number": number,
+        "notice": session.notices.get(Params(query).number("notice")),
+        "last_change": session.last_change(),
     }
     return HTMLResponse(environment("hamwise.review").get_template(template).render(values), status)
 

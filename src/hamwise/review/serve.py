@@ -55,7 +55,7 @@ class Site:
         """Until Ctrl-C or SIGTERM. A choice that is under way is finished first."""
         machine = () if self.is_private else (socket.gethostname(), f"{socket.gethostname()}.local")
         names = (bracketed(self._host), "localhost", "127.0.0.1", "[::1]", *machine)
-        app = Guard(make_app(session), self._secret, self._port, names, any_address=not self.is_private, refuse=refusal)
+        app = Guard(make_app(session), self._secret, names, any_address=not self.is_private, refuse=refusal)
         # No access log, since the link is in it.
         config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

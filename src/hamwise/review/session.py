@@ -1,10 +1,10 @@
 """One run of the review page: what it works on, the choices made, and how to take them back."""
 
-import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import RLock
+from typing import NamedTuple
 
 from hamwise.engine.sample import Readable
 from hamwise.errors import HamwiseError, InputError, StoreError
@@ -20,6 +20,14 @@ from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.text import counted
 
 
+class Offer(NamedTuple):
+    """A button in a notice, which sends a form for the likely next step."""
+
+    text: str
+    action: str
+    fields: Sequence[tuple[str, object]]
+
+
 @dataclass
 class Notice:
     """What came of a form."""
@@ -27,9 +35,9 @@ class Notice:
     text: str
     failed: bool = False
     undo: Callable[[], object] | None = None  # can be called again if it fails; any text that it gives is shown
-    # A choice can be made again without the move that failed.
-    choice: Choice | None = None
-    unmoved: list[int] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    form: Mapping[str, str] = field(default_factory=dict)  # that was refused, so that what was typed is not lost
+    number: int = 0
 
 
 class ReviewSession:
@@ -41,7 +49,6 @@ class ReviewSession:
         self.mail: Journal | UnsortedMailbox = unsorted or self.journal
         self.teaching = Teaching(spam_filter, unsorted)
         self.notices: dict[int, Notice] = {}
-        self._first_notice = secrets.randbelow(10**15) + 1  # so that a tab from an earlier run names none of ours
         self.lock = RLock()  # for every change, and for the remote
         self._remote = remote
 
@@ -63,11 +70,16 @@ class ReviewSession:
         return [INBOX, *sorted(lessons.keys() - {INBOX}, key=lambda name: (-lessons[name], name))] if lessons else []
 
     def post(self, notice: Notice) -> int:
-        self.notices[number := self._first_notice + len(self.notices)] = notice
-        return number
+        notice.number = len(self.notices) + 1
+        self.notices[notice.number] = notice
+        return notice.number
+
+    def last_change(self) -> Notice | None:
+        """The latest that can still be undone, which every page offers."""
+        return next((notice for notice in reversed(list(self.notices.values())) if notice.undo), None)
 
     def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
-        notice, trouble, requests = Notice("", choice=choice), "", []
+        notice, trouble, requests, unmoved = Notice(""), "", [], []
         for number in numbers:
             try:
                 requests.append(self._request(choice, number, origin, folder))
@@ -83,7 +95,9 @@ class ReviewSession:
             else:
                 trouble = str(outcome.error)
                 if move and entry.place.hint and choice != "file" and not isinstance(outcome.error, StoreError):
-                    notice.unmoved.append(entry.number)
+                    unmoved.append(("entry", entry.number))
+        if unmoved:
+            notice.offers.append(Offer("Teach without moving", f"./chosen/{choice}", [*unmoved, ("leave", "yes")]))
         said = [_said(choice, made, folder)] if made else []
         if made:
             notice.undo = partial(choices.undo, self.filter, self._remote, made)
@@ -104,7 +118,8 @@ class ReviewSession:
         try:
             remark = notice.undo()
         except HamwiseError as error:
-            return Notice(f"That could not be undone: {error}.", failed=True, undo=notice.undo)
+            again = Offer("Try again", f"./undo/{notice.number}", [])
+            return Notice(f"That could not be undone: {error}.", failed=True, offers=[again])
         notice.undo = None
         return Notice(f"Undone. {remark}" if remark and isinstance(remark, str) else "Undone.")
 

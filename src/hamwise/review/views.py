@@ -42,7 +42,7 @@ class Params(NamedTuple):
 
     def page(self, name: str) -> str:
         """One of our own to go back to, never another site's."""
-        return self.text(name) if re.fullmatch(r"/(\w[\w/]*)?(\?[!-~]*)?", self.text(name)) else "/"
+        return self.text(name) if re.fullmatch(r"\./(\w[\w/]*)?(\?[!-~]*)?", self.text(name)) else "./"
 
     def numbers(self, name: str) -> list[int]:
         texts = self.values.getlist(name)

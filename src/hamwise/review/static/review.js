@@ -5,12 +5,14 @@ const ticked = () => all("[name=entry]:checked");
 const currentRow = () => document.activeElement.closest(".row");
 const goTo = (index, options, rows = all(".row")) =>
   rows[Math.max(0, Math.min(index, rows.length - 1))]?.querySelector(".title").focus(options);
+const countTicks = () => all("#ticked").forEach(count => count.textContent = `${ticked().length} ticked`);
 const whenWhole = act => document.readyState === "loading" ? addEventListener("DOMContentLoaded", act) : act();
 const on = (type, answer) => document.addEventListener(type, event => whenWhole(() => answer(event)));
 
 on("keydown", event => {
   if (event.ctrlKey || event.metaKey || event.altKey || document.activeElement.matches("input:not([type=checkbox])")) return;
-  if (event.key === "j" || event.key === "k") return goTo(all(".row").indexOf(currentRow()) + (event.key === "j" ? 1 : -1));
+  const step = { j: 1, k: -1 }[event.key];
+  if (step && all(".row").length) return goTo(all(".row").indexOf(currentRow()) + step);
   const having = within => within ? all("[data-key]", within).find(control => control.dataset.key === event.key) : null;
   const alone = all("[data-key]").find(control => control.dataset.key === event.key && !control.closest(".lists"));
   const control = having(ticked().length && document.querySelector(".many")) ?? having(currentRow()) ?? alone;
@@ -22,25 +24,27 @@ on("keydown", event => {
 
 on("change", ({ target }) => {
   if (target.matches(".tick-all")) all("[name=entry]", target.closest(".list")).forEach(box => box.checked = target.checked);
-  if (target.closest(".lists")) document.getElementById("ticked").textContent = `${ticked().length} ticked`;
+  countTicks();
 });
+
+// A list's place is kept on leaving it for a form or a message, and is used up on coming back.
+const address = () => `${location.pathname}?${new URLSearchParams(location.search)}`;
+const tickOf = box => `${box.name}=${box.value}`;
+const keepPlace = (control, spent = []) => sessionStorage.setItem(address(), JSON.stringify({
+  top: scrollY - document.querySelector("main").offsetTop,
+  row: all(".row").indexOf(control?.closest(".row") ?? currentRow()),
+  changed: all("[type=checkbox][name]").filter(box => box.checked !== box.defaultChecked && !spent.includes(box)).map(tickOf),
+}));
+document.addEventListener("click", ({ target }) => target.closest("a[href*='/messages/']") && keepPlace(target));
 
 document.addEventListener("submit", event => {
   if (event.target.method !== "post") return;
   if (document.body.ariaBusy) return event.preventDefault();  // a second tap would answer for the next message
   document.body.ariaBusy = "true";
-  const row = all(".row").indexOf(event.submitter?.closest(".row") ?? currentRow());
-  sessionStorage.place = JSON.stringify({ path: location.pathname, top: scrollY, row });
+  const about = event.submitter?.closest(".row") ?? event.target;
+  keepPlace(event.submitter, all("[type=checkbox]", about));
 });
 addEventListener("pageshow", ({ persisted }) => persisted && (document.body.ariaBusy = null));
-
-whenWhole(() => {
-  const place = JSON.parse(sessionStorage.place ?? "{}");
-  sessionStorage.removeItem("place");
-  if (place.path !== location.pathname) return;
-  scrollTo(0, place.top);
-  if (place.row >= 0) goTo(place.row, { preventScroll: true });
-});
 
 whenWhole(() => {
   const notice = document.querySelector(".notice");
@@ -50,4 +54,14 @@ whenWhole(() => {
   dismiss.onclick = event => { event.preventDefault(); notice.remove(); };
   // A screen reader speaks a status when it changes, and not when it arrives with the page.
   setTimeout(() => notice.querySelector("p").replaceWith(notice.querySelector("p").cloneNode(true)), 300);
+});
+
+whenWhole(() => {
+  const place = JSON.parse(sessionStorage.getItem(address()));
+  sessionStorage.removeItem(address());
+  if (!place) return;
+  all("[type=checkbox][name]").forEach(box => box.checked = box.defaultChecked !== place.changed.includes(tickOf(box)));
+  countTicks();
+  if (place.top > 0) scrollTo(0, place.top + document.querySelector("main").offsetTop);
+  if (place.row >= 0) goTo(place.row, { preventScroll: true });
 });
