@@ -29,8 +29,8 @@ class Writer:
     def set(self, **fields: Any) -> None:
         self.manifest = self.manifest._replace(**fields)
 
-    def put(self, table: str, name: int | bytes, value: bytes, salt: int = 0) -> None:
-        self.edits.put[table][name] = records.with_checksum(name, value, salt)
+    def put(self, table: str, name: int | bytes, value: bytes) -> None:
+        self.edits.put[table][name] = records.with_checksum(name, value)
 
     def put_all(self, table: str, values: Mapping[int, bytes], salt: int) -> None:
         self.edits.put[table].update(
