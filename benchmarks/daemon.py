@@ -96,10 +96,8 @@ def main() -> None:
         folder = Path(name)
         db, redis = given.db or str(folder / "model.db"), None
         if given.redis:
-            port = free_port()
-            command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", name]
-            redis = started.enter_context(running(command, folder / "redis.log", port, b"PING\r\n"))
-            db = f"redis://127.0.0.1:{port}"
+            redis = started.enter_context(redis_server())
+            db = f"redis://127.0.0.1:{redis.port}"
         with Filter(db) as spam_filter:
             status = spam_filter.status()
             if status.spam or status.ham or status.users:
@@ -148,6 +146,15 @@ def serving(command: Sequence[str], log: Path) -> Iterator[Server]:
     port = free_port()
     with running([*command, f"127.0.0.1:{port}"], log, port, b"PING SPAMC/1.5\r\n\r\n") as server:
         yield server
+
+
+@contextmanager
+def redis_server(*options: str) -> Iterator[Server]:
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+        with running([*command, *options], Path(folder, "log"), port, b"PING\r\n") as server:
+            yield server
 
 
 @contextmanager

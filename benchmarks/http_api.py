@@ -14,8 +14,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from corpus import Letter, halves, program, read_corpus
-from daemon import Server, check, free_port, running, serving, take_turns, watch_memory
-from redis_store import redis_server
+from daemon import Server, check, free_port, redis_server, running, serving, take_turns, watch_memory
 
 from hamwise import Filter
 

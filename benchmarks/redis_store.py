@@ -1,29 +1,17 @@
 """What a user costs in Redis, and how fast a server takes lessons. Starts its own server on loopback."""
 
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import redis
-from corpus import Letter, program
-from daemon import Server, free_port, running
+from corpus import Letter
+from daemon import redis_server
 
 from hamwise import Filter
 
 USERS = 10
-
-
-@contextmanager
-def redis_server(*options: str) -> Iterator[Server]:
-    port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
-        with running([*command, *options], Path(folder, "log"), port, b"PING\r\n") as server:
-            yield server
 
 
 def sizing(mail: Sequence[Letter]) -> None:

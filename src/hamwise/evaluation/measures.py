@@ -9,6 +9,8 @@ from hamwise.evaluation.confusion import Confusion
 from hamwise.evaluation.grids import Grid
 from hamwise.evaluation.replay import Scored
 
+_BANDS = 10  # of probability, in which calibration is measured
+
 
 class Measures(NamedTuple):
     spam: int
@@ -87,10 +89,10 @@ def cutoff_for(ham_scores: Sequence[float], ham_lost: float) -> float:
     return sorted(ham_scores, reverse=True)[min(int(len(ham_scores) * ham_lost / 100), len(ham_scores) - 1)]
 
 
-def calibration_bands(rows: Sequence[Scored], count: int = 10) -> list[Band]:
-    bands: list[list[Scored]] = [[] for _ in range(count)]
+def calibration_bands(rows: Sequence[Scored]) -> list[Band]:
+    bands: list[list[Scored]] = [[] for _ in range(_BANDS)]
     for row in rows:
-        bands[min(int(row.result.probability * count), count - 1)].append(row)
+        bands[min(int(row.result.probability * _BANDS), _BANDS - 1)].append(row)
     return [
         Band(
             len(band),

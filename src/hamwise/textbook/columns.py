@@ -53,8 +53,8 @@ class Column(Protocol[Value]):
         """Take in what `dump` gave, or raise ValueError."""
 
 
-def checked_count(count: object, least: int = 1, most: int = LARGEST_COUNT) -> int:
-    if type(count) is not int or not least <= count <= most:
+def checked_count(count: object, most: int = LARGEST_COUNT) -> int:
+    if type(count) is not int or not 1 <= count <= most:
         raise ValueError(f"{count!r} is not a possible count")
     return count
 

@@ -62,7 +62,7 @@ class Flags(NamedTuple):
     given: Counter[str]  # how often each letter was given
     paths: list[str]
     input_file: str | None
-    store: Namespace  # as `options.open_filter` takes it
+    store: Namespace  # as `opening.open_filter` takes it
 
     @property
     def learn(self) -> Label | None:
