@@ -117,6 +117,17 @@ def test_probabilities_mean_what_they_say_where_folders_overlap():
     assert sum(filing.probability for filing, _ in answers) / len(answers) == pytest.approx(right, abs=0.06)
 
 
+def test_chance_likenesses_among_a_few_lessons_file_nothing():
+    dice = random.Random(1)
+
+    def text():
+        return " ".join(f"w{dice.randrange(400)}" for _ in range(150))
+
+    for _ in range(10):
+        spam_filter = taught((text(), "ham", "", str(number % 2)) for number in range(6))
+        assert not any(spam_filter.sort(text())[1].sure for _ in range(20))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("folder", ["Clients", "Brand new"])
 @pytest.mark.parametrize("number", [3, 999], ids=["known", "new"])

@@ -46,6 +46,7 @@ SLOPE_DEVIATIONS = (1.5, 8.0, 1.0)
 LEAST_SLOPES = (0.0, 2.0, -5.0)  # a correction works through the weights, so they must always count
 MISFILED = 0.0005  # a lesson whose folder is given less of a chance is more likely misfiled than a surprise
 LOGIT_SHRINK = 1.8  # log-odds above this are worth less and less: on later posts, 5 was right as often as 2.8 should be
+FEW_LESSONS = 20  # in all folders, at which log-odds count half: with a dozen, a third of sure answers were wrong
 
 SURE = 0.95  # the probability from which a message is filed: high, as misfiled mail is hard to find
 CORRECTED = 0.985  # what a correction is raised to, which leaves room for its near copies

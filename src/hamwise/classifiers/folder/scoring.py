@@ -22,13 +22,13 @@ class FolderScorer(NamedTuple):
 
     def file(self, tokens: bytes) -> tuple[str, float, bool]:
         """The likeliest folder, its probability, and whether that is enough to file the message."""
-        folder, probability = best(self._scores(tokens))
+        folder, probability = best(self.model, self._scores(tokens))
         return self.model.names[folder], probability, probability >= constants.SURE
 
     def break_down(self, tokens: bytes) -> tuple[list[tuple[str, float]], float, list[tuple[int, int, float]]]:
         """The folders with their probabilities, best first; the lead of the first over the second; and its clues."""
         scores = self._scores(tokens)
-        ranked = _ranking(scores)
+        ranked = _ranking(self.model, scores)
         named = [(self.model.names[folder], probability) for folder, probability in ranked]
         if len(ranked) < 2:
             return named, 0.0, []
@@ -54,7 +54,7 @@ def scores_of(model: FolderModel, evidence: Evidence) -> list[float]:
     return scores
 
 
-def best(scores: list[float]) -> tuple[int, float]:
+def best(model: FolderModel, scores: list[float]) -> tuple[int, float]:
     """The folder with the highest score, and the probability that it is the right one."""
     highest = max(scores)
     folder = scores.index(highest)
@@ -63,13 +63,14 @@ def best(scores: list[float]) -> tuple[int, float]:
         return folder, _NO_RIVAL
     log_odds = -math.log(math.fsum([math.exp(score - highest) for score in rivals]) + _FAINTEST)
     if log_odds > 0:
+        log_odds *= 1 - constants.FEW_LESSONS / (sum(model.lessons) + constants.FEW_LESSONS)
         log_odds = constants.LOGIT_SHRINK * math.asinh(log_odds / constants.LOGIT_SHRINK)
     return folder, 1 / (1 + math.exp(-log_odds))
 
 
-def _ranking(scores: list[float]) -> list[tuple[int, float]]:
+def _ranking(model: FolderModel, scores: list[float]) -> list[tuple[int, float]]:
     """Every folder that has a chance, with its probability, best first."""
-    first, probability = best(scores)
+    first, probability = best(model, scores)
     others = [folder for folder, score in enumerate(scores) if folder != first and score > -math.inf]
     others.sort(key=lambda folder: -scores[folder])
     rest = softmax([scores[folder] for folder in others]) if others else []

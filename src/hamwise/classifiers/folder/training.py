@@ -64,7 +64,7 @@ def weigh(model: FolderModel, tokens: bytes, folder: int, *, is_correction: bool
 
 
 def needs_correcting(model: FolderModel, tokens: bytes, folder: int) -> bool:
-    chosen, probability = best(scores_of(model, model.evidence(tokens)))
+    chosen, probability = best(model, scores_of(model, model.evidence(tokens)))
     return _can_correct(model, tokens) and (chosen != folder or probability < constants.SURE)
 
 
@@ -112,7 +112,7 @@ def _correct(model: FolderModel, tokens: bytes, folder: int) -> Gradients:
     for attempt in range(_CORRECTIONS if _can_correct(model, tokens) else 0):
         evidence = model.evidence(tokens)
         scores = scores_of(model, evidence)
-        chosen, probability = best(scores)
+        chosen, probability = best(model, scores)
         if chosen == folder and probability >= constants.CORRECTED:
             break
         scores[folder] = float("-inf")
