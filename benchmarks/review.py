@@ -17,7 +17,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from corpus import Letter, read_corpus
 
-from hamwise import Explanation, Filter
+from hamwise import Filter
 from hamwise.filter import engine_of
 from hamwise.journal import Journal, Judged, Place
 
@@ -30,11 +30,9 @@ class Remembering:
     """Reads each message once, however often it is recorded."""
 
     def __init__(self, spam_filter: Filter) -> None:
-        def explain(raw: bytes) -> Explanation:
-            whole = spam_filter.explain(raw)
-            return whole._replace(clues=whole.clues[:10])
-
-        self.explain, self.digest = cache(explain), cache(spam_filter.digest)
+        engine = engine_of(spam_filter)
+        self.read, self.classify = cache(engine.read), cache(spam_filter.classify)
+        self.reasons = cache(engine.reasons)
         self.labels = lambda _: {}
 
 
@@ -42,10 +40,10 @@ def fill(db: Path, mail: list[Letter], size: int) -> None:
     with Filter(db) as spam_filter:
         spam_filter.learn_many((letter.raw, letter.label) for letter in mail[:200])
         judge, new = Remembering(spam_filter), [letter.raw[:3000] for letter in mail[200:1200]]
-        journal = Journal(judge, engine_of(spam_filter).location, "", megabytes=10_000)
+        journal = Journal(judge, spam_filter.journal.path, megabytes=10_000)
         for start in range(0, size, 250):
             numbered = ((number, new[number % len(new)]) for number in range(start, start + 250))
-            verdicts = (Judged(raw, judge.explain(raw).result, Place("mail", mark=b"%d" % n)) for n, raw in numbered)
+            verdicts = (Judged(raw, judge.classify(raw), Place("mail", mark=b"%d" % n)) for n, raw in numbered)
             journal.record(verdicts, now=time.time() - 28 * 86400 * (1 - start / size))
 
 
