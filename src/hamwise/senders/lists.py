@@ -4,13 +4,16 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from hamwise.errors import InputError
 from hamwise.message.addresses import Headed, header_of, parse_entry
 from hamwise.message.mime.entity import Entity
 from hamwise.results import FAKE
 from hamwise.senders.author import Origin
 from hamwise.senders.gtube import is_gtube
+from hamwise.senders.narrow import LIST, parse_block
 from hamwise.senders.records import (
     BLOCK,
+    DISPLACED,
     ENTRY,
     LETTER,
     OWN,
@@ -37,10 +40,11 @@ if TYPE_CHECKING:
 # All that the record reads of a header, for those who fetch it over IMAP.
 SENDER_FIELDS = """FROM TO DATE MESSAGE-ID AUTHENTICATION-RESULTS RECEIVED LIST-ID LIST-POST LIST-UNSUBSCRIBE
     MAILING-LIST X-MAILING-LIST X-BEENTHERE X-ORIGINAL-FROM X-FORWARDED-TO X-FORWARDED-FOR RESENT-FROM IN-REPLY-TO
-    REFERENCES DELIVERED-TO X-ORIGINAL-TO ENVELOPE-TO""".split()
+    REFERENCES DELIVERED-TO X-ORIGINAL-TO ENVELOPE-TO SUBJECT""".split()
 
 _PRESENT = b"1"
 _NO_RULING = Ruling()
+_BLOCKED_LIST = ENTRY + LIST.encode()
 _MOST_REMEMBERED = 10_000
 _MOST_RECIPIENTS = 30  # with more, a letter is as good as public
 
@@ -56,7 +60,7 @@ class History(NamedTuple):
 
 
 class Senders:
-    """An entry is an address or an @domain. Changes go to `own`, whose records win over those of `shared`."""
+    """An entry is an address, an @domain or a narrow block. Changes go to `own`, whose records win over `shared`."""
 
     def __init__(self, own: SenderRecords, shared: SenderRecords | None = None) -> None:
         self._own = own
@@ -64,19 +68,44 @@ class Senders:
 
     def trust(self, entries: Iterable[str]) -> list[str]:
         """Make their mail ham. Gives the entries as they are stored; if one is malformed, none is."""
-        return self._enter(entries, TRUST)
+        return self._enter(_parsed(entries), TRUST)
 
     def block(self, entries: Iterable[str]) -> list[str]:
         """Make their mail spam. Gives the entries as they are stored; if one is malformed, none is."""
-        return self._enter(entries, BLOCK)
+        return self._enter(_parsed(entries, parse_block), BLOCK)
+
+    def entry_to_block(self, message: Headed) -> str:
+        """For mail like this: its list, else its sender's bulk mail, else its address. A header needs `SENDER_FIELDS`.
+
+        InputError says why there is none, as for a forged address or the user's own.
+        """
+        if not (origin := Origin.of(message)):
+            raise InputError("the message has no single sender")
+        return parse_block(Standing(origin, self._records).entry_to_block().decode(errors="replace")).decode()
+
+    def block_sender(self, message: Headed) -> str:
+        """Block its `entry_to_block`, and give that."""
+        entry = self.entry_to_block(message).encode()
+        if (before := self._own.get([ENTRY + entry]).get(ENTRY + entry)) != BLOCK:
+            self._own.change({ENTRY + entry: BLOCK} | ({DISPLACED + entry: _PRESENT} if before else {}), ())
+        return entry.decode()
+
+    def unblock(self, message: Headed) -> list[str]:
+        """Lift every block of mail like this, and give those entries."""
+        names = Standing(origin, self._records).blocks() if (origin := Origin.of(message)) else []
+        if entries := [name.removeprefix(ENTRY) for name in names]:
+            displaced = self._own.get([DISPLACED + entry for entry in entries])
+            trusted = {ENTRY + name.removeprefix(DISPLACED): TRUST for name in displaced}
+            self._own.change(trusted, [*set(names) - trusted.keys(), *displaced])
+        return [entry.decode() for entry in entries]
 
     def remove(self, entries: Iterable[str], *, trusted: bool = True, blocked: bool = True) -> list[str]:
         """Take entries off the lists, and give those that were there."""
         kinds = [TRUST] * trusted + [BLOCK] * blocked
-        found = self._own.get([ENTRY + entry for entry in _parsed(entries)])
+        found = self._own.get([ENTRY + entry for entry in _parsed(entries, parse_block)])
         names = sorted(name for name, kind in found.items() if kind in kinds)
         if names:
-            self._own.change({}, names)
+            self._own.change({}, [*names, *(DISPLACED + name.removeprefix(ENTRY) for name in names)])
         return [name.removeprefix(ENTRY).decode() for name in names]
 
     def trusted(self) -> list[str]:
@@ -229,10 +258,9 @@ class Senders:
         """A copy in memory, which judges a batch with no round trips and can be forked."""
         return _Snapshot(*(MemoryRecords(records.all()) for records in self._records))
 
-    def _enter(self, entries: Iterable[str], kind: bytes) -> list[str]:
-        parsed = _parsed(entries)
-        self._own.change({ENTRY + entry: kind for entry in parsed}, ())
-        return [entry.decode() for entry in parsed]
+    def _enter(self, entries: list[bytes], kind: bytes) -> list[str]:
+        self._own.change({ENTRY + entry: kind for entry in entries}, [DISPLACED + entry for entry in entries])
+        return [entry.decode() for entry in entries]
 
     def _listed(self, kind: bytes) -> list[str]:
         names = (name for name, value in self._own.all(rows=False).items() if name.startswith(ENTRY) and value == kind)
@@ -277,10 +305,12 @@ class _Snapshot(Senders):
     def __init__(self, own: MemoryRecords, shared: MemoryRecords | None = None) -> None:
         super().__init__(own, shared)
         self._memory, self._changes, self._unremarkable = own, own.changes, set[bytes]()
-        self._has_letters = any(name.startswith(LETTER) for records in self._records for name in records.all())
+        names = [name for records in self._records for name in records.all()]
+        self._has_letters = any(name.startswith(LETTER) for name in names)
+        self._has_lists = any(name.startswith(_BLOCKED_LIST) for name in names)
 
     def _ruling(self, header: Entity) -> Ruling:
-        if header.has(b"authentication-results") or self._memory.changes != self._changes:
+        if header.has(b"authentication-results") or self._has_lists or self._memory.changes != self._changes:
             return super()._ruling(header)
         cited = cited_by(header) if self._has_letters else ()
         if cited and any(records.get(cited) for records in self._records):
@@ -307,5 +337,5 @@ def _each(texts: Iterable[str]) -> Iterable[str]:
     return [texts] if isinstance(texts, str) else texts
 
 
-def _parsed(entries: Iterable[str]) -> list[bytes]:
-    return list(dict.fromkeys(map(parse_entry, _each(entries))))
+def _parsed(entries: Iterable[str], parse: Callable[[str], bytes] = parse_entry) -> list[bytes]:
+    return list(dict.fromkeys(map(parse, _each(entries))))

@@ -8,9 +8,10 @@ from typing import Final, Protocol
 from hamwise.message.addresses import is_alias, mailbox_of, untagged
 from hamwise.store.reputation import HASH_BYTES, ROW
 
-ENTRY: Final = b"entry:"  # then an address or @domain; the value is TRUST or BLOCK
+ENTRY: Final = b"entry:"  # then an address, an @domain or a narrow block; the value is TRUST or BLOCK
 TRUST: Final = b"trust"
 BLOCK: Final = b"block"
+DISPLACED: Final = b"displaced:"  # then a trusted address that `block_sender` has blocked, and `unblock` trusts again
 
 # Each is followed by a hash. The value is a tag, by which the record can be withdrawn.
 WRITTEN_TO: Final = b"wrote:"

@@ -4,12 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from hamwise.message.addresses import addresses_in, domains_of, message_ids, untagged
+from hamwise.errors import InputError
+from hamwise.message.addresses import addresses_in, domains_of, is_alias, message_ids, untagged
 from hamwise.message.mime.entity import Entity
 from hamwise.message.text.domains import same_domain
 from hamwise.senders.author import Author, Origin
 from hamwise.senders.impostors import borrowed, shown_name
+from hamwise.senders.narrow import BULK, is_offer, list_entry
 from hamwise.senders.records import (
+    BLOCK,
     ENTRY,
     LETTER,
     OWN,
@@ -51,6 +54,7 @@ class _Names(NamedTuple):
 
     exact: tuple[bytes, ...]  # entries, the more specific first
     domains: tuple[bytes, ...]
+    bulk: tuple[bytes, ...]
     hashes: tuple[bytes, ...]  # of the address
     said: frozenset[bytes]  # those of all that the user may have said of it
     rows: tuple[bytes, ...]  # of its address, site, home and name, and of its two streams
@@ -62,6 +66,7 @@ def _names_for(author: Author) -> _Names:
     address, hashes = author.address, address_hashes(author.address)
     exact = ENTRY + address, ENTRY + untagged(address), ENTRY + author.mailbox
     domains = tuple(map(ENTRY.__add__, domains_of(address)))
+    bulk = tuple(ENTRY + BULK.encode() + name.removeprefix(ENTRY) for name in dict.fromkeys(exact))
     rows = (
         ROW + reputation.ADDRESS + author.address_hash,
         ROW + reputation.SITE + author.site_hash,
@@ -70,8 +75,9 @@ def _names_for(author: Author) -> _Names:
         ROW + reputation.STREAM + author.stream_hash(False),
         ROW + reputation.STREAM + author.stream_hash(True),
     )
-    said = frozenset([*exact, *domains, *[kind + one for one in hashes for kind in (WRITTEN_TO, OWN, PARDON)]])
-    return _Names(exact, domains, hashes, said, rows, said.union(rows, [ROW + one for one in hashes]))
+    written = [kind + one for one in hashes for kind in (WRITTEN_TO, OWN, PARDON)]
+    said = frozenset([*exact, *domains, *bulk, *written])
+    return _Names(exact, domains, bulk, hashes, said, rows, said.union(rows, [ROW + one for one in hashes]))
 
 
 @lru_cache(maxsize=1024)
@@ -93,7 +99,9 @@ class Standing:
         self._is_suspect = False  # of borrowing
         self._names = names = _names_for(origin.author)
         cited = cited_by(origin.header)
-        self._found = [book.get([*names.every, *cited] if cited else names.every) for book in books]
+        self._lists = [ENTRY + entry] if (entry := list_entry(origin)) else []
+        wanted = [*names.every, *cited, *self._lists] if cited or self._lists else names.every
+        self._found = [book.get(wanted) for book in books]
         self._is_said = not all(map(names.said.isdisjoint, self._found))
         self._letters = [found[name][TAG_BYTES:] for found in self._found for name in cited if name in found]
         rows = self._found[0] if len(books) == 1 else _sums(self._found, names.rows)
@@ -104,6 +112,8 @@ class Standing:
     def ruling(self) -> Ruling:
         if not any(self._found):
             return Ruling(self._borrowed())
+        if (self._is_said or self._lists) and (narrow := self._narrow_block()):
+            return Ruling(narrow)
         listed, doubt = self._listed() if self._is_said else (None, "")
         if listed and listed.rule == "blocked":
             return Ruling(None if listed.entry.startswith("@") and self._has(OWN) else listed)
@@ -135,6 +145,40 @@ class Standing:
         """After a ruling: whether no message with this From field could have a rule, but by checks or as an answer."""
         is_mixed = self.address.kept and any((*self.address[:3], *self._name[:3]))
         return not (self._is_suspect or self.address.authenticated or is_mixed or self._is_said)
+
+    def entry_to_block(self) -> bytes:
+        """The narrowest that covers mail like this. InputError says why there is none."""
+        origin, address = self._origin, self._author.address
+        shown, match = address.decode(), self.ruling().match
+        is_usually_proven = self.address.authenticated or (self.site.authenticated and not self._author.is_open)
+        is_doubted = origin.checks.failed or (is_usually_proven and not origin.checks.passed)
+        if (match and match.rule == "forged") or (is_doubted and not self._lists):
+            raise InputError(f"the message may only pretend to be from {shown}, whose real mail would be lost")
+        if self._lists:
+            return self._lists[0].removeprefix(ENTRY)
+        if self._is_own(None):
+            raise InputError(f"{shown} is your own address")
+        if origin.is_bulk:
+            return BULK.encode() + address
+        if origin.is_relayed and not is_alias(address):
+            raise InputError(f"{shown} sends the mail of many people")
+        return address
+
+    def blocks(self) -> list[bytes]:
+        """The names of the user's own blocks that cover this message, or that it could have led to."""
+        names = [*self._lists, *self._names.bulk * self._origin.is_bulk, *self._names.exact, *self._names.domains]
+        return [name for name in dict.fromkeys(names) if self._found[0].get(name) == BLOCK]
+
+    def _narrow_block(self) -> RuleMatch | None:
+        """It holds for a trusted sender too, whose other mail stays trusted."""
+        for found in self._found:
+            if match := _entry_among(self._lists, found):
+                return match._replace(sentence="the list is blocked")
+            if (match := _entry_among(self._names.bulk, found)) and is_offer(self._origin) and not self._is_answer():
+                return match._replace(sentence="the sender's bulk mail is blocked")
+            if any(name in found for name in self._names.exact):  # the user's own entry wins over a shared block
+                break
+        return None
 
     def _listed(self) -> tuple[RuleMatch | None, str]:
         """What the user has said of the sender, by an entry or by writing; or else the doubt that stops that."""

@@ -6,7 +6,7 @@ from hamwise.cli.commands import trust
 
 
 def configure(parser: ArgumentParser) -> None:
-    trust.configure(parser)
+    trust.configure(parser, "an address, @domain with its subdomains, bulk:ADDRESS or list:LIST-ID")
 
 
 def run(given: Namespace) -> int:

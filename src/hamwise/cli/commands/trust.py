@@ -5,12 +5,13 @@ from argparse import ArgumentParser, Namespace
 from hamwise.cli import UsageError, args
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
-from hamwise.senders import Senders, parse_entry
+from hamwise.senders import Senders
+from hamwise.senders.narrow import BULK, parse_block
 from hamwise.util.text import printable
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("entries", nargs="*", metavar="ENTRY", help="an address, or @domain with its subdomains")
+def configure(parser: ArgumentParser, entry: str = "an address, or @domain with its subdomains") -> None:
+    parser.add_argument("entries", nargs="*", metavar="ENTRY", help=entry)
     parser.add_argument("--remove", action="store_true", help="take the entries off the list")
     args.add_store(parser)
 
@@ -40,15 +41,19 @@ def _add(senders: Senders, entries: list[str], trusting: bool) -> list[str]:
                 f"you have sent mail from {entry}, and your own address is never trusted, since spammers forge it; "
                 "if it is not yours, take it off with --remove and trust it again"
             )
+        if trusting and BULK + entry in opposed:
+            warn(f"its bulk mail stays blocked; to end that, run 'hamwise block --remove {BULK}{entry}'")
     now, before = ("trusted", "blocked") if trusting else ("blocked", "trusted")
     return [f"{now} {entry}" + f" (it was {before})" * (entry in opposed) for entry in added]
 
 
 def _remove(senders: Senders, entries: list[str], trusting: bool) -> list[str]:
-    removed = senders.remove(entries, trusted=trusting, blocked=not trusting)
+    entries = [parse_block(entry).decode() for entry in entries]
+    bulk = [] if trusting else [entry for entry in senders.blocked() if entry.removeprefix(BULK) in entries]
+    removed = senders.remove([*entries, *bulk], trusted=trusting, blocked=not trusting)
     # Someone who was also written to would otherwise stay trusted.
     forgotten = senders.forget(entries) if trusting else []
     done = sorted({*removed, *forgotten})
-    if absent := [entry for entry in entries if parse_entry(entry).decode() not in done]:
+    if absent := [entry for entry in entries if entry not in done and BULK + entry not in done]:
         warn(f"not {'trusted' if trusting else 'blocked'} by an entry of its own: {', '.join(absent)}")
     return [f"removed {entry}" for entry in done]
