@@ -7,6 +7,7 @@ NAMES = {
         junk: junk, junk mail, junk email, spam, spam mail, spambox, bulk, bulk mail, caughtspam, probably spam
         trash: trash, trash can, bin, deleted
         trash: deleted items, deleted messages, deleted mail, recycle bin, wastebasket
+        blocked: blocked, blocked senders
         drafts: drafts, draft, templates, outbox, unsent messages, postponed
         sent: sent, sent items, sent mail, sent messages
         archive: archive, archives, archived, all mail""",

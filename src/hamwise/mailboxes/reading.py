@@ -17,7 +17,7 @@ Skipped = Callable[[str, str], None]
 Sent = Callable[[Stored], None]
 
 _LABELS: dict[Role | None, Label] = {"junk": "spam", "archive": "ham", None: "ham"}
-_NEVER: dict[Label, tuple[Role, ...]] = {"ham": ("junk", "trash"), "spam": ("sent", "drafts")}
+_NEVER: dict[Label, tuple[Role, ...]] = {"ham": ("junk", "trash", "blocked"), "spam": ("sent", "drafts")}
 
 
 def read_mail(

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
-Role = Literal["junk", "trash", "drafts", "sent", "archive"]
+Role = Literal["junk", "trash", "blocked", "drafts", "sent", "archive"]
 
 # In order of precedence: a Junk folder that was moved to Trash is trash.
-_ROLES: tuple[Role, ...] = ("trash", "junk", "drafts", "sent", "archive")
+_ROLES: tuple[Role, ...] = ("trash", "junk", "blocked", "drafts", "sent", "archive")
 
 
 def folder_role(name: str) -> Role | None:
