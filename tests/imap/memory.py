@@ -33,9 +33,9 @@ class Folder:
 class MemoryServer:
     """It has one account."""
 
-    def __init__(self, capabilities):
+    def __init__(self, capabilities, more=()):
         self.capabilities, self._validities = capabilities, count(1)
-        self.folders = {name: Folder(next(self._validities)) for name in _USES}
+        self.folders = {name: Folder(next(self._validities)) for name in (*_USES, *more)}
 
     def renumber(self, name):
         old, self.folders[name] = self.folders[name], Folder(next(self._validities))
@@ -60,7 +60,7 @@ class MemoryClient:
         return (("", "/"),), None, None
 
     def listing(self):
-        return [FolderInfo(name, "/", frozenset(filter(None, [use]))) for name, use in _USES.items()]
+        return [FolderInfo(name, "/", frozenset(filter(None, [_USES.get(name)]))) for name in self._server.folders]
 
     def status_of(self, name):
         folder = self._server.folders[name]

@@ -91,6 +91,8 @@ def run_in_memory(seed):
 class History:
     """`owner` has a `client`, and can `renumber` a folder and list `everything`. `dial` connects hamwise."""
 
+    account, mishap_kinds = ACCOUNT, ("cut", "outage", "kill", "owner", "owner", "mail")
+
     def __init__(self, seed, owner, dial):
         self.chance, self.owner, self.dial = random.Random(seed), owner, dial
         self.now, self.days_passed = time.time(), False
@@ -250,7 +252,7 @@ class History:
         self.tell("pass" if thorough else "quick pass")
         journal = self.model.journal.for_account(ACCOUNT.name)
         journal.record = self.record
-        sync = AccountSync(ACCOUNT, self.model, self.state, Heard(), journal, clock=lambda: self.now)
+        sync = AccountSync(self.account, self.model, self.state, Heard(), journal, clock=lambda: self.now)
         with self.running(calm=calm), suppress(TemporaryError, Killed), self.connected() as imap:
             sync.run_pass(imap, thorough=thorough)
         assert sync.passes or not calm, "a calm pass failed"
@@ -294,9 +296,7 @@ class History:
         self.now += 60
         self.ticks, self.dead, self.touched, self.mishaps = 0, False, set(), {}
         for _ in range(0 if calm else self.chance.choice([0, 1, 2, 3, 8])):
-            self.mishaps[self.chance.randrange(160)] = self.chance.choice(
-                ["cut", "outage", "kill", "owner", "owner", "mail"]
-            )
+            self.mishaps[self.chance.randrange(160)] = self.chance.choice(self.mishap_kinds)
         self.perhaps_seen()
         yield
         self.dead = False

@@ -3,6 +3,7 @@
 from socket import IPPROTO_TCP, TCP_NODELAY
 
 import pytest
+from imap.blocking_simulation import run_blocking
 from imap.dovecot import PASSWORD, Owner
 from imap.simulation import History, in_memory, kind_of, run_in_memory
 
@@ -15,6 +16,13 @@ def test_histories(seeds):
     with in_memory():
         for seed in seeds:
             run_in_memory(seed)
+
+
+@pytest.mark.slow
+def test_histories_of_blocking():
+    with in_memory():
+        for seed in range(24):
+            run_blocking(seed)
 
 
 @pytest.mark.slow

@@ -45,6 +45,7 @@ class Household:
             root + name for name in (profile.junk, profile.archive, f"{profile.labels}Receipts")
         )
         self.folders = ["INBOX", self.junk, self.archive, self.receipts]
+        self.blocked = f"{root}{profile.labels}Blocked"
         for folder in (*self.folders[1:], *profile.not_mail):
             self.client.create_folder(folder)
         account = ["--host", "127.0.0.1", "--port", str(front), "--no-tls", "--login", login]
@@ -175,6 +176,19 @@ def test_the_owners_story(home):
         page.post(f"/messages/{number}/spam")
     assert "since you moved it" not in home.hamwise("--once")
     assert (home.place(chosen), home.label_of(chosen)) == (home.junk, "spam")
+
+    # A drag to Blocked blocks the sender, and a drag out lifts that. Neither teaches.
+    home.arguments += ["--blocked-folder", f"{home.profile.labels}Blocked"]
+    home.deliver(tiresome := ham(sender="offers@shop.example"))
+    home.hamwise("--once")
+    home.folders.append(home.blocked)
+    home.drag([tiresome], "INBOX", home.blocked)
+    home.deliver(followed := ham(sender="offers@shop.example"))
+    assert "Blocked bulk mail from offers@shop.example" in home.hamwise("--once")
+    assert home.place(followed) == home.blocked
+    home.drag([followed], home.blocked, "INBOX")
+    assert "No longer blocked" in home.hamwise("--once")
+    assert (home.place(followed), home.label_of(followed), home.label_of(tiresome)) == ("INBOX", None, None)
 
     # The inbox is emptied by its owner, and then by hamwise.
     home.drag(list(home.contents("INBOX").values()), "INBOX", home.archive)

@@ -106,3 +106,7 @@ class Terminal(pexpect.spawn):
     def answer(self, question, answer=""):
         self.wait_for(question)
         self.sendline(str(answer))
+
+    def take_offers(self, answer=""):
+        self.answer("Have a daily digest", answer)
+        self.answer("Have the folder Blocked", answer)

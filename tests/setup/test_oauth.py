@@ -41,6 +41,7 @@ def test_without_a_browser_microsofts_flow_is_by_device_code(machine, owner, out
         terminal.answer("Sign in at localhost")
         terminal.answer("Client ID", PUBLIC_CLIENT)
         enter_code(terminal, outside, owner.login)
+        terminal.take_offers()
         terminal.answer("Save this account")
     assert "Allow public client flows" in terminal.shown
     grant = outside.authority.grant_of(owner.login)
@@ -70,6 +71,7 @@ def test_a_blocked_device_code_gives_way_to_the_browser(machine, owner, outside)
     assert "--flow browser" in machine.run(*flags, "--yes", expect=1).splitlines()[-1]
     with machine.terminal(*flags) as terminal:
         terminal.sendline(where_the_browser_is_sent(terminal, outside))
+        terminal.take_offers()
         terminal.answer("Save this account")
     machine.run("imap", "--once")
 
@@ -92,6 +94,7 @@ def test_googles_flow_is_by_loopback(machine, owner, outside, browser):
             assert "close this page" in requests.get(landing).text
         else:
             terminal.sendline(landing)
+        terminal.take_offers()
         terminal.answer("Save this account")
     assert "Desktop app" in terminal.shown and CLIENT_SECRET not in terminal.shown
     assert CLIENT_SECRET not in machine.settings_path.read_text()
@@ -137,6 +140,7 @@ def test_an_outage_passes_and_a_revoked_sign_in_says_what_to_do(machine, owner, 
     with machine.terminal("setup", owner.login) as terminal:
         terminal.answer("Which")
         enter_code(terminal, outside, owner.login)
+        terminal.take_offers()
         terminal.answer("Save this account")
     machine.run("imap", "--once")
     another = ("setup", owner.login, "--yes", "--client-id", "unregistered")  # the issuer is remembered

@@ -17,6 +17,7 @@ def test_from_an_address_to_a_clean_inbox(machine, owner, waiting_spam, announce
     with machine.terminal("setup", owner.login) as terminal:
         terminal.answer("Sign in at localhost")
         terminal.answer(f"Password for {owner.login} at localhost", PASSWORD)
+        terminal.take_offers()
         terminal.wait_for("Save this account")
         assert all(words in terminal.shown for words in ("60 spam", "Junk", "Would move", "Prize Desk"))
         assert (owner.everything(), machine.files(), machine.calls()) == (before, {}, [])
@@ -36,6 +37,7 @@ def test_a_provider_of_the_table_gets_its_steps_to_an_app_password(machine, owne
         terminal.wait_for("Password")
         assert "apppasswords" in terminal.shown
         terminal.sendline(PASSWORD)
+        terminal.take_offers()
         terminal.answer("Save this account")
     assert not outside.asked
 
@@ -49,6 +51,7 @@ def test_an_unknown_domain_is_asked_about_and_a_typo_in_the_password_forgiven(ma
         terminal.answer("Login", owner.login)
         terminal.answer("Password", "mistyped")
         terminal.answer("Password", PASSWORD)
+        terminal.take_offers("n")
         terminal.answer("Save this account", "perhaps")
         terminal.answer("Save this account", "YES")
     server = {"host": "localhost", "port": outside.dovecot.port, "starttls": True}
@@ -71,10 +74,10 @@ def test_three_wrong_passwords_leave_nothing(machine, owner):
     assert (machine.files(), machine.calls()) == ({}, [])
 
 
-@pytest.mark.parametrize("answered", range(3))
+@pytest.mark.parametrize("answered", range(5))
 @pytest.mark.parametrize(("key", "status"), [("c", 130), ("d", 1)])
 def test_leaving_at_any_question_leaves_nothing(machine, owner, announced, answered, key, status):
-    script = [("Sign in at", ""), ("Password", PASSWORD), ("Save this account", "")]
+    script = [("Sign in at", ""), ("Password", PASSWORD), ("digest", ""), ("Blocked", ""), ("Save this account", "")]
     with machine.terminal("setup", owner.login, expect=status) as terminal:
         for question, answer in script[:answered]:
             terminal.answer(question, answer)
@@ -93,6 +96,7 @@ def test_ctrl_c_during_the_dry_run_leaves_nothing(machine, owner, waiting_spam):
 
 def test_saying_no_leaves_nothing(machine, owner):
     with machine.terminal(*owner.setup, HAMWISE_IMAP_PASSWORD=PASSWORD) as terminal:
+        terminal.take_offers()
         terminal.answer("Save this account", "n")
     assert (machine.files(), machine.calls()) == ({}, [])
 
@@ -116,6 +120,7 @@ def test_a_secret_can_leave_a_keyring_that_does_not_open(machine, owner, outside
     assert "--secrets file" in machine.run("imap", "--once", expect=75)
     with machine.terminal("setup", owner.login, "--secrets", "file") as terminal:
         terminal.answer("Password for", PASSWORD)
+        terminal.take_offers()
         terminal.answer("Save this account")
     machine.run("imap", "--once")
 

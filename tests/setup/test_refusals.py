@@ -43,6 +43,7 @@ def test_icloud_is_asked_for_its_own_address_as_the_login(machine, owner, outsid
     with machine.terminal("setup", "me@club.test", **icloud) as terminal:
         terminal.answer("Sign in at localhost")
         terminal.answer("Login .your iCloud address", owner.login)
+        terminal.take_offers()
         terminal.answer("Save this account")
     assert machine.settings()["imap"]["me@club.test"]["login"] == owner.login
 

@@ -34,6 +34,7 @@ class Account:
     junk_folder: str | None = None
     trash_folder: str | None = None
     unsure_folder: str | None = None
+    blocked_folder: str | None = None
     learn_limit: Annotated[int, Meta(ge=0, le=1_000_000)] = 2500  # messages of each class in the first pass
     sort_days: _Days = 14  # providers purge Junk by arrival time, so older mail could go before anyone has looked
     keep_days: _Days = 3  # a guess: a weekend in which to junk spam that was opened

@@ -19,7 +19,7 @@ from hamwise.imap.sync.records import Move, Placement
 from hamwise.imap.sync.state import State
 from hamwise.journal import AccountJournal, Place, heading
 from hamwise.journal.records import SUMMARY_FIELD, bytes_of
-from hamwise.message.mime.header import shown
+from hamwise.message.mime.header import shown, top_of
 from hamwise.results import INBOX, Label, Result
 
 Item = TypeVar("Item")
@@ -124,9 +124,11 @@ class Pass:
             self.still_there(placements)
 
     def _is_digest(self, sample: Sample) -> bool:
-        """One of our own, word for word. Anyone can write the header field."""
-        if not shown(bytes_of(sample), SUMMARY_FIELD.lower().encode()):
+        """Anyone can write the header field. Ours is known word for word, and another computer's was never sent."""
+        if not shown(raw := bytes_of(sample), SUMMARY_FIELD.lower().encode()):
             return False
+        if not top_of(raw).has(b"received"):
+            return True
         return sample.digest.key.hex() in (self.state.digests or ()) or self.journal.whole.is_summary(sample)
 
     def classify(self, message: Fetched) -> Result:

@@ -14,7 +14,7 @@ from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Pass, Reporter
-from hamwise.imap.rules import deleted, filing, inbox, junk, teaching
+from hamwise.imap.rules import blocking, deleted, filing, inbox, junk, teaching
 from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
 from hamwise.imap.sync.other_computers import stand_by_if_claimed
@@ -64,6 +64,7 @@ class AccountSync:
             junk.bootstrap_from_junk(ctx)
             teaching.teach_keywords(ctx, scan.statuses, thorough=scan.thorough)
             teaching.teach_batches(ctx)
+            blocking.obey(ctx)
             teaching.teach_corrections(ctx)
             if scan.thorough:
                 deleted.learn_from_trash(ctx, scan.statuses)
@@ -87,7 +88,7 @@ class AccountSync:
             reachable = [move for move in standing if {move.source, move.target} <= ctx.layout.roles.keys()]
             reversals = ctx.mover.reversals(reachable)
             undone = {back.undoes for back in inbox.carry_out(ctx, reversals)}
-            for kind in ("rescued", "filed"):
+            for kind in ("rescued", "filed", "blocked"):
                 back = [ctx.place(move, move.source) for move in standing if move.id in undone and move.kind == kind]
                 self._journal.moved(back, "perhaps_good" if kind == "rescued" else "kept")
             return [move for move in standing if move.id not in undone]
@@ -102,6 +103,7 @@ class AccountSync:
         """Learn what the owner has said by moving or marking mail, and judge nothing."""
         filing.resolve_sort_folders(ctx)
         teaching.teach_keywords(ctx, self._scan(ctx, thorough=thorough).statuses, thorough=thorough)
+        blocking.obey(ctx)
         teaching.teach_corrections(ctx)
 
     def _begin(self, imap: ImapSession) -> Pass:
@@ -109,6 +111,12 @@ class AccountSync:
         if layout.unsure and layout.unsure not in layout.roles and self._live:
             imap.create(layout.unsure)
             layout.roles[layout.unsure] = "unsure"
+        if layout.blocked and layout.blocked not in layout.roles and self._live:
+            try:
+                imap.create(layout.blocked)
+                layout.roles[layout.blocked] = "blocked"
+            except RefusedError as error:
+                self._say_once("blocked", f"blocked senders' mail goes to {layout.junk} for now, because {error}")
         parts = self.account, self._filter, self._state, self._journal, self._reporter
         ctx = Pass(*parts, imap, layout, self._clock(), self._live)
         if self._live:

@@ -10,7 +10,7 @@ from itertools import chain
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # What an entry says of its message. These never change, and the owner's choices rest on them.
 CHECKED = ("key", "sender", "address", "subject", "account", "mark")
@@ -60,7 +60,15 @@ _FORMAT_2 = (
     """CREATE TABLE alerts (account TEXT, topic TEXT, time REAL NOT NULL, text TEXT NOT NULL,
         PRIMARY KEY (account, topic))""",
 )
-_FORMATS = (_FORMAT_1, _FORMAT_2)  # each is made from the one before, for a new file too
+_FORMAT_3 = (
+    "ALTER TABLE entries ADD COLUMN rule TEXT NOT NULL DEFAULT ''",
+    # Each bulk message on an account, judged or not: a `Mailing`.
+    """CREATE TABLE mailings (account TEXT, mark BLOB, time REAL NOT NULL, entry TEXT NOT NULL, name TEXT NOT NULL,
+        subject TEXT NOT NULL, link TEXT NOT NULL, known INTEGER NOT NULL, read INTEGER NOT NULL, junked INTEGER,
+        PRIMARY KEY (account, mark))""",
+    "CREATE INDEX mailings_by_time ON mailings (time)",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each is made from the one before, for a new file too
 # SQLite checks its own structure, and not the values in it.
 _SIGNS_OF_DAMAGE = (ValueError, TypeError, LookupError, OverflowError, zlib.error)
 
@@ -111,6 +119,11 @@ def verify(stored: Sequence[object], *values: str | bytes | int | None) -> None:
     """`stored` is the end of a row: its checksum, unless it is of format 1. For use within a transaction."""
     if stored and stored[0] not in (None, checksum(*values)):
         raise ValueError("wrong checksum")
+
+
+def is_current(db: sqlite3.Connection) -> bool:
+    """Only a writer brings a file of an earlier format up to date."""
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == FORMAT_VERSION)
 
 
 def bytes_used(db: sqlite3.Connection) -> int:

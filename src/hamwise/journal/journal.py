@@ -13,12 +13,12 @@ from functools import partial
 from typing import Any, Protocol
 
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.journal.database import CHECKED, bytes_used, checksum, transaction
+from hamwise.journal.database import CHECKED, bytes_used, checksum, is_current, transaction
 from hamwise.journal.queries import RANKS, Queries
-from hamwise.journal.records import KIND_OF, SUMMARY_FIELD, Judged, Kind, Parsed, Place, bytes_of
+from hamwise.journal.records import KIND_OF, SUMMARY_FIELD, Entry, Judged, Kind, Parsed, Place, bytes_of
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of
-from hamwise.results import Label, Result
+from hamwise.results import FAKE, Label, Result
 
 DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256
@@ -140,6 +140,15 @@ class Journal(Queries):
                     return bool(db.execute("SELECT 1 FROM issued WHERE key = ?", (key,)).fetchone())
         return False
 
+    def fakes(self, since: float, until: float, account: str | None = None) -> list[Entry]:
+        """The unanswered entries that forge a known address or borrow a known name. Those in Junk come last."""
+        with self._reading() as db:
+            if not is_current(db):
+                return []
+        wanted = "time > ? AND time <= ? AND account = coalesce(?, account) AND +label = '' AND rule IN (?, ?)"
+        order = "kind = 'junked', rank, number"
+        return self._entries(f"WHERE {wanted} AND kind != 'blocked' ORDER BY {order}", since, until, account, *FAKE)
+
     def expire(self) -> bool:
         """Drop what is past the bounds, as every change does. False if the journal could not be written."""
         return self._write(lambda _: None, create=False)
@@ -159,7 +168,7 @@ class Journal(Queries):
         # What was left in Junk is likeliest a mistake if it scored low, and the rest if it scored high.
         doubt = math.atan(result.score / 10) * (1 if kind in ("perhaps_good", "junked") else -1)
         # Good mail that can be fetched from its account is not copied.
-        copied = not (place.mark and kind in ("kept", "filed"))
+        copied = not (place.mark and kind in ("kept", "filed", "blocked"))
         return vars(place) | {
             "mark": place.mark or digest.key,
             "time": now,
@@ -172,6 +181,7 @@ class Journal(Queries):
             "probability": result.probability,
             "reasons": json.dumps([_short(reason, 300) for reason in reasons if reason]),
             "kind": kind,
+            "rule": result.rule or "",
             "label": self._judge.labels([digest.key]).get(digest.key, ""),
             "filed": place.folder if kind == "filed" else "",
             "rank": RANKS[kind] + doubt,
@@ -238,7 +248,7 @@ def _save(db: sqlite3.Connection, row: dict[str, Any]) -> int:
     query = "SELECT number, kind FROM entries WHERE account = :account AND mark = :mark"
     if known := db.execute(query, row).fetchone():
         number = known[0]
-        names = "verdict probability reasons kind filed folder hint rank".split()
+        names = "verdict probability reasons kind rule filed folder hint rank".split()
         names += ["time"] * (row["kind"] == "perhaps_spam" != known[1])  # a new question, for the next digest
         changes = ", ".join(f"{name} = :{name}" for name in names)
         db.execute(f"UPDATE entries SET {changes} WHERE number = :number", row | {"number": number})

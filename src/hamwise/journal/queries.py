@@ -18,6 +18,7 @@ from hamwise.results import Verdict
 # The ranks of each kind lie within 5 of its own figure, which is part of the format.
 RANKS: dict[Kind, int] = {
     "perhaps_good": 0, "junked": 10, "unsure": 20, "rescued": 30, "filed": 40, "kept": 50, "perhaps_spam": 60,
+    "blocked": 70,
 }  # fmt: skip
 SCANNED = 3000  # of the latest entries, for words that are too short for the index
 

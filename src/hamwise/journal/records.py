@@ -1,6 +1,7 @@
 """What goes into the journal, and what comes out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, Protocol, TypeAlias, get_args
@@ -10,11 +11,12 @@ from hamwise.results import Label, Result, Verdict
 
 # What hamwise made of a message, in the order in which a mistake costs most. Perhaps good mail and rescued mail were
 # found in Junk; the first was left there. Perhaps spam lies among the good mail, and was not learned as such.
-Kind: TypeAlias = Literal["perhaps_good", "junked", "perhaps_spam", "unsure", "rescued", "filed", "kept"]
+Kind: TypeAlias = Literal["perhaps_good", "junked", "perhaps_spam", "unsure", "rescued", "filed", "blocked", "kept"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DOUBTFUL = KINDS[:4]
 KIND_OF: dict[Verdict, Kind] = {"spam": "junked", "unsure": "unsure", "ham": "kept"}
 SUMMARY_FIELD = "X-Hamwise-Digest"
+SUMMARY_ADDRESS = "digest@hamwise.invalid"
 
 _LINE = 110  # characters
 
@@ -122,13 +124,14 @@ class Figures:
     rescued: int = 0
     filed: int = 0
     perhaps_spam: int = 0
+    blocked: int = 0
 
     def add(self, kind: Kind, label: str, count: int) -> None:
         self.judged += count
         if kind == "junked":
             outcome = "wrongly_junked" if label == "ham" else "caught"
         else:
-            outcome = "missed" if label == "spam" and kind not in ("perhaps_good", "unsure") else kind
+            outcome = "missed" if label == "spam" and kind not in ("perhaps_good", "unsure", "blocked") else kind
         if outcome != "kept":
             setattr(self, outcome, getattr(self, outcome) + count)
 
@@ -168,6 +171,11 @@ class Summary:
     counts: dict[Kind, int] = field(default_factory=dict)
     entries: dict[Kind, list[Entry]] = field(default_factory=dict)
     alerts: list[str] = field(default_factory=list)
+    fakes: list[Entry] = field(default_factory=list)  # those that borrow a known name or address, of whichever kind
+    # Of a digest for one account:
+    blocks: Sequence[str] = ()  # what came of the drags to and from Blocked
+    junk_folder: str = "Junk"
+    blocked_folder: str | None = None
 
 
 def bytes_of(message: bytes | Parsed) -> bytes:

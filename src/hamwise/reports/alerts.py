@@ -52,11 +52,14 @@ def on_verdicts(spam_filter: Filter, now: float) -> list[Alert]:
     earlier = journal.tally(today - timedelta(_WEEK + _BEFORE), today - timedelta(_WEEK))
     found = []
     if collapse := _fallen_catch(journal, recent, earlier) or _no_longer_caught(spam_filter) or _untaught(spam_filter):
-        found.append(Alert(collapse[0], _at_fault(spam_filter, collapse[1], "ham")))
+        found.append(
+            Alert(f"{collapse[0]} Move the spam that got by to Junk.", _at_fault(spam_filter, collapse[1], "ham"))
+        )
     lost, lost_before = recent["junked", "ham"], earlier["junked", "ham"]
     if lost >= _ENOUGH_LOST and lost / recent.total() > _RISEN * lost_before / max(earlier.total(), 1):
         before = f", against {lost_before:,} in the {_BEFORE // 7} weeks before" if earlier.total() else ""
-        text = f"Good mail is being junked: {lost:,} messages in the last week{before}. Look through Junk."
+        text = f"Good mail is being junked: {lost:,} messages in the last week{before}."
+        text += " Look through Junk, and move your good mail to the inbox."
         found.append(Alert(text, _at_fault(spam_filter, _digests(journal, ["junked"], ["ham"]), "spam")))
     return found
 

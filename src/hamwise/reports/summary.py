@@ -1,6 +1,8 @@
 """A summary of the journal, as text, as JSON and as a mail message."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -8,11 +10,13 @@ from email.utils import format_datetime, make_msgid
 from typing import Any, NamedTuple
 
 from hamwise.journal import AccountHealth, Entry, Journal, Kind, Summary
-from hamwise.journal.records import SUMMARY_FIELD
+from hamwise.journal.records import SUMMARY_ADDRESS, SUMMARY_FIELD
 from hamwise.reports.rendering import folder_name, render, sentence, when
+from hamwise.senders.narrow import is_notice
 from hamwise.util.text import counted, printable
 
 PERIODS = {"daily": 1, "weekly": 7}  # days
+SHOWN = 25  # messages of each kind
 TITLES: dict[Kind, str] = {
     "perhaps_good": "Perhaps good",
     "junked": "Junked",
@@ -20,17 +24,24 @@ TITLES: dict[Kind, str] = {
     "unsure": "Unsure",
     "rescued": "Rescued",
     "filed": "Filed",
+    "blocked": "Blocked",
     "kept": "Kept",
 }
 
 _ADVICE: dict[Kind, str] = {
-    "perhaps_good": "These are in Junk, but look like your good mail. Move any that you want to the inbox.",
+    "perhaps_good": "These are in {junk}, but look like your good mail. Move any that you want to the inbox.",
     "junked": "The likeliest mistakes come first. Move any that you want to the inbox, and hamwise learns.",
-    "perhaps_spam": "These lie among your good mail, but look like spam. Move any spam among them to Junk.",
-    "unsure": "Move any spam among these to Junk.",
-    "rescued": "These were taken out of Junk for you.",
+    "perhaps_spam": "These lie among your good mail, but look like spam. Move any spam among them to {junk}.",
+    "unsure": "Move any spam among these to {junk}.",
+    "rescued": "These were taken out of {junk} for you. Move any spam among them back.",
     "filed": "To refile one, move it to the right folder, and hamwise learns.",
+    "blocked": "To lift a block, move one of these to the inbox.",
 }
+_FAKES = "Borrows a known name"
+_FAKES_ADVICE = (
+    "These look like mail from someone you know, but come from elsewhere. Follow none of their links. "
+    "Move a fake to {junk}. If you are sure that one is real, keep it in the inbox, or move it there."
+)
 _MORNING = 7  # o'clock, so that the mail is near the top of the inbox when the day begins
 
 
@@ -49,6 +60,19 @@ class _Part(NamedTuple):
     rows: list[_Row]
 
 
+def summary_of(journal: Journal, since: float, until: float, account: str | None = None, most: int = SHOWN) -> Summary:
+    """With at most `most` entries of each kind."""
+    summary = journal.summary(since, until, account=account, most=most)
+    return replace(summary, fakes=journal.fakes(since, until, account)[:most])
+
+
+def has_news(summary: Summary) -> bool:
+    """Blocked mail is none, as its senders are not to be heard of again, unless it may be a receipt or a code."""
+    waiting = any(count for kind, count in summary.counts.items() if kind != "blocked")
+    wanted = any(is_notice(entry.subject) for entry in summary.entries.get("blocked", ()))
+    return bool(waiting or wanted or summary.fakes or summary.alerts or summary.blocks)
+
+
 def summary_text(summary: Summary, *, has_commands: bool = True) -> str:
     """The users of a mail server cannot run hamwise's commands, so they are told of none."""
     return render("summary.txt", **_contents(summary, has_commands))
@@ -62,6 +86,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "waiting": summary.counts,
         "alerts": summary.alerts,
         "entries": [entry.as_json() for entries in summary.entries.values() for entry in entries],
+        "fakes": [entry.number for entry in summary.fakes],
         "accounts": [account.as_json() for account in summary.accounts],
     }
 
@@ -70,7 +95,7 @@ def summary_mail(journal: Journal, summary: Summary, to: str = "", *, has_comman
     """The journal is told of the message, so that its `is_summary` knows it again."""
     contents = _contents(summary, has_commands)
     message = EmailMessage(SMTP)
-    message["From"] = "hamwise <digest@hamwise.invalid>"
+    message["From"] = f"hamwise <{SUMMARY_ADDRESS}>"
     if is_address(to):  # a login need not be an address
         message["To"] = to
     message["Subject"] = f"hamwise digest: {contents['headline']}"
@@ -111,8 +136,10 @@ def _round(moment: float, days: int) -> int:
 
 
 def _contents(summary: Summary, has_commands: bool) -> dict[str, Any]:
-    figures, counts = summary.figures, summary.counts
-    news = ", ".join(f"{count:,} {TITLES[kind].lower()}" for kind, count in counts.items() if count)
+    figures, parts = summary.figures, _parts(summary)
+    news = ", ".join(
+        f"{part.total:,} {'with a borrowed name' if part.title == _FAKES else part.title.lower()}" for part in parts
+    )
     totals = (
         f"Of {counted(figures.judged, 'message')}: {figures.caught:,} spam caught, {figures.missed:,} missed, "
         f"{figures.wrongly_junked:,} wrongly junked and {figures.unsure:,} unsure."
@@ -121,6 +148,8 @@ def _contents(summary: Summary, has_commands: bool) -> dict[str, Any]:
     warnings = [*map(printable, summary.alerts), *troubles]
     # An account's passes are recorded even when they find nothing. Other mail may have been junked unrecorded.
     headline = news or ("Nothing needs a look" if figures.judged or summary.accounts else "No verdict was recorded")
+    if summary.blocks and not news:
+        headline = "Your blocked senders"
     if summary.alerts:
         headline = counted(len(warnings), "warning") + (news and f", {news}")
     return {
@@ -128,18 +157,30 @@ def _contents(summary: Summary, has_commands: bool) -> dict[str, Any]:
         "headline": headline,
         "has_commands": has_commands,
         "warnings": warnings,
-        "parts": [
-            _Part(TITLES[kind], _ADVICE[kind], counts[kind], [_row(entry) for entry in entries])
-            for kind, entries in summary.entries.items()
-            if entries
-        ],
+        "parts": parts,
+        "blocks": [_unlinked(said) for said in summary.blocks],
         "totals": totals if figures.judged else "No new mail was judged." if summary.accounts else "",
     }
 
 
-def _row(entry: Entry) -> _Row:
+def _parts(summary: Summary) -> list[_Part]:
+    """Good mail in Junk comes first, and then the fakes, which are not listed again under their kinds."""
+    fakes, junk = {entry.number for entry in summary.fakes}, summary.junk_folder
+    counts = Counter(summary.counts) - Counter(entry.kind for entry in summary.fakes)
+    parts = []
+    for kind, entries in summary.entries.items():
+        rows = [_row(entry) for entry in entries if entry.number not in fakes]
+        parts.append(_Part(TITLES[kind], _ADVICE[kind].format(junk=junk), counts[kind], rows))
+    rows = [_row(entry, placed=True) for entry in summary.fakes]
+    parts.insert(1, _Part(_FAKES, _FAKES_ADVICE.format(junk=junk), len(fakes), rows))
+    return [part for part in parts if part.total]
+
+
+def _row(entry: Entry, *, placed: bool = False) -> _Row:
     name, address = (entry.name, entry.address) if entry.name else (entry.address or "(no sender)", "")
     note = f"In {folder_name(entry.place.folder)}" if entry.kind == "filed" else sentence(entry.why)
+    if placed and entry.place.folder:
+        note = f"In {folder_name(entry.place.folder)}. {sentence(entry.why)}"
     return _Row(entry.number, *map(_unlinked, (name, address, entry.subject or "(no subject)", note)))
 
 

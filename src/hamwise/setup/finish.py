@@ -38,7 +38,7 @@ def start_service(service: Service | None, settings: SettingsFile, prompter: Pro
     return True
 
 
-def announce(settings: SettingsFile, prompter: Prompter, *, running: bool) -> None:
+def announce(settings: SettingsFile, account: Account, prompter: Prompter, *, running: bool) -> None:
     uses = {} if running else {"imap": "watches your mail until stopped (--once for one pass)"}
     uses |= {
         "review": "opens the review page: see what was junked, and correct it",
@@ -47,7 +47,10 @@ def announce(settings: SettingsFile, prompter: Prompter, *, running: bool) -> No
     }
     option = "" if is_usual(settings.path) else f" --config {shlex.quote(str(settings.path))}"
     width = max(map(len, uses)) + len(option)
-    prompter.say("", "To teach it, move mail into or out of Junk, on any device. The commands to know:")
+    prompter.say("", "To teach it, move mail into or out of Junk, on any device.")
+    if account.blocked_folder:
+        prompter.say(f"To block a sender, move one of their messages to {account.blocked_folder}.")
+    prompter.say("The commands to know:")
     prompter.say(*(f"  hamwise {command + option:{width}}  {use}" for command, use in uses.items()))
 
 

@@ -19,6 +19,7 @@ from hamwise.util.settings import read_settings, settings_path
 
 BARE = ""  # the name of an account that is the [imap] table itself
 
+_OFFERED = ("digest", "blocked_folder")  # an empty string is kept for these, so that `setup` offers them no more
 _DEFAULTS = {field.name: field.default for field in fields(Account)}
 
 
@@ -40,6 +41,10 @@ class SettingsFile:
         """What a new account would inherit."""
         return {} if BARE in self.accounts() else _common(self._text)
 
+    def get(self, key: str) -> object:
+        """One of the filter's own settings, or None."""
+        return tomllib.loads(self._text).get(key)
+
     def put(self, name: str, account: Account) -> None:
         """Add an account, or change one. Only the lines that have to differ are written."""
         text, expected = self._text, self.accounts()
@@ -54,6 +59,8 @@ class SettingsFile:
         changes = {key: value for key, value in _values(account).items() if value != before[key]}
         unset = [key for key, value in changes.items() if value == _DEFAULTS[key] and key not in common]
         lines = {key: "" if value is None else value for key, value in changes.items() if key not in unset}
+        if declined := [key for key in _OFFERED if getattr(account, key) == ""]:
+            lines, unset = lines | dict.fromkeys(declined, ""), [key for key in unset if key not in declined]
         if name in expected:
             text = _edited(text, name, lines, unset)
         else:

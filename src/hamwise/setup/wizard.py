@@ -14,6 +14,7 @@ from hamwise.errors import InputError
 from hamwise.imap.check import check
 from hamwise.setup.discovery import ask_login, ask_server, locate
 from hamwise.setup.finish import announce, discard_secret, remove_accounts, start_service
+from hamwise.setup.offers import offer
 from hamwise.setup.prompts import Prompter, describe
 from hamwise.setup.providers import Server
 from hamwise.setup.save import save_account
@@ -74,6 +75,7 @@ def set_up(
 
     service = find_service(settings.path) if request.service else None
     prompter.say("")
+    signed = offer(signed, prompter, journalled=settings.get("journal") is not False)
     if earlier and not known:
         prompter.say(f"This replaces the settings of {describe(earlier)}.")
     plan = "Save this account" + (", and keep it clean from now on with a background service" if service else "")
@@ -90,7 +92,7 @@ def set_up(
     if earlier:
         discard_secret(earlier, settings, prompter)
     running = start_service(service, settings, prompter) if request.service else False
-    announce(settings, prompter, running=running)
+    announce(settings, account, prompter, running=running)
 
 
 def _check_server(signed: SignIn, prompter: Prompter) -> None:

@@ -16,11 +16,10 @@ from hamwise.errors import HamwiseError, InputError
 from hamwise.filter import Filter, engine_of
 from hamwise.journal import Journal, Summary
 from hamwise.reports.alerts import on_verdicts
-from hamwise.reports.summary import is_address, summary_json, summary_mail, summary_text
+from hamwise.reports.summary import SHOWN, is_address, summary_json, summary_mail, summary_of, summary_text
 from hamwise.util.text import counted, printable
 
 _COMMAND = ""  # as a reader of digests, beside the accounts
-_SHOWN = 25
 _SENDMAIL_SECONDS = 60
 _HOW_TO_RECORD = "'hamwise imap' records them, and 'filter' and 'serve' do with --journal"
 
@@ -28,7 +27,7 @@ _HOW_TO_RECORD = "'hamwise imap' records them, and 'filter' and 'serve' do with 
 def configure(parser: ArgumentParser) -> None:
     since = "a date, or an age like 7d; the next digest still begins where it would have"
     parser.add_argument("--since", type=args.date_or_age, metavar="WHEN", help=since)
-    parser.add_argument("--all", action="store_true", help=f"list every message, not only {_SHOWN} of each kind")
+    parser.add_argument("--all", action="store_true", help=f"list every message, not only {SHOWN} of each kind")
     parser.add_argument(
         "--all-users", action="store_true", help="show each user's digest; with --mail, send it to them by sendmail"
     )
@@ -98,7 +97,7 @@ def _summary(journal: Journal, given: Namespace) -> Summary:
     now = time.time()
     oldest = now - min(max(journal.days, 0), 3650) * 86400
     since = given.since.timestamp() if given.since else journal.last_summary(_COMMAND) or oldest
-    return journal.summary(since, now, most=sys.maxsize if given.all or given.json else _SHOWN)
+    return summary_of(journal, since, now, most=sys.maxsize if given.all or given.json else SHOWN)
 
 
 def _sendmail() -> str:

@@ -1,9 +1,11 @@
 """Putting the daily or weekly digest in the inbox, never more than once a period."""
 
+from dataclasses import replace
+
 from hamwise.imap.client.errors import LaterError, RefusedError
 from hamwise.imap.context import Pass
 from hamwise.reports.alerts import on_verdicts
-from hamwise.reports.summary import PERIODS, is_due, summary_mail
+from hamwise.reports.summary import PERIODS, has_news, is_due, summary_mail, summary_of
 from hamwise.results import INBOX
 
 _REMEMBERED = 100  # digests
@@ -18,10 +20,18 @@ def deliver_if_due(ctx: Pass, period: str) -> None:
     last = max(before or 0, journal.last_summary(account.name) or 0)
     if not is_due(last, period, ctx.now):
         return
-    summary = journal.summary(last or ctx.now - PERIODS[period] * 86400, ctx.now, account=account.name)
+    summary = replace(
+        summary_of(journal, last or ctx.now - PERIODS[period] * 86400, ctx.now, account.name),
+        blocks=state.blocks or (),
+        junk_folder=ctx.layout.paths[ctx.layout.junk],
+        blocked_folder=account.blocked_folder,
+    )
     summary.alerts.extend(map(str, on_verdicts(ctx.filter, ctx.now)))
     if not journal.expire():
         summary.alerts.append("The journal cannot be written, so mail may be missing here. 'hamwise digest' says why.")
+    if not has_news(summary):
+        state.last_digest = ctx.now
+        return
     mail = summary_mail(journal, summary, account.login)
     # It is noted first, and in the state, without which no pass runs: a digest may be lost, but is never repeated.
     with state.transaction():
@@ -32,5 +42,6 @@ def deliver_if_due(ctx: Pass, period: str) -> None:
     except (RefusedError, LaterError):
         state.last_digest = before
         raise
+    state.blocks = None
     journal.summarised(account.name, ctx.now)
     ctx.reporter.note(f"Put the {period} digest in the inbox.")

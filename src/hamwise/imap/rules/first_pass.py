@@ -159,7 +159,8 @@ class FirstPass:
         all_mail, oldest = self._layout.having("all"), since(min((candidate.arrived for candidate in ham), default=0))
         if not (ham and all_mail):
             return ham
-        rivals: dict[str, Criteria] = dict.fromkeys(self._layout.having("junk", "unsure", "ignored", "drafts"), oldest)
+        discarded = self._layout.having("junk", "unsure", "blocked", "ignored", "drafts")
+        rivals: dict[str, Criteria] = dict.fromkeys(discarded, oldest)
         del rivals[self._layout.junk]
         # Unless the inbox gives lessons now, it has given them before.
         everywhere = dict.fromkeys(self._layout.having("sent"), oldest) | {INBOX: ["UNSEEN", *oldest]}

@@ -174,7 +174,7 @@ def audit(ctx: Pass, learned: Mapping[str, Learned]) -> None:
 
 
 def _is_worth_asking(ctx: Pass, message: Fetched, result: Result) -> bool:
-    return result.verdict == "spam" or result.score > 0 or is_impostor(ctx, message)
+    return result.rule != "blocked" and (result.verdict == "spam" or result.score > 0 or is_impostor(ctx, message))
 
 
 def _was_rescued(ctx: Pass, placement: Placement) -> bool:

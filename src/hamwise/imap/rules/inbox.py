@@ -16,12 +16,13 @@ from hamwise.imap.sync.mover import UNTOUCHED
 from hamwise.imap.sync.records import Move, MoveKind, Placement, Side
 from hamwise.journal import Judged, Kind
 from hamwise.results import INBOX, Result, Verdict
+from hamwise.senders import SENDER_FIELDS
 
 _HELD_BYTES = 24 << 20  # of mail in memory between two batches of moves
 _CLOCK_DOUBT = 3600  # seconds, between the server's clock and ours
 _HELD_MESSAGES = 500  # as a small message, once parsed, may take many times its size
-_SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "rescued": "kept", "filed": "kept"}
-_ENTERED_AS: dict[MoveKind, Kind] = {"junked": "junked", "rescued": "rescued", "filed": "filed"}
+_SIDES: dict[MoveKind, Side] = {"junked": "junk", "unsure": "unsure", "blocked": "blocked"}  # the rest are kept
+_ENTERED_AS: dict[MoveKind, Kind] = {"junked": "junked", "rescued": "rescued", "filed": "filed", "blocked": "blocked"}
 
 
 class Decision(NamedTuple):
@@ -58,7 +59,7 @@ def blocked(ctx: Pass, placements: Sequence[Placement]) -> list[Placement]:
         return []
     senders = ctx.filter.senders.snapshot()
     by_uid = {placement.uid: placement for placement in placements if placement.uid}
-    matches = ((info.uid, senders.rule_for(header)) for info, header in ctx.imap.headers(by_uid, ["FROM"]))
+    matches = ((info.uid, senders.rule_for(header)) for info, header in ctx.imap.headers(by_uid, SENDER_FIELDS))
     return [by_uid[uid] for uid, match in matches if match and match.rule == "blocked"]
 
 
@@ -85,6 +86,8 @@ def _decide(ctx: Pass, message: Fetched) -> Decision:
         "ham": ("filed", folders.get(filing.destination or "") if filing else None),
     }
     kind, target = routes[result.verdict]
+    if result.rule == "blocked" and layout.blocked in layout.roles:
+        kind, target = "blocked", layout.blocked
     if kind == "filed" and ctx.state.placements(mark=placement.mark, folder=target, placed=True):
         target = None  # a rule of the owner's has labelled it, and chosen to leave it in the inbox
     if (
@@ -92,10 +95,10 @@ def _decide(ctx: Pass, message: Fetched) -> Decision:
         and sample
         and (result.rule or not result.reason)
         and not ctx.state.moves("undone", mark=placement.mark)
-        and (kind == "filed" or ctx.filter.label_of(sample) != "ham")
+        and (kind in ("filed", "blocked") or ctx.filter.label_of(sample) != "ham")
     ):
-        return Decision(message, result, None, kind, target)
-    return Decision(message, result, "kept" if kind == "junked" else None)
+        return Decision(message, result, "blocked" if kind == "blocked" else None, kind, target)
+    return Decision(message, result, "kept" if result.verdict == "spam" else None)
 
 
 def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
@@ -111,7 +114,7 @@ def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
     for (message, result, _, kind, target), entry in zip(ordered, entries, strict=True):
         if kind and (placement := message.placement).uid:
             number = max(number + 1, entry or 0)
-            route = placement.folder, placement.uid, target, _SIDES[kind]
+            route = placement.folder, placement.uid, target, _SIDES.get(kind, "kept")
             verdict = result.probability, *message.sender_and_subject
             move = Move(ctx.now, placement.mark, placement.arrived, placement.size, *route, *verdict)
             move.source_validity = last_scans[placement.folder].status.validity
@@ -127,7 +130,7 @@ def act_on(ctx: Pass, decisions: Iterable[Decision]) -> None:
                 ctx.imap.defer_error(error)
                 ordered = [decision for decision in ordered if decision.target != target]
     finally:
-        stayed = [move for move in moves if move.uid not in made and move.kind == "junked"]
+        stayed = [move for move in moves if move.uid not in made and move.kind in ("junked", "blocked")]
         ctx.journal.moved([ctx.place(move, move.source) for move in stayed], "kept")
     # The owner has touched these meanwhile.
     rescues = [decision.message.placement for decision in ordered if decision.kind == "rescued"]

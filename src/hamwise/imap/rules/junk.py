@@ -68,6 +68,9 @@ def _learn_clear_spam(ctx: Pass, mail: list[Fetched], learned: dict[str, Learned
     """
     while True:
         judged = [(message, ctx.classify(message)) for message in mail]
+        # A block says who is unwanted, and nothing about their words.
+        ctx.state.apply("doubted", [message.placement for message, result in judged if result.rule == "blocked"])
+        judged = [(message, result) for message, result in judged if result.rule != "blocked"]
         doubts = [(message, result) for message, result in judged if result.verdict == "ham"]
         plain = [message for message, result in judged if result.verdict != "ham"]
         ctx.state.apply("judged", [message.placement for message in plain])

@@ -62,7 +62,8 @@ def _stands_for_itself(ctx: Pass, placement: Placement) -> bool:
     if roles.get(placement.folder) == "all":
         others = [twin for twin in twins if twin.folder != placement.folder]
         return not any(twin.uid or twin.side != "kept" or twin.stage == "settled" for twin in others)
-    disputed = any(twin.uid and roles.get(twin.folder) in ("junk", "sent") and twin.stage != "gone" for twin in twins)
+    rivals = ctx.layout.having("junk", "blocked", "sent")
+    disputed = any(twin.uid and twin.folder in rivals and twin.stage != "gone" for twin in twins)
     return roles.get(placement.folder) in ("inbox", *FILING) and not disputed
 
 

@@ -31,7 +31,7 @@ class FolderDiff:
     messages: list[MessageInfo] = field(default_factory=list)  # in the order of their UIDs
     previous: float = 0  # when the folder was last looked at
     lost: int = 0  # messages that were there then, and that someone else has taken away
-    departed: list[Placement] = field(default_factory=list)  # known mail that went; for Junk, and the inbox on Gmail
+    departed: list[Placement] = field(default_factory=list)  # known mail that went; for Junk, Blocked, Gmail's inbox
 
 
 class Findings(NamedTuple):
@@ -64,15 +64,21 @@ def detect_moves(
             placement = first_seen(diff, info, now)
             added.append(placement)
             twins = [twin for twin in earlier[placement.mark] if not _sent_twice(placement, twin, twin.id in present)]
-            if left := [twin for twin in twins if twin.id not in present]:
+            left = [twin for twin in twins if twin.id not in present]
+            # A copy that was put in Blocked leaves its original on record, which must not pass for this one's source.
+            if any(twin.side == "blocked" and twin.id in present for twin in twins):
+                left = [twin for twin in left if twin.side == "blocked" or twin.uid is None]
+            if left:
                 source = max(left, key=lambda twin: (twin.folder not in all_mail, *_likelihood(placement, twin)))
                 earlier[placement.mark].remove(source)
                 replaced.append(source)
                 _follow(source, placement, diff, classes, now)
-            elif diff.role not in ("ignored", "all") and any(twin.side != placement.side for twin in twins):
+            elif diff.role not in ("ignored", "all", "blocked") and any(twin.side != placement.side for twin in twins):
                 placement.stage = "held"
             elif not twins:
                 unmatched[diff.folder].append(placement)
+            elif placement.stage == "blocking":  # a copy, or a label, says as much as a move
+                continue
             elif placement.arrived < diff.previous - _OUT_OF_ORDER and any(twin.folder in all_mail for twin in twins):
                 # Out of All Mail, which keeps its copy: the owner has taken it back to the inbox, or labelled it.
                 placement.apply("corrected" if placement.folder in classes else "judged")
@@ -91,10 +97,12 @@ def first_seen(diff: FolderDiff, info: MessageInfo, now: float) -> Placement:
         stage = "kept"
     elif diff.role == "junk" and diff.kind in ("later", "renumbered"):
         stage = "delivered"
+    elif diff.role == "blocked" and diff.kind == "later":  # what lay there before was never meant as a block
+        stage = "blocking"
     elif diff.role == "sent" and diff.kind != "renamed":
         stage = "sent"
     placement = Placement(diff.folder, info.uid, info.fingerprint, info.arrived, info.size, now, "kept", stage)
-    placement.side = "junk" if diff.role == "junk" else "kept"
+    placement.side = diff.role if diff.role in ("junk", "blocked") else "kept"
     placement.kept_since = now if info.read or stage == "kept" else None
     return placement
 
@@ -135,10 +143,15 @@ def _follow(source: Placement, placement: Placement, diff: FolderDiff, classes: 
     renumbered = source.uid is None and source.folder == placement.folder
     # Out of a Junk folder that is no more, into one that is new: if that is no renaming, it is too like one to teach.
     renamed = source.uid is None and (diff.kind in ("first", "renamed") or (diff.kind, source.side) == ("new", "junk"))
-    if renamed or diff.role == "ignored" or (diff.role, source.side) == ("unsure", "unsure"):
+    # Blocked mail shows in All Mail too, which is also where a client that deletes it may leave it.
+    if renamed or diff.role == "ignored" or (diff.role, source.side) in (("unsure", "unsure"), ("all", "blocked")):
         placement.side = source.side
     refiled = placement.folder in classes or (diff.role == "inbox" and source.folder in classes)
-    if placement.side != source.side or (refiled and placement.folder != source.folder and not renamed):
+    if placement.side == "blocked" != source.side:
+        placement.apply("taught" if renumbered else "blocked")
+    elif (source.side, placement.side) == ("blocked", "kept"):
+        placement.apply("taught" if renumbered else "unblocked")
+    elif placement.side != source.side or (refiled and placement.folder != source.folder and not renamed):
         placement.apply("corrected")
     elif diff.role == "ignored":
         placement.apply("trashed")

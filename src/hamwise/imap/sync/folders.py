@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, TypeAlias
 from hamwise.accounts.account import Account
 from hamwise.errors import InputError
 from hamwise.imap.client.records import GMAIL_ROOTS, FolderInfo
-from hamwise.mailboxes import folder_role, role_of
+from hamwise.mailboxes import folder_role, is_inbox, role_of
 from hamwise.results import INBOX
 
 # "all" is All Mail, which shows what lies in other folders beside what was archived. In an "ignored" folder, such as
 # Trash, mail teaches nothing and stays on the side that it came from.
-Role: TypeAlias = Literal["inbox", "junk", "unsure", "ignored", "archive", "sent", "drafts", "other", "all"]
+Role: TypeAlias = Literal["inbox", "junk", "unsure", "blocked", "ignored", "archive", "sent", "drafts", "other", "all"]
 
 FILING: tuple[Role, ...] = ("archive", "other", "all")  # to put mail here is to keep it
 
@@ -36,6 +36,7 @@ class Layout(NamedTuple):
     paths: dict[str, str]  # each folder's name as a person would write it, with "/" between its parts
     unmatched: list[str]  # names in the settings that fit no folder
     trash: Sequence[str] = ()  # those of the ignored folders that hold what the owner has deleted
+    blocked: str | None = None  # lacks a role until it exists
 
     def having(self, *roles: Role) -> list[str]:
         return [folder for folder, role in self.roles.items() if role in roles]
@@ -64,9 +65,16 @@ def assign_roles(listing: Sequence[FolderInfo], account: Account) -> Layout:
         if (trash := _named(real, trash_name)) is None or trash == junk:
             raise InputError(f"{trash_name!r} cannot be the Trash folder; check --trash-folder (found: {choices})")
         uses[trash.name] = "ignored"
+    blocked = _blocked_folder(real, uses, junk, account)
+    uses |= {blocked: "ignored"} if blocked else {}  # for the folders below it, and against `learn_folders`
     roles: dict[str, Role] = {INBOX: "inbox", **{folder.name: _role(folder, uses) for folder in real}}
     roles |= {folder.name: "all" for folder in openable if _is_all_mail(folder)}
     unmatched = _name_in_and_out(roles, openable, uses, account)
+    for folder in filter(None, (_named(real, name) for name in account.sort_folders)):
+        if role_of(folder.path) == "blocked":  # the owner has a use of their own for that name
+            roles[folder.name] = "other"
+    if blocked and blocked in roles:
+        roles[blocked] = "blocked"
     unsure = None
     if unsure_name:
         existing = _named(real, unsure_name)
@@ -83,7 +91,22 @@ def assign_roles(listing: Sequence[FolderInfo], account: Account) -> Layout:
     skipped = {folder.name for name in account.skip_folders for folder in _matching(real, name)}
     bins = [one.name for one in real if uses.get(one.name) == "ignored" or role_of(one.path) == "trash"]
     bins = [name for name in bins if roles[name] == "ignored" and name not in skipped and not may_hold_spam(name)]
-    return Layout(roles, junk.name, unsure, paths, unmatched, bins)
+    return Layout(roles, junk.name, unsure, paths, unmatched, bins, blocked)
+
+
+def _blocked_folder(
+    real: Sequence[FolderInfo], uses: dict[str, Role], junk: FolderInfo, account: Account
+) -> str | None:
+    """Filing mail in a folder that has another use must never block its sender."""
+    if not (name := account.blocked_folder):
+        return None
+    existing = _named(real, name)
+    folder = existing.name if existing else _beside(junk, name)
+    is_sorted_into = existing and any(_named(real, other) == existing for other in account.sort_folders)
+    named = role_of(existing.path if existing else name.split("/"))
+    if is_inbox(name) or folder in uses or is_sorted_into or named not in (None, "blocked", "archive"):
+        raise InputError(f"blocked mail cannot go to {name}; give --blocked-folder a folder of its own")
+    return folder
 
 
 def _is_all_mail(folder: FolderInfo) -> bool:
@@ -150,7 +173,7 @@ def _role(folder: FolderInfo, uses: dict[str, Role]) -> Role:
         inherited = uses.get(above)
     named = role_of(folder.path)
     # Dovecot can keep whatever is expunged, from Junk too, in a folder of this name.
-    if inherited == "ignored" or named == "trash" or "expunged" in folder.name.lower():
+    if inherited == "ignored" or named in ("trash", "blocked") or "expunged" in folder.name.lower():
         return "ignored"
     if inherited != "junk" and named == "junk":
         # "Bulk" or "Werbung" beside the real Junk may hold wanted newsletters, so it teaches nothing.

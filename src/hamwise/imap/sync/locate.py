@@ -22,7 +22,7 @@ def locate(imap: ImapSession, state: State, layout: Layout, place: Place) -> Fou
     known = state.placements(mark=place.mark, placed=True)
     likely = [place.folder, *(placement.folder for placement in known)]
     last_scans, withheld = state.last_scans(), False
-    folders = [*likely, INBOX, layout.junk, *layout.having("unsure", *FILING, "ignored")]
+    folders = [*likely, INBOX, layout.junk, *layout.having("unsure", "blocked", *FILING, "ignored")]
     # All Mail shows a message wherever it is, so it goes last.
     for folder in sorted(filter(layout.roles.get, dict.fromkeys(folders)), key=layout.having("all").__contains__):
         listed = folder in last_scans and not state.uids(folder, "unlisted")

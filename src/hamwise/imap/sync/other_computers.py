@@ -14,7 +14,7 @@ from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.keywords import add_keyword, keywords_of
 from hamwise.imap.sync.detect_moves import FolderDiff, placed
 from hamwise.imap.sync.folders import FILING, Layout, Role
-from hamwise.imap.sync.records import Move, MoveKind, Placement
+from hamwise.imap.sync.records import Move, MoveKind, Placement, Side
 from hamwise.imap.sync.state import State
 
 _TARGETS: dict[str, Sequence[Role]] = {
@@ -22,6 +22,7 @@ _TARGETS: dict[str, Sequence[Role]] = {
     "unsure": ["unsure", *FILING],  # the other may have an unsure folder that this one does not know as such
     "rescued": ["inbox"],
     "filed": FILING,
+    "blocked": ["blocked", "ignored", *FILING],  # nor need it know the other's Blocked folder
     "undoing": ["inbox", "junk"],
 }
 _KEYWORD = re.compile(rf"hamwise-({'|'.join(_TARGETS)})-([0-9a-f]{{6}})")
@@ -52,7 +53,7 @@ def recognise(state: State, diffs: Iterable[FolderDiff], added: Sequence[Placeme
             for kind in _foreign_kinds(info.keywords, state.identity):
                 if diff.role in _TARGETS[kind] and not state.moves("done", "undone", mark=info.fingerprint, kind=kind):
                     placement = found[diff.folder, info.uid]
-                    route = "", 0, diff.folder, "unsure" if kind == "unsure" else placement.side
+                    route = "", 0, diff.folder, cast(Side, kind) if kind in ("unsure", "blocked") else placement.side
                     move = Move(now, info.fingerprint, info.arrived, info.size, *route, 0, "", "", stage="done")
                     move.kind = cast(MoveKind, kind)
                     placement.stage, placement.side = placed(placement, move, info.uid, now).stage, move.side

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 from hamwise.imap.sync.stages import Event, Stage, after
 from hamwise.results import Label
 
-# A move teaches when it changes a message's side. In an ignored folder, mail stays on the side that it came from.
-Side: TypeAlias = Literal["junk", "unsure", "kept"]
-MoveKind: TypeAlias = Literal["junked", "unsure", "rescued", "filed", "undoing", "asked"]
+# A move is the owner's word when it changes a message's side. In an ignored folder, mail keeps its side.
+Side: TypeAlias = Literal["junk", "unsure", "kept", "blocked"]
+MoveKind: TypeAlias = Literal["junked", "unsure", "rescued", "filed", "blocked", "undoing", "asked"]
 
 
 @dataclass(slots=True)

@@ -30,7 +30,9 @@ class Scan:
         self.statuses: dict[str, FolderStatus] = {}
         self.renames: dict[str, str] = {}  # of folders, from old to new
         self.followed: list[Placement] = []  # the new places of messages that the owner has moved
-        self.missed: list[Placement] = []  # mail that has left Junk, and is nowhere else as far as can be seen
+        self.missed: list[
+            Placement
+        ] = []  # mail that has left Junk or Blocked, and is nowhere else as far as can be seen
         self.thorough = False
         self._added: list[Placement] = []
         self._obsolete: list[Placement] = []
@@ -44,7 +46,8 @@ class Scan:
         junk = self._last_scans.get(self._layout.junk)
         self.thorough = thorough or junk is None or junk.status != self.statuses[self._layout.junk]
         # An answer can come within seconds of the owner's first letter to someone.
-        self.thorough = self.thorough or (bool(diffs[0].messages) and self._has_sent())
+        self.thorough = self.thorough or (bool(diffs[0].messages) and self._has_changed("sent"))
+        self.thorough = self.thorough or self._has_changed("blocked")
         if self.thorough:
             diffs += self._other_diffs([folder for folder in self._layout.roles if folder not in main])
             self._find_renames(diffs)
@@ -63,7 +66,7 @@ class Scan:
                 placement.apply("judged").noticed = before.noticed
         self._recognised = list(other_computers.recognise(self._state, diffs, added, self._now))
         for placement in added if self._state.stood_by else ():
-            if placement.stage == "corrected":
+            if placement.stage in ("corrected", "blocking", "unblocking"):
                 placement.apply("taught")
         self._added += added
         self._obsolete += replaced + list(held.values())
@@ -88,11 +91,11 @@ class Scan:
                 self._state.stood_by = None
                 for folder in self._last_scans.keys() - self._layout.roles.keys():
                     self._state.drop_folder(folder)
-                spared = [*self._layout.having("junk", "unsure"), *self._ctx.classes]
+                spared = [*self._layout.having("junk", "unsure", "blocked"), *self._ctx.classes]
                 self._state.prune(self._now - _MEMORY, spared)
 
-    def _has_sent(self) -> bool:
-        for folder in self._last_scans.keys() & set(self._layout.having("sent")):
+    def _has_changed(self, role: Role) -> bool:
+        for folder in self._last_scans.keys() & set(self._layout.having(role)):
             if not self._imap.backoff.is_deferred(folder):
                 with self._ctx.skip_if_refused(folder):
                     if self._imap.peek(folder) != self._last_scans[folder].status:
@@ -123,7 +126,7 @@ class Scan:
             first = folder in self._pending or role == "all"
             diff = FolderDiff(folder, role, "renumbered" if last else "first" if first else "new")
             # Mail that is archived to All Mail can only be missed from the inbox if it is known there.
-            whole = role == "junk" or (role == "inbox" and self._layout.having("all"))
+            whole = role in ("junk", "blocked") or (role == "inbox" and self._layout.having("all"))
             recent = diff.kind == "first" and not whole
             uids = self._imap.search(since(self._now - LISTED) if recent else ["ALL"])
             uids = [uid for uid in uids if uid < status.next_uid]
@@ -139,7 +142,7 @@ class Scan:
         ours = {uid for uid in self._state.uids(folder, least=issued.start) if uid in issued}
         if status != last.status:
             diff.lost = last.status.messages + len(there) - status.messages - self._state.moved_out(folder, last.time)
-        if role == "junk" and status != last.status:
+        if role in ("junk", "blocked") and status != last.status:
             missing = self._state.uids(folder) - self._state.uids(folder, "gone") - set(self._imap.search(["ALL"]))
             diff.departed = list(self._placements_at(folder, missing))
         if role == "inbox" and (unread := self._state.uids(folder, "new", "unread")):
@@ -151,7 +154,8 @@ class Scan:
 
     def _list(self, diff: FolderDiff, uids: Collection[int]) -> None:
         diff.messages = self._imap.describe(uids)
-        if diff.role in ("inbox", "junk", "unsure", "archive", "other"):  # where another computer may put mail
+        if diff.role not in ("sent", "drafts", "all") and diff.folder not in self._layout.trash:
+            # Another computer may have put it here.
             marks = keywords_of(self._imap, [info.uid for info in diff.messages])
             diff.messages = [info._replace(keywords=marks[info.uid]) for info in diff.messages if info.uid in marks]
         withheld = set(uids) - {info.uid for info in diff.messages}

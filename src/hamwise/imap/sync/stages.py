@@ -9,6 +9,8 @@
     due        to be learned in a batch, as what its side says
     suspect    learned from Junk, and to be judged by the other lessons once they are all there
     corrected  to be learned at once, on the owner's word
+    blocking   put in Blocked by the owner; its sender is to be blocked
+    unblocking taken from Blocked to the good mail; that block is to be lifted
     sent       in Sent; its recipients are to be noted
     idle       teaches nothing where it is, but would if it were filed
     settled    taught, or put here by hamwise; only a correction teaches more
@@ -23,11 +25,11 @@ from typing import Literal, TypeAlias, get_args
 
 Stage: TypeAlias = Literal[
     "new", "unread", "kept", "delivered", "left", "spared", "due", "suspect", "corrected", "sent",
-    "idle", "settled", "held", "gone", "unlisted",
+    "idle", "settled", "held", "gone", "unlisted", "blocking", "unblocking",
 ]  # fmt: skip
 Event: TypeAlias = Literal[
     "judged", "read", "moved", "filed", "trashed", "corrected", "missed",
-    "chosen", "promoted", "suspected", "questioned", "spared", "doubted", "taught",
+    "chosen", "promoted", "suspected", "questioned", "spared", "doubted", "taught", "blocked", "unblocked", "lifted",
 ]  # fmt: skip
 
 _WAITING: tuple[Stage, ...] = ("new", "unread", "kept", "delivered", "left", "spared")
@@ -42,6 +44,9 @@ _TABLE: dict[Event, dict[Stage, Stage]] = {
     "filed": dict.fromkeys(("new", "unread", "idle", *_DISPLACED), "kept"),
     "trashed": dict.fromkeys((*_WAITING, *_DISPLACED), "idle"),
     "corrected": dict.fromkeys(get_args(Stage), "corrected"),
+    "blocked": dict.fromkeys(get_args(Stage), "blocking"),
+    "unblocked": dict.fromkeys(get_args(Stage), "unblocking"),
+    "lifted": {"unblocking": "unread"},
     "missed": dict.fromkeys(("delivered", "left", "spared", "suspect", "idle", "settled", "held"), "gone"),
     "chosen": dict.fromkeys((*_WAITING, "idle", "settled"), "due"),  # as a lesson that no model has judged
     "promoted": {"kept": "due"},
@@ -49,7 +54,7 @@ _TABLE: dict[Event, dict[Stage, Stage]] = {
     "questioned": dict.fromkeys(("due", "suspect", "left", "spared"), "delivered"),  # to be judged (again)
     "spared": dict.fromkeys(("delivered", "left"), "spared"),
     "doubted": dict.fromkeys(("kept", "delivered", "left", "due"), "idle"),
-    "taught": dict.fromkeys((*_WAITING, "due", "suspect", "corrected", "sent"), "settled"),
+    "taught": dict.fromkeys((*_WAITING, "due", "suspect", "corrected", "sent", "blocking", "unblocking"), "settled"),
 }
 
 

@@ -133,6 +133,7 @@ class State:
     trash_read = _Fact[dict[str, list[int]]]("trash read")  # by folder: its UIDVALIDITY, and the first UID still due
     last_digest = _Fact[float]("last digest")
     digests = _Fact[list[str]]("digests")  # their keys, as the journal may have failed to note them
+    blocks = _Fact[list[str]]("blocks")  # what came of the drags to and from Blocked, until a digest has said it
 
     renames = _Fact[list[list[str]]]("renames")  # old and new names of folders, which the model has yet to follow
     account = _Fact[str]("account")  # its name, by which a copy finds its place
@@ -240,6 +241,7 @@ class State:
 
     def erase_log(self) -> None:
         self.expire_log(float("inf"))
+        self.blocks = None
         self._run("VACUUM")  # for whatever earlier changes left in free space
 
     def rename_in_log(self, old: str, new: str) -> None:

@@ -25,6 +25,7 @@ def add_account_flags(parser: ArgumentParser) -> None:
     add("--junk-folder", metavar="NAME", help="default: the one that the server marks, or that has a usual name")
     add("--trash-folder", metavar="NAME", help="default: found in the same way")
     add("--unsure-folder", metavar="NAME", help="move unsure mail here (default: leave it in the inbox)")
+    add("--blocked-folder", metavar="NAME", help="move a message here to block its sender; their mail then follows")
     for flag, text in (
         ("skip-folders", "learn nothing from these, or those below them; * stands for anything"),
         ("learn-folders", "learn ham from these, whatever their names or --skip-folders say"),
@@ -32,7 +33,9 @@ def add_account_flags(parser: ArgumentParser) -> None:
     ):
         add(f"--{flag}", nargs="+", action="extend", metavar="NAME", help=text)
     add("--rescue", action="store_true", default=None, help="move perhaps good mail from Junk to the inbox")
-    add("--digest", choices=("daily", "weekly"), help="put a summary of what was done in the inbox")
+    add(
+        "--digest", choices=("daily", "weekly", ""), metavar="PERIOD", help="put a daily or weekly summary in the inbox"
+    )
     for flag, kind, text in (
         ("learn-limit", int, "the first pass learns at most N messages of each class"),
         ("sort-days", float, "sort unread mail that arrived in the last N days"),

@@ -53,7 +53,7 @@ class Printer:
 
     def moved(self, move: Move) -> None:
         self._moves += 1
-        how = {"rescued": "rescued", "filed": "filed"}.get(move.kind, f"{move.probability:.4f}")
+        how = move.kind if move.kind in ("rescued", "filed", "blocked") else f"{move.probability:.4f}"
         what = f"back to {move.target}" if move.undoes else f"to {move.target} ({how})"
         self.note(f"{self._moved} {what}: {move.sender:.40}  {move.subject}")
 
