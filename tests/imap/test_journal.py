@@ -68,6 +68,14 @@ def test_a_digest_comes_once_a_day_and_is_never_judged_or_learned(home):
     home.drag(digest, "INBOX", "Junk")
     home.run_pass()
     assert (home.lessons(), list(home.entries())) == ((22, 22), ["Caught"])
-    home.days_later = 1.05
-    home.run_pass(digest="daily")
-    assert len(home.contents(criteria="UNSEEN")) == 1
+    for home.days_later, mail, unread in [(1.05, ham(), 1), (2.1, spam(), 2)]:  # good mail alone makes a quiet day
+        home.deliver(mail)
+        home.run_pass(digest="daily")
+        assert len(home.contents(criteria="UNSEEN")) == unread
+
+
+def test_another_computers_digest_is_not_judged_but_a_delivered_imitation_is(home):
+    uploaded, delivered = (b"X-Hamwise-Digest: yes\r\n" + spam(received=came) for came in (False, True))
+    home.deliver(uploaded, delivered)
+    home.run_pass()
+    assert (home.places(uploaded), home.places(delivered)) == (["INBOX"], ["Junk"])

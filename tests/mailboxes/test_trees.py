@@ -226,6 +226,7 @@ def test_an_account_is_known_by_its_inbox_in_any_language():
 @pytest.mark.parametrize("language", NAMES)
 def test_every_language_has_every_role_and_no_name_has_two(language):
     lines = [line.strip().split(": ") for line in NAMES[language].strip().splitlines()]
-    assert {role for role, _ in lines} == {"inbox", "junk", "trash", "drafts", "sent", "archive"}
+    ours = {"blocked"} if language == "English" else set()  # hamwise makes that folder, under one name
+    assert {role for role, _ in lines} == {"inbox", "junk", "trash", "drafts", "sent", "archive", *ours}
     for role, names in lines:
         assert {"inbox" if is_inbox(name) else folder_role(name) for name in names.split(",")} == {role}

@@ -140,7 +140,6 @@ def test_an_outage_passes_and_a_revoked_sign_in_says_what_to_do(machine, owner, 
     with machine.terminal("setup", owner.login) as terminal:
         terminal.answer("Which")
         enter_code(terminal, outside, owner.login)
-        terminal.take_offers()
         terminal.answer("Save this account")
     machine.run("imap", "--once")
     another = ("setup", owner.login, "--yes", "--client-id", "unregistered")  # the issuer is remembered

@@ -110,7 +110,8 @@ def test_a_mailbox_keeps_its_one_table_and_its_own_lines_under_any_address(machi
     alias = ("setup", "alias@club.test", *owner.setup[2:], "--login", owner.login, *QUIETLY)
     assert "another name" in machine.run(*alias, "--account", "second", expect=1)
     machine.run(*alias, **KNOWING)
-    assert machine.settings_path.read_text() == f'{mine}port = {outside.dovecot.tls_port}\npassword_in = "file"\n'
+    added = f'port = {outside.dovecot.tls_port}\nblocked_folder = "Blocked"\npassword_in = "file"\ndigest = "daily"\n'
+    assert machine.settings_path.read_text() == mine + added
     machine.run("setup", "--account", "home", *QUIETLY, "--skip-folders", "Old", "Lists/*")
     assert machine.settings()["imap"]["home"]["skip_folders"] == ["Old", "Lists/*"]
 
