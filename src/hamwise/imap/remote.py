@@ -233,7 +233,7 @@ def _target(ctx: Pass, request: Request, source: str) -> str:
         return found
     if request.label == "spam":
         return source if layout.roles[source] == "junk" else layout.junk
-    return INBOX if layout.roles[source] in ("junk", "unsure") else source
+    return INBOX if layout.roles[source] in ("junk", "unsure", "blocked") else source
 
 
 def _moves(ctx: Pass, found: Found, target: str, side: Side) -> list[Move]:
