@@ -28,9 +28,10 @@ def test_events_in_turn(start, events, end):
     assert reduce(after, events.split(), start) == end
 
 
-def test_a_correction_can_come_at_any_stage_and_only_teaching_ends_it():
+def test_a_correction_can_come_at_any_stage_and_only_teaching_or_a_later_word_ends_it():
     assert {after(stage, "corrected") for stage in get_args(Stage)} == {"corrected"}
-    assert [event for event in get_args(Event) if after("corrected", event) != "corrected"] == ["taught"]
+    endings = {event for event in get_args(Event) if after("corrected", event) != "corrected"}
+    assert endings == {"taught", "blocked", "unblocked"}
 
 
 def test_an_event_that_is_repeated_after_an_interruption_changes_nothing():
