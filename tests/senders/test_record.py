@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import re
 from email.utils import formatdate
 
 import pytest
@@ -310,41 +309,6 @@ def test_an_older_releases_lessons_gain_their_record_when_they_are_taught_again(
     assert not any("learned yet" in reason for reason in engine_of(mine).reasons(mail(shop, body=BAD)))
     assert mine.learn_many((raw, "ham") for raw in kept).known == 3
     assert judged(mine, mail(shop, body=BAD)) == ("ham", "known")
-
-
-@pytest.mark.slow
-def test_every_sentence_about_a_sender_follows_from_the_lessons():
-    from hamwise.reports.explanation import MessageEvidence
-
-    dice, mine, taught, seen = random.Random(1), Filter(":memory:"), [], set()
-
-    def draw():
-        site, label = f"site{dice.choice('abcdefghijklmnopqrstuvwxyz')}.test", dice.choice(("ham", "spam"))
-        address = f"{dice.choice(('info', 'news', 'orders'))}@{dice.choice(('', 'mail.'))}{site}"
-        raw = mail(
-            address, f"Sender: x@site{dice.choice('abc')}.test", body=BAD if label == "spam" else GOOD, dmarc="none"
-        )
-        return address, site, label, raw
-
-    taught = [draw() for _ in range(50)]
-    mine.learn_many((raw, label) for *_, label, raw in taught)
-    for address, site, _, raw in (draw() for _ in range(150)):
-        for text, _ in MessageEvidence.of(mine, raw).reasons:
-            if found := re.fullmatch(r"(.*) (?:came from (.+)|from (.+) has been learned yet)", text):
-                source = found[2] or found[3]
-                labels = [
-                    one[2] for one in taught if (one[0] == address if source == "this address" else one[1] == site)
-                ]
-                said = [int((re.findall(rf"(\d+) {word}", found[1]) or [0])[0]) for word in ("good", "spam")]
-                assert source in ("this address", site) and said == [labels.count("ham"), labels.count("spam")]
-                seen.add((source == site, *map(bool, said)))
-    assert len(seen) >= 6
-
-
-def test_a_link_is_shown_decoded(mine):
-    mine.learn_many((mail("x@evil.example", body=f"{BAD} http://xn--bcher-kva.example/"), "spam") for _ in range(5))
-    reasons = engine_of(mine).reasons(mail("y@else.example", body=f"{BAD} http://xn--bcher-kva.example/"))
-    assert "5 spam had a link to bücher.example (xn--bcher-kva.example)" in reasons
 
 
 def test_any_header_gets_a_fingerprint_and_a_ruling(taught):

@@ -54,9 +54,9 @@ _TOPICS = {
 _LIKENESS = {
     "words": "it reads like {}",
     "sender": "the sender's name or address has words in common with {}",
-    "images": "its pictures come from the same places as those in {}",
+    "images": "the addresses of its pictures are like those in {}",
     "links": "its links are like those in {}",
-    "route": "it came by the same route as {}",
+    "route": "it came by a route like that of {}",
     "attachment": "its attachment is like those in {}",
     "form": "it is put together like {}",
 }
@@ -118,7 +118,8 @@ def _of_sender(history: History, weight: float) -> Reason | None:
     """What the record says of this address, or else of its site."""
     address, site = history.of_address, history.of_site
     is_shared = history.is_open or bool(site.kept and not site.own_name)
-    counts, source = (address, "this address") if is_shared or address.kept or address.junked else (site, history.site)
+    by_address = is_shared or address.kept or address.junked
+    counts, source = (address, f"this address at {history.site}") if by_address else (site, history.site)
     if not (counts.kept or counts.junked):
         is_new = history.is_complete and not counts.forged
         return Reason(f"no mail from {source} has been learned yet", max(weight, 0.2)) if is_new else None
