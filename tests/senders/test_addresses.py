@@ -78,6 +78,7 @@ def test_international_domains_have_one_spelling():
     assert sender("Jörg <JÖRG@Bücher.example>") == "jörg@xn--bcher-kva.example".encode()
     assert parse_entry("@bu\u0308cher.example") == parse_entry("@XN--bcher-kva.example")
     assert parse_entry("@faß.example") != parse_entry("@fass.example")
+    assert parse_entry("Zoë <Zoe@bücher.example>") == parse_entry("zoe@xn--bcher-kva.example")
 
 
 def test_a_list_of_recipients():

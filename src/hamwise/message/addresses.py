@@ -137,7 +137,8 @@ def domains_of(address: bytes) -> list[bytes]:
 
 def parse_entry(text: str) -> bytes:
     """An address or @domain, as the user typed it."""
-    typed = text.strip().encode(errors="replace")
+    named = re.fullmatch(r"[^<>]*<([^<>]*)>", text.strip())  # as it is copied from a mail client
+    typed = (named[1] if named else text).strip().encode(errors="replace")
     entry = _canonical(b"x" + typed)[1:] if typed.startswith(b"@") else _canonical(typed)
     local, _, domain = entry.partition(b"@")
     # Stricter than for mail, as a slip of the hand would otherwise be an entry that never matches.
