@@ -14,7 +14,7 @@ from support import hamwise, program
 QUIET = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
 QUIET += " --disable-component-update --disable-sync"
 OWN_TAGS = (
-    "html head meta title style body main section div span bdi h1 h2 h3 p table tbody tr th td details summary img"
+    "html head meta title style body main section div span bdi h1 h2 h3 p table tbody tr th td details summary img wbr"
 )
 
 

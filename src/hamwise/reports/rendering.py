@@ -2,11 +2,14 @@
 
 import math
 import os
+import re
 from base64 import b64encode
+from collections.abc import Sequence
 from datetime import date, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from itertools import zip_longest
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
@@ -16,6 +19,7 @@ from hamwise.util.text import counted, printable
 SPAM_COLOUR, HAM_COLOUR = "#d55e00", "#0072b2"  # as in style.css; told apart with any common colour blindness
 
 _SHADES = 6
+_PHONE_CHARACTERS = 38  # of a table, in a window of 375 pixels
 
 
 def render(template: str, /, **values: object) -> str:
@@ -50,13 +54,14 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.globals.update(style=Markup(style_sheet()), style_hash=style_hash(), shade=_shade)
+    made.globals.update(style=Markup(style_sheet()), style_hash=style_hash(), shade=_shade, is_wide=_is_wide)
     made.filters.update(
         number="{:,}".format,
         signed="{:+.4f}".format,
         counted=counted,
         sentence=sentence,
         when=when,
+        breakable=_breakable,
         chance=_chance,
         folder=folder_name,
         base64=lambda data: b64encode(data).decode(),
@@ -92,6 +97,18 @@ def _shade(value: float, strongest: float) -> str:
     """A class of the style sheet. It goes by the square root, so that one strong word does not wash out the rest."""
     shade = round(_SHADES * math.sqrt(abs(value) / strongest)) if value else 0
     return f"{'spam' if value > 0 else 'ham'}{shade}" if shade else ""
+
+
+def _breakable(text: str) -> Markup:
+    """A token or an address, which may be broken across lines between its parts."""
+    return Markup("<wbr>").join(re.split(r"(?<=[:.@/])(?=\w)", printable(text)))
+
+
+def _is_wide(heading: Sequence[object], rows: Sequence[Sequence[object]]) -> bool:
+    """Whether a table is too wide for a phone, even with a word on each line."""
+    columns = zip_longest(heading, *rows, fillvalue="")
+    words = ([len(word) for cell in column for word in str(cell).split()] for column in columns)
+    return sum(max(lengths, default=0) + 1 for lengths in words) > _PHONE_CHARACTERS
 
 
 def _visible(value: object) -> object:
