@@ -52,5 +52,11 @@ def press(within, name):
     button.page.wait_for_load_state()
 
 
+def search(page, text):
+    page.get_by_role("searchbox").fill(text)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
 def notice(page):
     return page.locator(".notice")

@@ -1,6 +1,7 @@
 """Choices in Chromium, on an account at a real Dovecot."""
 
 from contextlib import closing
+from email.header import Header
 from itertools import count
 
 import pytest
@@ -9,7 +10,7 @@ from imap.dovecot import Dovecot
 from imap.home import Home
 from letters import ham, spam
 from playwright.sync_api import expect
-from review.running import notice, press, row
+from review.running import notice, press, row, search
 
 from hamwise import Filter
 
@@ -114,3 +115,64 @@ def test_filed_mail_is_refiled_in_one_tap(home, visit):
         assert (home.places(bill), model.sort(bill)[1].folder) == (["Receipts"], "Receipts")
     page.get_by_role("region", name="Filed").locator(".title").click()
     expect(page.get_by_text("chance that it belongs in Receipts")).to_be_visible()
+
+
+def test_search_finds_what_the_provider_put_in_junk_and_not_spam_brings_it_back(home, visit_each):
+    home.deliver(asked := spam(Header("Poptávka: Jan\u2019s  new roof", "utf-8").encode()), to="Junk")
+    home.command("--once")
+    home.deliver(ham("Your code, since the last pass"), to="Junk")
+    page = visit_each("--db", home.db)
+    for text, found in {"code": 1, "jackpot ja": 24, '"roof new"': 0, "“jan's new”": 1, "POPTAVKA": 1}.items():
+        search(page, text)
+        expect(page.locator(".row")).to_have_count(found)
+    page.locator(".title").click()
+    expect(page.get_by_text("last seen in Junk")).to_be_visible()
+    press(page, "Not spam")
+    expect(page.get_by_text("last seen in Inbox")).to_be_visible()
+    assert (home.places(asked), home.label_of(asked)) == (["INBOX"], "ham")
+    press(page, "Undo")
+    expect(page.get_by_text("last seen in Junk")).to_be_visible()
+    assert asked in home.contents("Junk", "UNSEEN") and home.label_of(asked) is None
+
+
+@pytest.mark.parametrize("route", [b"mx.example.org", b"backup.example.org"])
+def test_not_spam_brings_back_both_copies_of_a_message(home, visit_each, route):
+    copies = (twice := spam("Twice")), twice.replace(b"mx.example.org", route)
+    home.deliver(*copies)
+    home.command("--once")
+    page = visit_each("--db", home.db)
+    press(row(page, "Twice").first, "Not spam")
+    expect(row(page, "Twice")).to_have_count(0)
+    assert sum(b"Twice" in raw for raw in home.contents("INBOX", "ALL")) == 2
+    press(page, "Undo")
+    expect(notice(page).get_by_role("status")).to_have_text("Undone.")
+    assert sum(b"Twice" in raw for raw in home.contents("Junk", "ALL")) == 2 and home.label_of(twice) is None
+
+
+def test_a_deleted_message_is_not_said_to_be_anywhere(home, visit_each):
+    home.purge(home.junked, "Junk")
+    home.purge(home.kept, "INBOX")
+    home.command("--once")
+    page = visit_each("--db", home.db)
+    for entry in home.entries().values():
+        page.goto(f"{page.site}/messages/{entry.number}")
+        expect(page.get_by_text("since deleted")).to_be_visible()
+
+
+def test_a_dropped_connection_is_made_again_and_an_outage_is_told_plainly(home, visit_each):
+    page = visit_each("--db", home.db)
+    press(row(page, "Jackpot"), "Not spam")
+    expect(notice(page)).to_contain_text("Moved to Inbox")
+    home.relay.drop()
+    press(page, "Undo")
+    expect(notice(page)).to_contain_text("Undone")
+    home.relay.close()
+    press(row(page, "Jackpot"), "Not spam")
+    expect(notice(page)).to_contain_text("cannot be reached; try again later")
+    search(page, "zebra")
+    expect(page.get_by_text("was not searched")).to_be_visible()
+    expect(page.get_by_text("messages in Junk")).to_have_count(0)
+    assert "--host" in home.command("--once", expect=75)
+    page.get_by_role("link", name="Health", exact=True).click()
+    expect(page.locator("h1 + p")).to_contain_text("cannot be reached; try again later")
+    assert "--host" not in page.inner_text("main")

@@ -20,23 +20,23 @@ def undo_in(page):
     return re.search(r"/undo/\d+", page)[0]
 
 
-def test_undo_in_lessons_ends_the_trust_that_came_with_the_lesson(trained, start):
+def test_forgetting_the_last_batch_ends_the_trust_that_came_with_it_and_no_other(trained):
     trained.journal.record([judged(mail("Scam")), judged(mail("Lunch", "bob@example.org"))])
     trained.senders.trust(["bob@example.org"])
     for number in (1, 2):
         ReviewSession(trained).choose("trust", [number], "review", move=True)
-    review = start("--db", engine_of(trained).location)
-    said = [review.post(f"/lessons/{batch.id}/undo") for batch in trained.batches()[:2]]
-    assert ["You no longer trust" in page for page in said] == [False, True]
+    trained.journal.erase()
+    said = [hamwise("forget", "--last", "--db", engine_of(trained).location).stdout for _ in range(2)]
+    assert [b"No longer trusted: ann@example.org" in one for one in said] == [False, True]
     assert trained.senders.trusted() == ["bob@example.org"]
 
 
-def test_the_clear_cases_leave_an_answer_that_was_given_meanwhile(trained, tmp_path, start):
-    messages = [mail("Offer"), mail("Lunch", "bob@example.org")]
-    review = start(write_mbox(tmp_path / "inbox.mbox", messages), "--db", engine_of(trained).location)
-    review.post("/messages/1/spam")
-    assert "Learned 1 clear case." in review.post("/teach/clear", offered=[1, 2])
-    assert trained.totals()[:2] == (41, 41)
+def test_an_undo_leaves_a_sender_who_was_listed_otherwise_since(trained, start):
+    review = start("--db", engine_of(trained).location)
+    undo = undo_in(review.post("/senders/trust", sender="ann@example.org bob@example.org"))
+    review.post("/senders/block", sender="ann@example.org")
+    review.post(undo)
+    assert (trained.senders.trusted(), trained.senders.blocked()) == ([], ["ann@example.org"])
 
 
 def test_ones_own_address_is_not_said_to_be_trusted(trained):

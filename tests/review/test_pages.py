@@ -5,7 +5,7 @@ from email import message_from_bytes
 from email.policy import default
 
 import pytest
-from letters import letter, scores, write_mbox
+from letters import scores
 from playwright.sync_api import expect
 from review.running import PHONE, notice, press, row
 from support import hamwise
@@ -87,19 +87,20 @@ def test_a_message_is_shaded_and_its_clues_are_folded_away(trained, three, visit
     expect(page.get_by_role("cell", name="(score)")).to_be_visible()
 
 
-def test_senders_lessons_and_health(trained, three, visit):
+def test_senders_lessons_and_health(trained, three, visit_each):
     trained.learn_many([(three[0], "ham"), (three[2], "ham")], origin="old archive")
-    page = visit("--db", engine_of(trained).location)
+    page = visit_each("--db", engine_of(trained).location)
     page.get_by_role("link", name="Health").click()
     expect(page.get_by_role("img", name=re.compile("Wrongly junked.*0, 1$"))).to_be_visible()
     page.get_by_role("link", name="Senders").click()
     page.get_by_label("to block").fill("@Bad.example, eve@example.org")
     press(page, "Block")
     press(page, "Remove eve@example.org")
-    expect(notice(page)).to_contain_text("Removed eve@example.org")
+    expect(notice(page)).to_contain_text("Took eve@example.org off the list")
     assert trained.senders.blocked() == ["@bad.example"]
     page.get_by_role("link", name="Lessons").click()
     page.get_by_role("listitem").filter(has_text="old archive").get_by_text("Undo").click()
+    expect(page.get_by_text("This cannot be undone").first).to_be_visible()
     press(page, "Forget all 2")
     expect(notice(page)).to_contain_text("Forgot 2 lessons")
     assert trained.label_of(three[0]) is None and trained.totals()[:2] == (40, 40)
@@ -142,38 +143,6 @@ def test_lessons_name_their_message_or_their_folders(trained, three, visit):
     press(row(page, "Club news"), "Undo")
     expect(notice(page)).to_contain_text("Forgot 1 lesson")
     assert trained.label_of(three[0]) is None
-
-
-def test_twenty_answers_make_a_filter_and_leave_the_mailbox_alone(tmp_path, visit):
-    labels = ["spam" if number % 5 == 4 else "ham" for number in range(150)]
-    marked = (letter(label, n).replace(b"Subject:", b"Subject: %d" % n) for n, label in enumerate(labels))
-    inbox, db = write_mbox(tmp_path / "inbox.mbox", marked), tmp_path / "new.db"
-    before, page = (inbox.read_bytes(), inbox.stat().st_mtime_ns), visit(inbox, "--db", db, **PHONE)
-    page.get_by_role("link", name="Start teaching").click()
-    for answered in range(20):
-        expect(page.get_by_role("progressbar", name=f"{answered} of 20 answers", exact=True)).to_be_visible()
-        label = labels[int(page.locator("#about").inner_text().split()[0])]
-        press(page, "Spam" if label == "spam" else "Not spam")
-    expect(page.get_by_role("heading", name="That is 20 answers. One step is left")).to_be_visible()
-    page.get_by_role("checkbox").first.uncheck()
-    still_ticked = page.get_by_role("checkbox").count() - 1
-    unticked = page.get_by_role("checkbox").first.get_attribute("value")
-    press(page, "Learn the clear cases")
-    expect(page.get_by_role("link", name="See how it sorts your mail")).to_be_visible()
-    page.goto(f"{page.site}/messages/{unticked}")
-    expect(page.get_by_text("Taught as good")).to_be_visible()
-    page.goto(f"{page.site}/teach")
-    page.get_by_role("link", name="Answer more").click()
-    press(page, "Skip")
-    expect(notice(page)).to_contain_text("Skipped")
-    expect(page.get_by_role("progressbar", name="20 of")).to_be_visible()
-    expect(page.get_by_role("button", name="Skip")).to_be_visible()
-    with Filter(db) as taught:
-        assert taught.outlook().ready and taught.batches()[0].spam == still_ticked
-        spam, ham = ([taught.classify(letter(label, 900 + n)) for n in range(20)] for label in ("spam", "ham"))
-    assert min(result.score for result in spam) > max(result.score for result in ham)
-    assert "spam" not in {result.verdict for result in ham}
-    assert (inbox.read_bytes(), inbox.stat().st_mtime_ns) == before
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

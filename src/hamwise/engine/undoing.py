@@ -1,6 +1,6 @@
 """Taking lessons back, with the trust that came with them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,14 +8,19 @@ from hamwise.engine.engine import Engine
 from hamwise.engine.sent_mail import recorded_steps
 from hamwise.errors import InputError
 from hamwise.models import teaching
+from hamwise.senders.records import address_hash
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson
+from hamwise.store.reputation import HASH_BYTES
 from hamwise.util.text import storable
+
+TRUSTING = "review/trust"  # the origin of a lesson whose sender was put on the trusted list with it
 
 
 class Undone(NamedTuple):
     lessons: int
     people: int  # who are no longer trusted for having been written to
+    entries: Sequence[str] = ()  # that were taken off the trusted list
 
 
 def forget_keys(engine: Engine, keys: Collection[bytes]) -> int:
@@ -40,7 +45,8 @@ def undo_batches(engine: Engine, batches: Collection[int]) -> Undone:
     # The trust goes first, so that a killed command can be run again.
     tags = [step.tag for step in recorded_steps(engine) if step.batch and step.batch in batches]
     people = sum(map(engine.senders().withdraw, tags))
-    return Undone(_remove(engine, lambda lesson: lesson.batch in batches), people)
+    entries = _distrust(engine, batches)
+    return Undone(_remove(engine, lambda lesson: lesson.batch in batches), people, entries)
 
 
 def undo_last(engine: Engine) -> Undone:
@@ -48,6 +54,15 @@ def undo_last(engine: Engine) -> Undone:
     if step and (not lessons or (lessons[-1].batch != step.batch and lessons[-1].time <= step.time)):
         return Undone(0, engine.senders().withdraw(step.tag))
     return undo_batches(engine, [lesson.batch for lesson in lessons[-1:]])
+
+
+def _distrust(engine: Engine, batches: Collection[int]) -> list[str]:
+    """A lesson begins its record of the sender with the address's hash, so this needs no journal."""
+    if not (trusted := engine.senders().trusted()):
+        return []
+    lessons = engine.model.transact(Reader.lessons)
+    hashes = {one.sender[:HASH_BYTES] for one in lessons if one.batch in batches and one.origin == TRUSTING}
+    return engine.senders().remove(entry for entry in trusted if address_hash(entry.encode()) in hashes)
 
 
 def _remove(engine: Engine, is_chosen: Callable[[Lesson], bool]) -> int:

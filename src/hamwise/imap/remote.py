@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from typing import Any, cast
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar, cast
 
 from imapclient import SocketTimeout
 
@@ -22,6 +23,7 @@ from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.connection import Backoff
 from hamwise.imap.client.errors import HangUpError, RefusedError
 from hamwise.imap.client.login import connect
+from hamwise.imap.client.records import FINGERPRINT_FIELDS
 from hamwise.imap.context import Item, Pass
 from hamwise.imap.rules.teaching import teach_corrections
 from hamwise.imap.run_pass import AccountSync
@@ -31,7 +33,10 @@ from hamwise.imap.sync.records import Intent, Move, Side
 from hamwise.imap.sync.state import State, state_path_by_name
 from hamwise.journal import GoneError, Place
 from hamwise.results import INBOX
-from hamwise.review.remote import Outcome, Request
+from hamwise.review.remote import JUNK_SEARCHED, Outcome, Request
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 _TIMEOUT = SocketTimeout(connect=8, read=20)  # someone is waiting for a page
 _LOCK_SECONDS = 15
@@ -50,6 +55,18 @@ class _Silent:
         return iter(items)
 
 
+def _reconnecting(work: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    """A connection that was kept may have been dropped. The work must raise only while it has changed nothing."""
+
+    @wraps(work)
+    def twice(*arguments: Arguments.args, **named: Arguments.kwargs) -> Answer:
+        with suppress(HangUpError):
+            return work(*arguments, **named)
+        return work(*arguments, **named)
+
+    return twice
+
+
 class Accounts:
     """The page's `Remote` for the accounts in the settings' [imap] `table`, and those that `imap` was given by flags.
 
@@ -63,7 +80,9 @@ class Accounts:
         self._configured = {account.name: account for account in accounts(table).values()}
         self._stack = ExitStack()
         self._latest: tuple[str, ImapSession, float] | None = None
+        self._junk: dict[tuple[str, str, int], dict[int, tuple[Place, bytes]]] = {}  # by folder, and then by UID
 
+    @_reconnecting
     def fetch(self, place: Place) -> bytes:
         with self._reaching(place.account) as (account, imap, state):
             if not (found := locate(imap, state, assign_roles(imap.folders(), account), place)):
@@ -71,6 +90,24 @@ class Accounts:
             for _, raw in imap.download({info.uid: info.size for info in found.copies[:1]}):
                 return raw
             raise RefusedError("the server would not give the message; try again later")
+
+    @_reconnecting
+    def junk(self, account: str) -> list[tuple[Place, bytes]]:
+        found = []
+        with self._reaching(account) as (settings, imap, _):
+            for folder in assign_roles(imap.folders(), settings).having("junk"):
+                seen = self._junk.setdefault((account, folder, imap.open(folder).validity), {})
+                uids = sorted(imap.search(["UNDELETED"]))[-JUNK_SEARCHED:]
+                for info, header in imap.headers(set(uids) - seen.keys(), FINGERPRINT_FIELDS):
+                    seen[info.uid] = Place(account, folder, info.fingerprint, str(info.arrived)), header
+                found += [seen[uid] for uid in uids if uid in seen]
+        journalled = self._filter.journal.marks_among(account, [place.mark for place, _ in found])
+        return [(place, header) for place, header in found if place.mark not in journalled]
+
+    def last_seen(self, place: Place) -> Place:
+        with self._state(place.account) as state:
+            folders = [placement.folder for placement in state.placements(mark=place.mark, placed=True)]
+        return replace(place, folder=folders[-1]) if folders and place.folder not in folders else place
 
     def choose(self, requests: Sequence[Request]) -> list[Outcome]:
         def plan(ctx: Pass, outcome: Outcome, found: Found | None) -> Intent:
@@ -96,6 +133,7 @@ class Accounts:
 
     def undo(self, choices: Sequence[Outcome]) -> list[Outcome]:
         by_mark = {choice.request.place.mark: choice for choice in choices}
+        batches = {choice.batch for choice in choices}  # copies of one message share its lesson
 
         def plan(ctx: Pass, outcome: Outcome, found: Found | None) -> Intent:
             choice = by_mark[mark := outcome.request.place.mark]
@@ -103,7 +141,7 @@ class Accounts:
             if found:
                 keys = choice.request.digest.keys
                 taught = {lesson.batch for lesson in engine_of(self._filter).find(keys).values()}
-                outcome.overtaken = found.folder != choice.target or bool(choice.batch and choice.batch not in taught)
+                outcome.overtaken = found.folder != choice.target or bool(choice.batch and not batches & taught)
                 if not outcome.overtaken and choice.source in ctx.layout.roles:
                     moves = _moves(ctx, found, choice.source, cast(Side, choice.side))
             return Intent(mark, moves, choice.batch)
@@ -132,6 +170,7 @@ class Accounts:
         self._latest = None
         self._stack.close()
 
+    @_reconnecting
     def _act(
         self,
         outcomes: list[Outcome],

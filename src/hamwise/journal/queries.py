@@ -46,6 +46,12 @@ class Queries:
         """The entries of the messages with these identities; a page of them at most."""
         return self._entries(f"WHERE key IN ({', '.join('?' * len(keys))})", *keys)
 
+    def marks_among(self, account: str, marks: Sequence[bytes]) -> set[bytes]:
+        """Those of these fingerprints that have an entry."""
+        query = f"SELECT mark FROM entries WHERE account = ? AND mark IN ({', '.join('?' * len(marks))})"
+        with self._reading() as db:
+            return {mark for (mark,) in db.execute(query, (account, *marks))}
+
     def since(self, start: float, account: str | None = None) -> list[Entry]:
         """Oldest first."""
         return self._entries("WHERE time >= ? AND account = coalesce(?, account) ORDER BY time, number", start, account)

@@ -1,17 +1,31 @@
 """What each form does."""
 
+import re
+from collections.abc import Callable
 from functools import partial
 from typing import cast, get_args
 
 from starlette.exceptions import HTTPException
 
+from hamwise.engine import undoing
 from hamwise.errors import InputError
-from hamwise.results import Label
-from hamwise.review.choices import TRUSTING, Choice, relisting
-from hamwise.review.session import Notice, ReviewSession
-from hamwise.review.teach import CLEAR_CASES
+from hamwise.filter import engine_of
+from hamwise.results import Label, Rule
+from hamwise.review import listed
+from hamwise.review.choices import Choice
+from hamwise.review.session import Notice, Offer, ReviewSession
+from hamwise.review.teach import ANSWER, CLEAR_CASES
 from hamwise.review.views import Params
+from hamwise.senders import Senders
 from hamwise.util.text import counted
+
+_TYPED_SENDER = re.compile(r'(?:"[^"]{0,200}"|[^<>@"]{0,200}) *<[^<>]*>|[^\s,;]+')  # Name <address>, or a word
+_STILL: dict[Rule | None, tuple[str, str, str]] = {  # for an address that is off the lists: a remark, and any offer
+    "trusted": ("Their mail is still trusted, as part of {}.", "Stop trusting {}", "distrust"),
+    "blocked": ("Their mail is still blocked, as part of {}.", "Unblock {}", "remove"),
+    "correspondent": ("They are still trusted, because you have written to them.", "Stop trusting", "distrust"),
+    "known": ("Mail that really is theirs will not be junked until you mark some as spam.", "", ""),
+}
 
 
 def choose(session: ReviewSession, params: Params, origin: str = "review") -> Notice:
@@ -33,7 +47,7 @@ def answer(session: ReviewSession, params: Params) -> Notice:
         return Notice("Skipped.", undo=partial(session.teaching.skipped.discard, number))
     if entry := session.mail.entry(number):
         session.teaching.asked.add(entry.key)
-    return choose(session, params, "teach")
+    return choose(session, params, ANSWER)
 
 
 def learn_clear_cases(session: ReviewSession, params: Params) -> Notice:
@@ -45,7 +59,8 @@ def learn_clear_cases(session: ReviewSession, params: Params) -> Notice:
     lessons = [(digest, label) for digest, label in lessons if digest.key not in answered]
     if not (batch := session.filter.learn_many(lessons, origin=CLEAR_CASES).batch):
         return Notice("There was nothing new to learn.")
-    return Notice(f"Learned {counted(len(lessons), 'clear case')}.", undo=partial(session.filter.undo_batch, batch))
+    said = f"Learned {counted(len(lessons), 'clear case')}."
+    return Notice(said, undo=partial(session.filter.undo_batch, batch), batches={batch})
 
 
 def undo(session: ReviewSession, params: Params) -> Notice:
@@ -55,31 +70,57 @@ def undo(session: ReviewSession, params: Params) -> Notice:
 
 
 def change_senders(session: ReviewSession, params: Params) -> Notice:
-    senders = session.filter.senders
-    changes = {
+    senders, name = session.filter.senders, params.text("change")
+    changes: dict[str, tuple[Callable[[list[str]], list[str]], str]] = {
         "trust": (senders.trust, "You now trust {}."),
         "block": (senders.block, "You have blocked {}."),
-        "remove": (senders.remove, "Removed {}."),
+        "remove": (senders.remove, "Took {} off the list."),
+        "distrust": (partial(senders.remove, blocked=False), "You no longer trust {}."),
     }
-    if params.text("change") not in changes:
+    if name not in changes:
         raise HTTPException(404)
-    if not (typed := params.text("sender").replace(",", " ").split()):
+    if not (typed := _TYPED_SENDER.findall(params.text("sender"))):
         raise InputError("write an address like ann@example.org, or a domain like @example.org")
-    change, said = changes[params.text("change")]
-    restore = relisting(senders)
-    if not (entries := change(typed)):
+    for entry in typed if name == "trust" else ():
+        listed.check_trustable(senders, entry)
+    change, said = changes[name]
+    entries, restore = listed.relist(senders, partial(change, typed))
+    written_to = senders.forget(_written_to(senders, typed)) if name == "distrust" else []
+    if not (changed := list(dict.fromkeys(entries + written_to))):
         return Notice("That is on neither list.")
-    what = counted(len(entries), "sender") if entries[1:] else entries[0]
-    return Notice(said.format(what), undo=partial(restore, entries))
+
+    def undo() -> None:
+        restore(entries)
+        senders.wrote_to(written_to)
+
+    notice = Notice(said.format(counted(len(changed), "sender") if changed[1:] else changed[0]), undo=undo)
+    if name in ("remove", "distrust"):
+        _add_what_still_holds(notice, senders, changed[0])
+    return notice
 
 
 def undo_batch(session: ReviewSession, params: Params) -> Notice:
-    batch = next((batch for batch in session.filter.batches() if str(batch.id) == params.text("batch")), None)
+    batch = next((batch.id for batch in session.filter.batches() if str(batch.id) == params.text("batch")), None)
     if batch is None:
         return Notice("That has been undone already.")
-    ended = ""
-    if batch.origin == TRUSTING:  # the trust goes first, so that a failure leaves the batch to be undone again
-        entries = session.mail.with_keys(set(session.filter.last_keys({batch.id}).values()))
-        if trusted := {entry.address for entry in entries}.intersection(session.filter.senders.trusted()):
-            ended = f" You no longer trust {', '.join(session.filter.senders.remove(trusted))}."
-    return Notice(f"Forgot {counted(session.filter.undo_batch(batch.id), 'lesson')}.{ended} No mail was moved.")
+    lessons, people, entries = undoing.undo_batches(engine_of(session.filter), [batch])
+    for notice in session.notices.values():
+        if notice.batches == {batch}:
+            notice.undo = None
+        notice.batches.discard(batch)
+    who = [*entries, *[f"{counted(people, 'person', 'people')} to whom you have written"] * bool(people)]
+    ended = f" You no longer trust {', '.join(who)}." if who else ""
+    return Notice(f"Forgot {counted(lessons, 'lesson')}.{ended} No mail was moved.")
+
+
+def _written_to(senders: Senders, entries: list[str]) -> list[str]:
+    return [entry for entry in entries if (match := listed.rule_for(senders, entry)) and match.rule == "correspondent"]
+
+
+def _add_what_still_holds(notice: Notice, senders: Senders, removed: str) -> None:
+    if not (match := listed.rule_for(senders, removed)) or match.rule not in _STILL:
+        return
+    said, button, change = _STILL[match.rule]
+    notice.text += f" {said.format(match.entry)}"
+    if change:
+        notice.offers.append(Offer(button.format(match.entry), f"./senders/{change}", [("sender", match.entry)]))

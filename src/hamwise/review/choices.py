@@ -6,15 +6,12 @@ from typing import Literal, TypeAlias
 
 from more_itertools import map_reduce
 
-from hamwise.errors import HamwiseError, InputError
+from hamwise.errors import HamwiseError
 from hamwise.filter import Filter
 from hamwise.journal import Entry
-from hamwise.review.remote import Outcome, Remote, Request
-from hamwise.senders import Senders
+from hamwise.review.remote import Outcome, Remote, Request, in_plain_words
 
 Choice: TypeAlias = Literal["spam", "ham", "trust", "file"]
-
-TRUSTING = "review/trust"  # the origin of a lesson that brought trust with it
 
 
 @dataclass
@@ -62,32 +59,13 @@ def undo(spam_filter: Filter, accounts: Remote | None, made: list[Made]) -> str:
             if one.distrust:
                 one.distrust()
             made.remove(one)
-            if outcome.recorded:
-                remark = f"It is recorded, and the next pass will finish it: {outcome.error}."
+            if outcome.error:
+                remark = f"It is recorded, and the next pass will finish it: {in_plain_words(outcome.error)}."
             elif outcome.overtaken:
                 remark = remark or "Mail that you have moved since stays where it is."
     if failure:
         raise failure
     return remark
-
-
-def check_trustable(senders: Senders, address: str) -> None:
-    if not address:
-        raise InputError("it has no single sender to trust; choose Not spam instead")
-    if senders.is_own(address):
-        raise InputError(f"{address} is your own address, which spammers forge; choose Not spam instead")
-
-
-def relisting(senders: Senders) -> Callable[[list[str]], None]:
-    """What will put entries back on the lists that they are on now, or on none."""
-    trusted, blocked = set(senders.trusted()), set(senders.blocked())
-
-    def restore(entries: list[str]) -> None:
-        senders.trust(trusted.intersection(entries))
-        senders.block(blocked.intersection(entries))
-        senders.remove(set(entries) - trusted - blocked)
-
-    return restore
 
 
 def _teach(spam_filter: Filter, request: Request) -> Outcome:

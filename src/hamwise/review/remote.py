@@ -1,13 +1,18 @@
 """What the page needs of the accounts that its mail is on."""
 
+import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from hamwise.errors import HamwiseError
+from hamwise.errors import HamwiseError, StoreError
 from hamwise.filter import Digest
 from hamwise.journal import Place
 from hamwise.results import Label
+from hamwise.util.text import printable
+
+JUNK_SEARCHED = 2000  # of the latest messages in an account's Junk
 
 
 class Request(NamedTuple):
@@ -39,6 +44,12 @@ class Remote(Protocol):
 
     def fetch(self, place: Place) -> bytes: ...
 
+    def junk(self, account: str) -> list[tuple[Place, bytes]]:
+        """The place and some header fields of each message in Junk that the journal lacks."""
+
+    def last_seen(self, place: Place) -> Place:
+        """Where a pass or a choice last saw the message. The server is not asked."""
+
     def choose(self, requests: Sequence[Request]) -> list[Outcome]:
         """Teach and move. Each request is done whole, is recorded to be, or is left alone."""
 
@@ -47,3 +58,25 @@ class Remote(Protocol):
 
     def teach(self, request: Request) -> Outcome:
         """Without moving the message, or asking its server."""
+
+
+def in_plain_words(error: HamwiseError) -> str:
+    """For the page. The server's own words go to the terminal."""
+    if isinstance(error, StoreError):
+        return str(error)
+    if (plain := without_asides(str(error))) != str(error):
+        logging.getLogger("hamwise.review").warning("hamwise: %s", printable(str(error)))
+    return without_flags(plain)
+
+
+def without_asides(error: str) -> str:
+    """In brackets, an error quotes the server or the system."""
+    return re.sub(r" \((?!')(?:[^()]|\([^()]*\))*\)", "", error)
+
+
+def without_flags(error: str) -> str:
+    """A cure may name flags of `imap`, which the page's user cannot give and may never have seen."""
+    cause, _, cure = error.rpartition("; ")
+    if cause and re.search("(?<!setup) --[a-z]", cure):
+        return f"{cause}; try again later, and if that lasts, run 'hamwise setup' again"
+    return error

@@ -1,20 +1,23 @@
 """One run of the review page: what it works on, the choices made, and how to take them back."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from threading import RLock
 from typing import NamedTuple
 
 from hamwise.engine.sample import Readable
+from hamwise.engine.undoing import TRUSTING
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.filter import Digest, Filter
 from hamwise.journal import Entry, GoneError, Journal
 from hamwise.reports.rendering import folder_name
 from hamwise.results import INBOX, Label
-from hamwise.review import choices
-from hamwise.review.choices import TRUSTING, Choice, Made
-from hamwise.review.remote import Remote, Request
+from hamwise.review import choices, listed
+from hamwise.review.choices import Choice, Made
+from hamwise.review.junk import FoundInJunk
+from hamwise.review.remote import Remote, Request, in_plain_words
 from hamwise.review.teach import Teaching
 from hamwise.review.unsorted import UnsortedMailbox
 from hamwise.util.text import counted
@@ -37,6 +40,7 @@ class Notice:
     undo: Callable[[], object] | None = None  # can be called again if it fails; any text that it gives is shown
     offers: list[Offer] = field(default_factory=list)
     form: Mapping[str, str] = field(default_factory=dict)  # that was refused, so that what was typed is not lost
+    batches: set[int] = field(default_factory=set)  # that it taught, and that Lessons has not undone
     number: int = 0
 
 
@@ -50,13 +54,17 @@ class ReviewSession:
         self.teaching = Teaching(spam_filter, unsorted)
         self.notices: dict[int, Notice] = {}
         self.lock = RLock()  # for every change, and for the remote
+        self.junk = FoundInJunk(spam_filter, remote) if remote and not unsorted else None
         self._remote = remote
+
+    def entry(self, number: int) -> Entry | None:
+        return self.junk.entry(number) if self.junk and number in self.junk else self.mail.entry(number)
 
     def message(self, entry: Entry) -> Readable:
         """The kept copy, or else the message from its account."""
         if self.unsorted:
             return self.unsorted.sample(entry.number)
-        contents = self.journal.contents(entry.number)
+        contents = self._contents(entry.number)
         if contents and contents[1] is not None:
             return contents[1]
         if not (self._remote and entry.place.hint):
@@ -79,37 +87,41 @@ class ReviewSession:
         return next((notice for notice in reversed(list(self.notices.values())) if notice.undo), None)
 
     def choose(self, choice: Choice, numbers: Sequence[int], origin: str, folder: str = "", *, move: bool) -> Notice:
-        notice, trouble, requests, unmoved = Notice(""), "", [], []
-        for number in numbers:
+        notice, requests, troubles, unmoved = Notice(""), [], [], []
+        for number in self._with_copies(numbers) if move and not self.unsorted else numbers:
             try:
                 requests.append(self._request(choice, number, origin, folder))
-            except InputError as error:
-                trouble = str(error)
+            except HamwiseError as error:
+                troubles.append(error)
         outcomes = choices.make(self.filter, self._remote, [request for _, request in requests], move=move)
         made, recorded = [], []
         for (entry, _), outcome in zip(requests, outcomes, strict=True):
-            if outcome.recorded:
-                recorded.append(Made(entry, outcome))
-            elif not outcome.error:
+            if not outcome.error:
                 made.append(Made(entry, outcome))
-            else:
-                trouble = str(outcome.error)
+            elif outcome.recorded:
+                recorded.append(Made(entry, outcome))
+                delay = outcome.error
+            elif entry.number in numbers or not isinstance(outcome.error, GoneError):
+                troubles.append(outcome.error)
                 if move and entry.place.hint and choice != "file" and not isinstance(outcome.error, StoreError):
                     unmoved.append(("entry", entry.number))
-        if unmoved:
-            notice.offers.append(Offer("Teach without moving", f"./chosen/{choice}", [*unmoved, ("leave", "yes")]))
         said = [_said(choice, made, folder)] if made else []
         if made:
             notice.undo = partial(choices.undo, self.filter, self._remote, made)
+            notice.batches = {one.outcome.batch for one in made} - {0}
         if recorded:
             what = f"Your choice for {_named(recorded)}"
-            said.append(f"{what} is recorded, and the next pass will finish it: {recorded[0].outcome.error}.")
+            said.append(f"{what} is recorded, and the next pass will finish it: {in_plain_words(delay)}.")
         if choice == "trust" and (made or recorded):
             said.append(self._trust(made + recorded))
-        if left := len(numbers) - len(made) - len(recorded):
-            what = f"{counted(left, 'message was', 'messages were')} left alone" if said else "Nothing was changed"
-            said.append(f"{what}: {trouble}.")
-        notice.text, notice.failed = " ".join(said), bool(left or recorded)
+        with suppress(StoreError):  # the choice stands, and must be told
+            said += self._opposed(choice, [one.entry for one in made + recorded], notice.offers)
+        if troubles:
+            what = f"{counted(len(troubles), 'message was', 'messages were')} left alone"
+            said.append(f"{what if said else 'Nothing was changed'}: {in_plain_words(troubles[-1])}.")
+        if unmoved:
+            notice.offers.append(Offer("Teach without moving", f"./chosen/{choice}", [*unmoved, ("leave", "yes")]))
+        notice.text, notice.failed = " ".join(said), bool(troubles or recorded)
         return notice
 
     def undo(self, notice: Notice) -> Notice:
@@ -119,29 +131,65 @@ class ReviewSession:
             remark = notice.undo()
         except HamwiseError as error:
             again = Offer("Try again", f"./undo/{notice.number}", [])
-            return Notice(f"That could not be undone: {error}.", failed=True, offers=[again])
+            return Notice(f"That could not be undone: {in_plain_words(error)}.", failed=True, offers=[again])
         notice.undo = None
         return Notice(f"Undone. {remark}" if remark and isinstance(remark, str) else "Undone.")
 
+    def _contents(self, number: int) -> tuple[bytes, bytes | None] | None:
+        if not (self.junk and number in self.junk):
+            return self.mail.contents(number)
+        with self.lock:
+            return self.junk.contents(number)
+
+    def _with_copies(self, numbers: Sequence[int]) -> list[int]:
+        """A message that came twice may have two entries. One lesson answers both, so both must be moved."""
+        found = []
+        for number in numbers:
+            found.append(number)
+            if entry := self.journal.entry(number):
+                copies = self.journal.with_keys([entry.key])
+                found += [copy.number for copy in copies if copy.kind == entry.kind and copy.place.folder]
+        return list(dict.fromkeys(found))
+
     def _request(self, choice: Choice, number: int, origin: str, folder: str) -> tuple[Entry, Request]:
-        entry, contents = self.mail.entry(number), self.mail.contents(number)
+        contents, entry = self._contents(number), self.entry(number)
         if not (entry and contents):
             raise InputError("it is no longer in the journal")
         if choice == "trust":
-            choices.check_trustable(self.filter.senders, entry.address)
+            listed.check_trustable(self.filter.senders, entry.address)
             origin = origin if entry.address in self.filter.senders.trusted() else TRUSTING
         label: Label = "spam" if choice == "spam" else "ham"
         return entry, Request(entry.place, Digest.unpack(contents[0]), label, origin, folder or None)
 
     def _trust(self, made: Sequence[Made]) -> str:
         try:
-            restore = choices.relisting(self.filter.senders)
-            self.filter.senders.trust([one.entry.address for one in made])
+            senders = self.filter.senders
+            _, restore = listed.relist(senders, partial(senders.trust, [one.entry.address for one in made]))
         except HamwiseError as error:
             return f"The sender could not be trusted: {error}."
         for one in made:
             one.distrust = partial(restore, [one.entry.address])
         return f"You now trust {'their senders' if made[1:] else made[0].entry.address}."
+
+    def _opposed(self, choice: Choice, entries: Sequence[Entry], offers: list[Offer]) -> list[str]:
+        """What to say of a list that will go on overruling the choice. It adds the offer to end that."""
+        senders, rule = self.filter.senders, "trusted" if choice == "spam" else "blocked"
+        if not (own := set(senders.trusted() if choice == "spam" else senders.blocked())):
+            return []
+        found = set()
+        for entry in (entry for entry in entries if entry.address):
+            copy = (self._contents(entry.number) or (b"", None))[1]
+            for match in listed.rule_for(senders, entry.address), copy and senders.rule_for(copy):
+                if match and match.rule == rule and match.entry in own:
+                    found.add(match.entry)
+        if not found:
+            return []
+        who, fields = counted(len(found), "sender") if len(found) > 1 else min(found), [("sender", " ".join(found))]
+        if choice == "spam":
+            offers.append(Offer("Stop trusting", "./senders/distrust", fields))
+            return [f"You still trust {who}, whose mail will not be junked."]
+        offers.append(Offer("Unblock", "./senders/remove", fields))
+        return [f"You still block {who}, whose mail will not reach your inbox."]
 
 
 def _said(choice: Choice, made: Sequence[Made], folder: str) -> str:

@@ -1,14 +1,15 @@
 """The Teach page's state: what has been asked, and what to ask next."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
-from hamwise.filter import Digest, Filter
+from hamwise.filter import Digest, Filter, engine_of
 from hamwise.results import Label, Result
 from hamwise.review.active_learning import Questions, clear_cases
 from hamwise.review.unsorted import UnsortedMailbox
 
 GOAL = 20  # answers in a round
-CLEAR_CASES = "teach/clear"  # their lessons' origin
+ANSWER, CLEAR_CASES = "teach", "teach/clear"  # their lessons' origins
 
 _POOL = 500  # of the journal's latest entries
 
@@ -25,6 +26,9 @@ class Teaching:
     def __init__(self, spam_filter: Filter, unsorted: UnsortedMailbox | None) -> None:
         self.skipped: set[int] = set()
         self.asked: set[bytes] = set()
+        if unsorted:  # an earlier run's round goes on
+            lessons = engine_of(spam_filter).find([digest.key for digest in unsorted.digests.values()])
+            self.asked = {key for key, lesson in lessons.items() if lesson.origin == ANSWER}
         self._filter, self._unsorted = spam_filter, unsorted
         self._questions = Questions({})
 
@@ -48,6 +52,7 @@ class Teaching:
         """Only of an unsorted mailbox, whose mail is not moved, and only while the answers are too few to go by."""
         if not self._unsorted or self._filter.outlook().ready:
             return [], []
-        if any(batch.origin == CLEAR_CASES for batch in self._filter.batches()[:1]):  # no guesses upon guesses
+        since = takewhile(lambda batch: batch.origin != CLEAR_CASES, self._filter.batches())
+        if sum(batch.origin == ANSWER for batch in since) < GOAL:  # no guesses upon guesses
             return [], []
         return clear_cases(standing.labels, standing.results)

@@ -14,6 +14,7 @@ from hamwise.filter import Digest, Filter, engine_of
 from hamwise.journal import KINDS, Entry, Kind, Page, Place
 from hamwise.journal.journal import COPY_BYTES, heading
 from hamwise.journal.records import KIND_OF
+from hamwise.journal.search import matches, terms_of
 from hamwise.mailboxes import Stored
 from hamwise.message.mime.header import header_end, shown
 from hamwise.results import Result
@@ -65,10 +66,8 @@ class UnsortedMailbox:
         return self._page(sorted(entries, key=rank), wanted, size, after, before)
 
     def latest(self, size: int, *, kind: Kind | None = None, search: str = "", after: int = 0, before: int = 0) -> Page:
-        entries, words = [*self._current().values()][::-1], search.casefold().split()
-        found = (
-            entry for entry in entries if all(word in f"{entry.sender} {entry.subject}".casefold() for word in words)
-        )
+        entries, terms = [*self._current().values()][::-1], terms_of(search)
+        found = (entry for entry in entries if matches(terms, entry.sender, entry.subject))
         return self._page(entries, {entry.number for entry in found if kind in (None, entry.kind)}, size, after, before)
 
     def counts(self, *, waiting: bool = False) -> dict[Kind, int]:

@@ -4,20 +4,22 @@ import re
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
+from hamwise.engine.undoing import TRUSTING
 from hamwise.errors import HamwiseError, StoreError
-from hamwise.journal import DOUBTFUL, KINDS, Entry, Page
+from hamwise.journal import DOUBTFUL, KINDS, AccountHealth, Entry, Page
 from hamwise.reports.alerts import alerts, expectation
 from hamwise.reports.explanation import MessageEvidence
 from hamwise.reports.rendering import folder_name
 from hamwise.reports.summary import trouble_with
-from hamwise.review.choices import TRUSTING
+from hamwise.review.remote import JUNK_SEARCHED, in_plain_words, without_asides, without_flags
 from hamwise.review.session import ReviewSession
-from hamwise.review.teach import CLEAR_CASES, GOAL
+from hamwise.review.teach import ANSWER, CLEAR_CASES, GOAL
 
 View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
 
@@ -27,7 +29,7 @@ _ORIGINS_SHOWN = 5
 _OWN_ORIGINS = {
     "review": "A choice on this page",
     TRUSTING: "Always trust on this page",
-    "teach": "An answer in Teach",
+    ANSWER: "An answer in Teach",
     CLEAR_CASES: "Clear cases in Teach",
 }
 
@@ -67,16 +69,22 @@ def listing(session: ReviewSession, params: Params) -> View:
     else:
         show, lists = "", {kind: session.mail.waiting(kind, _GLANCE) for kind in DOUBTFUL}
         lists["filed"] = session.mail.latest(_GLANCE // 3, kind="filed")
-    held, waiting, accounts = session.mail.counts(), session.mail.counts(waiting=True), session.journal.accounts()
+    held, waiting, accounts = session.mail.counts(), session.mail.counts(waiting=True), _accounts(session)
+    unsearched: list[str] = []
+    if search and session.junk and not (after or before):
+        with session.lock:
+            found, unsearched = session.junk.search(search, _PAGE)
+        lists = {"in_junk": Page(found, earlier=False, later=False), **lists}
     return "list.html", {
         "show": show,
         "search": search,
+        "searched": {"days": session.journal.days, "junk": JUNK_SEARCHED if accounts and not unsearched else 0},
+        "unsearched": unsearched,
         "lists": {name: page for name, page in lists.items() if page.entries},
         "counts": held | {kind: waiting[kind] for kind in DOUBTFUL},
         "doubtful": sum(waiting[kind] for kind in DOUBTFUL),
         "total": sum(held.values()),
-        "troubles": [said for account in accounts if (said := trouble_with(account, time.time()))]
-        + session.journal.alerts(time.time() - 7 * 86400),
+        "troubles": _troubles(accounts) + session.journal.alerts(time.time() - 7 * 86400),
         "watched": any(account.last_pass for account in accounts),
         "outlook": session.filter.outlook(),
         "folders": session.folders() if held["filed"] else [],
@@ -84,7 +92,7 @@ def listing(session: ReviewSession, params: Params) -> View:
 
 
 def message(session: ReviewSession, params: Params) -> View:
-    if not (entry := session.mail.entry(params.number("number"))):
+    if not (entry := session.entry(params.number("number"))):
         raise HTTPException(404)
     opened, folders = _opened(session, entry), session.folders() if entry.place.folder else []
     if opened["evidence"] and (sorting := opened["evidence"].sorting):
@@ -99,13 +107,15 @@ def teach(session: ReviewSession, params: Params) -> View:
         questions, labels, results = standing = teaching.standing()
         answered = teaching.answered()
         resting = answered > 0 and not answered % GOAL and params.number("beyond") != answered
+        clear_spam, clear_ham = teaching.clear_cases(standing)
+        resting = resting or bool(params.text("clear") and (clear_spam or clear_ham))
         entry = None if resting else session.mail.entry(questions.next(labels, results, teaching.skipped) or 0)
-        clear_spam, clear_ham = teaching.clear_cases(standing) if resting else ([], [])
     return "teach.html", {
         "answered": answered,
         "goal": max(min(GOAL * (answered // GOAL + (not resting)), answered + len(results) - len(labels)), 1),
         "resting": resting,
-        "clear_spam": [session.mail.entry(number) for number in clear_spam],
+        "has_clear_cases": bool(clear_spam or clear_ham),
+        "clear_spam": [] if entry else [session.mail.entry(number) for number in clear_spam],
         "clear_ham": clear_ham,
         "verdicts": Counter(labels.get(number, result.verdict) for number, result in results.items()),
         "totals": session.filter.totals(),
@@ -117,7 +127,7 @@ def teach(session: ReviewSession, params: Params) -> View:
 def senders(session: ReviewSession, _: Params) -> View:
     known = session.filter.senders
     values = {"trusted": known.trusted(), "blocked": known.blocked(), "correspondents": known.correspondents()}
-    return "senders.html", values
+    return "senders.html", values | {"own": [entry for entry in known.trusted() if known.is_own(entry)]}
 
 
 def lessons(session: ReviewSession, params: Params) -> View:
@@ -137,15 +147,26 @@ def lessons(session: ReviewSession, params: Params) -> View:
 
 
 def health(session: ReviewSession, _: Params) -> View:
-    found = alerts(session.filter, time.time())
+    found, accounts = alerts(session.filter, time.time()), _accounts(session)
     return "health.html", {
+        "troubles": _troubles(accounts),
         "alerts": found,
         "expected": expectation(session.filter, found),
         "weeks": session.journal.weeks(),
-        "accounts": session.journal.accounts(),
+        "accounts": accounts,
         "now": time.time(),
         "outlook": session.filter.outlook(),
     }
+
+
+def _accounts(session: ReviewSession) -> list[AccountHealth]:
+    accounts = session.journal.accounts()
+    return [replace(one, last_error=one.last_error and without_flags(one.last_error)) for one in accounts]
+
+
+def _troubles(accounts: list[AccountHealth]) -> list[str]:
+    plain = (replace(one, last_error=one.last_error and without_asides(one.last_error)) for one in accounts)
+    return [said for account in plain if (said := trouble_with(account, time.time()))]
 
 
 def _origin_in_words(origin: str) -> tuple[str, str]:
@@ -166,5 +187,6 @@ def _opened(session: ReviewSession, entry: Entry) -> dict[str, Any]:
     try:
         message = session.message(entry)
     except HamwiseError as error:
-        return {"entry": entry, "evidence": None, "missing": str(error)}
+        entry = session.entry(entry.number) or entry  # it may just have been found gone
+        return {"entry": entry, "evidence": None, "missing": in_plain_words(error)}
     return {"entry": entry, "evidence": MessageEvidence.of(session.filter, message)}

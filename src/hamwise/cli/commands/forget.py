@@ -11,6 +11,7 @@ from hamwise.cli.opening import open_filter
 from hamwise.engine import undoing
 from hamwise.errors import InputError
 from hamwise.filter import engine_of
+from hamwise.util.text import printable
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def run(given: Namespace) -> int:
     inputs = Inputs()
     reports = Reports(opening=given.attached)
     mail = (raw for message in inputs.mail(given.paths) for raw in reports.messages(message.raw))
-    unknown, erased, people = None, 0, 0
+    unknown, erased, last = None, 0, undoing.Undone(0, 0)
     if given.all and given.user:  # first whatever was stored under the name before it was mapped
         with open_filter(given, user=None) as shared:
             erased = shared.for_user(given.user).erase()
@@ -65,13 +66,15 @@ def run(given: Namespace) -> int:
             if not count and given.origin and not os.path.isabs(given.origin):
                 count = spam_filter.undo(since=given.since, before=given.before, origin=origin_of(given.origin))
         elif given.last:
-            count, people = undoing.undo_last(engine_of(spam_filter))
+            count = (last := undoing.undo_last(engine_of(spam_filter))).lessons
         else:
             count = erased + spam_filter.erase()
     done = "taken out of the folder, and kept as ham" if given.folder else "forgotten"
     print(f"{count} {done}" + ("" if unknown is None else f", {unknown} not known"))
-    if people:
-        print(f"People taken off those you have written to: {people}.")
+    if last.people:
+        print(f"People taken off those you have written to: {last.people}.")
+    if last.entries:
+        print(printable(f"No longer trusted: {', '.join(last.entries)}."))
     reports.warn()
     return inputs.exit_code
 
