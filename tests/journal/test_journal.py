@@ -136,6 +136,19 @@ def test_pages_cover_everything_once_in_both_directions(trained, listing):
     assert sorted(entry.number for page in pages for entry in page.entries) == list(range(1, 24))
 
 
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [
+        ("poptavka", [0]), ("POPTÁVKA jan's", [0]), ("jan\u2019s", [1, 0]), ('"new roof"', [0]), ("“roof new”", [1]),
+        ("new roof", [1, 0]), ("lodz", [2]), ("grusse", [2]), ("ó", [2, 1, 0]), ("привет", [2]), ('"org grusse"', []),
+    ],
+)  # fmt: skip
+def test_search_ignores_accents_and_takes_phrases(trained, search, found):
+    subjects = ["Poptávka: Jan\u2019s new  roof", "Is Jan's roof new?", "Grüße aus Łódź, Привет"]
+    trained.journal.record(judged(mail(subject)) for subject in subjects)
+    assert [entry.number - 1 for entry in trained.journal.latest(9, search=search).entries] == found
+
+
 def test_search_takes_any_text(trained):
     journal = trained.journal
     journal.record(judged(mail(subject)) for subject in ('100% "free" OR not', "Grüße aus Köln", "会議の議事録"))
@@ -304,3 +317,4 @@ def test_each_format_still_opens(db, version):
         packed, copy = journal.contents(entry.number)
         spam_filter.learn(Digest.unpack(packed), "ham")
         assert journal.entry(entry.number).label == spam_filter.label_of(copy) == "ham"
+        assert [found.number for found in journal.latest(9, search="prizé w").entries] == [entry.number]

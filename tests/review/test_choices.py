@@ -68,3 +68,10 @@ def test_a_user_of_a_model_in_redis_is_reviewed_and_erased(tmp_path, start):
         server.kill()
         away = review.post("/senders/trust", sender="bob@example.org")
         assert "Nothing was changed" in away and "cannot be used now" in away
+
+
+def test_not_spam_names_a_block_of_the_senders_bulk_mail(trained):
+    trained.senders.block(["bulk:ann@example.org"])
+    trained.journal.record([judged(b"List-Unsubscribe: <https://example.org/leave>\n" + mail("Sale"))])
+    notice = ReviewSession(trained).choose("ham", [1], "review", move=True)
+    assert "You still block bulk mail from ann@example.org" in notice.text and notice.offers[0].text == "Unblock"

@@ -35,7 +35,7 @@ def test_undo_in_lessons_ends_the_trust_that_came_with_the_lesson(trained, page)
 def test_a_list_that_overrules_a_choice_is_named_and_can_be_ended(trained, page, listing, entry, choice, offer):
     getattr(trained.senders, listing)([entry])
     press(row(page, "Hello"), choice)
-    expect(notice(page)).to_contain_text(f"You still {listing} {entry}")
+    expect(notice(page)).to_contain_text(f"You still {listing} all mail from {entry}")
     press(page, offer)
     expect(notice(page)).not_to_contain_text("still")
     assert trained.classify(SCAM).rule is None

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from itertools import chain
 
+from hamwise.journal.search import searched_text
 from hamwise.util import sqlite
 from hamwise.util.paths import MEMORY
 
@@ -67,6 +68,17 @@ _FORMAT_3 = (
         subject TEXT NOT NULL, link TEXT NOT NULL, known INTEGER NOT NULL, read INTEGER NOT NULL, junked INTEGER,
         PRIMARY KEY (account, mark))""",
     "CREATE INDEX mailings_by_time ON mailings (time)",
+    # The index holds folded text. An entry keeps its own, which is needed exactly to take it out again.
+    "ALTER TABLE entries ADD COLUMN searched TEXT NOT NULL DEFAULT ''",
+    "UPDATE entries SET searched = searched_text(sender, subject)",
+    *(f"DROP {name}" for name in ("TRIGGER added", "TRIGGER dropped", "TABLE words")),
+    "CREATE VIRTUAL TABLE words USING fts5 (searched, content='', columnsize=0, tokenize=trigram)",
+    "INSERT INTO words (rowid, searched) SELECT number, searched FROM entries",
+    f"""CREATE TRIGGER added AFTER INSERT ON entries BEGIN {_COUNT.format(row="new", ever=1, held=1)}
+        INSERT INTO words (rowid, searched) VALUES (new.number, new.searched); END""",
+    f"""CREATE TRIGGER dropped AFTER DELETE ON entries BEGIN {_COUNT.format(row="old", ever=0, held=-1)}
+        DELETE FROM contents WHERE number = old.number;
+        INSERT INTO words (words, rowid, searched) VALUES ('delete', old.number, old.searched); END""",
 )
 _FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each is made from the one before, for a new file too
 # SQLite checks its own structure, and not the values in it.
@@ -97,6 +109,7 @@ def transaction(path: str | None, *, write: bool, create: bool, timeout: float) 
             db = opened.enter_context(closing(sqlite.connect(MEMORY)))
             db.execute("BEGIN")
         if not version or (write and version < FORMAT_VERSION):
+            db.create_function("searched_text", 2, searched_text)
             for statement in chain(*_FORMATS[version:]):
                 db.execute(statement)
             _FILE.write_header(db)

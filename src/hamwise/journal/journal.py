@@ -16,6 +16,7 @@ from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import CHECKED, bytes_used, checksum, is_current, transaction
 from hamwise.journal.queries import RANKS, Queries
 from hamwise.journal.records import KIND_OF, SUMMARY_FIELD, Entry, Judged, Kind, Parsed, Place, bytes_of
+from hamwise.journal.search import searched_text
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of
 from hamwise.results import FAKE, Label, Result
@@ -177,6 +178,7 @@ class Journal(Queries):
             "sender": sender,
             "address": address,
             "subject": subject,
+            "searched": searched_text(sender, subject),
             "verdict": result.verdict,
             "probability": result.probability,
             "reasons": json.dumps([_short(reason, 300) for reason in reasons if reason]),

@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager
 from datetime import date, timedelta
 from typing import Any, get_args
 
-from hamwise.journal.database import CHECKED, transaction, verify
+from hamwise.journal.database import CHECKED, is_current, transaction, verify
 from hamwise.journal.records import KINDS, AccountHealth, Entry, Figures, Kind, Page, Place, Summary
+from hamwise.journal.search import terms_of
 from hamwise.results import Verdict
 
 # The ranks of each kind lie within 5 of its own figure, which is part of the format.
@@ -95,13 +96,14 @@ class Queries:
         return Page.of(found, size, after, before)
 
     def latest(self, size: int, *, kind: Kind | None = None, search: str = "", after: int = 0, before: int = 0) -> Page:
-        """Entries, answered or not, newest first. Each word of `search` must be in the sender or the subject."""
-        words = search.replace("\0", " ").split()[:10]
+        """Entries, answered or not, newest first. Each term of `search` must be in the sender or the subject."""
+        words = terms_of(search)
         indexed = " ".join('"{}"'.format(word.replace('"', '""')) for word in words if len(word) >= 3)
         tests: list[tuple[str, object]] = [("words MATCH ?", indexed)] if indexed else []
-        tests += [
-            ("instr(lower(entries.sender || entries.subject), lower(?))", word) for word in words if len(word) < 3
-        ]
+        if short := [word for word in words if len(word) < 3]:
+            with self._reading() as db:
+                text = "entries.searched" if is_current(db) else "lower(entries.sender || entries.subject)"
+            tests += [(f"instr({text}, ?)", word) for word in short]
         if words and not indexed:
             tests.append(("number > (SELECT max(number) FROM entries) - ?", SCANNED))
         tests += [("kind = ?", kind)] if kind else []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hamwise.engine.sample import Readable
 from hamwise.engine.undoing import TRUSTING
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.filter import Digest, Filter
+from hamwise.filter import Digest, Filter, engine_of
 from hamwise.journal import Entry, GoneError, Journal
 from hamwise.reports.rendering import folder_name
 from hamwise.results import INBOX, Label
@@ -20,6 +20,7 @@ from hamwise.review.junk import FoundInJunk
 from hamwise.review.remote import Remote, Request, in_plain_words
 from hamwise.review.teach import Teaching
 from hamwise.review.unsorted import UnsortedMailbox
+from hamwise.senders.narrow import described
 from hamwise.util.text import counted
 
 
@@ -178,18 +179,20 @@ class ReviewSession:
             return []
         found = set()
         for entry in (entry for entry in entries if entry.address):
-            copy = (self._contents(entry.number) or (b"", None))[1]
-            for match in listed.rule_for(senders, entry.address), copy and senders.rule_for(copy):
-                if match and match.rule == rule and match.entry in own:
-                    found.add(match.entry)
+            matches = [listed.rule_for(senders, entry.address)]
+            if choice != "spam" and entry.verdict == "spam":  # a list, or bulk mail, is blocked by its other fields
+                with suppress(HamwiseError):
+                    matches.append(senders.rule_for(engine_of(self.filter).read(self.message(entry)).reading.source))
+            found |= {match.entry for match in matches if match and match.rule == rule and match.entry in own}
         if not found:
             return []
-        who, fields = counted(len(found), "sender") if len(found) > 1 else min(found), [("sender", " ".join(found))]
+        who = f"mail from {len(found)} senders" if len(found) > 1 else described(min(found))
+        fields = [("sender", " ".join(found))]
         if choice == "spam":
             offers.append(Offer("Stop trusting", "./senders/distrust", fields))
-            return [f"You still trust {who}, whose mail will not be junked."]
+            return [f"You still trust {who}, so it will not be junked."]
         offers.append(Offer("Unblock", "./senders/remove", fields))
-        return [f"You still block {who}, whose mail will not reach your inbox."]
+        return [f"You still block {who}, so it will not reach your inbox."]
 
 
 def _said(choice: Choice, made: Sequence[Made], folder: str) -> str:
