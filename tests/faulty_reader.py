@@ -13,6 +13,9 @@ def read(data, charset):
     yield Finding("text", "before")
     while order == "spin":
         pass
+    until = time.process_time() + 0.3
+    while order == "work" and time.process_time() < until:
+        pass
     if order == "crash":
         faulthandler.disable()
         ctypes.string_at(0)

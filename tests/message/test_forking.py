@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at proces
 PRELUDE = """
 import os, signal, socket, threading, time
 from pathlib import Path
-from hamwise.message.documents import helper, quota
+from hamwise.message.documents import quota, sandbox
 from hamwise.util.parallel import parallel_map
 
 print("started", flush=True)
@@ -41,6 +41,9 @@ def workers():
     answers = list(parallel_map(lambda chunk: [os.getpid()] * len(chunk), ((n, b"x") for n in range(999)), 2))
     assert [tag for tag, _ in answers] == list(range(999))
     return {pid for _, pid in answers}
+
+def idle():
+    return [one.pid for one in sandbox._idle]
 
 WHOLE = ["before", "after"]
 """
@@ -83,24 +86,27 @@ def test_a_reader_that_hangs_crashes_or_swells_costs_only_the_rest_of_its_file(h
         shared = quota.DocumentQuota()
         shared.read("faulty", b"spin", "")
         assert [finding.text for finding in shared.read("faulty", b"", "")] == ["past the limit"]
-        assert bool(helper._helper._pid) == (not forks) == {threads}
+        assert (not forks) == {threads}
     """)
 
 
-def test_one_helper_serves_until_it_is_killed_and_the_host_is_not_run_again(host, tmp_path):
-    host("""
+@pytest.mark.parametrize("threads", [False, True])
+def test_one_process_serves_until_it_is_killed_and_the_host_is_not_run_again(host, tmp_path, threads):
+    host(f"""
         with open("runs", "a") as runs:
             runs.write("once")
         socket.setdefaulttimeout(50)
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        start_thread()
+        if {threads}:
+            start_thread()
         assert read() == WHOLE
-        first = helper._helper._pid
-        assert read() == WHOLE and helper._helper._pid == first
+        (first,) = idle()
+        assert read("swell") == ["before", "damaged"] and read() == WHOLE and idle() == [first]
+        assert sorted(os.listdir(f"/proc/{{first}}/fd")) == ["0", "1", "2"]  # so it holds no lock of the host's
         os.kill(first, signal.SIGKILL)
         os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
-        assert read() == WHOLE and helper._helper._pid != first
-        assert not Path(f"/proc/{first}").exists()
+        assert read() == WHOLE and first not in idle()
+        assert not Path(f"/proc/{{first}}").exists()
     """)
     assert (tmp_path / "runs").read_text() == "once"
 
@@ -116,22 +122,22 @@ def test_a_slow_document_holds_up_no_other_thread(host):
     """)
 
 
-def test_the_helper_ends_with_its_parent_though_a_forked_child_lives_on(host, tmp_path):
+def test_a_sandbox_ends_with_its_parent_though_a_forked_child_lives_on(host, tmp_path):
     program = """
         import warnings
         warnings.simplefilter("ignore", DeprecationWarning)  # this host does fork with threads
         start_slow_document([])
-        first = helper._helper._pid
+        (first,) = (one.pid for one in sandbox._open)
         ready, tell = os.pipe()
         if os.fork() == 0:
             start_thread()
-            os.write(tell, b"%d" % (read() == WHOLE and helper._helper._pid != first))
+            os.write(tell, b"%d" % (read() == WHOLE and first not in idle()))
             os.closerange(1, 3)
             while Path("flag").exists():
                 time.sleep(0.01)
             os._exit(0)
         os.close(tell)
-        assert os.read(ready, 1) == b"1" and read() == WHOLE and helper._helper._pid == first
+        assert os.read(ready, 1) == b"1" and read() == WHOLE and Path(f"/proc/{first}").exists()
         print(first, flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
     """
@@ -145,11 +151,20 @@ def test_the_helper_ends_with_its_parent_though_a_forked_child_lives_on(host, tm
         (tmp_path / "flag").unlink(missing_ok=True)
 
 
-def test_a_helper_that_cannot_start_costs_only_the_document(host):
+def test_a_sandbox_that_cannot_start_costs_only_the_document(host):
     host("""
         start_thread()
-        helper.sys.executable = "/absent/python"
+        sandbox.sys.executable = "/absent/python"
         assert read() == ["unreadable on this system"]
+    """)
+
+
+def test_the_processor_time_of_a_worker_s_sandbox_is_counted_as_the_command_s(host):
+    host("""
+        quota.limits.DOCUMENT_SECONDS = 5
+        work = lambda chunk: [read("work")] * len(chunk)
+        assert all(found == WHOLE for _, found in parallel_map(work, ((n, b"x") for n in range(256)), 2))
+        assert sum(os.times()[2:4]) > 0.5
     """)
 
 

@@ -1,5 +1,6 @@
 """The `hamwise` command. Each subcommand is a module with `configure(parser)` and `run(options) -> int`."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -53,6 +54,7 @@ def console() -> NoReturn:
         # Their files are closed by now, and Python's own tidying up is a tenth of the time for one message.
         with suppress(OSError):
             sys.stdout.flush()
+        atexit._run_exitfuncs()
         os._exit(status)
     sys.exit(status)
 

@@ -4,6 +4,7 @@ Unlike those of `concurrent.futures`, they end when the parent is killed, and th
 work.
 """
 
+import atexit
 import fcntl
 import marshal
 import os
@@ -127,12 +128,14 @@ def _map_in_workers(
                 given += 1
     finally:
         for worker in workers:
-            os.kill(worker.process, signal.SIGKILL)
+            with suppress(BrokenPipeError), worker.requests:
+                if worker in idle:  # it ends by itself, so that it can wait for its own children
+                    worker.requests.write(_packed([]))
+                else:
+                    os.kill(worker.process, signal.SIGKILL)
         for worker in workers:
             os.waitpid(worker.process, 0)
             worker.replies.close()
-            with suppress(BrokenPipeError):
-                worker.requests.close()
 
 
 def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker]) -> _Worker:
@@ -146,15 +149,17 @@ def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker])
         os.close(replies_in)
         return _Worker(process, os.fdopen(requests_in, "wb"), os.fdopen(replies_out, "rb"))
     try:
+        atexit._clear()
         for descriptor in (requests_in, replies_out, *(end.fileno() for other in others for end in other[1:])):
             os.close(descriptor)
         requests, replies = os.fdopen(requests_out, "rb"), os.fdopen(replies_in, "wb")
-        while True:
+        while payloads := _receive(requests):
             try:
-                replies.write(_packed(work(_receive(requests))))
+                replies.write(_packed(work(payloads)))
             except HamwiseError as error:
                 replies.write(_packed(str(error)))
             replies.flush()
+        atexit._run_exitfuncs()
     finally:
         os._exit(0)  # the parent's files and buffers are not ours to flush
 

@@ -1,6 +1,9 @@
-"""Files that a mail client shows or opens with one click. A reader is imported only when its kind of file appears."""
+"""Files that a mail client shows or opens with one click. A reader is imported only when its kind of file appears.
 
-from collections.abc import Callable, Iterator
+Each module's `read` takes a file's bytes and its charset label, and yields findings. Whatever it raises means that the
+rest of the file is damaged.
+"""
+
 from typing import Literal, NamedTuple
 
 
@@ -11,5 +14,4 @@ class Finding(NamedTuple):
     size: int = 0  # of a file that is not all in `data`
 
 
-# Takes a file's bytes and its charset label. Whatever it raises means that the rest of the file is damaged.
-Reader = Callable[[bytes, str], Iterator[Finding]]
+UNREADABLE = Finding("fault", "unreadable on this system")

@@ -1,8 +1,7 @@
 """The limits of number, size and time that all the documents of one message share."""
 
 from hamwise.message import limits
-from hamwise.message.documents import Finding, sandbox
-from hamwise.util.parallel import is_single_threaded
+from hamwise.message.documents import UNREADABLE, Finding, sandbox
 
 _KINDS = ("archive", "calendar", "office", "pdf", "picture", "rtf", "smime", "svg", "tnef")
 READERS = {kind: f"{__package__}.{kind}" for kind in _KINDS}
@@ -23,12 +22,8 @@ class DocumentQuota:
         oversized = [Finding("fault", "oversized")] if len(data) > most else []
         if oversized and kind == "pdf":  # its index is at its end
             return oversized
-        if is_single_threaded():  # `filter` is spared the start of a second interpreter
-            read = sandbox.read
-        else:
-            from hamwise.message.documents.helper import read
-        found, self._seconds_left = read(READERS[kind], data[:most], charset, self._seconds_left)
-        if oversized and found != [sandbox.UNREADABLE]:
+        found, self._seconds_left = sandbox.read(READERS[kind], data[:most], charset, self._seconds_left)
+        if oversized and found != [UNREADABLE]:
             return [finding for finding in found if finding.kind != "fault"] + oversized
         if len(data) > limits.DOCUMENT_BYTES:  # the damage may be our own cut
             return [Finding("fault", "oversized") if one[:2] == ("fault", "damaged") else one for one in found]
