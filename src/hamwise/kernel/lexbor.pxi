@@ -218,9 +218,8 @@ cdef class Element:
         raise TypeError("only a Tree makes elements")
 
     @property
-    def labels(self):
-        tag, classes, identity = tag_of(self.node), attribute_of(self.node, b"class"), attribute_of(self.node, b"id")
-        return decoded(tag), decoded(classes), decoded(identity)
+    def tag(self):
+        return decoded(tag_of(self.node))
 
     @property
     def parent(self):

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Never, Protocol, Self, TypeAlias, TypeVar, final, type_check_only
+from typing import Any, Never, Protocol, Self, TypeAlias, TypeVar, final, type_check_only
 
 from typing_extensions import disjoint_base
 
@@ -67,6 +67,10 @@ class Header:
 def find(text: bytes | bytearray, wanted: bytes, start: int = 0, stop: int = ...) -> int:
     """As `bytes.find`, for a short `wanted` and places that are not negative."""
 
+def places(text: bytes, wanted: bytes, most: int = ...) -> list[int]:
+    """Where `wanted`, which is in lower case, begins in either case: the first `most` places."""
+
+def has_any(text: bytes, words: tuple[bytes, ...]) -> bool: ...
 def with_line_feeds(text: bytes) -> bytes:
     """Each CR LF becomes LF."""
 
@@ -98,9 +102,7 @@ class Element:
         """Only a Tree makes them."""
 
     @property
-    def labels(self) -> tuple[str, str, str]:
-        """Its tag, class and id."""
-
+    def tag(self) -> str: ...
     @property
     def parent(self) -> Element | None: ...
     def attributes(self) -> dict[str, str]: ...
@@ -131,7 +133,10 @@ class Rules:
 
 @final
 class Walk:
-    """What a tree shows. `declarations` gives those that the style sheets have for an element.
+    """What a tree shows.
+
+    `match` takes what an element's parent passed on, and those of `names` that the element has as its tag, its classes
+    or its id. It gives what the element passes on, and the declarations that the style sheets have for it.
 
     `restyle` takes a look and an element's declarations. It gives the look inside, whether that hides text, the
     element's display, and the character that begins its override of direction. In `text`, a form feed ends a paragraph.
@@ -142,7 +147,8 @@ class Walk:
         tree: Tree,
         rules: Rules,
         restyle: Callable[[_AnyLook, str], tuple[_AnyLook, bool, str, bytes]],
-        declarations: Callable[[Element], str] | None,
+        match: Callable[..., tuple[frozenset[Any], str]],
+        names: set[str],
         most_elements: int,
     ) -> Self: ...
     @property
@@ -158,6 +164,23 @@ class Walk:
     @property
     def elements_left(self) -> int:
         """Below zero if the walk stopped for want of them."""
+
+def count_tags(source: str) -> int:
+    """As `source.count("<")`."""
+
+def without_comments(css: str) -> str: ...
+def css_declarations(style: str, properties: dict[str, str]) -> dict[str, str]:
+    """The winning value of each variable, and of each of `properties` under the name that this gives it."""
+
+def css_rules(sheet: str, most: int, matters: Callable[[str, bool], bool]) -> list[tuple[str, str, str]]:
+    """The at-rule that each is within, if any, its selectors, and `most` characters of its declarations.
+
+    A rule is left out if it is nested deeper, or has no variable, no escape and no property that `matters`. That takes
+    a property's name, and whether its value has three digits in a row.
+    """
+
+def with_few_attributes(source: str, most: int) -> str:
+    """The HTML with each tag closed after `most` attributes."""
 
 def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
 def about_how_many(lessons: Iterable[bytes]) -> int:

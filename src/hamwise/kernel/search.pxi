@@ -42,6 +42,38 @@ def find(text, bytes wanted not None, size_t start=0, size_t stop=SIZE_MAX):
     return found + <Py_ssize_t>start if found >= 0 else -1
 
 
+def places(bytes text not None, bytes wanted not None, size_t most=SIZE_MAX):
+    cdef const uint8_t* letters = text
+    cdef const uint8_t* lower = wanted
+    cdef size_t at, same, first = 0, size = len(wanted), count = max(len(text) - len(wanted) + 1, 0) if wanted else 0
+    cdef uint8_t likely, start = lower[0] | 32, end = lower[size - (size > 0)] | 32, middle = lower[size // 2] | 32
+    cdef list found = []
+    while first < count and <size_t>len(found) < most:
+        likely = first + STRIDE > count
+        if not likely:
+            for at in range(first, first + STRIDE):
+                likely |= (
+                    (letters[at] | 32 == start) & (letters[at + size // 2] | 32 == middle)
+                    & (letters[at + size - 1] | 32 == end)
+                )
+        for at in range(first, min(first + STRIDE, count) if likely else first):
+            same = 0
+            while same < size and LOWER[letters[at + same]] == lower[same]:
+                same += 1
+            if same == size:
+                found.append(at)
+        first += STRIDE
+    return found[:min(most, <size_t>len(found))]
+
+
+def has_any(bytes text not None, tuple words not None):
+    cdef bytes word
+    for word in words:
+        if word is not None and search(text, len(text), word, len(word)) >= 0:
+            return True
+    return False
+
+
 def with_line_feeds(bytes text not None):
     cdef const char* rest = text
     cdef const char* end = rest + len(text)

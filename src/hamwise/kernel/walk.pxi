@@ -11,6 +11,7 @@ cdef enum:
     LINK_TEXT_PIECES = 12
     LINK_TEXT_LENGTH = 200
     OVERRIDE_BYTES = 12  # four deep
+    LONGEST_LABEL = 500  # characters of a class or an id
 
 cdef struct Open:
     void* node
@@ -110,7 +111,9 @@ cdef class Walk:
     cdef readonly bint hides_text
     cdef readonly Py_ssize_t elements_left
     cdef Rules rules
-    cdef object restyle
+    cdef object restyle, match
+    cdef set names
+    cdef list matched  # by the open elements, of the style sheets' selectors
     cdef Pieces pieces
     cdef list looks  # of the open elements that have a style
     cdef bint hidden
@@ -120,7 +123,10 @@ cdef class Walk:
     cdef Open* open
     cdef size_t depth, open_room
 
-    def __cinit__(self, Tree tree not None, Rules rules not None, restyle, declarations, Py_ssize_t most_elements):
+    def __cinit__(
+        self, Tree tree not None, Rules rules not None, restyle, match, set names not None, Py_ssize_t most_elements
+    ):
+        self.match, self.names, self.matched = match, names, [frozenset()]
         self.links, self.images, self.elements_left = [], [], most_elements
         self.rules, self.restyle, self.pieces, self.looks = rules, restyle, Pieces(), [rules.look]
         self.overrides, self.inline_overrides, self.outer_overrides = b"", b"", []
@@ -135,7 +141,7 @@ cdef class Walk:
                 self.add_text(spell(lexbor.text, node))
             elif role != NEVER_SHOWN:
                 self.elements_left -= 1
-                if self.enter(node, role, declarations(tree.element(node)) if declarations is not None else ""):
+                if self.enter(node, role):
                     node = lexbor.first_child(node)
                     continue
             node = lexbor.next(node)
@@ -152,10 +158,28 @@ cdef class Walk:
             self.hides_text |= Py_UNICODE_ISALNUM(letter)
         return self.pieces.add(GAP if self.looks[len(self.looks) - 1].takes_room else NOTHING)
 
-    cdef bint enter(self, void* node, Role role, str from_sheets) except -1:
+    cdef list with_names(self, void* node, list found):
+        """Adds those of its tag, classes and id that a selector has."""
+        cdef Slice classes = attribute_of(node, b"class"), identity = attribute_of(node, b"id")
+        cdef list names = ["*", decoded(tag_of(node))]
+        if classes.length:
+            for name in decoded(classes)[:LONGEST_LABEL].lower().split():
+                names.append("." + <str>name)
+        if identity.length:
+            names.append("#" + decoded(identity)[:LONGEST_LABEL].lower())
+        for name in names:
+            if name in self.names:
+                found.append(name)
+        return found
+
+    cdef bint enter(self, void* node, Role role) except -1:
         """True if the element stays open."""
         cdef bint hides = self.hidden
         cdef bytes override = b""
+        cdef str from_sheets = ""
+        matched = self.matched[self.depth]
+        if self.names and len(arguments := self.with_names(node, [matched])) > 1:
+            matched, from_sheets = self.match(*arguments)
         look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets)
         if style is not None:
             look, hides, display, override = self.restyle(look, style)
@@ -183,6 +207,7 @@ cdef class Walk:
         self.open[self.depth] = Open(node, role, self.hidden, style is not None, changes_overrides, self.pieces.count)
         self.depth += 1
         self.hidden = hides
+        self.matched.append(matched)
         if style is not None:
             self.looks.append(look)
         return True
@@ -193,6 +218,7 @@ cdef class Walk:
         cdef Open closed = self.open[self.depth]
         cdef Slice address = attribute_of(closed.node, b"href") if closed.role == LINK else NOTHING
         self.hidden = closed.hidden
+        self.matched.pop()
         if closed.restyled:
             self.looks.pop()
         cdef bint is_block = closed.role in (BLOCK_ELEMENT, FORM)

@@ -6,6 +6,7 @@ People's own mail has no traits, since a friend's name need not be in their doma
 import re
 import unicodedata
 
+from hamwise.kernel.native import has_any
 from hamwise.message import limits, traits
 from hamwise.message.addresses import name_in, sender_of
 from hamwise.message.content import Content
@@ -18,16 +19,17 @@ _SHORTEST_WORD = 3
 _LINKS_READ = 8
 _LONGEST_NAME = 254  # of a sender or a host
 
-_MAIL_CLIENTS = (
+_MAIL_CLIENTS = tuple(
     b"outlook,apple mail,iphone,ipad,thunderbird,mozilla,webmail,k-9,android,evolution,mutt,em_client,mailspring,"
-    b"mailbird,mailmate,airmail,superhuman,the bat,zimbra,open-xchange,sogo,zoho mail,yamail,mail.ru,foxmail,qqmail"
-).split(b",")
-_WEBMAIL_IDS = b"@mail.gmail.com @mail.yahoo.com @app.fastmail.com @proton @pm.me @spark> @hey.com>".split()
+    b"mailbird,mailmate,airmail,superhuman,the bat,zimbra,open-xchange,sogo,zoho mail,yamail,mail.ru,foxmail,"
+    b"qqmail".split(b",")
+)
+_WEBMAIL_IDS = tuple(b"@mail.gmail.com @mail.yahoo.com @app.fastmail.com @proton @pm.me @spark> @hey.com>".split())
 # Of the programs that people write HTML alone with, and that do not name themselves.
-_HTML_ONLY_IDS = b"<trinity- @email.android.com> @tuta".split()
-_ROLE = re.compile(
-    rb"reply|notif|info|support|service|news|alert|account|billing|order|receipt|team|hello"
-    rb"|login|signin|verif|security|confirm|booking|reserv|invoice"
+_HTML_ONLY_IDS = (b"<trinity-", b"@email.android.com>", b"@tuta")
+_ROLES = tuple(
+    b"""reply notif info support service news alert account billing order receipt team hello login signin verif security
+    confirm booking reserv invoice""".split()
 )
 _FILLERS = frozenset("the and for you your com net org".split())
 _OLD_ENDINGS = frozenset("com org net gov edu mil int info biz".split())
@@ -42,7 +44,7 @@ _DECORATION = "[\u2190-\u21ff\u2300-\u23ff\u25a0-\u25ff\u2794-\u27ff\u2900-\u2af
 def conduct_of(message: Entity, content: Content, text: list[bytes]) -> list[str]:
     """The message's traits. `text` is the content's, as it is scanned."""
     sender = message.field(b"from")
-    role = _ROLE.search(sender.rpartition(b"@")[0].rpartition(b"<")[2][-64:].lower())
+    role = has_any(sender.rpartition(b"@")[0].rpartition(b"<")[2][-64:].lower(), _ROLES)
     if not (content.links or content.images or role):
         return []
     # A person's mail program sends plain text beside its HTML.
@@ -76,7 +78,7 @@ def conduct_of(message: Entity, content: Content, text: list[bytes]) -> list[str
         return found  # a young firm has a new domain and a playful name, so those count only where little else speaks
     if identity and words:
         spellings = "".join(words).encode(), _squeezed([name.encode(errors="ignore")])
-        found.append(traits.SIGNED if any(map(_squeezed(text).__contains__, spellings)) else traits.UNSIGNED)
+        found.append(traits.SIGNED if has_any(_squeezed(text), spellings) else traits.UNSIGNED)
     if pages:
         found.append(traits.ENCRYPTED if any(page[4] in "sS" for page in pages) else traits.UNENCRYPTED)
     hosts = [host, *(re.split(_HOST, page, maxsplit=1)[1][-_LONGEST_NAME:].lower() for page in pages[:_LINKS_READ])]
@@ -89,13 +91,13 @@ def conduct_of(message: Entity, content: Content, text: list[bytes]) -> list[str
 def _is_from_a_person(message: Entity, is_only_html: bool) -> bool:
     if message.has(b"list-post") or message.has(b"thread-index"):
         return True
-    if any(map((message.field(b"x-mailer") + message.field(b"user-agent")).lower().__contains__, _MAIL_CLIENTS)):
+    if has_any((message.field(b"x-mailer") + message.field(b"user-agent")).lower(), _MAIL_CLIENTS):
         return True
     message_id = message.field(b"message-id").lower()
-    if any(map(message_id.__contains__, _HTML_ONLY_IDS)):
+    if has_any(message_id, _HTML_ONLY_IDS):
         return True
     is_answer = message.has(b"in-reply-to") or message.has(b"references")
-    is_webmail = any(map(message_id.__contains__, _WEBMAIL_IDS))
+    is_webmail = has_any(message_id, _WEBMAIL_IDS)
     return (is_answer or is_webmail) and not is_only_html  # spam forges both
 
 

@@ -5,6 +5,7 @@ from binascii import a2b_uu
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from hamwise.kernel.native import count_tags
 from hamwise.message import limits
 from hamwise.message.mime import sniff
 from hamwise.message.mime.charsets import REFUSED, decode_text
@@ -187,7 +188,7 @@ class Content:
             sources = [*sources[: limits.PARTS], " ".join(sources[limits.PARTS :])]
         most_tags = limits.HTML_TAGS
         if sum(map(len, sources)) > _SHORT_HTML:
-            most_tags = max(fair_share([source.count("<") for source in sources], most_tags), 1000 // len(sources), 16)
+            most_tags = max(fair_share(list(map(count_tags, sources)), most_tags), 1000 // len(sources), 16)
             sources = list(map(with_bounded_attributes, sources))
         named = []
         for source in sources:

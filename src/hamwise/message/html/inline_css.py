@@ -5,6 +5,7 @@ from functools import lru_cache
 from operator import sub
 from typing import NamedTuple
 
+from hamwise.kernel.native import css_declarations, without_comments
 from hamwise.message.html import boxes
 from hamwise.message.html.boxes import Declarations
 from hamwise.message.html.css_values import TRANSPARENT, UNKNOWN, WHITE, Colour, colour_of, functions, pixels, split
@@ -145,10 +146,6 @@ def is_speck(style: str) -> bool:
     return boxes.has_no_size(_declarations(style))
 
 
-def without_comments(css: str) -> str:
-    return re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css) if "/*" in css else css
-
-
 @lru_cache(maxsize=1024)
 def _read(style: str) -> tuple[Declarations, bool]:
     rules = _declarations(style)
@@ -156,21 +153,12 @@ def _read(style: str) -> tuple[Declarations, bool]:
 
 
 def _declarations(style: str) -> Declarations:
-    rules: Declarations = {}
-    important: Declarations = {}
     style = without_comments(style)
     if "\\" in style:
         style = re.sub(r"\\(?:0{0,4}([2-7][0-9a-fA-F])\s?|([g-zG-Z-]))", lambda at: at[2] or chr(int(at[1], 16)), style)
     if "--" in style:  # only the names of variables keep their case
         style = re.sub(r"--[\w-]+", lambda name: re.sub("[A-Z]", r"^\g<0>", name[0]), style)
-    for declaration in style.lower().split(";"):
-        name, _, value = declaration.partition(":")
-        name = name.strip()
-        if name in PROPERTIES or name[:2] == "--":
-            value, bang, _ = value.partition("!")
-            if value := value.strip():
-                (important if bang else rules)[PROPERTIES.get(name, name)] = value
-    return rules | important if important else rules
+    return css_declarations(style.lower(), PROPERTIES)
 
 
 def _with_variables(

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from hamwise.kernel.native import Element, Rules, Tree, Walk
+from hamwise.kernel.native import Element, Rules, Tree, Walk, count_tags, with_few_attributes
 from hamwise.message import limits
 from hamwise.message.html.inline_css import ComputedStyle, StyleQuota, is_speck
 from hamwise.message.html.stylesheets import Stylesheets
@@ -63,7 +63,7 @@ class Page:
         self._stylesheets = Stylesheets(limits.STYLE_STEPS * most_tags // limits.HTML_TAGS)
         styles = StyleQuota(limits.STYLE_WORK * most_tags // limits.HTML_TAGS)
         self._restyle = cache(styles.restyle)
-        if (tags := source.count("<")) <= min(_TAGS_AT_ONCE, most_tags):
+        if (tags := count_tags(source)) <= min(_TAGS_AT_ONCE, most_tags):
             self._read(_parsed(source, tags))
         else:
             self._read_in_slices(source, most_tags)
@@ -98,8 +98,8 @@ class Page:
             self._stylesheets.add(stylesheet.text(), stylesheet.attributes().get("media", ""))
         if tree.elements(b"bdo"):
             self._stylesheets.add("bdo{unicode-bidi:isolate-override}", "")
-        declarations = self._stylesheets.declarations if self._stylesheets else None
-        walk = Walk(tree, _RULES, self._restyle, declarations, self._elements_left)
+        sheets = self._stylesheets
+        walk = Walk(tree, _RULES, self._restyle, cache(sheets.match), sheets.names, self._elements_left)
         self._texts.append(walk.text)
         self.links += walk.links
         self.images += walk.images
@@ -123,9 +123,7 @@ def _parsed(source: str, tags: int) -> Tree:
 
 def with_bounded_attributes(source: str) -> str:
     """Parsing is quadratic in an element's attributes, too. Those over the limit are left standing as text."""
-    attribute = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
-    tag = rf"(<[A-Za-z][^\s/>]*+(?:{attribute}){{{limits.HTML_ATTRIBUTES}}})"
-    source = re.sub(tag, r"\1>", source)
+    source = with_few_attributes(source, limits.HTML_ATTRIBUTES)
     # The attributes of every further html or body tag would be added to the first one's.
     *few, rest = re.split(r"(?i)(<(?:html|body)\b)", source, maxsplit=8)
     return "".join(few) + re.sub(r"(?i)<(?:html|body)\b", "<wbr", rest) if len(few) == 16 else source
@@ -143,5 +141,5 @@ def _open_tags(end: Element | None) -> str:
     for element in reversed(limits.both_ends(ancestors, _ANCESTORS_CARRIED)):
         given = element.attributes()
         attributes = (f' {name}="{escape(given[name][:500])}"' for name in kept if name in given)
-        tags.append(f"<{element.labels[0][:40]}{''.join(attributes)}>")
+        tags.append(f"<{element.tag[:40]}{''.join(attributes)}>")
     return "".join(tags)

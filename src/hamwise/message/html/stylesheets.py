@@ -1,126 +1,115 @@
 """Which rules of a page's style sheets apply to an element.
 
 Only tags, classes and ids count, alone or as descendants of each other. The HTML library's own matcher backtracks, so
-a short selector could keep it busy for ever.
+a short selector could keep it busy for ever. Here each element passes on the beginnings of selectors that it and its
+ancestors have matched, so nothing looks back.
 """
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
-from hamwise.kernel.native import Element
+from hamwise.kernel.native import css_rules, without_comments
 from hamwise.message import limits
-from hamwise.message.html.inline_css import without_comments
 
-# A rule with none of these cannot hide text, or show it again. Most set only spacing, borders and typefaces.
-_AFFECTS_VISIBILITY = (
-    r"(?:display|visibility|opacity|font(?:-size(?:-adjust)?)?|(?<!border-)color|background[a-z-]*+|overflow[-xy]*+"
-    r"|indent|position|(?<!text-)transform|translate|scale|rotate|zoom|clip(?:-path)?|filter|mask(?:-image)?|contain"
-    r"|blend-mode|direction|bidi)\s*+:|--|\\|margin[a-z-]{0,20}+\s*+:[^;]{0,40}?\d\d\d"
+# A rule with no property that ends so cannot hide text, or show it again. Most set only spacing, borders and typefaces.
+_ENDINGS = tuple(
+    """display visibility opacity font font-size font-size-adjust color indent position transform translate scale rotate
+    zoom clip clip-path filter mask mask-image contain blend-mode direction bidi""".split()
 )
 _EVERY_SCREEN = (
     r"(?i)@layer\b.*|(?:@media)?\s*(?:only\s+)?(?:screen|all)?\s*(?:(?:and\s*)?\(\s*min-width\s*:\s*\d(?:px)?\s*\)\s*)?"
 )
-_SIMPLE = r"[\w\s.#*-]{1,200}"
+_LONGEST_SELECTOR = 200
+_MARKS_AS_LETTERS = str.maketrans(".#*-_", "aaaaa")
 
 _Compound = frozenset[str]  # such as {"td", ".wide"}
-_Rule = tuple[
-    tuple[int, ...], _Compound, list[_Compound], str
-]  # specificity and place, subject, ancestors, declarations
+
+
+class _Prefix:
+    """The first compounds of one or more selectors. `rules` are those whose selector ends there."""
+
+    __slots__ = ("before", "compound", "goes_on", "rules")
+
+    def __init__(self, before: "_Prefix | None", compound: _Compound) -> None:
+        self.before, self.compound, self.goes_on = before, compound, False
+        self.rules: list[tuple[tuple[int, int, int], int, str]] = []  # specificity, place and declarations
+
+
+Matched = frozenset[_Prefix]
 
 
 class Stylesheets:
     def __init__(self, most_steps: int) -> None:
-        self._steps, self._most_steps = 0, most_steps  # of matching
+        self.names: set[str] = set()  # the tags, classes and ids that any selector has
+        self._steps_left = most_steps  # of matching
         self._room = limits.TEXT_LENGTH
-        # By one name in the selector's last compound. Most match nothing, so each is parsed only when that is met.
-        self._rules: dict[str, list[tuple[str, int, str]]] = {}
         self._count = 0
-        self._above: dict[tuple[str, ...], _Compound] = {}  # the names of ancestors, by their labels
-        self._known: dict[tuple[str, ...], str | list[_Rule]] = {}  # declarations, unless ancestors matter
-
-    def __bool__(self) -> bool:
-        return bool(self._rules)
+        self._prefixes: dict[tuple[_Prefix | None, _Compound], _Prefix] = {}
+        self._by_name: dict[str, list[_Prefix]] = {}  # by one name in the last compound
 
     def add(self, stylesheet: str, media: str) -> None:
-        if not re.fullmatch(_EVERY_SCREEN, media[:60]):
+        if not _is_for_every_screen(media[:60]):
             return
-        self._known.clear()
         stylesheet, self._room = stylesheet[: self._room], max(self._room - len(stylesheet), 0)
-        affects_visibility, is_simple = re.compile(_AFFECTS_VISIBILITY).search, re.compile(_SIMPLE).fullmatch
-        for selectors, declarations in _rules_of(stylesheet):
-            if affects_visibility(declarations.lower()):
+        stylesheet = without_comments(stylesheet).replace("<!--", "").replace("-->", "")
+        for within, selectors, declarations in css_rules(stylesheet, limits.STYLE_LENGTH, _affects_visibility):
+            if _is_for_every_screen(within[:60]):
                 for selector in selectors.lower().replace(":root", "html").replace(">", " ").split(","):
-                    if is_simple(selector) and (compounds := selector.split()):
-                        self._count += 1
-                        name = min(_compound(compounds[-1]), default="*")
-                        self._rules.setdefault(name, []).append((selector, self._count, declarations))
+                    if len(selector) <= _LONGEST_SELECTOR and (parsed := _parsed(selector)):
+                        self._add_rule(*parsed, declarations)
 
-    def declarations(self, element: Element) -> str:
-        """Weakest first."""
-        if self._steps >= self._most_steps:
-            return ""
-        labels = element.labels
-        if (rules := self._known.get(labels)) is None:
-            rules = self._known[labels] = self._candidates(_names(labels))
-        if isinstance(rules, str):
-            return rules
-        lineage, parent = [], element.parent
-        while parent:
-            labels = parent.labels
-            lineage.append(self._above.get(labels) or self._above.setdefault(labels, _names(labels)))
-            parent = parent.parent
-        above = frozenset().union(*lineage)
-        self._steps += len(rules) + len(lineage)
-        return ";".join(
-            declarations
-            for _, _, ancestors, declarations in rules
-            if not ancestors or (ancestors[0] <= above and self._within(lineage, ancestors))
-        )
+    def match(self, outside: Matched, *names: str) -> tuple[Matched, str]:
+        """For an element with these names: what it passes on, and its declarations, weakest first."""
+        if self._steps_left <= 0:
+            return outside, ""
+        has = set(names)
+        candidates = [prefix for name in has if name in self._by_name for prefix in self._by_name[name]]
+        met = [one for one in candidates if one.compound <= has and (one.before is None or one.before in outside)]
+        rules = sorted([rule for prefix in met for rule in prefix.rules])
+        begun = [prefix for prefix in met if prefix.goes_on and prefix not in outside]
+        self._steps_left -= len(candidates) + len(rules) + (len(outside) // 4 if begun else 0)
+        declarations = ";".join([rule[2] for rule in rules[-limits.STYLE_LENGTH // 4 :]])
+        return outside.union(begun) if begun else outside, declarations[-limits.STYLE_LENGTH :]
 
-    def _candidates(self, names: _Compound) -> str | list[_Rule]:
-        parsed = [_parsed(*rule) for name in names if name in self._rules for rule in self._rules[name]]
-        self._steps += len(parsed)
-        rules = sorted(rule for rule in parsed if rule[1] <= names)
-        if any(rule[2] for rule in rules):
-            return rules
-        return ";".join(rule[3] for rule in rules)[-limits.STYLE_LENGTH :]
-
-    def _within(self, lineage: list[_Compound], ancestors: list[_Compound]) -> bool:
-        self._steps += len(lineage) // 4
-        outwards = iter(lineage)
-        return self._steps < limits.STYLE_STEPS and all(any(map(wanted.issubset, outwards)) for wanted in ancestors)
-
-
-def _parsed(selector: str, place: int, declarations: str) -> _Rule:
-    compounds = list(map(_compound, reversed(selector.split())))
-    rank = selector.count("#"), selector.count("."), sum(map(len, compounds)), place
-    return rank, compounds[0], compounds[1:], declarations
+    def _add_rule(self, specificity: tuple[int, int, int], compounds: list[_Compound], declarations: str) -> None:
+        last = None
+        for compound in compounds:
+            if last:
+                last.goes_on = True
+            if not (prefix := self._prefixes.get((last, compound))):
+                prefix = self._prefixes[last, compound] = _Prefix(last, compound)
+                names = compound or ("*",)
+                self._by_name.setdefault(min(names), []).append(prefix)
+                self.names.update(names)
+            last = prefix
+        self._count += 1
+        prefix.rules.append((specificity, self._count, declarations))  # type: ignore[union-attr]
 
 
 @lru_cache(maxsize=2048)
-def _compound(text: str) -> _Compound:
-    return frozenset(re.findall(r"[.#]?[\w-]+", text))
+def _parsed(selector: str) -> tuple[tuple[int, int, int], list[_Compound]] | None:
+    """Its specificity and its compounds, if it is a simple one."""
+    written = selector.split()
+    if not written or not "".join(written).translate(_MARKS_AS_LETTERS).isalnum():
+        return None
+    spaced = (one.replace("*", " ").replace(".", " .").replace("#", " #").split() for one in written)
+    compounds = [frozenset(names) - {".", "#"} for names in spaced]
+    return (selector.count("#"), selector.count("."), sum(map(len, compounds))), compounds
 
 
-def _names(labels: tuple[str, ...]) -> _Compound:
-    tag, classes, identity = labels
-    names = {tag, "*"}
-    if classes:
-        names.update(f".{name}" for name in classes[:500].lower().split())
-    if identity:
-        names.add(f"#{identity[:500].lower()}")
-    return frozenset(names)
+@lru_cache(maxsize=1024)
+def _affects_visibility(name: str, has_large_number: bool) -> bool:
+    return (
+        (name.endswith(_ENDINGS) and not name.endswith(("border-color", "text-transform")))
+        or "background" in name
+        or name.rstrip("-xy").endswith("overflow")
+        or (has_large_number and "margin" in name[-26:])
+    )
 
 
-def _rules_of(stylesheet: str) -> Iterator[tuple[str, str]]:
-    """Selectors and declarations, but for those that hold only on paper or on some screens."""
-    pieces = re.split(r"([{}])", without_comments(stylesheet).replace("<!--", "").replace("-->", ""))
-    preludes: list[str] = []
-    for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
-        if brace == "{":
-            preludes.append(text.rpartition(";")[2].strip())
-        elif preludes:
-            selectors = preludes.pop()
-            if not preludes or (len(preludes) == 1 and re.fullmatch(_EVERY_SCREEN, preludes[0][:60])):
-                yield selectors, text[: limits.STYLE_LENGTH]
+@lru_cache(maxsize=256)
+def _is_for_every_screen(media: str) -> bool:
+    # Most queries are for narrow screens, and compiling the pattern would slow the start of `filter`.
+    if "max-" in media and "@layer" not in media.lower():
+        return False
+    return not media or re.fullmatch(_EVERY_SCREEN, media) is not None

@@ -3,6 +3,8 @@
 import re
 from binascii import a2b_base64, a2b_qp
 
+from hamwise.kernel.native import has_any
+
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _MOST_LINES = 50_000  # a part at the size limit has 28,000 of the usual length
 _NOT_BASE64 = bytes(set(range(256)) - {*_ALPHABET, *b"="})
@@ -17,7 +19,8 @@ def decode_base64(data: bytes) -> bytes:
 def undo_transfer(body: bytes, encoding: str) -> tuple[bytes, bytes]:
     """The decoded body, and any plain text that stands in it undecoded, such as a mailing list's footer."""
     if "quoted-printable" in encoding:
-        return a2b_qp(re.sub(rb"=[ \t]++\n", b"=\n", body)), b""
+        is_padded = has_any(body, (b" \n", b"\t\n"))
+        return a2b_qp(re.sub(rb"=[ \t]++\n", b"=\n", body) if is_padded else body), b""
     if "base64" not in encoding:
         return body, b""
     if not body.translate(None, _ALPHABET + b"=\n") and b"\n\n" not in body.strip():

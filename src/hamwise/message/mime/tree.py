@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from hamwise.kernel.native import places
 from hamwise.message import limits
 from hamwise.message.mime import sniff
 from hamwise.message.mime.entity import Entity
@@ -14,10 +15,8 @@ if TYPE_CHECKING:
 
 # The library refuses damaged base64 and drops 8-bit text from quoted-printable, both of which clients show.
 # With a dot after the field's name, it hands bodies over as they stand.
-_TO_MASK = rb"(?i):(?<=\ncontent-transfer-encoding:)"
-_TO_UNMASK = rb"(?i)\.:(?<=\ncontent-transfer-encoding\.:)"
+_TO_MASK, _TO_UNMASK = b"\ncontent-transfer-encoding:", b"\ncontent-transfer-encoding.:"
 _MASKED = "content-transfer-encoding."
-_CONTAINER = rb"(?i)/(?:(?<=multipart/)|(?<=message/))"
 _ANY_BOUNDARY = rb"\n--[^\s]{1,200}+[ \t]*+(?=\n)"
 _HEAD_BYTES = 76  # a line of base64
 _SMALL_BODY = 20_000  # bytes: too few to be slow, however they are nested
@@ -60,7 +59,7 @@ class Tree:
         if len(part.body) > _SMALL_BODY and _is_too_intricate(part.body):
             self._notes.add("the MIME structure is too large to follow, so its parts were read one by one")
             return False
-        source = b"Content-Type: %s\n\n%s" % (part.type.content_type.encode(), re.sub(_TO_MASK, b".:", part.body))
+        source = b"Content-Type: %s\n\n%s" % (part.type.content_type.encode(), _ended(part.body, _TO_MASK, b".:"))
         found: list[Part] = []
         try:
             whole = self._flatten(fast_mail_parser.parse_email_tree(source, mode="lazy"), "", depth, found)
@@ -86,7 +85,7 @@ class Tree:
         part_type = PartType(content_type, fields.get(_MASKED, ""), filename, fields.get("content-disposition", ""))
         if (body := node.content) is not None:
             may_be_mail = part_type.is_forwarded or (part_type.is_file and "base64" not in part_type.encoding)
-            found.append(Part(part_type, re.sub(_TO_UNMASK, b":", body) if may_be_mail else body, within))
+            found.append(Part(part_type, _ended(body, _TO_UNMASK, b":") if may_be_mail else body, within))
             return True
         found.append(Part(part_type, b"", within))
         children, within = node.children, part_type.media_type
@@ -142,5 +141,14 @@ class Tree:
 
 def _is_too_intricate(body: bytes) -> bool:
     """The library's time is the depth times the size, and its memory follows the number of parts."""
-    containers = len(re.findall(_CONTAINER, body))
-    return containers * len(body) > 8 * limits.ALL_PARTS_BYTES or body.count(b"\n--") > 20 * limits.PARTS
+    most_containers, most_parts = 8 * limits.ALL_PARTS_BYTES // len(body), 20 * limits.PARTS
+    containers = sum(len(places(body, name, most_containers + 1)) for name in (b"multipart/", b"message/"))
+    return containers > most_containers or len(places(body, b"\n--", most_parts + 1)) > most_parts
+
+
+def _ended(body: bytes, name: bytes, ending: bytes) -> bytes:
+    """With `ending` in place of the marks after each field of this name."""
+    starts = places(body, name)
+    ends = [start + len(name.rstrip(b".:")) for start in starts]
+    bounds = zip([0, *(start + len(name) for start in starts)], [*ends, len(body)], strict=True)
+    return ending.join([body[start:end] for start, end in bounds])

@@ -3,6 +3,8 @@
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from hamwise.kernel.native import find
+
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
@@ -38,7 +40,7 @@ def _rules_for(ending: str) -> "PublicSuffixList":
 
     listed, last = _whole_list(), ending.encode(errors="replace")
     rules, end = [*_wildcard_under(last.rpartition(b".")[2])], 0
-    while (start := listed.find(last + b"\n", end)) >= 0:
+    while (start := find(listed, last + b"\n", end)) >= 0:
         end = start + len(last)
         rules.append(listed[listed.rfind(b"\n", 0, start) + 1 : end])
     return PublicSuffixList(rules, accept_encoded_idn=False)
@@ -46,7 +48,7 @@ def _rules_for(ending: str) -> "PublicSuffixList":
 
 @lru_cache(maxsize=256)
 def _wildcard_under(top: bytes) -> tuple[bytes, ...]:
-    return (b"*." + top,) if b"\n*.%b\n" % top in _whole_list() else ()
+    return (b"*." + top,) if find(_whole_list(), b"\n*.%b\n" % top) >= 0 else ()
 
 
 @cache
