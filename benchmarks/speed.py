@@ -1,12 +1,16 @@
 """Whole-process times beside bogofilter's, taken in turns so that both meet the same machine. Needs GNU time.
 
-    python benchmarks/speed.py CORPUS [CORPUS ...]
+    python benchmarks/speed.py CORPUS[+CORPUS] [CORPUS ...]
 
-Each corpus is trained on and classified. The first also gives the single messages and the tenfold mail.
+Each corpus is trained on and classified; a small one also in several copies. The first gives the single messages and
+the tenfold mail. Corpora joined by + count as one.
 """
 
+import base64
 import compileall
+import email
 import os
+import quopri
 import re
 import shlex
 import shutil
@@ -36,6 +40,7 @@ from hamwise.message.tokens import TokenisedMessage
 
 ROUNDS = 5
 ONE_MESSAGE_ROUNDS = 60
+MAILBOX_SIZE = 3000  # messages; with fewer, start-up hides the work
 
 
 class Cost(NamedTuple):
@@ -54,8 +59,9 @@ def against_peers(corpora: Mapping[str, Sequence[Letter]]) -> None:
         folder = Path(name)
         os.environ["XDG_CONFIG_HOME"] = name  # no settings
         for corpus, mail in corpora.items():
-            print(f"{corpus}, {len(mail)} messages:")
-            _bulk(folder, mail)
+            for copies in sorted({1, -(-MAILBOX_SIZE // len(mail))}):
+                print(f"{corpus}, {copies} x {len(mail)} messages:")
+                _bulk(folder, mail, copies)
             if mail is first:
                 _one_message(folder, mail)
         _write_classes(folder, first, 10)
@@ -71,9 +77,9 @@ def _write_classes(folder: Path, mail: Sequence[Letter], copies: int) -> None:
         write_mbox(folder / label, multiplied(of_class(mail, label), copies))
 
 
-def _bulk(folder: Path, mail: Sequence[Letter]) -> None:
-    _write_classes(folder, mail, 1)
-    write_mbox(folder / "all", (letter.raw for letter in mail))
+def _bulk(folder: Path, mail: Sequence[Letter], copies: int) -> None:
+    _write_classes(folder, mail, copies)
+    write_mbox(folder / "all", multiplied(mail, copies))
     os.sync()  # or the first commit waits for these files
     ours, theirs = shlex.quote(program("hamwise")), f"{program('bogofilter')} -C -d words -M"
     jobs = {
@@ -91,11 +97,31 @@ def _size(path: Path) -> str:
 
 
 def multiplied(mail: Sequence[Letter], copies: int) -> Iterator[bytes]:
-    """Each further copy respells its long words, so that the messages are distinct and the vocabulary grows."""
+    """Each further copy has its own long words and styles, so that the vocabulary grows and no cache has met it."""
     yield from (letter.raw for letter in mail)
     for copy in range(1, copies):
         for letter in mail:
-            yield re.sub(rb"(?<= )[a-z]{7,}(?= )", rb"\g<0>%d" % copy, letter.raw) + b"\ncopy %d\n" % copy
+            raw = re.sub(rb"(?<= )[a-z]{7,}(?= )", rb"\g<0>%d" % copy, _restyled(letter.raw, copy))
+            yield raw + b"\ncopy %d\n" % copy
+
+
+def _restyled(raw: bytes, copy: int) -> bytes:
+    """With every colour and length a little different, and a declaration of its own in each style and rule."""
+    encoders = {"base64": base64.encodebytes, "quoted-printable": quopri.encodestring}
+    raw = raw.replace(b"\r\n", b"\n")
+    for part in email.message_from_bytes(raw).walk():
+        if part.get_content_type() == "text/html" and (written := part.get_payload().encode(errors="replace")):
+            page = part.get_payload(decode=True)
+            page = re.sub(rb"(#[0-9a-fA-F]{5})[0-9a-fA-F]\b", rb"\g<1>%x" % (copy % 16), page)
+            page = re.sub(rb"(?<![\d.])([1-9]\d*)px\b", rb"\1.%02dpx" % copy, page)
+            page = re.sub(rb"""(?i)\bstyle=["']|\{(?=\s*[\w-]+\s*:[^{]*?\})""", rb"\g<0>order:%d;" % copy, page)
+            encode = encoders.get(part.get("content-transfer-encoding", "").strip().lower(), bytes)
+            raw = (
+                raw.replace(written, encode(page))
+                if written in raw
+                else raw.replace(part.get_payload(decode=True), page)
+            )
+    return raw
 
 
 def _one_message(folder: Path, mail: Sequence[Letter]) -> None:
@@ -175,4 +201,7 @@ def _medians(rounds: list[list[Cost]]) -> list[Cost]:
 
 
 if __name__ == "__main__":
-    against_peers({Path(name).name: read_corpus(Path(name).resolve()) for name in sys.argv[1:]} or sys.exit(__doc__))
+    given = [[Path(name).resolve() for name in joined.split("+")] for joined in sys.argv[1:]] or sys.exit(__doc__)
+    against_peers(
+        {"+".join(one.name for one in each): [mail for one in each for mail in read_corpus(one)] for each in given}
+    )

@@ -98,9 +98,9 @@ def _take() -> _Sandbox:
 
 def _forked(connection: int) -> int:
     """This spares `filter` the start of a second interpreter."""
-    if pid := os.fork():
-        return pid
-    sandboxed.serve(connection, is_forked=True)
+    if not (pid := os.fork()):
+        sandboxed.serve(connection, is_forked=True)
+    return pid
 
 
 def _spawned(connection: int) -> int:
