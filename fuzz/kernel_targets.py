@@ -23,6 +23,13 @@ def search(data: bytes) -> None:
     assert native.with_line_feeds(text) == text.replace(b"\r\n", b"\n")
     assert native.first_words(text, start, stop) == b" ".join([b"", *text.split()[:start]])[:stop]
     assert native.bare_body(text) == re.sub(rb"\n--\S{1,200}--(?!\S)", b"", text).translate(None, b"\r\n\t >")
+    lower = re.escape(wanted.lower())
+    assert (
+        not wanted
+        or native.places(text, wanted.lower(), stop)
+        == [found.start() for found in re.finditer(b"(?=%s)" % lower, text.lower())][:stop]
+    )
+    assert native.has_any(text, (b"ab", wanted[::-1])) == (b"ab" in text or wanted[::-1] in text)
     decoded = text.decode(errors="surrogateescape")
     assert native.beyond_ascii(decoded) == {char for char in text.decode(errors="ignore") if not char.isascii()}
 
@@ -48,9 +55,33 @@ def html(data: bytes) -> None:
     assert source.encode(errors="ignore").decode().endswith(cut.unparsed)
     whole.texts()
     for element in whole.elements(b"a")[:20] + cut.elements(b"")[:20]:
-        assert element.labels and element.text() is not None and element.attributes() is not None
+        assert element.tag is not None and element.text() is not None and element.attributes() is not None
         while element := element.parent:
-            assert element.labels
+            assert element.tag is not None
+
+
+def markup(data: bytes) -> None:
+    most, text = 1 + sum(data[:1]) % 4, data[1:].decode(errors="surrogateescape")
+    assert native.count_tags(text) == text.count("<")
+    attribute = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+    assert native.with_few_attributes(text, most) == re.sub(
+        rf"(<[A-Za-z][^\s/>]*+(?:{attribute}){{{most}}})", r"\1>", text
+    )
+    assert native.without_comments(text) == re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", text)
+    winners = {}
+    for name, _, rest in sorted((one.partition(":") for one in text.split(";")), key=lambda one: "!" in one[2]):
+        if (value := rest.partition("!")[0].strip()) and (name.strip() == "a" or name.strip().startswith("--")):
+            winners["b" if name.strip() == "a" else name.strip()] = value
+    assert native.css_declarations(text, {"a": "b"}) == winners
+    rules, preludes, pieces = [], [], re.split(r"([{}])", text)
+    for piece, brace in zip(pieces[::2], pieces[1::2], strict=False):
+        if brace == "{":
+            preludes.append(piece.rpartition(";")[2].strip())
+        elif preludes:
+            selectors, block = preludes.pop(), piece[: 20 * most]
+            if len(preludes) <= 1 and re.search(r"--|\\|a\s*:|:[^;]{0,40}?\d\d\d", block.lower()):
+                rules.append(("".join(preludes), selectors, block))
+    assert native.css_rules(text, 20 * most, lambda name, is_large: is_large or name.endswith("a")) == rules
 
 
 def table(data: bytes) -> None:
@@ -115,4 +146,4 @@ def _each(tokens: bytes) -> list[bytes]:
     return [tokens[at : at + size] for at in range(0, len(tokens) - size + 1, size)]
 
 
-TARGETS = (scanner, search, header, html, table, bundle, folders)
+TARGETS = (scanner, search, header, html, markup, table, bundle, folders)
