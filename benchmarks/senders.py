@@ -30,13 +30,13 @@ def verdicts(corpus: str) -> None:
     for start in range(size, len(mail), size):
         mine.learn_many(mail[start - size : start])
         engine = engine_of(mine)
-        ruled = engine.classifier(None)
-        ruled = ruled._replace(senders=ruled.senders and ruled.senders.snapshot())
+        unruled, ruled = engine.classifier(None), engine.classifier(None)
+        unruled.senders, ruled.senders = None, ruled.senders and ruled.senders.snapshot()
         for chunk in chunked(mail[start : start + size], CHUNK):  # as a batch is judged
             began = time.process_time()
             samples = [(engine.read(raw), label) for raw, label in chunk]
             reading = time.process_time() - began
-            for side, classifier in enumerate((ruled._replace(senders=None), ruled)):
+            for side, classifier in enumerate((unruled, ruled)):
                 began = time.process_time()
                 tallies[side].update((label, classifier.classify(sample).verdict) for sample, label in samples)
                 seconds[side] += reading + time.process_time() - began

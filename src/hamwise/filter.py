@@ -1,4 +1,4 @@
-"""The library's one class. The work is done in `hamwise.engine`."""
+"""The library's one class. The work is done in `hamwise.engine`; what a verdict does not need is imported on use."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -6,15 +6,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from hamwise.classifiers.spam.method import Default
-from hamwise.engine import filing, sent_mail, teaching, undoing
+from hamwise.engine import filing
 from hamwise.engine.engine import Engine
 from hamwise.engine.judging import Cutoffs
-from hamwise.engine.readiness import Outlook, outlook
 from hamwise.engine.sample import Digest, MessageLike, Readable
 from hamwise.errors import InputError
 from hamwise.message.source import Mail
 from hamwise.message.tokens import TOKENISER_VERSION
-from hamwise.models import ageing, status
 from hamwise.models.users import ModelPool, user_key
 from hamwise.results import Batch, Explanation, Filing, FolderExplanation, Label, Outcome, Result, Status, Tally, Totals
 from hamwise.store import open_store
@@ -22,6 +20,9 @@ from hamwise.store.reader import Reader
 from hamwise.util.paths import MEMORY, default_location
 
 if TYPE_CHECKING:
+    from hamwise.engine.readiness import Outlook
+    from hamwise.engine.sent_mail import Filed
+    from hamwise.engine.teaching import Labelled
     from hamwise.journal import Journal
     from hamwise.senders import Senders, SentMail
 
@@ -124,20 +125,26 @@ class Filter:
         self, message: MessageLike, label: Label, *, origin: str = _LIBRARY, folder: str | None = None
     ) -> Outcome:
         """Learn one message on the user's word: if its verdict was wrong, it changes sides at once."""
+        from hamwise.engine import teaching
+
         return teaching.learn(self._engine, message, label, origin, folder)
 
     def learn_many(
-        self, lessons: Iterable[teaching.Labelled], *, origin: str = _LIBRARY, cores: int = 1, correct: bool = False
+        self, lessons: Iterable["Labelled"], *, origin: str = _LIBRARY, cores: int = 1, correct: bool = False
     ) -> Tally:
         """Learn a batch of (message, label), each perhaps with an origin and then a folder: all or none.
 
         A lesson that the rest speak firmly against is damped, as its label may be wrong. With `correct`, a batch of
         one is the user's word, as in `learn`.
         """
+        from hamwise.engine import teaching
+
         return teaching.learn_many(self._engine, lessons, origin, cores, correct=correct)
 
     def relabel(self, key: bytes, label: Label, *, origin: str = _LIBRARY, folder: str | None = None) -> Outcome | None:
         """Teach a stored lesson again, as `learn` would. None if it is not known, or its tokens have aged out."""
+        from hamwise.engine import teaching
+
         digest = teaching.stored_digest(self._engine, key)
         return digest and self.learn(digest, label, origin=origin, folder=folder)
 
@@ -169,6 +176,8 @@ class Filter:
         return self.forget_keys({key for message in messages for key in self.digest(message).keys})
 
     def forget_keys(self, keys: Collection[bytes]) -> int:
+        from hamwise.engine import undoing
+
         return undoing.forget_keys(self._engine, keys)
 
     def undo(self, *, since: datetime | None = None, before: datetime | None = None, origin: str | None = None) -> int:
@@ -176,14 +185,20 @@ class Filter:
 
         The times are those of teaching. An origin also matches those below it, as a folder does.
         """
+        from hamwise.engine import undoing
+
         return undoing.undo(self._engine, since, before, origin)
 
     def undo_last(self) -> int:
         """Take back the latest step: a batch, a lesson taught alone, or sent mail. Gives the number of lessons."""
+        from hamwise.engine import undoing
+
         return undoing.undo_last(self._engine).lessons
 
     def undo_batch(self, *batches: int) -> int:
         """Forget one of `batches()`, or several, with the trust that came with them."""
+        from hamwise.engine import undoing
+
         return undoing.undo_batches(self._engine, batches).lessons
 
     def erase(self) -> int:
@@ -242,34 +257,46 @@ class Filter:
 
     def learn_sent(self, sent: "SentMail", *, batch: int = 0) -> int:
         """Trust its recipients, in a step for `undo_last`: its own, or that of `batch`. Gives how many are new."""
+        from hamwise.engine import sent_mail
+
         return sent_mail.learn_sent(self._engine, sent, batch)
 
-    def without_misfiled(self, lessons: Iterable[sent_mail.Filed], sent: "SentMail") -> Iterator[sent_mail.Filed]:
+    def without_misfiled(self, lessons: Iterable["Filed"], sent: "SentMail") -> Iterator["Filed"]:
         """For labels that a provider gave: learning a known sender's mail as spam would end the trust in them.
 
         The spam comes last, so `sent` may still be filling while the lessons are read.
         """
+        from hamwise.engine import sent_mail
+
         return sent_mail.without_misfiled(self._engine, lessons, sent)
 
     # What the model holds
 
     def status(self) -> Status:
         """Reads and checks the whole model: damaged lessons are an error, and a damaged cache is made again."""
+        from hamwise.models import status
+
         for shared in self._engine.models[:-1]:
             shared.transact(Reader.verified)
         return status.describe(self._engine.model, self._engine.cap, self.outlook().advice)
 
     def totals(self) -> Totals:
         """Of this user's own lessons. Quick, whatever their number."""
+        from hamwise.models import ageing
+
         manifest = self._engine.model.transact(lambda reader: reader.manifest)
         return Totals(manifest.spam, manifest.ham, ageing.size_of(manifest), manifest.latest)
 
-    def outlook(self) -> Outlook:
+    def outlook(self) -> "Outlook":
         """Whether spam verdicts can be vouched for, what to expect in plain words, and what would help most."""
+        from hamwise.engine.readiness import outlook
+
         return outlook(Default().judge(self._engine.models, b"").scorer)
 
     def batches(self) -> list[Batch]:
         """What was taught together, latest first."""
+        from hamwise.models import status
+
         return status.batches_of(self._engine.model.transact(Reader.lessons))
 
     def last_keys(self, batches: Collection[int]) -> dict[int, bytes]:

@@ -9,7 +9,7 @@ import pytest
 FUZZ = Path(__file__).parents[2] / "fuzz"
 TARGETS = [target for path in sorted(FUZZ.glob("*_targets.py")) for target in run_path(str(path))["TARGETS"]]
 PIECES = [*b"\n|\n|\r\n|\n--|--|a| |>|\0|\xc3\xa9|\xff|From: x|To :=?|<a href=x>|<p>|<style>".split(b"|"), b"b" * 99]
-PIECES += b"{ } ; a:123 ! /* */ <a/b \"".split()
+PIECES += b'{ } ; a:123 ! /* */ <a/b "'.split()
 
 
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.__name__)

@@ -19,7 +19,7 @@ def judge_many(
     """In order, by the models as they are at the start."""
     classifier = engine.classifier(None)
     if classifier.senders:  # a forked worker must not ask the store
-        classifier = classifier._replace(senders=classifier.senders.snapshot())
+        classifier.senders = classifier.senders.snapshot()
     scorer = folder_scorer(engine, None) if folders else None
 
     def judge(chunk: list[bytes | str]) -> list[tuple[Any, Any]]:

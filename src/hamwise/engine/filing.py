@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from hamwise.engine.engine import Engine
 from hamwise.engine.sample import Sample
 from hamwise.errors import InputError
-from hamwise.models import teaching
 from hamwise.results import INBOX, Filing, FolderClue, FolderExplanation
 from hamwise.store.reader import Reader
 from hamwise.store.records import in_force
@@ -38,6 +37,8 @@ def explain_folder(engine: Engine, sample: Sample) -> FolderExplanation | None:
 
 
 def rename_folder(engine: Engine, old: str, new: str) -> int:
+    from hamwise.models import teaching
+
     old, new = folder_name(old), folder_name(new)
     stored = engine.model.transact(Reader.lessons)
     if not old or all(lesson.folder != old for lesson in stored):

@@ -52,14 +52,15 @@ class Cutoffs(NamedTuple):
         return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)
 
 
-class Classifier(NamedTuple):
+class Classifier:
     """All that decides a verdict, as it is now."""
 
-    judge: Judge
-    cutoffs: Cutoffs
-    needs_lessons: bool
-    has_rules: bool  # a classic method has none, so that its verdicts can be checked by hand
-    senders: "Senders | None"  # None if no sender is known
+    def __init__(
+        self, judge: Judge, cutoffs: Cutoffs, needs_lessons: bool, has_rules: bool, senders: "Senders | None"
+    ) -> None:
+        self.judge, self.cutoffs, self.needs_lessons = judge, cutoffs, needs_lessons
+        self.has_rules = has_rules  # a classic method has none, so that its verdicts can be checked by hand
+        self.senders = senders  # None if no sender is known
 
     def classify(self, message: Sample | Digest) -> Result:
         learned = self._learned_result(message.tokens)

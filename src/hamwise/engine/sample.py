@@ -7,8 +7,6 @@ from typing import NamedTuple, TypeAlias
 from hamwise import senders
 from hamwise.errors import HamwiseError, InputError
 from hamwise.kernel.kinds import TOKEN_BYTES
-from hamwise.message.arrival import arrival
-from hamwise.message.identity import KEY_BYTES, keys_of
 from hamwise.message.source import Mail, as_plain_value
 from hamwise.message.tokens import TokenisedMessage
 
@@ -36,6 +34,8 @@ class Digest(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Digest":
+        from hamwise.message.identity import KEY_BYTES
+
         arrived, keys, sender = _FIXED.unpack_from(packed.ljust(_FIXED.size, b"\0"))
         keys_end = _FIXED.size + keys * KEY_BYTES
         tokens = packed[keys_end + sender :]
@@ -79,6 +79,9 @@ class Sample:
     @property
     def digest(self) -> Digest:
         if self._digest is None:
+            from hamwise.message.arrival import arrival
+            from hamwise.message.identity import keys_of
+
             source, keys = self.reading.source, keys_of(self.reading.source, self._subject_tags)
             if senders.is_gtube(self.tokens):  # the rest of a test message is the tester's own name and signature
                 self._digest = Digest(keys, senders.GTUBE_TOKENS, 0.0, b"")

@@ -7,7 +7,6 @@ from hamwise.kernel import native
 from hamwise.message import limits
 from hamwise.message.mime import header, tree
 from hamwise.message.mime.entity import Entity
-from hamwise.message.mime.truncate import truncate
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -47,6 +46,8 @@ def as_plain_value(message: Mail) -> bytes | str:
 def open_message(raw: bytes, notes: set[str]) -> Entity:
     """Split a message, out of any other filter's report. A limit that it passes is added to `notes`."""
     if len(raw) > limits.PART_BYTES:
+        from hamwise.message.mime.truncate import truncate
+
         whole, raw = len(raw), truncate(raw)
         if len(raw) < whole:
             notes.add("the message is over the size limit: of each long part, the beginning and the end were read")

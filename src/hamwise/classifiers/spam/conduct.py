@@ -1,7 +1,8 @@
 """What the traits of a sender's conduct say: Naive Bayes, with built-in rates that the user's lessons outweigh."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 from hamwise.classifiers.spam import constants
 from hamwise.kernel import kinds, native
@@ -30,7 +31,7 @@ _PICTURES = native.scan([(kinds.LINK, kinds.PIECES, b"image", b"png")])
 
 COUNTED = (_BULK, _PICTURES, *(token for row in _ROWS for token in row))
 _PLACES = {token: place for place, token in enumerate(COUNTED)}
-_OF_LINKS = [_token(kinds.TRAIT, traits.FIELD, trait) for trait in (traits.MANY_LINKS, traits.FEW_LINKS)]
+_OF_LINKS = tuple(_token(kinds.TRAIT, traits.FIELD, trait) for trait in (traits.MANY_LINKS, traits.FEW_LINKS))
 
 
 def is_bulk(tokens: bytes) -> bool:
@@ -48,19 +49,22 @@ def lessons_of_its_kind(tokens: bytes, counts: Sequence[float]) -> float:
 
     Only mail that a program surely made has a trait of links. A friend at info@ must not make that seem familiar.
     """
-    kind = _OF_LINKS if any(native.find(tokens, token) >= 0 for token in _OF_LINKS) else [_BULK]
+    kind = _OF_LINKS if native.has_any(tokens, _OF_LINKS) else (_BULK,)
     return max(sum(counts[_PLACES[token]] for token in kind), counts[_PLACES[_PICTURES]])
 
 
-def clues(tokens: bytes, ham: Sequence[float], spam: Sequence[float]) -> Iterator[tuple[int, float]]:
+def clues(tokens: bytes, ham: Sequence[float], spam: Sequence[float]) -> list[tuple[int, float]]:
     """For each trait of a message, its place among the tokens and its log-odds."""
-    prior = constants.PRIOR_LESSONS
+    each, factor = _log_odds(tuple(ham), tuple(spam)), constants.CONDUCT_FACTOR
+    return [(at // kinds.TOKEN_BYTES, factor * odds) for token, odds in each if (at := native.find(tokens, token)) >= 0]
+
+
+@lru_cache(maxsize=16)
+def _log_odds(*classes: tuple[float, ...]) -> list[tuple[bytes, float]]:
+    prior, found = constants.PRIOR_LESSONS, []
     for row in _ROWS:
+        totals = [sum(counts[_PLACES[token]] for token in row) + prior for counts in classes]
         for token, rates in row.items():
-            if (at := native.find(tokens, token)) >= 0:
-                in_ham, in_spam = (
-                    (counts[_PLACES[token]] + prior * rate) / (sum(counts[_PLACES[other]] for other in row) + prior)
-                    for counts, rate in zip((ham, spam), rates, strict=True)
-                )
-                yield at // kinds.TOKEN_BYTES, constants.CONDUCT_FACTOR * math.log(in_spam / in_ham)
-                break
+            in_ham, in_spam = ((classes[spam][_PLACES[token]] + prior * rates[spam]) / totals[spam] for spam in (0, 1))
+            found.append((token, math.log(in_spam / in_ham)))
+    return found

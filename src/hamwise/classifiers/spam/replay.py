@@ -10,7 +10,6 @@ from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from hamwise.classifiers.spam.model import Example, Model, Schedule
-from hamwise.classifiers.spam.training import fit, weigh_batch
 
 
 class Lesson(Example, Protocol):
@@ -47,6 +46,8 @@ class Replayed(NamedTuple):
 
 def replay(lessons: Sequence[Lesson]) -> Replayed:
     """Where teaching these lessons, batch by batch, leads."""
+    from hamwise.classifiers.spam.training import fit  # a verdict only takes the steps
+
     batches = [list(batch) for _, batch in groupby(lessons, key=lambda lesson: lesson.batch)]
     schedule, last_fit = Schedule(), 0
     for count, batch in enumerate(batches, 1):
@@ -70,6 +71,8 @@ def steps_for(
     model: Model, batch: Sequence[Lesson], latest: Mapping[bytes, Lesson], weights: Mapping[int, int]
 ) -> list[Step]:
     """`latest` has, by key, the lessons in force that the batch may replace. The model is left as it was."""
+    from hamwise.classifiers.spam.training import weigh_batch
+
     replaced = {
         old.key: Weighed(old.number, old.spam, weights[old.number], old.tokens)
         for lesson in batch

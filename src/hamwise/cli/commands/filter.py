@@ -38,6 +38,8 @@ def parse_quickly(arguments: list[str]) -> SimpleNamespace | None:
     for argument in (rest := iter(arguments)):
         if argument == _TEMPFAIL:
             given.tempfail = True
+        elif argument in ("--journal", "--no-journal"):
+            given.journal = argument == "--journal"
         elif argument in ("--db", "--config", "--user") and not (value := next(rest, "-")).startswith("-"):
             setattr(given, argument[2:], value)
         else:
