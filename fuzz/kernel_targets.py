@@ -5,6 +5,7 @@ import math
 import re
 
 from hamwise.kernel import kinds, native
+from hamwise.message.html.inline_css import SIEVE, ComputedStyle, restyle
 from hamwise.message.html.page import Page
 
 
@@ -79,9 +80,16 @@ def markup(data: bytes) -> None:
             preludes.append(piece.rpartition(";")[2].strip())
         elif preludes:
             selectors, block = preludes.pop(), piece[: 20 * most]
-            if len(preludes) <= 1 and re.search(r"--|\\|a\s*:|:[^;]{0,40}?\d\d\d", block.lower()):
-                rules.append(("".join(preludes), selectors, block))
-    assert native.css_rules(text, 20 * most, lambda name, is_large: is_large or name.endswith("a")) == rules
+            if (
+                len(preludes) <= 1
+                and "b" not in "".join(preludes)[: 20 * most]
+                and re.search(r"--|\\|a\s*:|:[^;]{0,40}?\d\d\d", block.lower())
+            ):
+                rules.append((selectors, block))
+    applies, matters = lambda within: "b" not in within, lambda name, is_large: is_large or name.endswith("a")
+    assert native.css_rules(text, 20 * most, applies, matters) == rules
+    parent = ComputedStyle()
+    assert restyle(parent, SIEVE.sifted(data)) == restyle(parent, data.decode(errors="replace"))
 
 
 def table(data: bytes) -> None:

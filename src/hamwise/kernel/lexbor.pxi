@@ -2,7 +2,6 @@
 # assumed. The copy is the one that `selectolax` installs. Its Python wrapper is passed over: it makes an object of
 # every node and attribute, and importing it takes half as long as starting Python.
 
-from cpython.unicode cimport PyUnicode_DecodeUTF8
 from posix.dlfcn cimport RTLD_LAZY, RTLD_LOCAL, dlerror, dlopen, dlsym
 
 cdef extern from *:
@@ -111,10 +110,6 @@ cdef inline Slice spell(Spelling spelling, void* thing) noexcept nogil:
     cdef size_t length = 0
     cdef const char* start = spelling(thing, &length)
     return Slice(start, length) if start else Slice("", 0)
-
-
-cdef inline str decoded(Slice text):
-    return PyUnicode_DecodeUTF8(text.start, text.length, "replace")
 
 
 cdef inline bint reads(Slice text, bytes word) noexcept:

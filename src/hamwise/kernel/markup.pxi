@@ -5,9 +5,16 @@ from cpython.unicode cimport (
     Py_UNICODE_ISDECIMAL, Py_UNICODE_ISSPACE, PyUnicode_DATA, PyUnicode_Find, PyUnicode_FindChar, PyUnicode_KIND,
 )
 from libc.stdint cimport uint16_t
+from libc.string cimport memmove
 
 cdef enum:
     NUMBER_REACH = 40  # characters of a value, in which a large number is sought
+    SIEVE_SLOTS = 4096
+
+cdef enum:  # bits, for the names of properties
+    USUAL = 1
+    UNUSUAL = 2
+    OFFSET = 4
 
 
 cdef inline str stripped(str text, Py_ssize_t start, Py_ssize_t end):
@@ -66,7 +73,58 @@ def css_declarations(str style not None, dict properties not None):
     return usual
 
 
-def css_rules(str sheet not None, Py_ssize_t most, matters):
+@cython.final
+cdef class StyleSieve:
+    cdef uint8_t[SIEVE_SLOTS] uses  # by a name's hash; a collision only keeps more
+
+    def __cinit__(self, *, usual, unusual, offsets):
+        cdef bytes name
+        for use, names in ((USUAL, usual), (UNUSUAL, unusual), (OFFSET, offsets)):
+            for name in map(str.encode, names):
+                self.uses[mix(hash_bytes(0, name, len(name))) % SIEVE_SLOTS] |= use
+
+    def sifted(self, bytes style not None):
+        cdef bytearray copy = bytearray(style + b";")
+        return self.sift(copy, len(copy))
+
+    cdef str sift(self, uint8_t* style, size_t length):
+        """The style must end in a semicolon, and is overwritten."""
+        cdef size_t at, start = 0, kept = 0
+        cdef uint8_t use, is_odd = False
+        for at in range(length - 1):  # an escape, a comment, a variable or a strange space
+            is_odd |= (style[at] >= 128) | (style[at] == ord("\\")) | (style[at] == ord("/")) & (style[at + 1] == ord("*"))
+            is_odd |= (style[at] == ord("-")) & (style[at + 1] == ord("-"))
+        while start < length and not is_odd:
+            is_odd = self.use_of(style, start, length, &start) & UNUSUAL
+        if is_odd:
+            return decoded(Slice(<char*>style, length - 1))
+        start = 0
+        while start < length:
+            use = self.use_of(style, start, length, &at)
+            if use & USUAL:
+                memmove(style + kept, style + start, at - start)
+                kept += at - start
+            start = at
+        return decoded(Slice(<char*>style, kept))
+
+    cdef inline uint8_t use_of(self, const uint8_t* style, size_t at, size_t length, size_t* end) noexcept:
+        """Of the declaration that begins at `at`."""
+        cdef uint64_t state = 0
+        cdef size_t digits = 0
+        while style[at] != ord(":") and style[at] != ord(";"):
+            if style[at] > 32:
+                state = hash_bytes(state, style + at, 1)
+            at += 1
+        cdef uint8_t use = self.uses[mix(state) % SIEVE_SLOTS]
+        end[0] = <const uint8_t*>memchr(style + at, ord(";"), length - at) - style + 1
+        for at in range(at, end[0] if use & OFFSET else at):
+            digits = digits + 1 if ord("0") <= style[at] <= ord("9") else 0
+            if digits == 3 or style[at] in b"-(eE":
+                return use | UNUSUAL
+        return use
+
+
+def css_rules(str sheet not None, Py_ssize_t most, applies, matters):
     cdef list preludes = [], rules = []
     cdef Py_ssize_t at, start = 0, statement = 0
     cdef Py_UCS4 letter
@@ -77,10 +135,11 @@ def css_rules(str sheet not None, Py_ssize_t most, matters):
             preludes.append(stripped(sheet, statement, at))
             start = statement = at + 1
         elif letter == "}":
-            if preludes:
-                selectors, declarations = preludes.pop(), sheet[start:min(at, start + most)]
-                if len(preludes) <= 1 and any_matters(declarations.lower(), matters):
-                    rules.append((preludes[0] if preludes else "", selectors, declarations))
+            selectors = preludes.pop() if preludes else None
+            if selectors is not None and (not preludes or (len(preludes) == 1 and applies(preludes[0][:most]))):
+                declarations = sheet[start:min(at, start + most)]
+                if any_matters(declarations.lower(), matters):
+                    rules.append((selectors, declarations))
             start = statement = at + 1
     return rules
 

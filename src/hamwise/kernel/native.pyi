@@ -126,6 +126,7 @@ class Rules:
         forms: Iterable[str],
         pictures: Iterable[str],
         styling: Mapping[str, str],
+        sieve: StyleSieve,
         style_length: int,
         look: object,
         is_speck: Callable[[str, str, str], bool],
@@ -147,7 +148,7 @@ class Walk:
         tree: Tree,
         rules: Rules,
         restyle: Callable[[_AnyLook, str], tuple[_AnyLook, bool, str, bytes]],
-        match: Callable[..., tuple[frozenset[Any], str]],
+        match: Callable[..., tuple[frozenset[Any], bytes]],
         names: set[str],
         most_elements: int,
     ) -> Self: ...
@@ -172,11 +173,24 @@ def without_comments(css: str) -> str: ...
 def css_declarations(style: str, properties: dict[str, str]) -> dict[str, str]:
     """The winning value of each variable, and of each of `properties` under the name that this gives it."""
 
-def css_rules(sheet: str, most: int, matters: Callable[[str, bool], bool]) -> list[tuple[str, str, str]]:
-    """The at-rule that each is within, if any, its selectors, and `most` characters of its declarations.
+@final
+class StyleSieve:
+    """Leaves out the declarations of a style that cannot matter, so that fewer styles differ.
 
-    A rule is left out if it is nested deeper, or has no variable, no escape and no property that `matters`. That takes
-    a property's name, and whether its value has three digits in a row.
+    Only the `usual` properties are kept. But all are if one is `unusual`, or is one of `offsets` and has a large,
+    negative or computed value, or if the style has a comment, an escape, a variable or more than ASCII.
+    """
+
+    def __new__(cls, *, usual: Iterable[str], unusual: Iterable[str], offsets: Iterable[str]) -> Self: ...
+    def sifted(self, style: bytes) -> str: ...
+
+def css_rules(
+    sheet: str, most: int, applies: Callable[[str], bool], matters: Callable[[str, bool], bool]
+) -> list[tuple[str, str]]:
+    """The selectors and `most` characters of each rule that is in no at-rule, or in one that `applies`.
+
+    A rule is left out if it has no variable, no escape and no property that `matters`. That takes a property's name,
+    and whether its value has three digits in a row.
     """
 
 def with_few_attributes(source: str, most: int) -> str:

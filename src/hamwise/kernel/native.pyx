@@ -6,6 +6,7 @@ A token is 40 bits: 36 of hash above 4 of kind. A message's tokens travel as one
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.math cimport fabs
 from libc.stdint cimport SIZE_MAX, UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
@@ -44,6 +45,14 @@ cdef inline void write_token(uint8_t* target, uint64_t token) noexcept nogil:
     cdef int byte
     for byte in range(TOKEN_BYTES):
         target[byte] = <uint8_t>(token >> 8 * byte)
+
+
+cdef inline str decoded(Slice text):
+    return PyUnicode_DecodeUTF8(text.start, text.length, "replace")
+
+
+cdef inline Slice whole(bytes text) except *:
+    return Slice(text, len(text))
 
 
 cdef void* checked(void* memory) except NULL:

@@ -62,14 +62,20 @@ cdef class Rules:
     cdef dict roles
     cdef Role[STANDARD_TAGS] role_by_id  # filled as tags are met
     cdef list styling
+    cdef bint[256] initials  # of its attributes
+    cdef StyleSieve sieve
     cdef object look, is_speck
     cdef Py_ssize_t style_length
 
-    def __cinit__(self, *, never_shown, blocks, links, forms, pictures, styling, style_length, look, is_speck):
+    def __cinit__(
+        self, *, never_shown, blocks, links, forms, pictures, styling, StyleSieve sieve not None, style_length, look, is_speck
+    ):
         tags = {NEVER_SHOWN: never_shown, BLOCK_ELEMENT: blocks, LINK: links, FORM: forms, PICTURE: pictures}
         self.roles = {tag: role for role in tags for tag in tags[role]}
-        self.styling = [(name.encode(), *declaration.partition("{}")) for name, declaration in styling.items()]
-        self.style_length, self.look, self.is_speck = style_length, look, is_speck
+        self.styling = [(name.encode(), *text.encode().partition(b"{}")) for name, text in styling.items()]
+        for name in styling:
+            self.initials[<uint8_t>name.encode()[:1][0]] = True
+        self.sieve, self.style_length, self.look, self.is_speck = sieve, style_length, look, is_speck
 
     cdef Role role_of(self, void* node) except UNMET:
         cdef unsigned int node_type = lexbor.node_type(node)
@@ -83,25 +89,34 @@ cdef class Rules:
             self.role_by_id[number] = role
         return role
 
-    cdef str style_of(self, void* node, str from_sheets):
-        """Its declarations, weakest first: old-style attributes, the style sheets, then its own. Or None."""
+    cdef str style_of(self, void* node, bytes from_sheets, Pieces style):
+        """Its declarations, weakest first: old-style attributes, the style sheets, then its own. `style` is scratch."""
         cdef void* attribute = first_attribute(node)
-        cdef Slice name
-        cdef str old = "", own = None
+        cdef Slice name, value, own = NOTHING
         cdef tuple known
+        style.length = 0
         while attribute:
             name = spell(lexbor.name, attribute)
             if reads(name, b"style"):
-                own = decoded(spell(lexbor.value, attribute))
-            for known in self.styling:
-                if reads(name, <bytes>known[0]):
-                    value = (decoded(spell(lexbor.value, attribute)) or "inherit") if known[2] else ""
-                    old = f"{old}{known[1]}{value}{known[3]}"
+                own = spell(lexbor.value, attribute)
+            elif name.length and self.initials[<uint8_t>name.start[0]]:
+                for known in self.styling:
+                    if reads(name, <bytes>known[0]):
+                        value = spell(lexbor.value, attribute)
+                        style.lengthen(whole(known[1]))
+                        style.lengthen(NOTHING if not known[2] else value if value.length else whole(b"inherit"))
+                        style.lengthen(whole(known[3]))
             attribute = lexbor.next_attribute(attribute)
-        if own is None and not old and not from_sheets:
-            return None
-        cdef str style = f"{old}{from_sheets};{own or ''}"
-        return style[max(len(style) - self.style_length, 0):]
+        if not (own.length or style.length or len(from_sheets)):
+            return ""
+        style.lengthen(whole(from_sheets))
+        style.lengthen(whole(b";"))
+        style.lengthen(own)
+        if style.length > <size_t>self.style_length:
+            text = decoded(Slice(style.text, style.length))
+            return text[max(len(text) - self.style_length, 0):]
+        style.lengthen(whole(b";"))
+        return self.sieve.sift(<uint8_t*>style.text, style.length)
 
 
 @cython.final
@@ -114,7 +129,7 @@ cdef class Walk:
     cdef object restyle, match
     cdef set names
     cdef list matched  # by the open elements, of the style sheets' selectors
-    cdef Pieces pieces
+    cdef Pieces pieces, style
     cdef list looks  # of the open elements that have a style
     cdef bint hidden
     # The characters that begin the overrides of direction now in force, and those that reach into an inner block.
@@ -128,7 +143,7 @@ cdef class Walk:
     ):
         self.match, self.names, self.matched = match, names, [frozenset()]
         self.links, self.images, self.elements_left = [], [], most_elements
-        self.rules, self.restyle, self.pieces, self.looks = rules, restyle, Pieces(), [rules.look]
+        self.rules, self.restyle, self.looks, self.pieces, self.style = rules, restyle, [rules.look], Pieces(), Pieces()
         self.overrides, self.inline_overrides, self.outer_overrides = b"", b"", []
         cdef void* node = tree.root
         cdef Role role
@@ -176,12 +191,12 @@ cdef class Walk:
         """True if the element stays open."""
         cdef bint hides = self.hidden
         cdef bytes override = b""
-        cdef str from_sheets = ""
+        cdef bytes from_sheets = b""
         matched = self.matched[self.depth]
         if self.names and len(arguments := self.with_names(node, [matched])) > 1:
             matched, from_sheets = self.match(*arguments)
-        look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets)
-        if style is not None:
+        look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets, self.style)
+        if style:
             look, hides, display, override = self.restyle(look, style)
             if display and role in (INLINE, BLOCK_ELEMENT):
                 role = INLINE if display == "inline" else BLOCK_ELEMENT
@@ -204,11 +219,11 @@ cdef class Walk:
         if not stays_open:
             return False
         self.open = <Open*>with_room(self.open, &self.open_room, self.depth + 1, sizeof(Open))
-        self.open[self.depth] = Open(node, role, self.hidden, style is not None, changes_overrides, self.pieces.count)
+        self.open[self.depth] = Open(node, role, self.hidden, len(style) > 0, changes_overrides, self.pieces.count)
         self.depth += 1
         self.hidden = hides
         self.matched.append(matched)
-        if style is not None:
+        if style:
             self.looks.append(look)
         return True
 

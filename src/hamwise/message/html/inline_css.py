@@ -5,7 +5,7 @@ from functools import lru_cache
 from operator import sub
 from typing import NamedTuple
 
-from hamwise.kernel.native import css_declarations, without_comments
+from hamwise.kernel.native import StyleSieve, css_declarations, without_comments
 from hamwise.message.html import boxes
 from hamwise.message.html.boxes import Declarations
 from hamwise.message.html.css_values import TRANSPARENT, UNKNOWN, WHITE, Colour, colour_of, functions, pixels, split
@@ -18,21 +18,21 @@ _MOST_BLUR = 0.4  # of the font's size
 _MOST_VARIABLES, _DEEPEST_VARIABLE, _LONGEST_VALUE = 200, 8, 500
 _LIGHTENING = ("screen", "lighten", "color-dodge", "plus-lighter", "overlay", "soft-light")  # all leave white as it is
 _RARE = frozenset(("opacity", "filter", "mix-blend-mode", "font-size-adjust", *boxes.TRANSFORMS))
+_USUAL = """display visibility font font-size color text-fill-color background background-image background-clip
+    text-shadow direction unicode-bidi""".split()
 # Each property that is read, under each of its names.
-PROPERTIES = {
-    prefix + name: name
-    for name in (
-        *boxes.PROPERTIES,
-        *_RARE,
-        *"visibility font font-size color text-fill-color background background-image background-clip".split(),
-        *("text-shadow", "direction", "unicode-bidi"),
-    )
-    for prefix in ("", "-webkit-")
-} | {
+PROPERTIES = {prefix + name: name for name in (*boxes.PROPERTIES, *_RARE, *_USUAL) for prefix in ("", "-webkit-")} | {
     **dict.fromkeys(("overflow-x", "overflow-y"), "overflow"),
     **dict.fromkeys(("mask-image", "-webkit-mask-image"), "mask"),
     "background-color": "background",
 }
+# The rest, such as a box's size, count only beside an unusual one.
+_UNUSUAL = (boxes.MAY_REMOVE | _RARE).difference(_USUAL, boxes.OFFSETS)
+SIEVE = StyleSieve(
+    usual=[written for written, name in PROPERTIES.items() if name in _USUAL],
+    unusual=[written for written, name in PROPERTIES.items() if name in _UNUSUAL],
+    offsets=[written for written, name in PROPERTIES.items() if name in boxes.OFFSETS],
+)
 
 
 class ComputedStyle(NamedTuple):

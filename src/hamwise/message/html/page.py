@@ -5,7 +5,7 @@ from functools import cache
 
 from hamwise.kernel.native import Element, Rules, Tree, Walk, count_tags, with_few_attributes
 from hamwise.message import limits
-from hamwise.message.html.inline_css import ComputedStyle, StyleQuota, is_speck
+from hamwise.message.html.inline_css import SIEVE, ComputedStyle, StyleQuota, is_speck
 from hamwise.message.html.stylesheets import Stylesheets
 from hamwise.message.text.backwards import as_shown
 
@@ -15,6 +15,10 @@ _TAGS_FOR_NOTHING, _BYTES_A_CHARACTER = 32, 16  # the memory of an empty documen
 _ANCESTORS_CARRIED = 48
 _NO_SIZE = ("0", "1", "0px", "1px")
 _END = "hamwise-end"
+_COMMENT_OR_RAW_TEXT = (
+    r"(?i)<(?:!--[^-]*+(?:-(?!-!?>)[^-]*+)*+(?:--!?>|\Z)"
+    r"|(style|script|title)\b([^>]*+)>?([^<]*+(?:<(?!/\1[^>]*+>)[^<]*+)*+)(?:</\1[^>]*+>|\Z))"
+)
 _PARAGRAPH_END = "\f"  # as the walk marks it
 
 _BLOCKS = (
@@ -46,6 +50,7 @@ _RULES = Rules(
     forms=["form"],
     pictures=["img", "input"],
     styling=_STYLE_ATTRIBUTES,
+    sieve=SIEVE,
     style_length=limits.STYLE_LENGTH,
     look=ComputedStyle(),
     is_speck=_is_speck,
@@ -72,9 +77,7 @@ class Page:
 
     def _read_in_slices(self, source: str, most_tags: int) -> None:
         # No slice may begin inside a comment or a script.
-        pieces = re.split(
-            r"(?is)<(?:!--.*?(?:--!?>|\Z)|(style|script|title)\b([^>]*+)>?(.*?)(?:</\1[^>]*+>|\Z))", source
-        )
+        pieces = re.split(_COMMENT_OR_RAW_TEXT, source)
         for tag, attributes, text in zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True):
             if tag and tag.lower() == "style":
                 self._stylesheets.add(text, "print" if "print" in attributes.lower() else "")

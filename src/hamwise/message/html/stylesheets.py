@@ -52,16 +52,15 @@ class Stylesheets:
             return
         stylesheet, self._room = stylesheet[: self._room], max(self._room - len(stylesheet), 0)
         stylesheet = without_comments(stylesheet).replace("<!--", "").replace("-->", "")
-        for within, selectors, declarations in css_rules(stylesheet, limits.STYLE_LENGTH, _affects_visibility):
-            if _is_for_every_screen(within[:60]):
-                for selector in selectors.lower().replace(":root", "html").replace(">", " ").split(","):
-                    if len(selector) <= _LONGEST_SELECTOR and (parsed := _parsed(selector)):
-                        self._add_rule(*parsed, declarations)
+        for selectors, rule in css_rules(stylesheet, limits.STYLE_LENGTH, _is_for_every_screen, _affects_visibility):
+            for selector in selectors.lower().replace(":root", "html").replace(">", " ").split(","):
+                if len(selector) <= _LONGEST_SELECTOR and (parsed := _parsed(selector)):
+                    self._add_rule(*parsed, rule)
 
-    def match(self, outside: Matched, *names: str) -> tuple[Matched, str]:
+    def match(self, outside: Matched, *names: str) -> tuple[Matched, bytes]:
         """For an element with these names: what it passes on, and its declarations, weakest first."""
         if self._steps_left <= 0:
-            return outside, ""
+            return outside, b""
         has = set(names)
         candidates = [prefix for name in has if name in self._by_name for prefix in self._by_name[name]]
         met = [one for one in candidates if one.compound <= has and (one.before is None or one.before in outside)]
@@ -69,7 +68,7 @@ class Stylesheets:
         begun = [prefix for prefix in met if prefix.goes_on and prefix not in outside]
         self._steps_left -= len(candidates) + len(rules) + (len(outside) // 4 if begun else 0)
         declarations = ";".join([rule[2] for rule in rules[-limits.STYLE_LENGTH // 4 :]])
-        return outside.union(begun) if begun else outside, declarations[-limits.STYLE_LENGTH :]
+        return outside.union(begun) if begun else outside, declarations[-limits.STYLE_LENGTH :].encode(errors="ignore")
 
     def _add_rule(self, specificity: tuple[int, int, int], compounds: list[_Compound], declarations: str) -> None:
         last = None
@@ -109,7 +108,8 @@ def _affects_visibility(name: str, has_large_number: bool) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_for_every_screen(media: str) -> bool:
+    media = media[:60]
     # Most queries are for narrow screens, and compiling the pattern would slow the start of `filter`.
     if "max-" in media and "@layer" not in media.lower():
         return False
-    return not media or re.fullmatch(_EVERY_SCREEN, media) is not None
+    return media in ("", "all", "screen") or re.fullmatch(_EVERY_SCREEN, media) is not None

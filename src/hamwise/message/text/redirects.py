@@ -71,9 +71,12 @@ def _candidates(address: str) -> Iterator[str]:
 
 def _as_address(value: str) -> str | None:
     """A parameter or a step of a path, if it is a web address under any usual escaping."""
+    if not ("%" in value or ":/" in value or "aHR0c" in value):  # as most are not
+        return None
     for _ in range(3):  # escapes may themselves be escaped
-        if "%" in "".join(value.split("/", 3)[:3]):  # escapes after the host are the inner address's own
-            value = re.sub(r"(?:%[0-9A-Fa-f]{2})++", _unescaped, value)
+        if "%" not in "".join(value.split("/", 3)[:3]):  # escapes after the host are the inner address's own
+            break
+        value = re.sub(r"(?:%[0-9A-Fa-f]{2})++", _unescaped, value)
     if 0 <= (start := value.find("aHR0c")) <= 2:  # "http" in base64
         value = decode_base64(value[start:].replace("-", "+").replace("_", "/").encode()).decode(errors="replace")
     scheme, _, rest = value.strip().partition(":/")

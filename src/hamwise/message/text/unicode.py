@@ -135,7 +135,7 @@ def _respell(word: str) -> str:
 @cache
 def _homoglyph(char: str, script: str) -> str:
     """The letter of `script` that looks like this one, by Unicode's confusables (UTS #39); else nothing."""
-    for homoglyph in _confusables().get(char, ""):
+    for homoglyph in sorted(entry["c"] for entry in _confusables().get(char, ()) if len(entry["c"]) == 1):
         if (
             homoglyph.isalpha()
             and unicodedata.name(homoglyph, "").startswith(script)
@@ -147,8 +147,8 @@ def _homoglyph(char: str, script: str) -> str:
 
 
 @cache
-def _confusables() -> dict[str, str]:
-    """Each character's look-alikes, in order. Parsing them takes as long as reading three hundred messages."""
+def _confusables() -> dict[str, list[dict[str, str]]]:
+    """Each character's look-alikes. Parsing them takes as long as reading fifty messages."""
     import json
     from importlib.util import find_spec  # the package's own loader would also import urllib
 
@@ -156,5 +156,5 @@ def _confusables() -> dict[str, str]:
     if not (spec and spec.origin):
         raise ImportError("confusable-homoglyphs is missing; install hamwise again")
     with open(os.path.join(os.path.dirname(spec.origin), "confusables.json"), "rb") as file:
-        listed = json.load(file)
-    return {char: "".join(sorted(entry["c"] for entry in listed[char] if len(entry["c"]) == 1)) for char in listed}
+        listed: dict[str, list[dict[str, str]]] = json.load(file)
+    return listed
