@@ -42,7 +42,7 @@ def maildir():
 @pytest.fixture
 def takeout():
     values = [b"Opened,Inbox", b"Spam,Unread", b"Trash", b"Sent", b"=?UTF-8?Q?Ge=C3=B6ffnet,Gel=C3=B6scht?="]
-    values.append(b'"Eggs,Spam",\n Archived')
+    values.append(b'"Eggs,Trash",\n Archived')
     data = b"".join(b"%bX-Gmail-Labels: %b\n%b\n" % (ENVELOPE, value, MESSAGE) for value in values)
     write("all.mbox", data=data)
 
@@ -106,6 +106,20 @@ class TestTakeout:
             ("Gelöscht", None),
             ("Archived", "ham"),
         ]
+
+
+@pytest.mark.parametrize("name", ["Phishing", "Old spam", "Quarantine"])
+def test_a_folder_or_label_that_may_hold_spam_is_no_ham_unless_it_is_named_by_itself(name):
+    takeout = "spam-lessons/All mail Including Spam and Trash.mbox"
+    write(f"spam-lessons/{name}/2024/1.eml", "spam-lessons/Not spam/1.eml")
+    labelled = (b"%bX-Gmail-Labels: %b\n%b\n" % (ENVELOPE, one.encode(), MESSAGE) for one in ("Inbox", name))
+    write(takeout, data=b"".join(labelled))
+    assert set(labels("spam-lessons")) == {("Inbox", "ham"), ("Not spam", "ham"), (name, None), (f"{name}/2024", None)}
+    left_out = []
+    taken = sources("spam-lessons", label="ham", skipped=lambda path, why: left_out.append(path))
+    assert taken == [f"{takeout}:1", "spam-lessons/Not spam/1.eml"]
+    assert left_out == [f"{takeout} ({name})", f"spam-lessons/{name}/2024"]
+    assert len(sources(f"spam-lessons/{name}", label="ham")) == 1
 
 
 def test_thunderbird_profile():

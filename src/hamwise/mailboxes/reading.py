@@ -8,7 +8,7 @@ from hamwise.mailboxes import proton
 from hamwise.mailboxes.contents import explain
 from hamwise.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
 from hamwise.mailboxes.records import Found, Stored, Unreadable
-from hamwise.mailboxes.roles import Role, deciding_name, folder_names, is_inbox, role_of
+from hamwise.mailboxes.roles import Role, deciding_name, folder_names, is_inbox, may_hold_spam, role_of
 from hamwise.mailboxes.status import gmail_labels
 from hamwise.mailboxes.trees import MailFile, labelled, walk
 from hamwise.results import Label
@@ -119,6 +119,8 @@ def _read_as(
         name, role = deciding_name(labels) or (labels[0], None)
         if label == "ham":
             fits = role not in _NEVER["ham"] or role == own_role
+            if role not in _NEVER["ham"] and (doubtful := _doubtful(labels)) and doubtful not in own_names:
+                name, fits = doubtful, False
         else:  # Takeout names the export of one label after that label
             names = own_names + file.folders
             fits = "junk" in (role_of(names), *(role_of([each]) for each in labels)) or not set(names).isdisjoint(
@@ -134,8 +136,18 @@ def _read_as(
             leave_out(file.folder_path, f"a {role} folder is not taken as {label}; name it by itself to use it")
         elif only_junk and role != "junk":
             leave_out(file.folder_path, "only an account's junk folders are taken as spam")
+        elif label == "ham" and may_hold_spam("/".join(file.folders)):
+            for message in _read(file, wanted):
+                if isinstance(message, Unreadable) or gmail_labels(message.raw):  # "All mail Including Spam and Trash"
+                    yield message
+                else:
+                    leave_out(file.folder_path, "a folder of this name may hold spam; name it by itself to use it")
         else:
             yield from _read(file, wanted)
+
+
+def _doubtful(names: Iterable[str]) -> str | None:
+    return next(filter(may_hold_spam, names), None)
 
 
 def _is_whole_account(files: list[MailFile]) -> bool:
@@ -168,13 +180,14 @@ def _discover(own_names: tuple[str, ...], files: Iterable[MailFile], sent: Sent 
             continue
         for message in _read(file):
             labels = gmail_labels(message.raw) if label == "ham" and isinstance(message, Stored) else ()
-            if not labels:
-                yield Found(folder, label, message)
-                continue
-            name, role = deciding_name(labels) or ("Inbox" if any(map(is_inbox, labels)) else labels[0], None)
-            if role in _LABELS:
-                yield Found(name, _LABELS[role], message)
-            else:
+            name, kind = folder, role
+            if labels:
+                name, kind = deciding_name(labels) or ("Inbox" if any(map(is_inbox, labels)) else labels[0], None)
+            if kind not in _LABELS:
                 yield from leave_out(name)
-                if sent and role == "sent" and isinstance(message, Stored):
+                if sent and kind == "sent" and isinstance(message, Stored):
                     sent(message)
+            elif kind != "junk" and (doubtful := _doubtful(labels or ["/".join(file.folders or own_names)])):
+                yield from leave_out(doubtful)
+            else:
+                yield Found(name, _LABELS[kind], message)

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 Role = Literal["junk", "trash", "blocked", "drafts", "sent", "archive"]
 
 # In order of precedence: a Junk folder that was moved to Trash is trash.
 _ROLES: tuple[Role, ...] = ("trash", "junk", "blocked", "drafts", "sent", "archive")
+_SPAM_WORD = r"(?i)spam|junk|phish|quarant|scams?\b|infected|black.?hole|screened.out"
+_DENIAL = r"(?i)\b(not?|non|kein)\W?(spam|junk)|\bham\b|false.?pos"
 
 
 def folder_role(name: str) -> Role | None:
@@ -20,6 +22,13 @@ def folder_role(name: str) -> Role | None:
 
 def is_inbox(name: str) -> bool:
     return _meaning(name) == "inbox"
+
+
+@lru_cache(maxsize=256)
+def may_hold_spam(name: str) -> bool:
+    """Folders like "Old spam" and "Phishing" are no Junk folders, but neither is their mail ham."""
+    words = name.replace("_", " ")
+    return bool(re.search(_SPAM_WORD, words)) and not re.search(_DENIAL, words)
 
 
 def deciding_name(names: Iterable[str]) -> tuple[str, Role] | None:

@@ -20,8 +20,9 @@ from hamwise.imap.rules.sampling import (
     within,
 )
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
-from hamwise.imap.sync.folders import FILING, may_hold_spam
+from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
+from hamwise.mailboxes import may_hold_spam
 from hamwise.results import INBOX
 from hamwise.senders import SENDER_FIELDS, SENT_FIELDS
 from hamwise.util.sampling import fair_share

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from hamwise.accounts.account import Account
 from hamwise.errors import InputError
 from hamwise.imap.client.records import GMAIL_ROOTS, FolderInfo
-from hamwise.mailboxes import folder_role, is_inbox, role_of
+from hamwise.mailboxes import folder_role, is_inbox, may_hold_spam, role_of
 from hamwise.results import INBOX
 
 # "all" is All Mail, which shows what lies in other folders beside what was archived. In an "ignored" folder, such as
@@ -25,8 +25,6 @@ _SPECIAL_USES: dict[str, Role] = {
 }
 _NOT_FOLDERS = {"\\noselect", "\\nonexistent"}
 _VIEWS = {"\\flagged", "\\important"}  # these only show mail that lies elsewhere
-_SPAM_WORD = re.compile(r"spam|junk|phish|quarant|scams?\b|infected|black.?hole|screened.out", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(not?|non|kein)\W?(spam|junk)|\bham\b|false.?pos", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -180,12 +178,6 @@ def _role(folder: FolderInfo, uses: dict[str, Role]) -> Role:
         return "junk" if re.search("junk|spam", folder.name, re.IGNORECASE) else "ignored"
     role = inherited or named or "other"
     return "ignored" if role in FILING and may_hold_spam(folder.name) else role
-
-
-def may_hold_spam(name: str) -> bool:
-    """Folders like "Old spam" and "Phishing" are no Junk folders, but neither is their mail ham."""
-    words = name.replace("_", " ")
-    return bool(_SPAM_WORD.search(words)) and not _DENIAL.search(words)
 
 
 def _beside(junk: FolderInfo, name: str) -> str:

@@ -14,7 +14,7 @@ from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import progress, remark, warn
 from hamwise.engine.sent_mail import Filed
-from hamwise.mailboxes import Found, discover, folder_role
+from hamwise.mailboxes import Found, discover, folder_role, may_hold_spam, role_of
 from hamwise.mailboxes.filed import discover_filed
 from hamwise.results import INBOX, Label, Tally
 from hamwise.util.parallel import usable_cores
@@ -91,6 +91,9 @@ def run(given: Namespace) -> int:
     print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
     if spared := sum(count for (_, label), count in folders.items() if label == "spam") - kept["spam"]:
         warn(_SPARED.format(spared))
+    for folder, label in folders:
+        if not label and may_hold_spam(folder) and not role_of(folder.split("/")):
+            warn(f"skipped {folder}, which may hold spam; give it with --spam or --ham to learn it")
     reports.warn()
     if tally.left_out or tally.aged_out:
         print(_CAP_REACHED.format(left_out=tally.left_out, aged_out=tally.aged_out))
