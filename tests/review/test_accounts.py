@@ -130,9 +130,14 @@ def test_search_finds_what_the_provider_put_in_junk_and_not_spam_brings_it_back(
     press(page, "Not spam")
     expect(page.get_by_text("last seen in Inbox")).to_be_visible()
     assert (home.places(asked), home.label_of(asked)) == (["INBOX"], "ham")
-    press(page, "Undo")
-    expect(page.get_by_text("last seen in Junk")).to_be_visible()
+    page.get_by_role("link", name="Back").click()
+    expect(page.locator(".row")).to_contain_text("Taught as good")
+    press(page, "Undo the last change")
+    expect(notice(page)).to_contain_text("Undone")
     assert asked in home.contents("Junk", "UNSEEN") and home.label_of(asked) is None
+    home.purge(asked, "Junk")
+    search(page, "poptavka")
+    expect(page.get_by_text("or in the latest 2,000 messages in Junk")).to_be_visible()
 
 
 @pytest.mark.parametrize("route", [b"mx.example.org", b"backup.example.org"])
@@ -145,7 +150,7 @@ def test_not_spam_brings_back_both_copies_of_a_message(home, visit_each, route):
     expect(row(page, "Twice")).to_have_count(0)
     assert sum(b"Twice" in raw for raw in home.contents("INBOX", "ALL")) == 2
     press(page, "Undo")
-    expect(notice(page).get_by_role("status")).to_have_text("Undone.")
+    expect(notice(page).get_by_role("status")).to_contain_text("Undone. Learned")
     assert sum(b"Twice" in raw for raw in home.contents("Junk", "ALL")) == 2 and home.label_of(twice) is None
 
 

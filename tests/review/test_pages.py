@@ -99,7 +99,7 @@ def test_senders_lessons_and_health(trained, three, visit_each):
     expect(notice(page)).to_contain_text("Took eve@example.org off the list")
     assert trained.senders.blocked() == ["@bad.example"]
     page.get_by_role("link", name="Lessons").click()
-    page.get_by_role("listitem").filter(has_text="old archive").get_by_text("Undo").click()
+    page.get_by_role("listitem").filter(has_text="old archive").get_by_text("Undo…").click()
     expect(page.get_by_text("This cannot be undone").first).to_be_visible()
     press(page, "Forget all 2")
     expect(notice(page)).to_contain_text("Forgot 2 lessons")
@@ -160,6 +160,8 @@ def test_hostile_mail_stays_text_and_every_page_fits_a_phone(trained, visit, sch
         assert page.title().endswith("hamwise") and "\u202e" not in page.inner_text("body"), path
         assert page.locator("body script, iframe, [src='/loaded'], body i").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        assert page.locator(".scroll").evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)"), path
         assert page.get_by_role("heading", level=1).count() == 1, path
         unnamed = re.findall(
             r"(?m)- (?:button|link|checkbox|textbox|searchbox|img):?$", page.locator("body").aria_snapshot()
@@ -170,10 +172,10 @@ def test_hostile_mail_stays_text_and_every_page_fits_a_phone(trained, visit, sch
 
 
 def test_a_long_name_does_not_hide_the_address_on_a_phone(trained, visit):
-    trained.journal.record([judged(mail("Alert", f"{'Your Own Bank ' * 9}<thief@bad.example>"))])
-    expect(visit("--db", engine_of(trained).location, **PHONE).get_by_text("thief@bad.example")).to_be_in_viewport(
-        ratio=0.99
-    )
+    trained.journal.record([judged(mail("Alert", f"{'Your Own Bank ' * 9}<{'own.bank.' * 6}alerts@bad.example>"))])
+    address = visit("--db", engine_of(trained).location, **PHONE).get_by_text("alerts@bad.example", exact=False).first
+    expect(address).to_be_in_viewport(ratio=0.99)
+    assert address.evaluate("address => address.scrollWidth <= address.clientWidth")
 
 
 def test_an_account_whose_mail_is_waiting_is_told_why(tmp_path, visit):

@@ -13,7 +13,7 @@ from hamwise.filter import engine_of
 from hamwise.results import Label, Rule
 from hamwise.review import listed
 from hamwise.review.choices import Choice
-from hamwise.review.session import Notice, Offer, ReviewSession
+from hamwise.review.session import Notice, Offer, ReviewSession, name_of
 from hamwise.review.teach import ANSWER, CLEAR_CASES
 from hamwise.review.views import Params
 from hamwise.senders import Senders
@@ -42,11 +42,12 @@ def choose(session: ReviewSession, params: Params, origin: str = "review") -> No
 
 def answer(session: ReviewSession, params: Params) -> Notice:
     number = params.number("number")
+    if not (entry := session.mail.entry(number)):
+        raise InputError("it is no longer in the journal")
     if params.text("choice") == "skip":
         session.teaching.skipped.add(number)
-        return Notice("Skipped.", undo=partial(session.teaching.skipped.discard, number))
-    if entry := session.mail.entry(number):
-        session.teaching.asked.add(entry.key)
+        return Notice(f"Skipped {name_of(entry)}.", undo=partial(session.teaching.skipped.discard, number))
+    session.teaching.asked.add(entry.key)
     return choose(session, params, ANSWER)
 
 

@@ -1,6 +1,7 @@
 """Finding mail in Junk that the journal lacks, because the provider or the owner put it there."""
 
 from dataclasses import replace
+from heapq import nlargest
 from typing import NamedTuple
 
 from hamwise.errors import HamwiseError
@@ -22,6 +23,7 @@ class FoundInJunk:
 
     def __init__(self, spam_filter: Filter, remote: Remote) -> None:
         self._filter, self._remote = spam_filter, remote
+        self._numbers: dict[tuple[str, bytes], int] = {}
         self._entries: dict[int, Entry] = {}
         self._contents: dict[int, tuple[bytes, bytes]] = {}
 
@@ -29,21 +31,18 @@ class FoundInJunk:
         return number in self._entries
 
     def search(self, search: str, most: int) -> Search:
-        """Asks each account's server. What was found before is shown again, wherever it has gone since."""
+        """Asks each account's server. What a choice has moved since it was found is shown too."""
         terms, troubles = terms_of(search), []
-        known = {(entry.place.account, entry.place.mark) for entry in self._entries.values()}
+        found = {number for number in self._contents if self.entry(number).place != self._entries[number].place}
         for account in self._filter.journal.accounts():
             try:
-                for place, header in self._remote.junk(account.name):
-                    sender, _, subject = names = heading(header)
-                    if (place.account, place.mark) not in known and matches(terms, sender, subject):
-                        known.add((place.account, place.mark))
-                        self._add(place, *names)
+                headings = ((place, heading(header)) for place, header in self._remote.junk(account.name))
+                found |= {self._add(place, *said) for place, said in headings if matches(terms, said[0], said[2])}
             except HamwiseError as error:
                 troubles.append(f"Junk on {account.name} was not searched: {in_plain_words(error)}.")
-        found = [entry for entry in self._entries.values() if matches(terms, entry.sender, entry.subject)]
-        found.sort(key=lambda entry: -entry.time)
-        return Search([self.entry(entry.number) for entry in found[:most]], troubles)
+        entries = (self._entries[number] for number in sorted(found, reverse=True))
+        entries = (entry for entry in entries if matches(terms, entry.sender, entry.subject))
+        return Search([self.entry(entry.number) for entry in nlargest(most, entries, lambda one: one.time)], troubles)
 
     def entry(self, number: int) -> Entry:
         entry = self._entries[number]
@@ -58,7 +57,8 @@ class FoundInJunk:
             self._contents[number] = digest.pack(), raw
         return self._contents[number]
 
-    def _add(self, place: Place, sender: str, address: str, subject: str) -> None:
-        number, arrived = _FIRST_NUMBER + len(self._entries), float(place.hint)
-        unjudged = Entry(number, arrived, b"", sender, address, subject, "unsure", 0.5, [], "junked", None, "", place)
-        self._entries[number] = unjudged
+    def _add(self, place: Place, sender: str, address: str, subject: str) -> int:
+        number = self._numbers.setdefault((place.account, place.mark), _FIRST_NUMBER + len(self._numbers))
+        named = number, float(place.hint), b"", sender, address, subject
+        self._entries.setdefault(number, Entry(*named, "unsure", 0.5, [], "junked", None, "", place))
+        return number

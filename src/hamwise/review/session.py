@@ -39,6 +39,7 @@ class Notice:
     text: str
     failed: bool = False
     undo: Callable[[], object] | None = None  # can be called again if it fails; any text that it gives is shown
+    undone: str = ""  # the text of the notice that it has taken back
     offers: list[Offer] = field(default_factory=list)
     form: Mapping[str, str] = field(default_factory=dict)  # that was refused, so that what was typed is not lost
     batches: set[int] = field(default_factory=set)  # that it taught, and that Lessons has not undone
@@ -134,7 +135,7 @@ class ReviewSession:
             again = Offer("Try again", f"./undo/{notice.number}", [])
             return Notice(f"That could not be undone: {in_plain_words(error)}.", failed=True, offers=[again])
         notice.undo = None
-        return Notice(f"Undone. {remark}" if remark and isinstance(remark, str) else "Undone.")
+        return Notice(f"Undone. {remark}" if remark and isinstance(remark, str) else "Undone.", undone=notice.text)
 
     def _contents(self, number: int) -> tuple[bytes, bytes | None] | None:
         if not (self.junk and number in self.junk):
@@ -190,9 +191,9 @@ class ReviewSession:
         fields = [("sender", " ".join(found))]
         if choice == "spam":
             offers.append(Offer("Stop trusting", "./senders/distrust", fields))
-            return [f"You still trust {who}, so it will not be junked."]
+            return [f"You still trust {who}, so the next will not be junked."]
         offers.append(Offer("Unblock", "./senders/remove", fields))
-        return [f"You still block {who}, so it will not reach your inbox."]
+        return [f"You still block {who}, so the next will not reach your inbox."]
 
 
 def _said(choice: Choice, made: Sequence[Made], folder: str) -> str:
@@ -204,9 +205,9 @@ def _said(choice: Choice, made: Sequence[Made], folder: str) -> str:
 
 
 def _named(made: Sequence[Made]) -> str:
-    subject = made[0].entry.subject
-    return counted(len(made), "message") if made[1:] else f"“{_clipped(subject)}”" if subject else "it"
+    return counted(len(made), "message") if made[1:] else name_of(made[0].entry)
 
 
-def _clipped(text: str) -> str:
-    return text if len(text) <= 36 else f"{text[:35].rstrip()}…"
+def name_of(entry: Entry) -> str:
+    subject = entry.subject if len(entry.subject) <= 36 else f"{entry.subject[:35].rstrip()}…"
+    return f"“{subject}”" if subject else "a message with no subject"

@@ -20,6 +20,7 @@ from hamwise.reports.summary import trouble_with
 from hamwise.review.remote import JUNK_SEARCHED, in_plain_words, without_asides, without_flags
 from hamwise.review.session import ReviewSession
 from hamwise.review.teach import ANSWER, CLEAR_CASES, GOAL
+from hamwise.senders.narrow import described
 
 View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
 
@@ -78,7 +79,11 @@ def listing(session: ReviewSession, params: Params) -> View:
     return "list.html", {
         "show": show,
         "search": search,
-        "searched": {"days": session.journal.days, "junk": JUNK_SEARCHED if accounts and not unsearched else 0},
+        "searched": {
+            "days": session.journal.days,
+            "junk": JUNK_SEARCHED if accounts and not unsearched else 0,
+            "shown": _PAGE,
+        },
         "unsearched": unsearched,
         "lists": {name: page for name, page in lists.items() if page.entries},
         "counts": held | {kind: waiting[kind] for kind in DOUBTFUL},
@@ -126,8 +131,12 @@ def teach(session: ReviewSession, params: Params) -> View:
 
 def senders(session: ReviewSession, _: Params) -> View:
     known = session.filter.senders
-    values = {"trusted": known.trusted(), "blocked": known.blocked(), "correspondents": known.correspondents()}
-    return "senders.html", values | {"own": [entry for entry in known.trusted() if known.is_own(entry)]}
+    own = "Not trusted: it is your own address, which spammers forge."
+    return "senders.html", {  # each entry with any remark
+        "trusted": {entry: own if known.is_own(entry) else "" for entry in known.trusted()},
+        "blocked": {entry: f"Only {described(entry)}." if ":" in entry else "" for entry in known.blocked()},
+        "correspondents": known.correspondents(),
+    }
 
 
 def lessons(session: ReviewSession, params: Params) -> View:

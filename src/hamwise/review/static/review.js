@@ -41,6 +41,7 @@ document.addEventListener("submit", event => {
   if (event.target.method !== "post") return;
   if (document.body.ariaBusy) return event.preventDefault();  // a second tap would answer for the next message
   document.body.ariaBusy = "true";
+  if (event.target.querySelector(".clear")) return;  // that list goes with its form
   const about = event.submitter?.closest(".row") ?? event.target;
   keepPlace(event.submitter, all("[type=checkbox]", about));
 });
