@@ -69,6 +69,11 @@ def test_nobody_is_blocked(mine, message, why):
     assert mine.senders.blocked() == []
 
 
+def test_a_sender_whose_kept_mail_always_fails_its_checks_can_be_blocked(mine):
+    mine.learn(mail(SHOP, BULK, subject="Kept", dmarc="fail"), "ham")
+    assert mine.senders.block_sender(mail(SHOP, BULK, dmarc="fail")) == "bulk:hello@seeds.example"
+
+
 def test_receipts_and_codes_are_spared_even_if_they_are_sent_as_bulk_mail(mine):
     mine.senders.block_sender(mail(SHOP, BULK))
     notices = ["Your order is on its way", "Order #1234", "482913 is your code", "=?utf-8?q?Ihre_Best=C3=A4tigung?="]

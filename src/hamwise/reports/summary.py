@@ -178,7 +178,7 @@ def _parts(summary: Summary) -> list[_Part]:
 
 def _row(entry: Entry, *, placed: bool = False) -> _Row:
     name, address = (entry.name, entry.address) if entry.name else (entry.address or "(no sender)", "")
-    note = f"In {folder_name(entry.place.folder)}" if entry.kind == "filed" else sentence(entry.why)
+    note = f"In {folder_name(entry.place.folder)}" if entry.kind in ("filed", "blocked") else sentence(entry.why)
     if placed and entry.place.folder:
         note = f"In {folder_name(entry.place.folder)}. {sentence(entry.why)}"
     return _Row(entry.number, *map(_unlinked, (name, address, entry.subject or "(no subject)", note)))
@@ -188,7 +188,7 @@ def _unlinked(text: str) -> str:
     """A phone makes a link of whatever looks like a site, and these are spammers' sites. An address may stay."""
 
     def disarm(word: re.Match[str]) -> str:
-        if re.fullmatch(r"[\w.+=-]+@[\w.-]+", word[0]):
+        if re.fullmatch(r"[\w.+=-]+@[\w.-]+,?", word[0]):
             return word[0]
         return re.sub(r"(?<=\w)\.(?=[^\W\d_]{2})", "[.]", word[0]).replace("://", "[:]//")
 

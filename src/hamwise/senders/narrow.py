@@ -17,7 +17,8 @@ _NOTICE = r"""(?ix)
     receipt | invoice | confirmation | password | passcode | verif | \b(?:sign|log)[ -]?in\b | security\ (?:alert|code)
     | \b(?:your|access|one-time)\ code | \bcode(?:\ is|:?\ \d{4}) | shipped | dispatched | out\ for\ delivery
     | \border\ (?:\#|no\b|number|confirmed|\d) | thanks?\ (?:you\ )?for\ (?:shopping|your\ (?:order|purchase))
-    | \byour\ (?!first|next)(?:\S+\ )?(?:order|booking|reservation|payment|refund|parcel|package|statement|bill)\b
+    | \byour\ (?!first|next)(?:\S+\ )?
+      (?:order|booking|reservation|trip|ride|payment|refund|statement|bill|parcel|package|shipment|delivery)\b
     | rechnung | bestellung | bestätigung | passwort | factu(?:re|ra|ur) | fattura | faktura | votre\ commande
     | mot\ de\ passe | pedido | contraseña | tuo\ ordine | bestelling | wachtwoord | zamówieni | заказ | пароль
     | 验证码 | 订单 | ご注文 | 認証"""

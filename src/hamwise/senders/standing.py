@@ -151,7 +151,8 @@ class Standing:
         origin, address = self._origin, self._author.address
         shown, match = address.decode(), self.ruling().match
         is_usually_proven = self.address.authenticated or (self.site.authenticated and not self._author.is_open)
-        is_doubted = origin.checks.failed or (is_usually_proven and not origin.checks.passed)
+        # A sender whose kept mail fails its checks too, and never passes, has only set them up badly.
+        is_doubted = not origin.checks.passed if is_usually_proven else origin.checks.failed and not self.address.failed
         if (match and match.rule == "forged") or (is_doubted and not self._lists):
             raise InputError(f"the message may only pretend to be from {shown}, whose real mail would be lost")
         if self._lists:

@@ -46,7 +46,7 @@ def _block(senders: Senders, header: bytes, standing: set[str]) -> str:
     if entry in standing:
         return ""
     if entry.startswith(BULK):
-        limit = "Receipts and codes from there still reach you, unless they look like bulk mail in every way."
+        limit = "Mail from there that looks like a receipt or a code still reaches you."
     elif entry.startswith(LIST):
         limit = "Its members can still write to you directly."
     elif origin and (origin.author.is_role or origin.author.has_own_name):
