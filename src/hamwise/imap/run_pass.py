@@ -14,7 +14,7 @@ from hamwise.imap.client.commands import ImapSession
 from hamwise.imap.client.errors import RefusedError
 from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Pass, Reporter
-from hamwise.imap.rules import blocking, deleted, filing, inbox, junk, teaching
+from hamwise.imap.rules import blocking, deleted, filing, inbox, junk, subscriptions, teaching
 from hamwise.imap.rules.first_pass import FirstPass, pending_folders
 from hamwise.imap.sync.folders import assign_roles
 from hamwise.imap.sync.other_computers import stand_by_if_claimed
@@ -71,6 +71,8 @@ class AccountSync:
                 self._state.expire_log(ctx.now - max(self._journal.whole.days, 1) * DAY)
             junk.review(ctx)
             self._judge_inbox(ctx, self.inbox, first=first)
+            if scan.thorough:
+                subscriptions.count(ctx, scan.statuses)
             imap.raise_deferred_error()
             if not self._state.awaited_since:
                 self._state.sorted_until = ctx.now

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import date
 from functools import partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from hamwise.errors import HamwiseError, InputError, StoreError
 from hamwise.journal.database import CHECKED, bytes_used, checksum, is_current, transaction
@@ -20,6 +20,9 @@ from hamwise.journal.search import searched_text
 from hamwise.message.addresses import sender_of
 from hamwise.message.mime.header import shown, top_of
 from hamwise.results import FAKE, Label, Result
+
+if TYPE_CHECKING:
+    from hamwise.journal.subscriptions import Subscriptions
 
 DEFAULT_DAYS = 30  # as long as providers keep Junk
 DEFAULT_MEGABYTES = 256
@@ -56,6 +59,12 @@ class Journal(Queries):
 
     def for_account(self, name: str, *, writing: bool = True) -> "AccountJournal":
         return AccountJournal(name, self, self if writing else Journal(self._judge, None))
+
+    @property
+    def subscriptions(self) -> "Subscriptions":
+        from hamwise.journal.subscriptions import Subscriptions
+
+        return Subscriptions(self._reading, self._write, self._cap)
 
     def record(self, verdicts: Iterable[Judged], now: float | None = None) -> list[int]:
         """Gives their numbers, or none if they could not be written. A message judged again keeps its number."""
@@ -211,7 +220,8 @@ class Journal(Queries):
         db.execute("DELETE FROM tallies WHERE day < ? AND NOT held", (date.today().toordinal() - _TALLY_DAYS,))
         heard = "max(coalesce(last_pass, 0), coalesce(last_error_time, 0))"
         db.execute(f"DELETE FROM accounts WHERE {heard} < ?", (now - max(self.days, _ACCOUNT_DAYS) * 86400,))
-        db.execute("DELETE FROM alerts WHERE time < ?", (now - self.days * 86400,))
+        for table in ("alerts", "mailings"):
+            db.execute(f"DELETE FROM {table} WHERE time < ?", (now - self.days * 86400,))
         # The index keeps pieces of deleted subjects until it is rewritten, which is too slow for every message.
         if db.execute(first_day).fetchone() != began:
             db.execute(_REWRITE_INDEX)

@@ -131,6 +131,7 @@ class State:
     stamped_until = _Fact[float]("stamped until")  # when "not junk" was last seen on nearly all mail
     floods = _Fact[list[list[int]]]("floods")  # when each began and ended
     trash_read = _Fact[dict[str, list[int]]]("trash read")  # by folder: its UIDVALIDITY, and the first UID still due
+    counted = _Fact[dict[str, list[int]]]("counted")  # the same, for the count of bulk mail
     last_digest = _Fact[float]("last digest")
     digests = _Fact[list[str]]("digests")  # their keys, as the journal may have failed to note them
     blocks = _Fact[list[str]]("blocks")  # what came of the drags to and from Blocked, until a digest has said it
