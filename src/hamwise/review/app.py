@@ -18,7 +18,7 @@ from starlette.routing import Route
 from hamwise.errors import HamwiseError
 from hamwise.reports.rendering import environment, sentence, style_hash, style_sheet
 from hamwise.reports.summary import TITLES
-from hamwise.review import actions, views
+from hamwise.review import actions, subscriptions, views
 from hamwise.review.session import Notice, ReviewSession
 from hamwise.review.views import Params, View
 
@@ -28,6 +28,7 @@ _PAGES: dict[str, Callable[[ReviewSession, Params], View]] = {
     "/messages/{number}": views.message,
     "/teach": views.teach,
     "/senders": views.senders,
+    "/subscriptions": subscriptions.page,
     "/lessons": views.lessons,
     "/health": views.health,
 }
@@ -38,6 +39,8 @@ _FORMS: dict[str, Callable[[ReviewSession, Params], Notice]] = {
     "/teach/clear": actions.learn_clear_cases,
     "/undo/{number}": actions.undo,
     "/senders/{change}": actions.change_senders,
+    "/subscriptions/block": subscriptions.block,
+    "/subscriptions/unblock": subscriptions.unblock,
     "/lessons/{batch}/undo": actions.undo_batch,
 }
 _UNMOVED = {"junked": "Spam", "kept": "Good"}  # a mailbox's mail is only judged
