@@ -69,10 +69,9 @@ class AccountSync:
             if scan.thorough:
                 deleted.learn_from_trash(ctx, scan.statuses)
                 self._state.expire_log(ctx.now - max(self._journal.whole.days, 1) * DAY)
+            subscriptions.count(ctx, scan.statuses, thorough=scan.thorough)
             junk.review(ctx)
             self._judge_inbox(ctx, self.inbox, first=first)
-            if scan.thorough:
-                subscriptions.count(ctx, scan.statuses)
             imap.raise_deferred_error()
             if not self._state.awaited_since:
                 self._state.sorted_until = ctx.now

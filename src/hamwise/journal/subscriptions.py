@@ -95,7 +95,8 @@ class Subscriptions:
 
     def since(self, start: float) -> list[Subscription]:
         """Those with the most unread mail first. A sender whose mail is all in Junk is none."""
-        query = """SELECT entry, name, mailings.subject, link, known, read, junked, verdict, probability, rule, label
+        query = """SELECT entry, name, mailings.subject, link, known, read,
+            junked OR (kind IS 'junked' AND label != 'ham'), verdict, probability, rule, label
             FROM mailings LEFT JOIN entries USING (account, mark)
             WHERE mailings.time >= ? ORDER BY mailings.time DESC"""
         with self._reading() as db:

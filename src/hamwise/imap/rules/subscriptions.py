@@ -10,6 +10,7 @@ from hamwise.imap.context import Pass
 from hamwise.imap.sync.folders import FILING
 from hamwise.journal import heading
 from hamwise.journal.subscriptions import LONGEST_LINK, Mailing
+from hamwise.results import INBOX
 from hamwise.senders import SENDER_FIELDS, Senders
 from hamwise.senders.author import Origin
 from hamwise.senders.narrow import is_offer, list_entry
@@ -18,7 +19,7 @@ from hamwise.senders.unsubscribing import unsubscribe_link
 _NEWEST = 2000  # messages of a folder, at one time
 
 
-def count(ctx: Pass, statuses: Mapping[str, FolderStatus]) -> None:
+def count(ctx: Pass, statuses: Mapping[str, FolderStatus], *, thorough: bool) -> None:
     """Each message is looked at once in each folder. Junk goes last, as All Mail may show its mail too."""
     if not (ctx.journal.writing and ctx.journal.whole.path):
         return
@@ -36,15 +37,16 @@ def count(ctx: Pass, statuses: Mapping[str, FolderStatus]) -> None:
                 if mailings and not ctx.journal.whole.subscriptions.note(ctx.account.name, mailings):
                     return
                 ctx.state.counted = counted = counted | {folder: [status.validity, status.next_uid]}
-    with suppress(StoreError):  # each write to the journal has said what is wrong with it
-        _note_reading(ctx)
+    if thorough:
+        with suppress(StoreError):  # each write to the journal has said what is wrong with it
+            _note_reading(ctx)
 
 
 def _mailings(ctx: Pass, senders: Senders, folder: str, new: range) -> Iterator[Mailing]:
     """Of the open folder's mail, what a block of its list or of its sender's bulk mail would stop."""
     recent = ctx.imap.search(["UID", f"{new.start}:*", *since(ctx.now - ctx.journal.whole.days * DAY)])
-    bulk = {}
-    for info, header in ctx.imap.headers([uid for uid in recent if uid in new][-_NEWEST:], SENDER_FIELDS):
+    uids, bulk = [uid for uid in recent if uid in new][-_NEWEST:], {}
+    for info, header in ctx.imap.headers([uid for uid in uids if not _was_sorted(ctx, folder, uid)], SENDER_FIELDS):
         origin = Origin.of(header)
         if origin and (list_entry(origin) or is_offer(origin)) and not senders.is_fake(header):
             with suppress(InputError):  # it may be forged
@@ -55,6 +57,12 @@ def _mailings(ctx: Pass, senders: Senders, folder: str, new: range) -> Iterator[
         name, link = "" if list_entry(origin) else origin.author.name, unsubscribe_link(origin)
         shown = name.encode(errors="replace").decode(), heading(header)[2], link if len(link) <= LONGEST_LINK else ""
         yield Mailing(info.fingerprint, info.arrived, entry, *shown, senders.knows(header), info.read, junked)
+
+
+def _was_sorted(ctx: Pass, folder: str, uid: int) -> bool:
+    """By hamwise, out of the inbox, where it was counted."""
+    placement = ctx.state.placement_at(folder, uid)
+    return bool(placement and ctx.state.moves("done", mark=placement.mark, source=INBOX, target=folder))
 
 
 def _note_reading(ctx: Pass) -> None:
