@@ -31,7 +31,7 @@ HAMWISE = Path(sys.executable).with_name("hamwise")
 
 def read_tree(path: Path) -> Tree:
     tree: Tree = defaultdict(list)
-    for folder, label, message in discover_filed(str(path)):
+    for folder, label, message, _ in discover_filed(str(path)):
         if folder and label == "ham" and isinstance(message, Stored):
             tree[folder].append(message.raw)
     return tree

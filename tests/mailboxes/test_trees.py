@@ -122,6 +122,15 @@ def test_a_folder_or_label_that_may_hold_spam_is_no_ham_unless_it_is_named_by_it
     assert len(sources(f"spam-lessons/{name}", label="ham")) == 1
 
 
+def test_inbox_mail_is_a_guess_unless_it_is_marked_as_read():
+    write("m/new/1", "m/cur/2:2,", "m/cur/3:2,FS", "m/.Work/new/4", "m/.Work/cur/5:2,", data=b"Status: RO\n" + MESSAGE)
+    assert [found.message.source for found in discover("m") if found.is_guess] == ["m/cur/2:2,", "m/new/1"]
+    read = [b"Status: RO", b"X-Mozilla-Status: 0003", b"X-Gmail-Labels: Inbox,Opened", b"X-Gmail-Labels: Archived"]
+    unread = [b"To: me", b"Status: O", b"X-Mozilla-Status: 0000\nStatus: R", b"X-Gmail-Labels: Work,Inbox,Unread"]
+    write("Inbox", data=b"".join(b"%b%b\n%b\n" % (ENVELOPE, mark, MESSAGE) for mark in read + unread))
+    assert [found.is_guess for found in discover("Inbox")] == [False] * 4 + [True] * 4
+
+
 def test_thunderbird_profile():
     write("p/prefs.js", "p/logins.json", "p/cache2/entries/AB", "p/Mail/x/Inbox.msf", "p/Mail/x/popstate.dat")
     boxes = ["ImapMail/x/[Gmail].sbd/Spam", "Mail/x/Inbox", "Mail/x/Unsent Messages", "Mail/x/Trash.sbd/Junk"]

@@ -249,6 +249,10 @@ def test_each_user_is_told_once_what_was_junked_and_corrects_it_by_dragging(star
         assert run("digest", "--all-users", "--mail").stdout.startswith(b"0 digests sent")
         move(ann, "Junk", "INBOX")
         eventually(lambda: waiting() == {"ann": 0, "bob": 0})
+        move(ann, "INBOX", "Junk")
+        eventually(lambda: site.daemon.log.count("learn=spam") == 2)
+        with Filter(db, user="ann") as anns:
+            assert anns.totals()[:2] == (1, 0)  # the digest taught nothing
 
 
 def test_dovecots_lda_judges_for_its_user_too(start, folder, db):

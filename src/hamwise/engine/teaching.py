@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from hamwise.engine.engine import Engine
 from hamwise.engine.filing import folder_name, likelier_folder
@@ -16,6 +16,8 @@ from hamwise.store.backend import SHARED
 from hamwise.store.reader import Reader
 from hamwise.store.spool import SpillBuffer
 from hamwise.util.text import storable
+
+Tag = TypeVar("Tag")
 
 # A message and its label, then perhaps its origin, then perhaps its folder.
 Labelled: TypeAlias = (
@@ -42,7 +44,7 @@ def learn_many(engine: Engine, lessons: Iterable[Labelled], origin: str, cores: 
     barest: dict[bytes, bytes] = {}  # by identity, the key that it shares with the message's other forms
     tokens, conflicting = SpillBuffer(), set[bytes]()
     unreadable = repeated = 0
-    for target, digest in _digests(engine, chain(first, rest), cores):
+    for target, digest in digests(engine, chain(first, rest), cores):
         if digest is None:
             unreadable += 1
         elif (earlier := pending.get(key := barest.setdefault(digest.key, digest.keys[-1]))) is None:
@@ -66,9 +68,9 @@ def stored_digest(engine: Engine, key: bytes) -> Digest | None:
     return engine.model.transact(find)
 
 
-def _digests(
-    engine: Engine, lessons: Iterable[tuple[MessageLike, _Target]], cores: int
-) -> Iterator[tuple[_Target, Digest | None]]:
+def digests(
+    engine: Engine, lessons: Iterable[tuple[MessageLike, Tag]], cores: int
+) -> Iterator[tuple[Tag, Digest | None]]:
     from hamwise.util.parallel import parallel_map
 
     def read(chunk: list[bytes | str]) -> list[tuple[Any, ...] | None]:

@@ -1,6 +1,7 @@
 """Read whatever a path holds, keeping each folder to the label that it can be trusted for."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from hamwise.errors import InputError
@@ -9,7 +10,7 @@ from hamwise.mailboxes.contents import explain
 from hamwise.mailboxes.files import STANDARD_INPUT, Wanted, is_maildir_part, read_file
 from hamwise.mailboxes.records import Found, Stored, Unreadable
 from hamwise.mailboxes.roles import Role, deciding_name, folder_names, is_inbox, may_hold_spam, role_of
-from hamwise.mailboxes.status import gmail_labels
+from hamwise.mailboxes.status import gmail_labels, is_marked_as_read
 from hamwise.mailboxes.trees import MailFile, labelled, walk
 from hamwise.results import Label
 
@@ -190,4 +191,11 @@ def _discover(own_names: tuple[str, ...], files: Iterable[MailFile], sent: Sent 
             elif kind != "junk" and (doubtful := _doubtful(labels or ["/".join(file.folders or own_names)])):
                 yield from leave_out(doubtful)
             else:
-                yield Found(name, _LABELS[kind], message)
+                in_inbox = any(map(is_inbox, labels or [folder.rpartition("/")[2]]))
+                yield Found(name, _LABELS[kind], message, in_inbox and kind != "junk" and not _is_read(file, message))
+
+
+def _is_read(file: MailFile, message: Stored | Unreadable) -> bool:
+    if is_maildir_part(os.path.dirname(file.path)):
+        return bool(re.search(r"[:;!]2,[A-Z]*S[A-Za-z]*$", file.path))
+    return isinstance(message, Stored) and is_marked_as_read(message.raw)

@@ -25,3 +25,4 @@ class Found(NamedTuple):
     folder: str
     label: Label | None
     message: Stored | Unreadable | None
+    is_guess: bool = False  # it is in the inbox, and nothing shows that anybody has read it

@@ -118,9 +118,12 @@ class Service:
     ) -> str:
         record.facts["learn"] = label
         spam_filter = self.filter_for(user)
-        digest = spam_filter.digest(message)
-        with self._training_lock.held():
-            outcome = spam_filter.learn(digest, label, origin=origin, folder=folder)
+        if isinstance(message, bytes) and spam_filter.journal.is_summary(message):  # it quotes spam
+            outcome = "known"
+        else:
+            digest = spam_filter.digest(message)
+            with self._training_lock.held():
+                outcome = spam_filter.learn(digest, label, origin=origin, folder=folder)
         record.taught(label, outcome)
         return outcome
 

@@ -16,12 +16,12 @@ from hamwise.engine.lessons import (
     sender_histories,
     stored_lessons,
 )
+from hamwise.evaluation.guesses import can_judge, spam_among_ham
 from hamwise.filter import Digest, Filter, engine_of
 from hamwise.imap.client.commands import around
 from hamwise.imap.client.records import DAY
 from hamwise.imap.context import Fetched, Learned, Pass
 from hamwise.imap.rules.inbox import batched_by_size
-from hamwise.imap.rules.relearn import can_judge, spam_among_ham
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.records import Placement
 from hamwise.journal import Judged

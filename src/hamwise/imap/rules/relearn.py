@@ -6,38 +6,15 @@ held back 0.5% of the spam. Asking the model without taking them back spared 44.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
+from hamwise.evaluation.guesses import can_judge
 from hamwise.filter import Digest, Filter
 from hamwise.imap.context import Learned, Pass
 from hamwise.imap.sync.records import Placement
 
 _MOST_A_BATCH = 25  # a tenth of its spam, or so
 _MOST_TAKEN_BACK = 1 / 4  # of the model's spam, as the rest has to judge them; a third spared two more
-_TELLING = 3  # spam among the ham
-_ENOUGH_TO_JUDGE = 10  # lessons of each class; a model with fewer takes much spam for ham, and would never get more
-
-
-def can_judge(model: Filter) -> bool:
-    return min((totals := model.totals()).spam, totals.ham) >= _ENOUGH_TO_JUDGE
-
-
-def spam_among_ham(model: Filter, lessons: Sequence[Digest]) -> list[bytes]:
-    """The keys of those of these ham lessons that the model's other lessons take for spam. The model is not changed."""
-    ham = model.totals().ham
-    ranked = sorted(lessons, key=lambda digest: -model.classify(digest).score)
-    if not (weakest := ranked[: min(max(ham // 10, 2 * _MOST_A_BATCH), math.ceil(_MOST_TAKEN_BACK * ham))]):
-        return []
-    with model.scratch_copy() as rest:
-        rest.forget_keys({digest.key for digest in weakest})
-        results = {digest: rest.classify(digest) for digest in weakest}
-        # Good mail of a rare kind may have been taken back whole, so whatever is cleared then speaks for the others.
-        while cleared := [digest for digest, result in results.items() if result.score <= 0]:
-            rest.learn_many((digest, "ham") for digest in cleared)
-            results = {digest: rest.classify(digest) for digest in results.keys() - cleared}
-    spam = [digest.key for digest, result in results.items() if result.verdict == "spam"]
-    # Any ham has a few oddities that lean to spam. Where most of those are plainly spam, the rest are likely to be.
-    return [digest.key for digest in results] if len(spam) >= max(_TELLING, len(results) / 2) else spam
 
 
 def least_convincing(

@@ -58,7 +58,7 @@ def run(given: Namespace) -> int:
 
 def _kept(path: str, spam_filter: Filter) -> Iterator[Kept]:
     inputs = Inputs()
-    for folder, label, item in discover_filed(path):
+    for folder, label, item, _ in discover_filed(path):
         for source, raw in inputs.readable([item] if item and label == "ham" and folder else []):
             yield Kept(source, caption(raw), folder, spam_filter.digest(raw))
 

@@ -20,7 +20,7 @@ def _sent_in(path: str, inputs: Inputs) -> SentMail:
     """Of a whole account only its Sent folders and labels count, or every sender would be taken for the user."""
     marked, rest = SentMail(), SentMail()
     folders, skipped, has_junk = set(), [], False
-    for folder, label, item in progress(discover(path, sent=lambda message: marked.add(message.raw)), "Reading"):
+    for folder, label, item, _ in progress(discover(path, sent=lambda message: marked.add(message.raw)), "Reading"):
         if item is None:
             skipped.append(folder)
             continue
