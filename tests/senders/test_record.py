@@ -149,6 +149,15 @@ def test_a_new_address_that_is_kept_borrows_nothing(mine):
     assert mine.classify(mail("Ann Okafor <ann@third.example>")).reason.endswith("has never come from this address")
 
 
+def test_a_friends_new_address_is_junked_only_if_a_strangers_would_be(taught):
+    def added(sender):
+        raw = mail(sender, body=BAD)
+        return taught.classify(raw).score - taught.classify(taught.digest(raw)).score
+
+    assert added("Ann Okafor <ann@new.example>") == 0
+    assert added("Harbour Bank <x@else.example>") > 0 and added("Dana Whitfield <dana@n0rthworks.example>") > 0
+
+
 @pytest.mark.parametrize("cutoffs", [(0.9, 0.8), (0.3, 0.1), (0.5, 0.5), (1, 0)])
 def test_a_borrowed_name_alone_is_unsure_under_any_cutoffs(cutoffs):
     mine = Filter(":memory:", spam_cutoff=cutoffs[0], ham_cutoff=cutoffs[1])

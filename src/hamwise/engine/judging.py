@@ -43,10 +43,10 @@ class Cutoffs(NamedTuple):
         """The model's result, once a rule has had its say."""
         if not match or match.rule != "borrowed":
             return overrule(learned, match)
-        # A friend's new address borrows a name too, so this alone takes no message further than unsure.
+        # This alone takes no message further than unsure, and is never what junks a friend's new address.
         middle = min(max((self.ham + self.spam) / 2, _NEAR), 1 - _NEAR)
         least = 0.0 if self.verdict(0.5) == "unsure" else math.log(middle / (1 - middle))
-        score = max(learned.score + _BORROWED * (learned.score > 0), least)
+        score = max(learned.score + _BORROWED * (learned.score > 0 and not match.may_be_friend), least)
         verdict = self.verdict(probability := logistic(score))
         is_spam = verdict == "spam" and learned.score > least
         return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)

@@ -33,7 +33,8 @@ def borrowed(
             continue
         if kind == "name":
             if is_firm or len(author.words) > 1 or spelling != names.stem_of(owner):
-                return _named(author, owner)
+                may_be_friend = not (is_firm or borrowed(author, look_up, name=False, site=site, firms=firms))
+                return _named(author, owner)._replace(may_be_friend=may_be_friend)
         elif owner and names.is_one_slip_apart(names.stem_of(owner), author.stem if kind == "typo" else spelling):
             return RuleMatch("borrowed", owner, f"this comes from {author.host}, which looks like {owner} but is not")
         elif not owner and is_firm and kind != "typo":
