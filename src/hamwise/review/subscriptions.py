@@ -7,7 +7,8 @@ from hamwise.journal.subscriptions import Subscription
 from hamwise.message.addresses import domains_of
 from hamwise.review.session import Notice, ReviewSession
 from hamwise.review.views import Params, View
-from hamwise.senders.narrow import BULK, LIST, described, parse_block
+from hamwise.senders.narrow import described, parse_block
+from hamwise.senders.records import BULK, LIST
 from hamwise.senders.unsubscribing import destination
 
 _PAGE = 100

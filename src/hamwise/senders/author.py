@@ -9,7 +9,7 @@ from hamwise.message.mime.entity import Entity
 from hamwise.message.text.domains import registered_domain
 from hamwise.senders import names
 from hamwise.senders.authentication import Authentication, authentication
-from hamwise.senders.records import hashed, seal
+from hamwise.senders.records import LIST, LIST_NAME, hashed, seal
 from hamwise.store.reputation import NO_HASH, Fingerprint
 
 # The stems of the largest domains at which anyone can have an address. Others are told by the names that write there.
@@ -93,6 +93,14 @@ class Origin:
         return _address_within(value[:400]) if value else b""
 
     @property
+    def list_entry(self) -> bytes:
+        """Empty unless several people write there. A newsletter's List-Id may be shared with its sender's receipts."""
+        if not ((posting := self.list_address) or (self.header.has(b"list-id") and self.is_relayed)):
+            return b""
+        name = self.header.field(b"list-id")[:1000].rpartition(b"<")[2].partition(b">")[0].strip().lower()
+        return _list_entry(name) or _list_entry(posting)
+
+    @property
     def is_relayed(self) -> bool:
         """Whether a list or a service has put its own address on someone else's message."""
         header, author = self.header, self.author
@@ -147,6 +155,11 @@ def fingerprint(message: Headed) -> bytes:
 def _address_within(value: bytes) -> bytes:
     found = re.search(rb"[\w.+=-]{1,64}@[\w.-]{1,200}", value)
     return mailbox_of(found[0].lower()) if found else b""
+
+
+@lru_cache(maxsize=256)
+def _list_entry(name: bytes) -> bytes:
+    return LIST.encode() + name if re.fullmatch(LIST_NAME.encode(), name) else b""
 
 
 def _site(host: bytes) -> bytes:

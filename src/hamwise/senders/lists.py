@@ -10,12 +10,12 @@ from hamwise.message.mime.entity import Entity
 from hamwise.results import FAKE
 from hamwise.senders.author import Origin
 from hamwise.senders.gtube import is_gtube
-from hamwise.senders.narrow import LIST, parse_block
 from hamwise.senders.records import (
     BLOCK,
     DISPLACED,
     ENTRY,
     LETTER,
+    LIST,
     OWN,
     PARDON,
     SURVEYED,
@@ -72,7 +72,7 @@ class Senders:
 
     def block(self, entries: Iterable[str]) -> list[str]:
         """Make their mail spam. Gives the entries as they are stored; if one is malformed, none is."""
-        return self._enter(_parsed(entries, parse_block), BLOCK)
+        return self._enter(_blocks(entries), BLOCK)
 
     def entry_to_block(self, message: Headed) -> str:
         """For mail like this: its list, else its sender's bulk mail, else its address. A header needs `SENDER_FIELDS`.
@@ -81,7 +81,7 @@ class Senders:
         """
         if not (origin := Origin.of(message)):
             raise InputError("the message has no single sender")
-        return parse_block(Standing(origin, self._records).entry_to_block().decode(errors="replace")).decode()
+        return _blocks(Standing(origin, self._records).entry_to_block().decode(errors="replace"))[0].decode()
 
     def block_sender(self, message: Headed) -> str:
         """Block its `entry_to_block`, and give that."""
@@ -102,7 +102,7 @@ class Senders:
     def remove(self, entries: Iterable[str], *, trusted: bool = True, blocked: bool = True) -> list[str]:
         """Take entries off the lists, and give those that were there."""
         kinds = [TRUST] * trusted + [BLOCK] * blocked
-        found = self._own.get([ENTRY + entry for entry in _parsed(entries, parse_block)])
+        found = self._own.get([ENTRY + entry for entry in _blocks(entries)])
         names = sorted(name for name, kind in found.items() if kind in kinds)
         if names:
             self._own.change({}, [*names, *(DISPLACED + name.removeprefix(ENTRY) for name in names)])
@@ -337,5 +337,11 @@ def _each(texts: Iterable[str]) -> Iterable[str]:
     return [texts] if isinstance(texts, str) else texts
 
 
-def _parsed(entries: Iterable[str], parse: Callable[[str], bytes] = parse_entry) -> list[bytes]:
-    return list(dict.fromkeys(map(parse, _each(entries))))
+def _parsed(entries: Iterable[str]) -> list[bytes]:
+    return list(dict.fromkeys(map(parse_entry, _each(entries))))
+
+
+def _blocks(entries: Iterable[str]) -> list[bytes]:
+    from hamwise.senders.narrow import parse_block
+
+    return list(dict.fromkeys(map(parse_block, _each(entries))))

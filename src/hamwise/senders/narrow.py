@@ -1,17 +1,13 @@
 """Blocks that are narrower than an address: a sender's bulk mail alone, or one mailing list."""
 
 import re
-from typing import Final
 
 from hamwise.errors import InputError
 from hamwise.message.addresses import parse_entry
 from hamwise.message.mime.header import text_of
 from hamwise.senders.author import Origin
+from hamwise.senders.records import BULK, LIST, LIST_NAME
 
-BULK: Final = "bulk:"  # then an address
-LIST: Final = "list:"  # then a list's List-Id or, if it has none, the address for posting
-
-_LIST_NAME = r"[a-z0-9][a-z0-9!#$%&'*+/=?^_{|}~.@-]{2,254}"
 # Some shops put List-Unsubscribe on receipts too. An offer that gets by costs little, and a lost code much.
 _NOTICE = r"""(?ix)
     receipt | invoice | confirmation | password | passcode | verif | \b(?:sign|log)[ -]?in\b | security\ (?:alert|code)
@@ -28,21 +24,12 @@ def parse_block(text: str) -> bytes:
     """Any entry that can be blocked, as the user typed it."""
     typed = text.strip().lower()
     if typed.startswith(LIST):
-        if not re.fullmatch(_LIST_NAME, typed.removeprefix(LIST)):
+        if not re.fullmatch(LIST_NAME, typed.removeprefix(LIST)):
             raise InputError(f"{text[:80]!r} names no list; write its List-Id, as in list:walkers.example.org")
         return typed.encode()
     if typed.startswith(BULK) and not typed.startswith(f"{BULK}@"):
         return BULK.encode() + parse_entry(typed.removeprefix(BULK))
     return parse_entry(text)
-
-
-def list_entry(origin: Origin) -> bytes:
-    """Empty unless several people write there. A newsletter's List-Id may be shared with its sender's receipts."""
-    if not (origin.list_address or (origin.header.has(b"list-id") and origin.is_relayed)):
-        return b""
-    name = origin.header.field(b"list-id")[:1000].rpartition(b"<")[2].partition(b">")[0].strip().lower()
-    names = (one for one in (name, origin.list_address) if re.fullmatch(_LIST_NAME.encode(), one))
-    return next((LIST.encode() + one for one in names), b"")
 
 
 def is_offer(origin: Origin) -> bool:

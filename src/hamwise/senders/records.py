@@ -11,6 +11,9 @@ from hamwise.store.reputation import HASH_BYTES, ROW
 ENTRY: Final = b"entry:"  # then an address, an @domain or a narrow block; the value is TRUST or BLOCK
 TRUST: Final = b"trust"
 BLOCK: Final = b"block"
+BULK: Final = "bulk:"  # in a narrow block; then an address
+LIST: Final = "list:"  # then a list's List-Id or, if it has none, the address for posting
+LIST_NAME: Final = r"[a-z0-9][a-z0-9!#$%&'*+/=?^_{|}~.@-]{2,254}"
 DISPLACED: Final = b"displaced:"  # then a trusted address that `block_sender` has blocked, and `unblock` trusts again
 
 # Each is followed by a hash. The value is a tag, by which the record can be withdrawn.

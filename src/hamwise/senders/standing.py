@@ -10,9 +10,9 @@ from hamwise.message.mime.entity import Entity
 from hamwise.message.text.domains import same_domain
 from hamwise.senders.author import Author, Origin
 from hamwise.senders.impostors import borrowed, shown_name
-from hamwise.senders.narrow import BULK, is_offer, list_entry
 from hamwise.senders.records import (
     BLOCK,
+    BULK,
     ENTRY,
     LETTER,
     OWN,
@@ -99,7 +99,7 @@ class Standing:
         self._is_suspect = False  # of borrowing
         self._names = names = _names_for(origin.author)
         cited = cited_by(origin.header)
-        self._lists = [ENTRY + entry] if (entry := list_entry(origin)) else []
+        self._lists = [ENTRY + entry] if (entry := origin.list_entry) else []
         wanted = [*names.every, *cited, *self._lists] if cited or self._lists else names.every
         self._found = [book.get(wanted) for book in books]
         self._is_said = not all(map(names.said.isdisjoint, self._found))
@@ -175,11 +175,16 @@ class Standing:
         for found in self._found:
             if match := _entry_among(self._lists, found):
                 return match._replace(sentence="the list is blocked")
-            if (match := _entry_among(self._names.bulk, found)) and is_offer(self._origin) and not self._is_answer():
+            if (match := _entry_among(self._names.bulk, found)) and self._is_offer():
                 return match._replace(sentence="the sender's bulk mail is blocked")
             if any(name in found for name in self._names.exact):  # the user's own entry wins over a shared block
                 break
         return None
+
+    def _is_offer(self) -> bool:
+        from hamwise.senders.narrow import is_offer
+
+        return is_offer(self._origin) and not self._is_answer()
 
     def _listed(self) -> tuple[RuleMatch | None, str]:
         """What the user has said of the sender, by an entry or by writing; or else the doubt that stops that."""

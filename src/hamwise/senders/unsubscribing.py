@@ -5,7 +5,7 @@ import re
 from hamwise.message.mime.header import text_of
 from hamwise.message.text.domains import same_domain
 from hamwise.senders.author import Origin
-from hamwise.senders.narrow import LIST, list_entry
+from hamwise.senders.records import LIST
 
 # A public host's name, with no port and no login: a browser would follow a link to the user's own network too.
 _HOST = r"(?:[a-z0-9-]+\.)+(?!(?:local|localhost|internal|lan|home|arpa)\b(?![.-]))[a-z][a-z0-9-]+"
@@ -38,7 +38,7 @@ def destination(link: str) -> str:
 def _is_authenticated(origin: Origin) -> bool:
     """Anyone can sign their own mail and copy a list's fields into it, so a list must have passed a check itself."""
     checks = origin.checks
-    if not (entry := list_entry(origin)):
+    if not (entry := origin.list_entry):
         return checks.passed
     home = entry.decode().removeprefix(LIST).rpartition("@")[2]
     passed = [checks.carrier.decode(errors="replace"), origin.author.host if checks.passed else ""]

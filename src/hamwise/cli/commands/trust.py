@@ -6,7 +6,8 @@ from hamwise.cli import UsageError, args
 from hamwise.cli.opening import open_filter
 from hamwise.cli.output import warn
 from hamwise.senders import Senders
-from hamwise.senders.narrow import BULK, parse_block
+from hamwise.senders.narrow import parse_block
+from hamwise.senders.records import BULK
 from hamwise.util.text import printable
 
 

@@ -6,7 +6,8 @@ from hamwise.imap.sync.folders import FILING
 from hamwise.journal.records import SUMMARY_ADDRESS
 from hamwise.senders import SENDER_FIELDS, Senders
 from hamwise.senders.author import Origin
-from hamwise.senders.narrow import BULK, LIST, described
+from hamwise.senders.narrow import described
+from hamwise.senders.records import BULK, LIST
 
 _MOST_TOLD = 50  # in one digest
 

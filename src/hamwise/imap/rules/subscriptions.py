@@ -13,7 +13,7 @@ from hamwise.journal.subscriptions import LONGEST_LINK, Mailing
 from hamwise.results import INBOX
 from hamwise.senders import SENDER_FIELDS, Senders
 from hamwise.senders.author import Origin
-from hamwise.senders.narrow import is_offer, list_entry
+from hamwise.senders.narrow import is_offer
 from hamwise.senders.unsubscribing import unsubscribe_link
 
 _NEWEST = 2000  # messages of a folder, at one time
@@ -48,13 +48,13 @@ def _mailings(ctx: Pass, senders: Senders, folder: str, new: range) -> Iterator[
     uids, bulk = [uid for uid in recent if uid in new][-_NEWEST:], {}
     for info, header in ctx.imap.headers([uid for uid in uids if not _was_sorted(ctx, folder, uid)], SENDER_FIELDS):
         origin = Origin.of(header)
-        if origin and (list_entry(origin) or is_offer(origin)) and not senders.is_fake(header):
+        if origin and (origin.list_entry or is_offer(origin)) and not senders.is_fake(header):
             with suppress(InputError):  # it may be forged
                 bulk[info.uid] = senders.entry_to_block(header), origin, header
     junked = None if folder in ctx.layout.trash else ctx.layout.roles[folder] == "junk"
     for info in ctx.imap.describe(bulk):
         entry, origin, header = bulk[info.uid]
-        name, link = "" if list_entry(origin) else origin.author.name, unsubscribe_link(origin)
+        name, link = "" if origin.list_entry else origin.author.name, unsubscribe_link(origin)
         shown = name.encode(errors="replace").decode(), heading(header)[2], link if len(link) <= LONGEST_LINK else ""
         yield Mailing(info.fingerprint, info.arrived, entry, *shown, senders.knows(header), info.read, junked)
 
