@@ -100,6 +100,18 @@ cdef inline bint unpack_entry(const uint8_t* source, size_t* at, size_t end, uin
     return slot.token != 0 and not (lead >> 4 >> shift or slot.token >> 8 * TOKEN_BYTES)
 
 
+cdef inline uint64_t pass_entry(const uint8_t* source, size_t* at, uint64_t page, int shift) noexcept nogil:
+    """Its token alone, for a quarter of the work. There must be LONGEST_ENTRY bytes to read."""
+    cdef size_t start = at[0], width = (shift + 11) // 8
+    cdef uint64_t lead = (read_token(source + start) | <uint64_t>source[start + 5] << 40) & ((1ULL << 8 * width) - 1)
+    cdef int numbers = (lead & 3) + (lead >> 2 & 3)
+    at[0] += width
+    while numbers and at[0] < start + LONGEST_ENTRY:
+        numbers -= source[at[0]] < 128
+        at[0] += 1
+    return page << shift | lead >> 4
+
+
 cdef int page_shift(int page_bits) except -1:
     if not 0 <= page_bits <= 28:
         raise ValueError("page_bits is out of range")
@@ -253,7 +265,7 @@ cdef class Table:
         cdef int which, shift = page_shift(page_bits)
         cdef bytes packed
         cdef const uint8_t* source
-        cdef size_t at, length, count, number
+        cdef size_t at, after, length, count, number
         cdef uint64_t page
         cdef Slot[64] entries
         cdef Slot* slot
@@ -263,6 +275,11 @@ cdef class Table:
                 self.reserve(self.size + 64)
                 count = 0
                 while at < length and count < 64:
+                    after = at
+                    if self.closed and at + LONGEST_ENTRY <= length:
+                        if not self.find(pass_entry(source, &after, page, shift)).token:
+                            at = after
+                            continue
                     if not unpack_entry(source, &at, length, page, shift, &entries[count]):
                         raise ValueError("a page of counts is damaged")
                     self.fetch(entries[count].token)

@@ -117,7 +117,7 @@ class CachedModel(ABC, Generic[Model, Step]):
         whole = True
         if pages and tokens is not None:
             needed = list(native.pages_of(self._select(model, tokens), page_bits))
-            if 2 * len(needed) <= len(pages):
+            if len(needed) < len(pages):
                 pages, whole = needed, False
                 self._restrict(model, tokens)
         if whole:
