@@ -92,10 +92,12 @@ cdef class Weigher:
         own[HAM], own[SPAM], own[HAM_WEIGHT], own[SPAM_WEIGHT] = trial
         memset(totals, 0, sizeof(totals))
         with nogil:
+            for at in range(min(count, <size_t>BLOCK)):
+                table.fetch(read_token(source + at * TOKEN_BYTES))
             while first < count:
                 size = min(count - first, <size_t>BLOCK)
                 for at in range(size):
-                    slot = table.find_in(source, first + at, count)
+                    slot = table.find(read_token(source + (first + at) * TOKEN_BYTES))
                     for which in range(COUNTS):
                         counts[which][at] = <float>slot.counts[which]
                     kind = source[(first + at) * TOKEN_BYTES] % KINDS
@@ -118,6 +120,8 @@ cdef class Weigher:
                     in_ham[at] = kind_weight[at] * (counts[HAM][at] > zero)
                     in_spam[at] = kind_weight[at] * (counts[SPAM][at] > zero)
                 for at in range(size):
+                    if first + BLOCK + at < count:  # here, the wait for memory is hidden behind the additions
+                        table.fetch(read_token(source + (first + BLOCK + at) * TOKEN_BYTES))
                     total = &totals[group[at]]
                     total.net += on_grid(weighted[at])
                     total.gross += fabs(on_grid(weighted[at]))

@@ -228,6 +228,9 @@ class Table:
     def pick(self, tokens: bytes, pages: bytes, bounds: bytes) -> None:
         """Load the counts of these tokens alone, from all the pages of a dump, joined."""
 
+    def part(self, tokens: bytes) -> Table:
+        """A closed table with the counts of these tokens alone."""
+
     def tokens_of_kind(self, kind: int) -> bytes: ...
     def dump(self, page_bits: int) -> list[bytes]:
         """Every token and its counts, in 2 ** page_bits pages by the token's top bits."""

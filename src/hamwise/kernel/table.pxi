@@ -18,7 +18,7 @@ cdef extern from *:
 
 cdef enum:
     COUNTS = 4  # messages in ham and spam, then their weights in ham and spam
-    LOOK_AHEAD = 16  # tokens whose slots are on their way from memory
+    LOOK_AHEAD = 32  # tokens whose slots are on their way from memory
     LONGEST_NUMBER = 5
     LONGEST_ENTRY = TOKEN_BYTES + 1 + LONGEST_NUMBER * COUNTS
     SAMPLED = 256  # one token in so many is counted
@@ -216,6 +216,19 @@ cdef class Table:
                 counts = self.find_in(source, at, count).counts
                 counts[spam] -= min(counts[spam], messages)
                 counts[2 + spam] -= min(counts[2 + spam], weight)
+
+    def part(self, bytes tokens not None):
+        cdef const uint8_t* source = tokens
+        cdef size_t at, count = len(tokens) // TOKEN_BYTES
+        cdef Table part = Table()
+        cdef Slot* slot
+        part.reserve(count)
+        part.closed = True
+        for at in range(count):
+            slot = self.find_in(source, at, count)
+            if slot.token:
+                part.claim(part.find(slot.token), slot.token)[0] = slot[0]
+        return part
 
     def counts(self, bytes tokens not None):
         cdef const uint8_t* source = tokens

@@ -21,14 +21,12 @@ def held_out(model: Model, examples: Sequence[Example], weights: Sequence[int]) 
     """The evidence on a sample of the ham and of the spam, each lesson without its whole fold."""
     found: list[list[Evidence]] = [[], []]
     for fold in zip(_folds(examples, False), _folds(examples, True), strict=True):
-        places = fold[False] + fold[True]
-        for place in places:
-            model.withdraw(examples[place].tokens, examples[place].spam, weights[place])
+        samples = [[examples[place].tokens for place in one[:: len(one) // _SAMPLE + 1]] for one in fold]
+        rest = model.part(b"".join(samples[False] + samples[True]))
+        for place in fold[False] + fold[True]:
+            rest.withdraw(examples[place].tokens, examples[place].spam, weights[place])
         for spam in False, True:
-            sample = fold[spam][:: len(fold[spam]) // _SAMPLE + 1]
-            found[spam] += (Scorer(model).evidence(examples[place].tokens) for place in sample)
-        for place in places:
-            model.add(examples[place].tokens, examples[place].spam, 1, weights[place])
+            found[spam] += map(Scorer(rest).evidence, samples[spam])
     return found
 
 

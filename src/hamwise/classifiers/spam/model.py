@@ -98,6 +98,13 @@ class Model:
             self.ignored.reserve(len(tokens))  # sparse, so that other tokens are turned away quickly
             self.ignored.add(tokens, False, 0, 0)
 
+    def part(self, tokens: bytes) -> "Model":
+        """A copy that is good only for `tokens`."""
+        with self.lock:
+            part = Model.from_summary(self.summary())
+            part.table = self.table.part(tokens)
+        return part
+
     def summary(self) -> bytes:
         """Everything but the table."""
         counts = chain(*self.schedule, self.lessons, self.mass, self.weighted_mass, *self.traits)
