@@ -104,7 +104,12 @@ def table(data: bytes) -> None:
         counted.load({sum(text[:1]) % 40: text[1:]}, page_bits)
     counted.subtract(tokens[: len(tokens) // 2], False, 1, 1)
     copy.load(dict(enumerate(counted.dump(page_bits))), page_bits)
-    assert copy.counts(tokens) == counted.counts(tokens)
+    assert copy.counts(tokens) == counted.counts(tokens) == counted.part(tokens + text).counts(tokens)
+    some, few = tokens[: len(tokens) // 15 * kinds.TOKEN_BYTES], native.Table()
+    few.add(some, False, 0, 0)
+    few.closed = True
+    few.load(dict(enumerate(counted.dump(page_bits))), page_bits)
+    assert few.counts(some) == counted.counts(some)
     weigher = native.Weigher([1.0] * kinds.KINDS, [kind % 3 for kind in range(kinds.KINDS)], 0.05, 800, 1.5)
     assert all(
         math.isfinite(sums.net) for sums in weigher.sums(text, counted, copy, 3, copy, [-1, 0, 0, 0], 0.5, 0.5, [])

@@ -179,12 +179,15 @@ cdef class Tree:
         if self.document:
             lexbor.destroy(self.document)
 
-    def elements(self, bytes tag not None):
+    def elements(self, *tags):
         cdef void* node = self.root
+        cdef Slice name
         found = []
         while node:
-            if reads(tag_of(node), tag):
-                found.append(self.element(node))
+            name = tag_of(node)
+            for tag in tags:
+                if reads(name, <bytes?>tag):
+                    found.append(self.element(node))
             node = following(node, self.root)
         return found
 

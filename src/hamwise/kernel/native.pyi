@@ -92,7 +92,7 @@ class Tree:
     def unparsed(self) -> str:
         """The rest of the source if parsing stopped, from a "<"."""
 
-    def elements(self, tag: bytes) -> list[Element]: ...
+    def elements(self, *tags: bytes) -> list[Element]: ...
     def texts(self) -> list[str]:
         """All of them, shown or not."""
 

@@ -201,13 +201,15 @@ def find_links(bytes text not None, tuple having=(), size_t longest_host=SIZE_MA
     cdef size_t at, start = 0, end = 0, length = len(text)
     cdef bytes mark
     cdef bint wanted
-    cdef list spans = []
+    cdef list spans = [], present = None
     while next_link(letters, length, length, &start, &end):
+        if present is None:  # one long search is quicker than many short ones
+            present = [mark for mark in having if search(letters + start, length - start, mark, len(mark)) >= 0]
         at = start
         while at < end and letters[at] not in b"/?#\\":
             at += 1
         wanted = not having or at - start > longest_host
-        for mark in having:
+        for mark in present:
             wanted = wanted or search(letters + start, end - start, mark, len(mark)) >= 0
         if wanted:
             spans.append((start, end))

@@ -19,6 +19,8 @@ cdef Py_ssize_t search(const uint8_t* text, size_t length, const uint8_t* wanted
     cdef const uint8_t* ends = text + size - 1
     cdef uint8_t likely, start = wanted[0], middle = wanted[size // 2], end = wanted[size - 1]
     while first < places:
+        if places >= STRIDE:  # the last stride overlaps the one before
+            first = min(first, places - STRIDE)
         likely = first + STRIDE > places
         if not likely:
             for at in range(<size_t>STRIDE):  # without branches, so that the compiler compares many at once

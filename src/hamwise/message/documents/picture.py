@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from io import BytesIO
 
-from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageOps, JpegImagePlugin, PngImagePlugin  # noqa: F401
+from PIL import Image, ImageOps, WebPImagePlugin  # noqa: F401  (to find it, Pillow would import every decoder)
 
 from hamwise.message import limits
 from hamwise.message.documents import Finding

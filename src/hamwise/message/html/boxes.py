@@ -15,9 +15,9 @@ _WIDTHS = ("width", "max-width", "inline-size", "max-inline-size")
 SIZES = (*_WIDTHS, "height", "max-height", "block-size", "max-block-size")
 TRANSFORMS = ("transform", "translate", "scale", "rotate", "zoom")
 OFFSETS = ("text-indent", "margin", "margin-left", "margin-top", "margin-inline-start", "margin-block-start")
-# A box is in sight unless it has one of these.
+# A box that is displayed is in sight unless it has one of these.
 MAY_REMOVE = frozenset(
-    ("display", "content-visibility", "position", "overflow", "contain", "clip", "clip-path", "mask", *OFFSETS)
+    ("content-visibility", "position", "overflow", "contain", "clip", "clip-path", "mask", *OFFSETS)
 ).union(TRANSFORMS)
 PROPERTIES = MAY_REMOVE.union(_SIDES, SIZES, ("inset", "padding-bottom", "backface-visibility", "white-space"))
 
@@ -25,7 +25,7 @@ PROPERTIES = MAY_REMOVE.union(_SIDES, SIZES, ("inset", "padding-bottom", "backfa
 def is_removed(rules: Declarations) -> bool:
     if rules.get("display") == "none" or rules.get("content-visibility") == "hidden":
         return True
-    return (
+    return not MAY_REMOVE.isdisjoint(rules) and (
         any(_is_pushed_off(name, rules[name]) for name in OFFSETS if name in rules)
         or (rules.get("position", "static") != "static" and _is_placed_off(rules))
         or any(

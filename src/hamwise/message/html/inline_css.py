@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from operator import sub
 from typing import NamedTuple
 
 from hamwise.kernel.native import StyleSieve, css_declarations, without_comments
@@ -27,7 +26,7 @@ PROPERTIES = {prefix + name: name for name in (*boxes.PROPERTIES, *_RARE, *_USUA
     "background-color": "background",
 }
 # The rest, such as a box's size, count only beside an unusual one.
-_UNUSUAL = (boxes.MAY_REMOVE | _RARE).difference(_USUAL, boxes.OFFSETS)
+_UNUSUAL = (boxes.MAY_REMOVE | _RARE).difference(boxes.OFFSETS)
 SIEVE = StyleSieve(
     usual=[written for written, name in PROPERTIES.items() if name in _USUAL],
     unusual=[written for written, name in PROPERTIES.items() if name in _UNUSUAL],
@@ -54,8 +53,9 @@ class ComputedStyle(NamedTuple):
 
     @property
     def hides_text(self) -> bool:
-        contrast = sum(map(abs, map(sub, self.colour, self.background)))
-        blends = self.colour == TRANSPARENT or (contrast < _LEAST_CONTRAST and self.colour != UNKNOWN)
+        ink, paper = self.colour, self.background
+        contrast = abs(ink[0] - paper[0]) + abs(ink[1] - paper[1]) + abs(ink[2] - paper[2])
+        blends = ink == TRANSPARENT or (contrast < _LEAST_CONTRAST and ink != UNKNOWN)
         return self.invisible or blends or not self.takes_room
 
 
@@ -149,7 +149,7 @@ def is_speck(style: str) -> bool:
 @lru_cache(maxsize=1024)
 def _read(style: str) -> tuple[Declarations, bool]:
     rules = _declarations(style)
-    return rules, not boxes.MAY_REMOVE.isdisjoint(rules) and boxes.is_removed(rules)
+    return rules, boxes.is_removed(rules)
 
 
 def _declarations(style: str) -> Declarations:

@@ -97,9 +97,10 @@ class Page:
             self._read(tree)
 
     def _read(self, tree: Tree) -> None:
-        for stylesheet in tree.elements(b"style"):
+        styling = tree.elements(b"style", b"bdo")
+        for stylesheet in (element for element in styling if element.tag == "style"):
             self._stylesheets.add(stylesheet.text(), stylesheet.attributes().get("media", ""))
-        if tree.elements(b"bdo"):
+        if any(element.tag == "bdo" for element in styling):
             self._stylesheets.add("bdo{unicode-bidi:isolate-override}", "")
         sheets = self._stylesheets
         walk = Walk(tree, _RULES, self._restyle, cache(sheets.match), sheets.names, self._elements_left)
