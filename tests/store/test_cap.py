@@ -1,5 +1,6 @@
 """The size cap: what gives way, what is said, and that it can be undone."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -33,6 +34,25 @@ def test_the_mail_that_arrived_first_gives_way_and_train_says_so(db, tmp_path):
     assert {source.origin: source.ham for source in status.sources}[str(inbox)] == 30
     assert b"%d of these messages were left out" % (430 - status.ham) in said
     assert 100 < status.ham < 430
+
+
+def test_a_quiet_folder_and_a_quiet_sender_outlast_newer_mail():
+    def sent_by(domain, raw):
+        checks = b"Authentication-Results: mx.example.org; dmarc=pass header.from=%b\n" % domain
+        return checks + b"From: news@%b\n%b" % (domain, re.sub(rb"From: .*\n", b"", raw))
+
+    spam_filter = Filter(":memory:", max_megabytes=1)
+    spam_filter.learn_many(lessons(10, start=9000))
+    spam_filter.learn_many((raw, "ham", "tax", "Tax") for raw in dated(2010, 12, 0))
+    bank = [sent_by(b"harbourbank.example", raw) for raw in dated(2010, 6, 100)]
+    shop = [sent_by(b"shop.example", raw) for raw in dated(2010, 6, 200)]
+    spam_filter.learn_many([*((raw, "ham") for raw in (*bank[1:], *shop[1:])), (shop[0], "spam")])
+    for year in (2020, 2025):
+        assert spam_filter.learn_many((raw, "ham", "inbox", "INBOX") for raw in dated(year, 400, 400 * year)).aged_out
+    assert spam_filter.folders()["Tax"] == 12 and spam_filter.totals().size < 10**6
+    assert spam_filter.classify(bank[0]).rule == "known"
+    assert spam_filter.classify(sent_by(b"harborbank.example", bank[0])).rule == "borrowed"
+    assert not spam_filter.relabel(spam_filter.key_of(shop[-1]), "ham")  # the user has tired of the shop
 
 
 @pytest.mark.parametrize("count", [30, 500])

@@ -5,11 +5,11 @@ behind, so that training on the same folder again does not bring it back in plac
 aside until the next ageing, so that undoing the batch that pushed it out brings it back.
 """
 
-from collections import deque
-from collections.abc import Collection, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Sequence
 
-from hamwise.store.records import Lesson, Manifest, not_aged
-from hamwise.store.reputation import accused_by
+from hamwise.store.records import Lesson, Manifest, in_force, not_aged
+from hamwise.store.reputation import Fingerprint, accused_by, is_fingerprint
 from hamwise.store.writer import row_bytes
 
 DEFAULT_CAP = 256_000_000
@@ -18,6 +18,9 @@ _SLACK = 1.05  # SQLite's partly filled pages
 _AFTER_AGEING = 0.75  # of the cap, so that ageing is rare
 _ASIDE_SHARE = 0.2  # what is kept aside counts up to this; all of it, and a large batch could not be undone
 _IDENTITIES_SHARE = 0.1
+_QUIET_SHARE = 0.2  # of the lessons that remain, for folders and senders that would otherwise be left with too few
+_FOR_A_FOLDER = 50  # lessons; a guess
+_FOR_A_SENDER = 3  # lessons: two guard its name, and three outweigh a scam that came through it
 _MOST_GROWTH = 2.5  # of a lesson's own size, when none of its tokens has been seen before
 
 
@@ -37,17 +40,12 @@ def age_out(lessons: Sequence[Lesson], size: int, cap: int, batch: int) -> list[
     """The lessons as they remain once `batch` has taken them to `size`, which is too much.
 
     The larger class gives way first, so that neither crowds the other out. Within a class, the mail that arrived
-    first goes first, and lessons taught alone go last.
+    first goes first, and lessons taught alone go last. The last lessons of a folder or a sender are spared.
     """
     held = sorted(not_aged(lessons), key=lambda lesson: (lesson.is_correction, lesson.arrived))
-    queues = [deque(lesson for lesson in held if lesson.spam == spam) for spam in (False, True)]
-    sizes = [sum(map(_bytes_of, queue)) for queue in queues]
-    budget, aged = sum(sizes) * _AFTER_AGEING * cap / size, dict[bytes, int]()
-    while sum(sizes) > budget:
-        spam = sizes[True] > sizes[False]
-        oldest = queues[spam].popleft()
-        sizes[spam] -= _bytes_of(oldest)
-        aged[oldest.key] = max(oldest.number, aged.get(oldest.key, 0))
+    budget, aged = sum(map(_bytes_of, held)) * _AFTER_AGEING * cap / size, dict[bytes, int]()
+    for lesson in _going(held, budget):
+        aged[lesson.key] = max(lesson.number, aged.get(lesson.key, 0))
 
     def fate(lesson: Lesson) -> Lesson:
         if lesson.aged_by:
@@ -65,6 +63,42 @@ def restored(lessons: Sequence[Lesson], undone: Collection[int]) -> list[Lesson]
     lost = {lesson.key: lesson.number for lesson in lessons if lesson.aged_by in undone and not lesson.kept}
     remaining = (lesson for lesson in lessons if lesson.number > lost.get(lesson.key, 0))
     return [lesson._replace(aged_by=0) if lesson.aged_by in undone else lesson for lesson in remaining]
+
+
+def _going(held: Sequence[Lesson], budget: float) -> list[Lesson]:
+    """Those that do not fit. `held` is in the order of going, within each class."""
+    queues = [deque(lesson for lesson in held if lesson.spam == spam) for spam in (False, True)]
+    sizes, going = [sum(map(_bytes_of, queue)) for queue in queues], list[Lesson]()
+    while sum(sizes) > budget * (1 - _QUIET_SHARE):
+        spam = sizes[True] > sizes[False]
+        going.append(queues[spam].popleft())
+        sizes[spam] -= _bytes_of(going[-1])
+    current = in_force(sorted(held))
+    junked = {_stream_of(lesson) for lesson in current if lesson.spam}
+    ham = sorted((lesson for lesson in current if not lesson.spam), key=lambda lesson: lesson.arrived)
+    filed = _latest(ham, lambda lesson: lesson.folder, _FOR_A_FOLDER)
+    known = _latest(ham, lambda lesson: b"" if (stream := _stream_of(lesson)) in junked else stream, _FOR_A_SENDER)
+    going.sort(key=lambda lesson: (lesson.number in filed, lesson.number in known))
+    room = budget - sum(sizes)
+    while going and (room := room - _bytes_of(going[-1])) >= 0:
+        going.pop()
+    return going
+
+
+def _latest(lessons: Sequence[Lesson], group_of: Callable[[Lesson], str | bytes], most: int) -> set[int]:
+    """The numbers of the last few in each group."""
+    counts, numbers = Counter[str | bytes](), set()
+    for lesson in reversed(lessons):
+        if (group := group_of(lesson)) and counts[group] < most:
+            counts[group] += 1
+            numbers.add(lesson.number)
+    return numbers
+
+
+def _stream_of(lesson: Lesson) -> bytes:
+    """Empty unless it was authenticated, since only such mail makes a sender known."""
+    sender = Fingerprint.unpack(lesson.sender) if is_fingerprint(lesson.sender) else Fingerprint()
+    return sender.stream if sender.authenticated else b""
 
 
 def _shortened(lesson: Lesson) -> Lesson:
