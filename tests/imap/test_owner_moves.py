@@ -65,6 +65,18 @@ def test_mail_that_came_to_junk_and_went_unseen_keeps_no_new_spam_from_being_jud
     home.junked()
 
 
+@pytest.mark.parametrize("read", [False, True])
+def test_mail_that_leaves_junk_unseen_passes_for_a_delivery_until_it_is_read_or_rescued_again(home, read):
+    home.deliver(raw := spam(), to="Junk", read=read)
+    home.drag(raw, "Junk", "INBOX")
+    home.run_pass()
+    if not read:
+        assert home.places(raw) == ["Junk"]
+        home.drag(raw, "Junk", "INBOX")
+        assert home.run_pass().corrections == ["ham"]
+    assert home.places(raw) == ["INBOX"]
+
+
 def test_mail_that_is_dragged_between_two_folders_scans_is_one_message(home):
     home.deliver(raw := ham())
     home.relay.once_before('EXAMINE "Junk"', lambda: home.drag(raw, "INBOX", "Junk"))
