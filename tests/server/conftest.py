@@ -24,8 +24,8 @@ def start(db, tmp_path):
     """Starts daemons on a model that knows the letters."""
     daemons = []
 
-    def start(*flags, settings="", db=db):
-        daemons.append(Daemon(tmp_path, db, *flags, settings=settings))
+    def start(*flags, settings="", db=db, **options):
+        daemons.append(Daemon(tmp_path, db, *flags, settings=settings, **options))
         return daemons[-1]
 
     yield start

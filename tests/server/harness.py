@@ -48,12 +48,12 @@ def read_reply(client):
 
 
 class Daemon:
-    def __init__(self, folder, db, *flags, settings=""):
+    def __init__(self, folder, db, *flags, settings="", spamd=True):
         folder = Path(tempfile.mkdtemp(dir=folder))
         self._log, self.config = folder / "log", folder / "config.toml"
         self.config.touch(0o600)
         self.config.write_text(settings if "[serve]" in settings else f"[serve]\n{settings}")
-        addresses = ("--spamd", "127.0.0.1:0", "--milter", "127.0.0.1:0", "--http", "127.0.0.1:0")
+        addresses = (*("--spamd", "127.0.0.1:0") * spamd, "--milter", "127.0.0.1:0", "--http", "127.0.0.1:0")
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [HAMWISE, "serve", "--db", db, "--config", self.config, *addresses, *flags],

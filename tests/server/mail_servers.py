@@ -125,8 +125,8 @@ def postfix(site):
     return [f"{programs.strip()}/master", "-c", config, "-d"]
 
 
-def exim(site, address="127.0.0.1 {port} variant=rspamd", acl=None):
-    spamd_address = address.format(**vars(site.daemon))
+def exim(site, address="{private} variant=rspamd", acl=None):
+    spamd_address = address.format(private=site.private, **vars(site.daemon))
     acl = acl or site.shipped("exim/acl_check_data")
     (site.folder / "exim.conf").write_text(_EXIM.format(spamd_address=spamd_address, acl=acl, **vars(site)))
     (site.folder / "spool").mkdir()
@@ -147,7 +147,7 @@ def _unpacked(site, name, *arguments):
         unavailable(f"{name} needs a mount namespace")
     users = "".join(f"{user}:x:{uid}:{site.owner.pw_gid}::/:/bin/false\n" for user, uid in _USERS.items())
     (site.folder / "passwd").write_text(users + Path("/etc/passwd").read_text())
-    (site.folder / "group").write_text(
-        "".join(f"{user}:x:{gid}:\n" for user, gid in _USERS.items()) + Path("/etc/group").read_text()
-    )
+    groups = "".join(f"{user}:x:{gid}:\n" for user, gid in _USERS.items())
+    groups += f"hamwise-teach:x:{site.private.stat().st_gid}:Debian-exim\n"
+    (site.folder / "group").write_text(groups + Path("/etc/group").read_text())
     return [program("unshare"), "--mount", "sh", "-c", _PRIVATELY, "sh", site.folder, _UNPACKED, path, *arguments]

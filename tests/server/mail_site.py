@@ -69,7 +69,7 @@ def _is_open(port):
 class Site:
     """The shipped files are used as they are, but for their paths, their ports and the name of their group."""
 
-    def __init__(self, folder, start, *flags, server=postfix, logins="%Ln"):
+    def __init__(self, folder, start, *flags, server=postfix, logins="%Ln", spamd=False):
         self.folder, self.owner, self.logins, self._server = folder, pwd.getpwnam("nobody"), logins, server
         self.smtp_port, self.lmtp_port, self.imap_port = free_port(), free_port(), free_port()
         self.private, milter = folder / "private", folder / "queue/hamwise/milter"
@@ -80,8 +80,8 @@ class Site:
             "/run/hamwise/private": self.private,
             "hamwise-teach": "mail",
         }
-        self.daemon = start("--milter", milter, *flags, settings=self.shipped("config.toml"))
-        self._local["localhost --port=783"] = f"127.0.0.1 --port={self.daemon.port}"
+        self.daemon = start("--milter", milter, *flags, settings=self.shipped("config.toml"), spamd=spamd)
+        self._local["localhost --port=783"] = f"127.0.0.1 --port={self.daemon.port or free_port()}"
         self._local["127.0.0.1:11333"] = f"127.0.0.1:{self.daemon.http_port}"
 
     def shipped(self, name):

@@ -66,7 +66,7 @@ def test_exim_passes_own_mail_unjudged_and_all_mail_while_hamwise_is_away(start,
 
 def test_exims_plain_spamd_request_respects_each_recipient_too(start, folder):
     acl = "deny spam = hamwise-shared\n message = $spam_report"
-    site = Site(folder, start, server=partial(exim, address="127.0.0.1 {port}", acl=acl))
+    site = Site(folder, start, server=partial(exim, address="127.0.0.1 {port}", acl=acl), spamd=True)
     with site.running(), site.smtp() as smtp:
         send(smtp, SPAM, "bob@example.org", "ann@example.org")
         with pytest.raises(smtplib.SMTPDataError, match="hamwise: spam"):

@@ -5,6 +5,7 @@ import email.policy
 import json
 import smtplib
 import subprocess
+import tomllib
 
 import pytest
 from letters import FORGED, HAM, SPAM, office_letter
@@ -12,6 +13,7 @@ from server.mail_site import Site, arrived, move, send
 from support import eventually, hamwise, program
 
 from hamwise import Filter
+from hamwise.server.config import read_config
 
 pytestmark = pytest.mark.postfix
 
@@ -215,7 +217,7 @@ def test_no_forged_stamp_files_mail_or_survives_while_hamwise_is_away(start, fol
 
 
 def test_the_user_that_dovecot_works_as_cannot_teach_by_themselves(start, folder, db):
-    site = Site(folder, start)
+    site = Site(folder, start, spamd=True)
     tell = [program("spamc"), "-F", "/dev/null", "--connect-retries=1", "-u", "ann", "-L", "spam"]
 
     def teaches(*where, **who):
@@ -255,10 +257,19 @@ def test_each_user_is_told_once_what_was_junked_and_corrects_it_by_dragging(star
             assert anns.totals()[:2] == (1, 0)  # the digest taught nothing
 
 
-def test_dovecots_lda_judges_for_its_user_too(start, folder, db):
+def test_the_shipped_settings_let_no_other_account_ask_about_a_user(start, folder):
+    site = Site(folder, start)
+    assert list(read_config(tomllib.loads(site.shipped("config.toml"))["serve"]).addresses) == ["milter"]
+    ask = [program("spamc"), "-F", "/dev/null", "--connect-retries=1", "-x", "-R", "-u", "ann", "-U", site.private]
+    stranger = {"user": site.owner.pw_uid, "group": site.owner.pw_gid, "extra_groups": []}
+    said = [subprocess.run(ask, input=HAM, capture_output=True, **who).stdout for who in ({}, stranger)]
+    assert [b"hamwise: ham" in report for report in said] == [True, False]
+
+
+def test_dovecots_lda_judges_for_its_user_too_once_the_port_is_open(start, folder, db):
     with Filter(db, user="ann") as anns:
         anns.learn(SPAM, "ham")
-    with Site(folder, start).running() as site:
+    with Site(folder, start, spamd=True).running() as site:
         for user, mailbox in (("ann", "INBOX"), ("bob", "Junk")):
             lda = ["/usr/lib/dovecot/dovecot-lda", "-c", folder / "dovecot.conf", "-d", user]
             subprocess.run(lda, input=b"X-Hamwise: unsure\n" + SPAM, check=True, timeout=60)
