@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sysconfig
+import threading
 import time
 from pathlib import Path
 
@@ -40,6 +41,16 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def serving(server):
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield server.server_address[1]
+    finally:
+        server.shutdown()
+        server.server_close()
 
 
 def eventually(condition, *, ignoring=()):

@@ -46,7 +46,15 @@ class Heard:
         return iter(items)
 
 
-class Home(Owner):
+class WithModel:
+    """For a set-up whose model is at `self.db`."""
+
+    def label_of(self, raw):
+        with Filter(self.db) as model:
+            return model.label_of(raw)
+
+
+class Home(Owner, WithModel):
     def __init__(self, server, folder):
         super().__init__(server)
         self.relay = Relay(server.port)
@@ -109,10 +117,6 @@ class Home(Owner):
 
     def forget(self, origin):
         return hamwise("forget", "--origin", origin, "--db", self.db).stdout.decode()
-
-    def label_of(self, raw):
-        with Filter(self.db) as model:
-            return model.label_of(raw)
 
     def lessons(self):
         with Filter(self.db) as model:

@@ -11,12 +11,11 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from imap.dovecot import PASSWORD
-from support import ROOT, eventually, free_port, program, unavailable
+from support import ROOT, eventually, free_port, program, serving, unavailable
 
 LOGIN = "owner"
 
@@ -106,13 +105,10 @@ def courier():
                         return
                     self.wfile.write(f"* CAPABILITY {_COURIER_CAPABILITIES}\r\n{tag} OK Done\r\n".encode())
 
-        with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Visit) as server:
-            server.daemon_threads = True
-            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-            try:
-                yield server.server_address[1]
-            finally:
-                server.shutdown()
+        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Visit)
+        server.daemon_threads = True
+        with serving(server) as port:
+            yield port
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import pytest
 from filed_mail import note
 from imap import other_servers
 from imap.dovecot import PASSWORD, Dovecot
+from imap.home import WithModel
 from imap.profiles import PROFILES, Gmail, Profile, Replay
 from imap.watcher import watching
 from imapclient import DELETED, FLAGGED, RECENT, SEEN, IMAPClient
@@ -16,7 +17,6 @@ from letters import ham, spam
 from review.running import Review
 from support import eventually
 
-from hamwise import Filter
 from hamwise.cli import main
 
 pytestmark = [pytest.mark.outside, pytest.mark.slow]
@@ -32,7 +32,7 @@ LACKS = {
 }
 
 
-class Household:
+class Household(WithModel):
     """A mail client that needs nothing beyond IMAP4rev1 and UIDPLUS, and hamwise on the same account."""
 
     def __init__(self, port, front, login, profile, db, capsys):
@@ -92,10 +92,6 @@ class Household:
         found = [folder for folder in self.folders for held in self.contents(folder).values() if held == raw]
         [folder] = [folder for folder in found if self.profile is not Gmail or folder != self.archive] or found
         return folder
-
-    def label_of(self, raw):
-        with Filter(self.db) as model:
-            return model.label_of(raw)
 
     def keep_all_mail(self):
         if self.profile is Gmail:

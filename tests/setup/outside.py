@@ -3,13 +3,12 @@
 import logging
 import socketserver
 import ssl
-import threading
-from contextlib import contextmanager
 
 import dns.message
 import dns.rrset
 from flask import Flask, request
 from imap.dovecot import Dovecot
+from support import serving
 from werkzeug.serving import make_server
 
 from setup.authority import Authority
@@ -72,13 +71,3 @@ class Outside:
         if records := self.exchangers.get(name):
             response.answer.append(dns.rrset.from_text(name, 60, "IN", "MX", *records))
         packet[1].sendto(response.to_wire(), client)
-
-
-@contextmanager
-def serving(server):
-    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    try:
-        yield server.server_address[1]
-    finally:
-        server.shutdown()
-        server.server_close()

@@ -127,8 +127,8 @@ class Journal(Queries):
         known = {"settings": text, "checksum": checksum(account, text)} if settings else {}
         self._write(lambda db: _note(db, account, last_pass=now or time.time(), **known))
 
-    def failed(self, account: str, error: str, now: float | None = None) -> None:
-        self._write(lambda db: _note(db, account, last_error=_short(error, 500), last_error_time=now or time.time()))
+    def failed(self, account: str, error: str) -> None:
+        self._write(lambda db: _note(db, account, last_error=_short(error, 500), last_error_time=time.time()))
 
     def alert(self, account: str, topic: str, text: str, now: float) -> None:
         """Something for `status`, the page and the digest to say. It replaces what was said on the topic."""

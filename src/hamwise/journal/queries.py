@@ -28,6 +28,7 @@ _COLUMNS = """number time key sender address subject verdict probability reasons
 _LATEST_TIME = 1e10  # seconds since 1970, some centuries from now
 _LABELS = ("", "spam", "ham")
 _LOCK_TIMEOUT = 5  # seconds
+_WEEKS = 12  # of figures
 
 
 class Queries:
@@ -123,11 +124,11 @@ class Queries:
             held = dict(rows)
             return {kind: int(held.get(kind, 0)) for kind in KINDS}
 
-    def weeks(self, count: int = 12) -> list[Figures]:
+    def weeks(self) -> list[Figures]:
         """Oldest first, ending with this week. A week begins on Monday."""
         today = date.today()
-        first = today - timedelta(days=today.weekday(), weeks=count - 1)
-        weeks = [Figures(first + timedelta(weeks=number)) for number in range(count)]
+        first = today - timedelta(days=today.weekday(), weeks=_WEEKS - 1)
+        weeks = [Figures(first + timedelta(weeks=number)) for number in range(_WEEKS)]
         with self._reading() as db:
             query = "SELECT day, kind, label, ever FROM tallies WHERE day BETWEEN ? AND ?"
             for day, kind, label, ever in db.execute(query, (first.toordinal(), today.toordinal())):
