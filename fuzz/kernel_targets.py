@@ -13,6 +13,7 @@ def scanner(data: bytes) -> None:
     cut, text = int.from_bytes(data[:2]), data[2:]
     tokens, spans = native.scan_with_spans([(0, cut, b"", text)])
     assert len(tokens) == kinds.TOKEN_BYTES * len(set(_each(tokens))) == kinds.TOKEN_BYTES * len(spans)
+    assert len(native.spelled([(0, cut, b"", text)])) == len(spans)
     assert all(0 <= start <= end <= len(text) for _, start, end in spans)
     assert all(3 <= start <= end <= len(text) for start, end in native.find_links(text, (b"a",)))
 

@@ -1,6 +1,7 @@
 """Verdicts, and the clues behind them."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.classifiers.method import Judge, Method
@@ -19,6 +20,7 @@ UNREADABLE = Result("unsure", 0.5, 0.0, "a message could not be read")
 _BORROWED = 2.0  # log-odds, for a message that the model already doubts
 _NEAR = 1e-12
 _CLEARLY = 2
+_new_clue = partial(tuple.__new__, Clue)  # a third of the work of Clue(), and a message has thousands
 _GENUINE = RuleMatch("known", "", "it is like the mail that you keep from this sender, and unlike the fakes of it")
 
 
@@ -72,7 +74,7 @@ class Classifier:
         if not self._lacking():
             baseline, contributions, remarks = self.judge.break_down(tokens)
             parts = zip(reading.spelled(), self.judge.counts(tokens), contributions, strict=True)
-            clues = [Clue(token, spam, ham, part) for token, (ham, spam), part in parts if part]
+            clues = [_new_clue((token, spam, ham, part)) for token, (ham, spam), part in parts if part]
             clues.sort(key=lambda clue: -abs(clue.contribution))
             notes += remarks
         if self.senders:

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from hamwise.results import FAKE, Clue, Explanation
 from hamwise.senders import History
@@ -76,18 +78,17 @@ def weighed_reasons(explanation: Explanation, history: History | None) -> list[R
     """One reason for each topic that has a say. Those that a person can check come first, then the strongest."""
     topics: dict[str, list[Clue]] = defaultdict(list)
     for clue in explanation.clues:
-        found = re.match(r"([a-z][a-z0-9-]*):(?=[^ ])", clue.token)
-        name = found[1] if found else ""
-        topics[_TOPICS.get(name, "form")].append(clue._replace(token=clue.token[found.end() if found else 0 :]))
+        name, _, text = clue.token.partition(":")
+        topics[_topic(name) if text and text[0] != " " else "words"].append(clue)
     # The commonest clues are in nearly every lesson, so their counts tell how large the classes are.
-    sizes = _Sizes(*(max([1, *(getattr(clue, side) for clue in explanation.clues)]) for side in ("spam", "ham")))
+    sizes = _Sizes(*(max([1, *map(attrgetter(side), explanation.clues)]) for side in ("spam", "ham")))
     signs = [clue for clue in topics.pop("signs", []) if _tells(clue, 1, sizes)]
-    particular = [Reason(_sentence(sign.token), sign.contribution) for sign in signs]
+    particular = [Reason(_sentence(_text(sign)), sign.contribution) for sign in signs]
     conduct = topics.pop("conduct", [])
     if (weight := sum(clue.contribution for clue in conduct)) and abs(weight) > 1:
         strongest = sorted(conduct, key=lambda clue: -clue.contribution * weight)[:2]
         particular.append(
-            Reason(" and ".join(clue.token for clue in strongest if clue.contribution * weight > 0), weight)
+            Reason(" and ".join(_text(clue) for clue in strongest if clue.contribution * weight > 0), weight)
         )
     general = []
     topics.pop("rule", None)  # the result gives its reason
@@ -97,8 +98,8 @@ def weighed_reasons(explanation: Explanation, history: History | None) -> list[R
         particular.append(known)
         del topics["sender"]
     for topic, clues in topics.items():
-        weight = sum(clue.contribution for clue in clues)
-        if text := _quoted(topic, [clue for clue in clues if _tells(clue, weight, sizes)], weight):
+        weight = sum(map(attrgetter("contribution"), clues))
+        if text := _quoted(topic, (clue for clue in clues if _tells(clue, weight, sizes)), weight):
             particular.append(Reason(text, weight))
         elif abs(weight) > 0.1:
             general.append(Reason(_LIKENESS[topic].format("spam" if weight > 0 else "your good mail"), weight))
@@ -112,6 +113,21 @@ def reasons_for(explanation: Explanation, history: History | None) -> list[str]:
     both = [f"{spam[0]}, but {ham[0]}"] if spam and ham else spam or ham
     chosen = {"spam": spam, "ham": ham, "unsure": both}[result.verdict]
     return [text for text in (result.reason, *chosen) if text][:_KEPT] or ["nothing in it tells either way"]
+
+
+@lru_cache(maxsize=1024)
+def _topic(name: str) -> str:
+    return _TOPICS.get(name, "form") if _is_a_name(name) else "words"
+
+
+def _is_a_name(name: str) -> bool:
+    return name[:1].islower() and not name.strip("abcdefghijklmnopqrstuvwxyz0123456789-")
+
+
+def _text(clue: Clue) -> str:
+    """Its token, without the name of the field that it is from."""
+    name, _, text = clue.token.partition(":")
+    return text if text and text[0] != " " and _is_a_name(name) else clue.token
 
 
 def _of_sender(history: History, weight: float) -> Reason | None:
@@ -134,7 +150,11 @@ def _of_sender(history: History, weight: float) -> Reason | None:
 
 def _decoded(host: str) -> str:
     """An international name is shown in both spellings, since its letters may only look familiar."""
-    host = "".join(filter(str.isprintable, unquote(host)))
+    if "%" in host:
+        from urllib.parse import unquote  # slow to import
+
+        host = unquote(host)
+    host = "".join(filter(str.isprintable, host))
     try:
         return f"{host.encode().decode('idna')} ({host})" if "xn--" in host else host
     except UnicodeError:
@@ -151,19 +171,21 @@ def _tells(clue: Clue, side: float, sizes: _Sizes) -> bool:
     return clue.contribution * side > 0 and (spam if side > 0 else ham) > _TELLING * (spam + ham)
 
 
-def _quoted(topic: str, telling: list[Clue], weight: float) -> str:
+def _quoted(topic: str, telling: Iterable[Clue], weight: float) -> str:
     if topic == "words":
         words: list[str] = []
-        for clue in telling:
-            is_new = not any(word in " ".join(words) or word in _NOT_WORDS for word in clue.token.split())
-            if is_new and re.fullmatch(r"[^\W\d_]{4,20}( [^\W\d_]{2,20})?", clue.token):
-                words.append(clue.token)
-        quoted = [f"“{word}”" for word in words[:_WORDS_QUOTED]]
+        for text in map(_text, telling):
+            is_new = not any(word in " ".join(words) or word in _NOT_WORDS for word in text.split())
+            if is_new and re.fullmatch(r"[^\W\d_]{4,20}( [^\W\d_]{2,20})?", text):
+                words.append(text)
+            if len(words) == _WORDS_QUOTED:
+                break
+        quoted = [f"“{word}”" for word in words]
         if len(quoted) > 1:
             where = "spam" if weight > 0 else "your good mail"
             return f"it says {', '.join(quoted[:-1])} and {quoted[-1]}, as {where} does"
     if topic == "links" and (site := next((clue for clue in telling if "." in clue.token), None)):
-        return f"{_lessons(site, weight)} had a link to {_decoded(site.token)}"
+        return f"{_lessons(site, weight)} had a link to {_decoded(_text(site))}"
     return ""
 
 

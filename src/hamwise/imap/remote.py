@@ -107,7 +107,7 @@ class Accounts:
     def last_seen(self, place: Place) -> Place:
         with self._state(place.account) as state:
             folders = [placement.folder for placement in state.placements(mark=place.mark, placed=True)]
-        return replace(place, folder=folders[-1]) if folders and place.folder not in folders else place
+        return place._replace(folder=folders[-1]) if folders and place.folder not in folders else place
 
     def choose(self, requests: Sequence[Request]) -> list[Outcome]:
         def plan(ctx: Pass, outcome: Outcome, found: Found | None) -> Intent:
@@ -237,7 +237,7 @@ class Accounts:
         return Account(**last)
 
     def _gone(self, place: Place) -> GoneError:
-        self._filter.journal.moved([replace(place, folder="")])
+        self._filter.journal.moved([place._replace(folder="")])
         return GoneError(f"the message is no longer on {place.account}")
 
 

@@ -179,7 +179,7 @@ class Journal(Queries):
         doubt = math.atan(result.score / 10) * (1 if kind in ("perhaps_good", "junked") else -1)
         # Good mail that can be fetched from its account is not copied.
         copied = not (place.mark and kind in ("kept", "filed", "blocked"))
-        return vars(place) | {
+        return place._asdict() | {
             "mark": place.mark or digest.key,
             "time": now,
             "day": date.fromtimestamp(now).toordinal(),

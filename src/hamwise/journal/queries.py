@@ -168,7 +168,8 @@ class Queries:
         """What happened after `since`, with at most `most` entries of each kind but "kept"."""
         until = until or time.time()
         accounts = [health for health in self.accounts() if account in (None, health.name)]
-        summary = Summary(since, until, Figures(date.fromtimestamp(since)), accounts, dict.fromkeys(KINDS[:-1], 0))
+        figures, counts = Figures(date.fromtimestamp(since)), dict.fromkeys(KINDS[:-1], 0)
+        summary = Summary(since, until, figures, accounts, counts, {}, self.alerts(since, account))
         within, values = "time > ? AND time <= ? AND account = coalesce(?, account)", (since, until, account)
         with self._reading() as db:
             query = f"SELECT kind, label, count(*) FROM entries WHERE {within} GROUP BY kind, label"
@@ -176,7 +177,6 @@ class Queries:
                 summary.figures.add(_one_of(KINDS, kind), label, count)
                 if kind in summary.counts and not label:
                     summary.counts[kind] = count
-        summary.alerts.extend(self.alerts(since, account))
         for kind in summary.counts:
             clause = f"WHERE {within} AND label = '' AND kind = ? ORDER BY rank, number LIMIT ?"
             summary.entries[kind] = self._entries(clause, *values, kind, most)

@@ -24,6 +24,9 @@ def scan_with_spans(fields: list[tuple[int, int, bytes, bytes]]) -> tuple[bytes,
 def find_spaced(text: bytes) -> list[tuple[int, int]]:
     """Where four or more letters or digits in a row each stand alone."""
 
+def spelled(fields: list[tuple[int, int, bytes, bytes]]) -> list[str]:
+    """Each token as readable text, after the name of its field."""
+
 def find_links(text: bytes, having: tuple[bytes, ...] = (), longest_host: int = ...) -> list[tuple[int, int]]:
     """Where each URL starts, after its ://, and ends; or only those with one of `having`, or an overlong host."""
 

@@ -291,3 +291,22 @@ def scan(list fields not None):
 def scan_with_spans(list fields not None):
     spans = []
     return run_scan(fields, spans), spans
+
+
+def spelled(list fields not None):
+    cdef list spans = [], found = []
+    cdef size_t field, start, end
+    cdef int cut
+    cdef bytes name, source
+    fields = fields.copy()
+    run_scan(fields, spans)
+    cdef list prefixes = [f"{name.decode()}:" if name else "" for _, _, name, _ in fields]
+    for field, start, end in spans:
+        _, cut, _, source = fields[field]
+        text = source[start:end].lower().decode("utf-8", "ignore")
+        if cut & GRAMS:
+            text = f"'{text}'"
+        elif not text.isalnum():
+            text = " ".join(text.split())
+        found.append(<str>prefixes[field] + text)
+    return found

@@ -67,13 +67,7 @@ class TokenisedMessage:
 
     def spelled(self) -> list[str]:
         """Each of `tokens` as readable text."""
-        found = []
-        for field, start, end in native.scan_with_spans(self.fields)[1]:
-            _, cut, name, source = self.fields[field]
-            text = source[start:end].lower().decode(errors="ignore")
-            text = f"'{text}'" if cut & GRAMS else " ".join(text.split())
-            found.append(f"{name.decode()}:{text}" if name else text)
-        return found
+        return native.spelled(self.fields)
 
     def _add_header(self, message: Entity) -> bytes:
         """Gives the subject."""

@@ -43,6 +43,7 @@ class CachedModel(ABC, Generic[Model, Step]):
         self.state: CacheState | None = None  # of the cache that the model equals, if any does
         self.recent: deque[Step] = deque(maxlen=8)  # the last steps that this very model took
         self._has_served = False
+        self._part_for: bytes | None = None  # the tokens for which a model that is not whole was loaded
 
     def follow(self, reader: Reader, tokens: bytes | None = None) -> Model:
         """Catch up with the store. Only a first message is worth loading part of the snapshot for.
@@ -53,12 +54,15 @@ class CachedModel(ABC, Generic[Model, Step]):
             return self.model
         if (state := self._checked_state(reader)) is None:
             self.adopt(self._new_model(), None, reader.manifest)
+        elif tokens and tokens == self._part_for and state == self.state:  # as when a verdict is then explained
+            self.position = reader.manifest.position
         elif (records := self._steps_to(reader, state)) is not None:
             self.take([self._unpack(*record) for record in records.items()], state, reader.manifest)
         else:
             in_part = not self.whole and not (self._has_served and tokens)
             model, whole = self._load(reader, state, tokens if in_part else None)
             self.adopt(model, state, reader.manifest, whole=whole)
+            self._part_for = None if whole else tokens
         self._has_served |= bool(tokens)
         return self.model
 
@@ -66,12 +70,13 @@ class CachedModel(ABC, Generic[Model, Step]):
         """Without a manifest, the model counts as current only once `follow` has found `state` in the store."""
         self.model, self.state, self.position, self.whole = model, state, manifest and manifest.position, whole
         self.recent.clear()
+        self._part_for = None
 
     def take(self, steps: Sequence[Step], state: CacheState, manifest: Manifest) -> None:
         for step in steps:
             step.take(self.model)
         self.recent += steps
-        self.state, self.position = state, manifest.position
+        self.state, self.position, self._part_for = state, manifest.position, None
 
     def verify(self, reader: Reader) -> None:
         if state := self._checked_state(reader):

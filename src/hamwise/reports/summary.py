@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -63,7 +62,7 @@ class _Part(NamedTuple):
 def summary_of(journal: Journal, since: float, until: float, account: str | None = None, most: int = SHOWN) -> Summary:
     """With at most `most` entries of each kind."""
     summary = journal.summary(since, until, account=account, most=most)
-    return replace(summary, fakes=journal.fakes(since, until, account)[:most])
+    return summary._replace(fakes=journal.fakes(since, until, account)[:most])
 
 
 def has_news(summary: Summary) -> bool:

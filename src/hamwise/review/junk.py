@@ -1,6 +1,5 @@
 """Finding mail in Junk that the journal lacks, because the provider or the owner put it there."""
 
-from dataclasses import replace
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -47,13 +46,13 @@ class FoundInJunk:
     def entry(self, number: int) -> Entry:
         entry = self._entries[number]
         label = self._filter.labels([entry.key]).get(entry.key) if entry.key else None
-        return replace(entry, label=label, place=self._remote.last_seen(entry.place))
+        return entry._replace(label=label, place=self._remote.last_seen(entry.place))
 
     def contents(self, number: int) -> tuple[bytes, bytes]:
         """Its packed `Digest` and the message, which is fetched when it is first wanted."""
         if number not in self._contents:
             digest = self._filter.digest(raw := self._remote.fetch(self._entries[number].place))
-            self._entries[number] = replace(self._entries[number], key=digest.key)
+            self._entries[number] = self._entries[number]._replace(key=digest.key)
             self._contents[number] = digest.pack(), raw
         return self._contents[number]
 

@@ -4,7 +4,6 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from threading import Lock
@@ -85,7 +84,7 @@ class UnsortedMailbox:
         else:
             ordered = ordered[edge + 1 :] if after else ordered[:edge][::-1]
         page = Page.of([entry for entry in ordered if entry.number in wanted], size, after, before)
-        return replace(page, entries=[self._reasoned(entry) for entry in page.entries])
+        return page._replace(entries=[self._reasoned(entry) for entry in page.entries])
 
     def _current(self) -> dict[int, Entry]:
         with self._lock:
@@ -99,8 +98,7 @@ class UnsortedMailbox:
                     for number, digest in self.digests.items()
                 }
                 self._entries = {
-                    number: replace(
-                        entry,
+                    number: entry._replace(
                         verdict=(result := self._results[number]).verdict,
                         probability=result.probability,
                         kind=KIND_OF[result.verdict],
@@ -115,7 +113,7 @@ class UnsortedMailbox:
         return engine_of(self._filter).read(zlib.decompress(self._copies[number]))
 
     def _reasoned(self, entry: Entry) -> Entry:
-        return replace(entry, reasons=engine_of(self._filter).reasons(self.sample(entry.number)))
+        return entry._replace(reasons=engine_of(self._filter).reasons(self.sample(entry.number)))
 
     def _unjudged(self, number: int, source: str) -> Entry:
         raw, sent = self._headers[number], 0.0

@@ -4,7 +4,6 @@ import re
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from starlette.datastructures import QueryParams
@@ -170,11 +169,11 @@ def health(session: ReviewSession, _: Params) -> View:
 
 def _accounts(session: ReviewSession) -> list[AccountHealth]:
     accounts = session.journal.accounts()
-    return [replace(one, last_error=one.last_error and without_flags(one.last_error)) for one in accounts]
+    return [one._replace(last_error=one.last_error and without_flags(one.last_error)) for one in accounts]
 
 
 def _troubles(accounts: list[AccountHealth]) -> list[str]:
-    plain = (replace(one, last_error=one.last_error and without_asides(one.last_error)) for one in accounts)
+    plain = (one._replace(last_error=one.last_error and without_asides(one.last_error)) for one in accounts)
     return [said for account in plain if (said := trouble_with(account, time.time()))]
 
 

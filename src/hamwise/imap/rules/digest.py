@@ -1,7 +1,5 @@
 """Putting the daily or weekly digest in the inbox, never more than once a period."""
 
-from dataclasses import replace
-
 from hamwise.imap.client.errors import LaterError, RefusedError
 from hamwise.imap.context import Pass
 from hamwise.reports.alerts import on_verdicts
@@ -20,8 +18,7 @@ def deliver_if_due(ctx: Pass, period: str) -> None:
     last = max(before or 0, journal.last_summary(account.name) or 0)
     if not is_due(last, period, ctx.now):
         return
-    summary = replace(
-        summary_of(journal, last or ctx.now - PERIODS[period] * 86400, ctx.now, account.name),
+    summary = summary_of(journal, last or ctx.now - PERIODS[period] * 86400, ctx.now, account.name)._replace(
         blocks=state.blocks or (),
         junk_folder=ctx.layout.paths[ctx.layout.junk],
         blocked_folder=account.blocked_folder,
