@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py CORPUS[+CORPUS] [CORPUS ...]
 
-Each corpus is trained on and classified; a small one also in several copies. The first gives the single messages and
-the tenfold mail. Corpora joined by + count as one.
+Each corpus is trained on and classified; a small one also in several copies, and the last in ten. Corpora joined
+by + count as one.
 """
 
 import base64
@@ -12,6 +12,7 @@ import email
 import os
 import quopri
 import re
+import resource
 import shlex
 import shutil
 import statistics
@@ -54,7 +55,6 @@ class Cost(NamedTuple):
 
 def against_peers(corpora: Mapping[str, Sequence[Letter]]) -> None:
     compileall.compile_dir(hamwise.__path__[0], quiet=1)
-    first = next(iter(corpora.values()))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["XDG_CONFIG_HOME"] = name  # no settings
@@ -62,14 +62,14 @@ def against_peers(corpora: Mapping[str, Sequence[Letter]]) -> None:
             for copies in sorted({1, -(-MAILBOX_SIZE // len(mail))}):
                 print(f"{corpus}, {copies} x {len(mail)} messages:")
                 _bulk(folder, mail, copies)
-            if mail is first:
-                _one_message(folder, mail)
-        _write_classes(folder, first, 10)
-        print(f"train, ten times the first corpus: {_run(folder, _train())}; model {_size(folder / 'model')}")
+                if copies == 1:
+                    _one_message(folder, mail)
+        _write_classes(folder, mail, 10)
+        print(f"train, ten times the last corpus: {_run(folder, _train())}; model {_size(folder / 'model')}")
 
 
 def _train() -> str:
-    return f"rm -f model; {shlex.quote(program('hamwise'))} train --db model --ham ham --spam spam"
+    return f"rm -f model model.*; {shlex.quote(program('hamwise'))} train --db model --ham ham --spam spam"
 
 
 def _write_classes(folder: Path, mail: Sequence[Letter], copies: int) -> None:
@@ -130,21 +130,25 @@ def _one_message(folder: Path, mail: Sequence[Letter]) -> None:
     jobs = {
         "python -c pass": [sys.executable, "-c", "pass"],
         "filter": [program("hamwise"), "filter", "--db", "model"],
+        "filter --journal": [program("hamwise"), "filter", "--db", "model", "--journal"],
         "one lesson": [program("hamwise"), "train", "--db", "taught", "--ham", "-"],
         "bogofilter -p": [program("bogofilter"), "-C", "-d", "words", "-p", "-e"],
     }
-    html = [letter for letter in mail if b"text/html" in letter.raw.lower()]
-    for kind, letters in (("any message", mail), ("HTML", html)):
-        times: dict[str, list[float]] = {job: [] for job in jobs}
-        for number, letter in enumerate(letters[:ONE_MESSAGE_ROUNDS]):
-            for job, command in jobs.items():
-                raw = letter.raw + b"\n%s %d\n" % (kind.encode(), number)  # so that it is a new lesson
-                start = time.perf_counter()
-                subprocess.run(command, input=raw, cwd=folder, stdout=subprocess.DEVNULL, check=True)
-                times[job].append(time.perf_counter() - start)
-        medians = {job: statistics.median(each) for job, each in times.items() if each}
-        ratios = (f"{job} {1000 * one:.0f} ms ({one / medians['python -c pass']:.2f})" for job, one in medians.items())
-        print(f"  {kind}:", ", ".join(ratios))
+    costs: dict[str, list[Cost]] = {job: [] for job in jobs}
+    for number, letter in enumerate(mail[:: max(len(mail) // ONE_MESSAGE_ROUNDS, 1)]):
+        for job, command in jobs.items():
+            raw = letter.raw + b"\nround %d\n" % number  # so that it is a new lesson
+            start, before = time.perf_counter(), _childrens_cpu()
+            subprocess.run(command, input=raw, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+            costs[job].append(Cost(time.perf_counter() - start, _childrens_cpu() - before, 0))
+    medians = dict(zip(jobs, _medians(list(zip(*costs.values(), strict=True))), strict=True))
+    for job, (clock, cpu, _) in medians.items():
+        starts, of_filter = clock / medians["python -c pass"].clock, cpu / medians["filter"].cpu
+        print(f"  {job}: {1000 * clock:.0f} ms, {starts:.2f} starts of Python, {of_filter:.2f} of filter's CPU")
+
+
+def _childrens_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def stages(mail: Sequence[Letter]) -> None:

@@ -5,7 +5,11 @@ cdef extern from *:
     #include <sys/mman.h>
     /* Look-ups land all over the table, so huge pages save most of the address translation. */
     static void *map_zeroed(size_t size) {
-        void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        int flags = MAP_PRIVATE | MAP_ANON;
+    #ifdef MAP_POPULATE
+        if (size < 2 << 20) flags |= MAP_POPULATE;  /* too small for those, and each page would fault twice */
+    #endif
+        void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
         if (memory == MAP_FAILED) return NULL;
     #ifdef MADV_HUGEPAGE
         madvise(memory, size, MADV_HUGEPAGE);

@@ -18,7 +18,7 @@ _LAYOUT = 2  # raised with any change to the records of a cache, to the pages, o
 _STEPS = 1 << 30  # plus a step's number; the pages are numbered from 0
 SUMMARY, EXTRA = _STEPS - 1, _STEPS - 2  # the latter is for each kind of model to use as it needs
 
-_PAGES_AT_ONCE = 4096  # so that little is held beside the table
+_PAGES_AT_ONCE = 500  # so that little is held beside the table, and the same memory serves again
 _STEPS_KEPT = 16  # from before a snapshot, so that a process that is nearly up to date need not load it
 _RECORD_BYTES = 16  # what a store spends on each, beyond its contents
 _BATCH = struct.Struct("<q")  # begins a step: the batch of the step before it

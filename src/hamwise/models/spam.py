@@ -1,7 +1,6 @@
 """The cached spam model. Its state is part of the manifest, and its steps have the numbers of their lessons."""
 
 import struct
-from array import array
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -60,6 +59,8 @@ class CachedSpamModel(CachedModel[Model, Step]):
         return state
 
     def packed(self) -> Packed:
+        from array import array
+
         with self.model.lock:
             page_bits = (len(self.model.table) // _TOKENS_A_PACKED_PAGE).bit_length()
             summary, pages = self.model.summary(), self.model.table.dump(page_bits)
