@@ -69,8 +69,8 @@ class Subscriptions:
     ) -> None:
         self._reading, self._write, self._most = reading, write, int(cap / _SHARE_OF_CAP)
 
-    def note(self, account: str, mailings: Iterable[Mailing]) -> bool:
-        """False if the journal could not be written. A message that is met again has been moved, or read."""
+    def note(self, account: str, mailings: Iterable[Mailing]) -> None:
+        """A message that is met again has been moved, or read."""
 
         def change(db: sqlite3.Connection) -> None:
             db.executemany(
@@ -81,7 +81,7 @@ class Subscriptions:
             oldest = "SELECT rowid FROM mailings ORDER BY time DESC LIMIT -1 OFFSET ?"
             db.execute(f"DELETE FROM mailings WHERE rowid IN ({oldest})", (self._most,))
 
-        return self._write(change)
+        self._write(change)
 
     def unread(self, account: str) -> set[bytes]:
         """Their fingerprints."""

@@ -33,9 +33,8 @@ def count(ctx: Pass, statuses: Mapping[str, FolderStatus], *, thorough: bool) ->
         with ctx.skip_if_refused(folder):
             if status.messages and first < status.next_uid and ctx.imap.open(folder).validity == status.validity:
                 senders = senders or ctx.filter.senders.snapshot()
-                mailings = list(_mailings(ctx, senders, folder, range(first, status.next_uid)))
-                if mailings and not ctx.journal.whole.subscriptions.note(ctx.account.name, mailings):
-                    return
+                if mailings := list(_mailings(ctx, senders, folder, range(first, status.next_uid))):
+                    ctx.journal.whole.subscriptions.note(ctx.account.name, mailings)
                 ctx.state.counted = counted = counted | {folder: [status.validity, status.next_uid]}
     if thorough:
         with suppress(StoreError):  # each write to the journal has said what is wrong with it
