@@ -35,7 +35,7 @@ def test_unread_inbox_mail_is_learned_unless_it_looks_like_spam(tmp_path, flag):
     tree = maildir(tmp_path / "mail", parts)
     for expected in (b"120 new, 0 already known", b"0 new, 120 already known"):
         done = hamwise("train", flag, tree)
-        assert expected in done.stdout and b"passed over 10 unread" in done.stderr
+        assert expected in done.stdout and b"passed over 10 in the inbox" in done.stderr
         assert b"skipped Phishing, which may hold spam" in done.stderr
         assert (labels(HAM), labels(MISSED)) == ({"ham"}, {None})
     assert hamwise("forget", "--last").stdout.startswith(b"120 forgotten")

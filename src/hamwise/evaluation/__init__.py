@@ -1,1 +1,1 @@
-"""Replaying labelled mail through a filter, and measuring the result."""
+"""Replaying labelled mail through a filter, measuring the result, and judging guesses."""

@@ -2,8 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from hamwise.cli import UsageError, args
@@ -13,27 +12,16 @@ from hamwise.cli.commands.train.sent import read_sent
 from hamwise.cli.commands.train.typed import add_labelled, take_texts
 from hamwise.cli.inputs import Inputs, origin_of, read_once
 from hamwise.cli.opening import open_filter
-from hamwise.cli.output import progress, remark, warn
+from hamwise.cli.output import progress, remark
 from hamwise.engine.sent_mail import Filed
-from hamwise.evaluation.guesses import Guesses
-from hamwise.mailboxes import Found, discover, folder_role, may_hold_spam, role_of
-from hamwise.mailboxes.filed import discover_filed
+from hamwise.mailboxes import folder_role
 from hamwise.results import INBOX, Label, Tally
 from hamwise.util.parallel import usable_cores
-from hamwise.util.text import printable
 
 _CAP_REACHED = (
     "The model reached its size cap, so the oldest mail gave way: {left_out} of these messages were left out, and "
     "{aged_out} earlier lessons aged out. To keep them, run 'hamwise forget --last', raise max_megabytes in the "
     "settings, and train again."
-)
-_SPARED = (
-    "passed over {} in Junk from people you know: move them out if they are good, or give them with --spam to stop "
-    "trusting their senders"
-)
-_UNREAD = (
-    "passed over {} unread in the inbox that may be spam: 'hamwise classify' shows which. Read the good ones, move the "
-    "others to Junk, and train again"
 )
 
 
@@ -65,46 +53,38 @@ def run(given: Namespace) -> int:
         raise UsageError(
             "nothing to learn; give --spam PATH, --ham PATH, --auto PATH, --folders DIR, --sent PATH or --table FILE"
         )
-    inputs, reports, guesses = Inputs(), Reports(opening=given.attached), Guesses()
-    folders: Counter[tuple[str, Label | None]] = Counter()
-    kept: Counter[Label] = Counter()
+    inputs, reports = Inputs(), Reports(opening=given.attached)
     read_once([*paths, *given.sent])
     sent = read_sent(given.sent, inputs)
-    discovered = [
-        _taken(find(path, sent=lambda message: sent.add(message.raw)), origin_of(path), inputs, folders, sort)
-        for find, trees, sort in ((discover, given.auto, False), (discover_filed, given.folders, True))
-        for path in trees
-    ]
+    discovered = None
+    if given.auto or given.folders:
+        from hamwise.cli.commands.train.discovered import Discovered
+
+        discovered = Discovered(given, inputs, sent)
     opened = (
-        (raw, label, origin, folder)
+        (raw, label, given.origin or origin, folder)
         for whole, label, origin, folder in _named(given, inputs)
         for raw in reports.messages(whole, label)
     )
     texts = [*typed, *_texts(given)]
     with open_filter(given) as spam_filter:
         digests, cores = OwnDigests(spam_filter), usable_cores()
-        sure = _without_guesses(chain(*discovered), guesses, digests, given.origin)
-        unspared = spam_filter.without_misfiled(sure, sent) if discovered else ()
-        found = (one for one in chain(opened, _watched(unspared, reports, kept)) if not digests.passes_over(*one[:2]))
-        lessons = ((raw, label, given.origin or origin, folder) for raw, label, origin, folder in found)
-        everything = progress(chain(texts, lessons), "Learning")
-        judged = guesses.after(spam_filter, everything, cores) if discovered else everything
+        named = (lesson for lesson in opened if not digests.passes_over(lesson[0], lesson[1]))
+        found = discovered.lessons(spam_filter, reports, digests) if discovered else ()
+        everything = progress(chain(texts, named, found), "Learning")
+        judged = discovered.guesses.after(spam_filter, everything, cores) if discovered else everything
         tally = spam_filter.learn_many(judged, cores=cores, correct=not discovered)
         people = spam_filter.learn_sent(sent, batch=tally.batch) if sent.messages else 0
         outlook = spam_filter.outlook() if tally.new + tally.relabelled > 1 else None
         on_folders = folder_advice(spam_filter.folders()) if outlook and (given.folder or given.folders) else []
-    for (folder, label), count in folders.items():
-        print(f"{label:8}{count:7}" if label else f"{'skipped':15}", printable(folder or "(in no folder)"))
+    if discovered:
+        discovered.print_folders()
+        inputs.unreadable += discovered.guesses.unreadable
     if sent.messages:
         print(f"Sent messages read: {sent.messages}. People added, whose mail is never spam: {people}.")
-    print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable + guesses.unreadable)))
-    if spared := sum(count for (_, label), count in folders.items() if label == "spam") - kept["spam"]:
-        warn(_SPARED.format(spared))
-    for folder, label in folders:
-        if not label and may_hold_spam(folder) and not role_of(folder.split("/")):
-            warn(f"skipped {folder}, which may hold spam; give it with --spam or --ham to learn it")
-    if guesses.refused:
-        warn(_UNREAD.format(guesses.refused))
+    print(describe(tally._replace(unreadable=tally.unreadable + inputs.unreadable)))
+    if discovered:
+        discovered.warn()
     digests.warn()
     reports.warn()
     if tally.left_out or tally.aged_out:
@@ -153,33 +133,3 @@ def _named(given: Namespace, inputs: Inputs) -> Iterator[Filed]:
     streams = [(inputs.labelled(given.spam, given.ham), None)]
     streams += [(inputs.labelled([], paths), name) for name, *paths in given.folder]
     return ((message.raw, label, origin, name) for stream, name in streams for message, label, origin in stream)
-
-
-def _taken(
-    found: Iterator[Found], origin: str, inputs: Inputs, folders: Counter[tuple[str, Label | None]], sort: bool
-) -> Iterator[tuple[Filed, bool]]:
-    for folder, label, item, is_guess in found:
-        if label is None or item is None:
-            folders[folder, label] += 0
-            continue
-        for message in inputs.readable([item]):
-            folders[folder, label] += 1
-            yield (message.raw, label, origin, folder if sort and folder and label == "ham" else None), is_guess
-
-
-def _without_guesses(
-    taken: Iterable[tuple[Filed, bool]], guesses: Guesses, digests: OwnDigests, origin: str | None
-) -> Iterator[Filed]:
-    for (raw, label, own_origin, folder), is_guess in taken:
-        if not is_guess:
-            yield raw, label, own_origin, folder
-        elif not digests.passes_over(raw, label):
-            guesses.waiting.add(raw, label, origin or own_origin, folder)
-
-
-def _watched(lessons: Iterable[Filed], reports: Reports, counts: Counter[Label]) -> Iterator[Filed]:
-    for lesson in lessons:
-        counts[lesson[1]] += 1
-        if lesson[1] == "spam":
-            reports.watch(lesson[0])
-        yield lesson
