@@ -89,7 +89,7 @@ def test_a_list_of_recipients():
 @pytest.mark.parametrize(
     "entry",
     "|@|ann|ann@|example.org|@org|@@a.test|a@b@c.test|a b@c.test|*@a.test|@*.a.test|@.a.test|@a..test|@-a.test|"
-    "a..b@c.test|Ann <a@b.test>|a@b.test,c@d.test|a@b.test\nc|\udcff@a.test|a\u202e@b.test|@a.test/x".split("|"),
+    "a..b@c.test|Ann <a@b.test|a@b.test,c@d.test|a@b.test\nc|\udcff@a.test|a\u202e@b.test|@a.test/x".split("|"),
     ids=ascii,
 )
 def test_a_malformed_entry_is_refused(entry):
