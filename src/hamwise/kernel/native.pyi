@@ -143,7 +143,8 @@ class Walk:
     or its id. It gives what the element passes on, and the declarations that the style sheets have for it.
 
     `restyle` takes a look and an element's declarations. It gives the look inside, whether that hides text, the
-    element's display, and the character that begins its override of direction. In `text`, a form feed ends a paragraph.
+    element's display, and the character that begins its override of direction. Neither is asked the same twice.
+    In `text`, a form feed ends a paragraph.
     """
 
     def __new__(

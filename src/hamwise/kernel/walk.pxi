@@ -128,6 +128,7 @@ cdef class Walk:
     cdef Rules rules
     cdef object restyle, match
     cdef set names
+    cdef dict answers  # of those two, by their arguments
     cdef list matched  # by the open elements, of the style sheets' selectors
     cdef Pieces pieces, style
     cdef list looks  # of the open elements that have a style
@@ -141,7 +142,7 @@ cdef class Walk:
     def __cinit__(
         self, Tree tree not None, Rules rules not None, restyle, match, set names not None, Py_ssize_t most_elements
     ):
-        self.match, self.names, self.matched = match, names, [frozenset()]
+        self.match, self.names, self.matched, self.answers = match, names, [frozenset()], {}
         self.links, self.images, self.elements_left = [], [], most_elements
         self.rules, self.restyle, self.looks, self.pieces, self.style = rules, restyle, [rules.look], Pieces(), Pieces()
         self.overrides, self.inline_overrides, self.outer_overrides = b"", b"", []
@@ -173,6 +174,11 @@ cdef class Walk:
             self.hides_text |= Py_UNICODE_ISALNUM(letter)
         return self.pieces.add(GAP if self.looks[len(self.looks) - 1].takes_room else NOTHING)
 
+    cdef inline answer(self, question, tuple arguments):
+        if (found := self.answers.get(arguments)) is None:
+            found = self.answers[arguments] = question(*arguments)
+        return found
+
     cdef list with_names(self, void* node, list found):
         """Adds those of its tag, classes and id that a selector has."""
         cdef Slice classes = attribute_of(node, b"class"), identity = attribute_of(node, b"id")
@@ -194,10 +200,10 @@ cdef class Walk:
         cdef bytes from_sheets = b""
         matched = self.matched[self.depth]
         if self.names and len(arguments := self.with_names(node, [matched])) > 1:
-            matched, from_sheets = self.match(*arguments)
+            matched, from_sheets = self.answer(self.match, tuple(arguments))
         look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets, self.style)
         if style:
-            look, hides, display, override = self.restyle(look, style)
+            look, hides, display, override = self.answer(self.restyle, (look, style))
             if display and role in (INLINE, BLOCK_ELEMENT):
                 role = INLINE if display == "inline" else BLOCK_ELEMENT
         if hides and look.removed:

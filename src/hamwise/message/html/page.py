@@ -1,7 +1,6 @@
 """HTML as it is shown: the visible text, where its links lead, and whether anything was hidden."""
 
 import re
-from functools import cache
 
 from hamwise.kernel.native import Element, Rules, Tree, Walk, count_tags, with_few_attributes
 from hamwise.message import limits
@@ -66,13 +65,12 @@ class Page:
         self._elements_left = 2 * most_tags  # misnested tags make the parser clone elements
         self._texts: list[str] = []
         self._stylesheets = Stylesheets(limits.STYLE_STEPS * most_tags // limits.HTML_TAGS)
-        styles = StyleQuota(limits.STYLE_WORK * most_tags // limits.HTML_TAGS)
-        self._restyle = cache(styles.restyle)
+        self._styles = StyleQuota(limits.STYLE_WORK * most_tags // limits.HTML_TAGS)
         if (tags := count_tags(source)) <= min(_TAGS_AT_ONCE, most_tags):
             self._read(_parsed(source, tags))
         else:
             self._read_in_slices(source, most_tags)
-        self.cut_short |= styles.work_left < 0
+        self.cut_short |= self._styles.work_left < 0
         self.text = as_shown("".join(self._texts), self.signs, _PARAGRAPH_END)
 
     def _read_in_slices(self, source: str, most_tags: int) -> None:
@@ -103,7 +101,7 @@ class Page:
         if any(element.tag == "bdo" for element in styling):
             self._stylesheets.add("bdo{unicode-bidi:isolate-override}", "")
         sheets = self._stylesheets
-        walk = Walk(tree, _RULES, self._restyle, cache(sheets.match), sheets.names, self._elements_left)
+        walk = Walk(tree, _RULES, self._styles.restyle, sheets.match, sheets.names, self._elements_left)
         self._texts.append(walk.text)
         self.links += walk.links
         self.images += walk.images

@@ -1,6 +1,7 @@
 """A message's MIME tree as a flat list of parts. Where the tree is damaged, the text is salvaged without it."""
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from hamwise.kernel.native import places
@@ -19,6 +20,7 @@ _TO_MASK, _TO_UNMASK = b"\ncontent-transfer-encoding:", b"\ncontent-transfer-enc
 _MASKED = "content-transfer-encoding."
 _ANY_BOUNDARY = rb"\n--[^\s]{1,200}+[ \t]*+(?=\n)"
 _HEAD_BYTES = 76  # a line of base64
+_part_type = lru_cache(maxsize=256)(PartType)  # the leaves of most mail are alike
 _SMALL_BODY = 20_000  # bytes: too few to be slow, however they are nested
 
 
@@ -82,7 +84,7 @@ class Tree:
         if any(" " in name or not (value or "-" in name) for name, value in fields.items()):
             return False
         content_type, filename = fields.get("content-type", node.content_type), node.filename[: limits.FIELD_BYTES]
-        part_type = PartType(content_type, fields.get(_MASKED, ""), filename, fields.get("content-disposition", ""))
+        part_type = _part_type(content_type, fields.get(_MASKED, ""), filename, fields.get("content-disposition", ""))
         if (body := node.content) is not None:
             may_be_mail = part_type.is_forwarded or (part_type.is_file and "base64" not in part_type.encoding)
             found.append(Part(part_type, _ended(body, _TO_UNMASK, b":") if may_be_mail else body, within))
