@@ -6,23 +6,12 @@ The names below and `hamwise.sklearn` are the public interface; every other modu
 from typing import TYPE_CHECKING
 
 from hamwise.errors import HamwiseError, InputError, StoreError
-from hamwise.results import (
-    INBOX,
-    Batch,
-    Clue,
-    Explanation,
-    Filing,
-    FolderClue,
-    FolderExplanation,
-    Result,
-    Status,
-    Tally,
-    Totals,
-)
+from hamwise.results import INBOX, Clue, Explanation, Filing, FolderClue, FolderExplanation, Result
 
 if TYPE_CHECKING:
     from hamwise.filter import Digest, Filter
     from hamwise.senders import SentMail
+    from hamwise.tallies import Batch, Status, Tally, Totals
     from hamwise.textbook.naive_bayes import NaiveBayes
 
 __all__ = [
@@ -52,6 +41,7 @@ _MODULES = {
     "Filter": "hamwise.filter",
     "NaiveBayes": "hamwise.textbook.naive_bayes",
     "SentMail": "hamwise.senders",
+    **dict.fromkeys(("Batch", "Status", "Tally", "Totals"), "hamwise.tallies"),
 }
 
 

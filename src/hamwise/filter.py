@@ -14,7 +14,7 @@ from hamwise.errors import InputError
 from hamwise.message.source import Mail
 from hamwise.message.tokens import TOKENISER_VERSION
 from hamwise.models.users import ModelPool, user_key
-from hamwise.results import Batch, Explanation, Filing, FolderExplanation, Label, Outcome, Result, Status, Tally, Totals
+from hamwise.results import Explanation, Filing, FolderExplanation, Label, Outcome, Result
 from hamwise.store import open_store
 from hamwise.store.reader import Reader
 from hamwise.util.paths import MEMORY, default_location
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hamwise.engine.teaching import Labelled
     from hamwise.journal import Journal
     from hamwise.senders import Senders, SentMail
+    from hamwise.tallies import Batch, Status, Tally, Totals
 
 __all__ = ["Digest", "Filter", "classic_methods", "engine_of", "user_key"]
 
@@ -131,7 +132,7 @@ class Filter:
 
     def learn_many(
         self, lessons: Iterable["Labelled"], *, origin: str = _LIBRARY, cores: int = 1, correct: bool = False
-    ) -> Tally:
+    ) -> "Tally":
         """Learn a batch of (message, label), each perhaps with an origin and then a folder: all or none.
 
         A lesson that the rest speak firmly against is damped, as its label may be wrong. With `correct`, a batch of
@@ -272,7 +273,7 @@ class Filter:
 
     # What the model holds
 
-    def status(self) -> Status:
+    def status(self) -> "Status":
         """Reads and checks the whole model: damaged lessons are an error, and a damaged cache is made again."""
         from hamwise.models import status
 
@@ -280,12 +281,11 @@ class Filter:
             shared.transact(Reader.verified)
         return status.describe(self._engine.model, self._engine.cap, self.outlook().advice)
 
-    def totals(self) -> Totals:
+    def totals(self) -> "Totals":
         """Of this user's own lessons. Quick, whatever their number."""
-        from hamwise.models import ageing
+        from hamwise.models import status
 
-        manifest = self._engine.model.transact(lambda reader: reader.manifest)
-        return Totals(manifest.spam, manifest.ham, ageing.size_of(manifest), manifest.latest)
+        return status.totals_of(self._engine.model)
 
     def outlook(self) -> "Outlook":
         """Whether spam verdicts can be vouched for, what to expect in plain words, and what would help most."""
@@ -293,7 +293,7 @@ class Filter:
 
         return outlook(Default().judge(self._engine.models, b"").scorer)
 
-    def batches(self) -> list[Batch]:
+    def batches(self) -> list["Batch"]:
         """What was taught together, latest first."""
         from hamwise.models import status
 

@@ -11,10 +11,11 @@ from hamwise.errors import InputError
 from hamwise.message.source import as_plain_value
 from hamwise.models.pending import PendingLesson
 from hamwise.models.teaching import Taught, teach
-from hamwise.results import Label, Outcome, Tally
+from hamwise.results import Label, Outcome
 from hamwise.store.backend import SHARED
 from hamwise.store.reader import Reader
 from hamwise.store.spool import SpillBuffer
+from hamwise.tallies import Tally
 from hamwise.util.text import storable
 
 Tag = TypeVar("Tag")

@@ -4,13 +4,15 @@ import struct
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from hamwise.kernel import native
 from hamwise.models.snapshot import SUMMARY, Cache, CacheState
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, Manifest
-from hamwise.store.writer import Writer
+
+if TYPE_CHECKING:
+    from hamwise.store.writer import Writer
 
 TAIL_STEPS = 128  # a one-message command takes every step since the snapshot: about 3 ms at this length
 NO_PAGES = -1
@@ -94,6 +96,8 @@ class CachedModel(ABC, Generic[Model, Step]):
     def fold(self, reader: Reader) -> None:
         """Make a long log part of the snapshot, unless another writer just has."""
         if (state := self.extensible_state(reader)) and state.last - state.snapshot > TAIL_STEPS:
+            from hamwise.store.writer import Writer
+
             writer = Writer(reader)
             state = self._fold(writer, self.follow(reader), state)
             writer.commit()
@@ -159,7 +163,7 @@ class CachedModel(ABC, Generic[Model, Step]):
         """Load the counts of these pages."""
 
     @abstractmethod
-    def _fold(self, writer: Writer, model: Model, state: CacheState) -> CacheState:
+    def _fold(self, writer: "Writer", model: Model, state: CacheState) -> CacheState:
         """Write the model, which equals `state`, as a snapshot."""
 
     @abstractmethod

@@ -10,7 +10,6 @@ from hamwise.store.backend import REPUTATION, SENDERS, StaleError
 from hamwise.store.reader import Reader
 from hamwise.store.records import standing
 from hamwise.store.reputation import ROW, accused_by
-from hamwise.store.writer import Writer
 
 
 class StoredRecords:
@@ -51,6 +50,8 @@ class StoredRecords:
         return {address: arrived for arrived, address in by_age if address in addresses}
 
     def change(self, puts: Mapping[bytes, bytes], deletes: Collection[bytes]) -> None:
+        from hamwise.store.writer import Writer
+
         def work(reader: Reader) -> None:
             writer = Writer(reader)
             writer.change_senders(puts, deletes)

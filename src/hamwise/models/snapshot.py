@@ -8,11 +8,13 @@ import struct
 from binascii import crc32
 from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.store.reader import Reader
 from hamwise.store.records import random_id
-from hamwise.store.writer import Writer
+
+if TYPE_CHECKING:
+    from hamwise.store.writer import Writer
 
 _LAYOUT = 2  # raised with any change to the records of a cache, to the pages, or to replay
 _STEPS = 1 << 30  # plus a step's number; the pages are numbered from 0
@@ -69,7 +71,7 @@ class Cache(NamedTuple):
         is_unbroken = len(records) == len(names) and records[names[0]].startswith(_BATCH.pack(old.batch))
         return _in_order(records) if is_unbroken else None
 
-    def append(self, writer: Writer, state: CacheState, steps: Sequence[bytes]) -> tuple[CacheState, int]:
+    def append(self, writer: "Writer", state: CacheState, steps: Sequence[bytes]) -> tuple[CacheState, int]:
         """Log the steps of the batch that `writer` has appended. Gives their size too."""
         records = {}
         for step in steps:
@@ -77,7 +79,7 @@ class Cache(NamedTuple):
             state = state._replace(last=state.last + 1, batch=writer.manifest.batch)
         return state, self._put(writer, state, records)
 
-    def replace(self, writer: Writer, records: dict[int, bytes], folded: CacheState | None) -> tuple[CacheState, int]:
+    def replace(self, writer: "Writer", records: dict[int, bytes], folded: CacheState | None) -> tuple[CacheState, int]:
         """Write a snapshot: of a new model, or of the one that was `folded`. Gives its size too."""
         if folded:
             recent = _steps(max(folded.last - _STEPS_KEPT, 0), folded.last)
@@ -87,7 +89,7 @@ class Cache(NamedTuple):
         writer.clear(self.table)
         return state, self._put(writer, state, records)
 
-    def _put(self, writer: Writer, state: CacheState, records: dict[int, bytes]) -> int:
+    def _put(self, writer: "Writer", state: CacheState, records: dict[int, bytes]) -> int:
         writer.put_all(self.table, records, state.salt)
         return sum(map(len, records.values())) + _RECORD_BYTES * len(records)
 

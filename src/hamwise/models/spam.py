@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hamwise.classifiers.spam import constants, replay
 from hamwise.classifiers.spam.model import Model
@@ -13,7 +13,9 @@ from hamwise.models.snapshot import EXTRA, Cache, CacheState, version_of
 from hamwise.store.backend import SPAM_CACHE
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, not_aged
-from hamwise.store.writer import Writer
+
+if TYPE_CHECKING:
+    from hamwise.store.writer import Writer
 
 _TOKENS_A_PACKED_PAGE = 4
 _PAGELESS_LESSONS = 128  # pages would double a small model, and adding its lessons up is as quick
@@ -46,10 +48,10 @@ class CachedSpamModel(CachedModel[Model, Step]):
         replay.reweigh(weights, self._tail(reader, state))
         return weights
 
-    def write_steps(self, writer: Writer, state: CacheState, steps: Sequence[Step]) -> CacheState:
+    def write_steps(self, writer: "Writer", state: CacheState, steps: Sequence[Step]) -> CacheState:
         return self.cache.append(writer, state, list(map(_pack, steps)))[0]
 
-    def write_snapshot(self, writer: Writer, replayed: Replayed, folded: CacheState | None = None) -> CacheState:
+    def write_snapshot(self, writer: "Writer", replayed: Replayed, folded: CacheState | None = None) -> CacheState:
         """`replayed` is the model as of the writer's last lesson."""
         model, weights = replayed
         records = self._snapshot_of(model, paged=len(weights) > _PAGELESS_LESSONS)
@@ -99,7 +101,7 @@ class CachedSpamModel(CachedModel[Model, Step]):
             for number, lesson in reader.numbered(weights).items():
                 model.table.add(lesson.tokens, lesson.spam, 1, weights[number])
 
-    def _fold(self, writer: Writer, model: Model, state: CacheState) -> CacheState:
+    def _fold(self, writer: "Writer", model: Model, state: CacheState) -> CacheState:
         writer.pack()  # the same lessons' tokens are due to be bundled
         return self.write_snapshot(writer, Replayed(model, self.weights(writer.reader, state)), state)
 

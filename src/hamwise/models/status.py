@@ -7,10 +7,10 @@ from itertools import groupby
 from hamwise.errors import StoreError
 from hamwise.models import ageing
 from hamwise.models.user_model import UserModel
-from hamwise.results import Batch, Source, Status
 from hamwise.store.backend import SHARED, Store
 from hamwise.store.reader import Reader
 from hamwise.store.records import Lesson, in_force, standing
+from hamwise.tallies import Batch, Source, Status, Totals
 
 
 def describe(user_model: UserModel, cap: int | None, advice: list[str]) -> Status:
@@ -49,6 +49,11 @@ def verify_users(store: Store, users: Sequence[str]) -> None:
             UserModel(store, user).transact(Reader.verified)
         except StoreError as error:
             raise StoreError(f"{error} (while reading the user {user!r})" if user else str(error)) from error
+
+
+def totals_of(user: UserModel) -> Totals:
+    manifest = user.transact(lambda reader: reader.manifest)
+    return Totals(manifest.spam, manifest.ham, ageing.size_of(manifest), manifest.latest)
 
 
 def batches_of(lessons: Sequence[Lesson]) -> list[Batch]:

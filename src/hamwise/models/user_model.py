@@ -16,7 +16,6 @@ from hamwise.models.spam import CachedSpamModel, Packed
 from hamwise.store.backend import Edits, StaleError, Store, overwrite, retrying
 from hamwise.store.reader import Reader
 from hamwise.store.records import Manifest, not_aged
-from hamwise.store.writer import Writer
 
 if TYPE_CHECKING:
     from hamwise.classifiers.folder.model import FolderModel
@@ -159,6 +158,8 @@ class UserModel:
 
     def _rebuild(self, reader: Reader) -> None:
         """Make every derived table again from the lessons. The models are good even if they cannot be stored."""
+        from hamwise.store.writer import Writer
+
         lessons, writer = reader.lessons(), Writer(reader)
         writer.reindex(lessons)
         replayed = replay(not_aged(lessons))

@@ -6,7 +6,7 @@ from threading import Lock, Thread
 from typing import Literal, NamedTuple
 
 from hamwise.filter import Filter
-from hamwise.results import Totals
+from hamwise.tallies import Totals
 
 _CHECK_TIMEOUT = 2  # seconds
 

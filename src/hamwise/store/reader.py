@@ -131,6 +131,6 @@ class Reader:
 
     def _checked(self, table: str, found: Mapping[Name, bytes], salt: int) -> dict[Name, bytes]:
         try:
-            return {name: checked(name, value, salt) for name, value in found.items()}
+            return checked(found, salt)
         except _BAD_CHECKSUM:
             self.fail(table)

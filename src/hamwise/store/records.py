@@ -4,9 +4,10 @@ import os
 import struct
 from binascii import crc32
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final, NamedTuple
 
+from hamwise.store.backend import Name
 from hamwise.store.reputation import rows_of_lessons
 
 BUNDLE_LESSONS: Final = 1024  # twice as many save a tenth of the space, and double the cost of reading one
@@ -104,7 +105,7 @@ class Manifest(NamedTuple):
 
     @classmethod
     def unpack(cls, user: str, stored: bytes) -> "Manifest":
-        return cls._make(_MANIFEST.unpack(checked(user.encode(), stored))) if stored else cls()
+        return cls._make(_MANIFEST.unpack(*checked({user.encode(): stored}).values())) if stored else cls()
 
 
 def with_checksum(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
@@ -112,10 +113,12 @@ def with_checksum(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
     return value + crc32(value, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD).to_bytes(4, "little")
 
 
-def checked(name: int | bytes, value: bytes, salt: int = 0) -> bytes:
-    if crc32(value, ((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD) != _INTACT:
+def checked(values: Mapping[Name, bytes], salt: int = 0) -> dict[Name, bytes]:
+    """Without their checksums. One verdict reads thousands, so there is no call for each."""
+    seeds = [((name if isinstance(name, int) else crc32(name)) ^ salt) & _WORD for name in values]
+    if set(map(crc32, values.values(), seeds)) - {_INTACT}:
         raise ValueError("wrong checksum")
-    return value[:-4]
+    return {name: value[:-4] for name, value in values.items()}
 
 
 def random_id() -> int:

@@ -94,8 +94,9 @@ def functions(value: str) -> list[tuple[str, str]]:
 @lru_cache(maxsize=512)
 def colour_of(value: str, least_opacity: float) -> Colour:
     # Old-style attributes may leave out the #.
-    if found := re.fullmatch(r"#?([0-9a-f]{3}|[0-9a-f]{6})", _NAMED.get(value, value)):
-        return tuple(bytes.fromhex(found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1])))
+    digits = _NAMED.get(value, value).removeprefix("#")
+    if len(digits) in (3, 6) and not digits.strip("0123456789abcdef"):
+        return tuple(bytes.fromhex(digits if len(digits) == 6 else "".join(digit * 2 for digit in digits)))
     if value == "transparent":
         return TRANSPARENT
     from tinycss2.color4 import parse_color

@@ -15,7 +15,8 @@ from hamwise.cli.opening import open_filter
 from hamwise.cli.output import progress, remark
 from hamwise.engine.sent_mail import Filed
 from hamwise.mailboxes import folder_role
-from hamwise.results import INBOX, Label, Tally
+from hamwise.results import INBOX, Label
+from hamwise.tallies import Tally
 from hamwise.util.parallel import usable_cores
 
 _CAP_REACHED = (
