@@ -115,3 +115,15 @@ def test_the_quick_searches_agree_with_those_of_bytes(text, other, start, stop):
     assert native.find(bytearray(text), wanted) == text.find(wanted)
     assert native.with_line_feeds(text) == text.replace(b"\r\n", b"\n")
     assert native.first_words(text, start % 9, stop) == b" ".join([b"", *text.split()[: start % 9]])[:stop]
+
+
+@pytest.mark.parametrize("piece", ["i<n;", "<a", "<a/b=c"])
+def test_text_is_not_read_again_for_each_of_very_many_tags_that_seem_to_begin_in_it(piece):
+    source = f"<script>{piece * 20}</script><p class=a>jackpot"
+    assert native.with_few_attributes(source, 64) == source
+    bounded = native.with_few_attributes(f"<script>{piece * 5000}</script><p class=a>jackpot", 64)
+    assert bounded.count("<") < 50 and bounded.endswith("</script><p class=a>jackpot")
+
+
+def test_a_tag_within_what_only_seems_to_be_one_has_few_attributes_too():
+    assert native.with_few_attributes('<!-- <a b=" --><i c d e f g">', 3) == '<!-- <a b=" --><i c d e> f g">'

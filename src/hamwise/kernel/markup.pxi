@@ -10,6 +10,7 @@ from libc.string cimport memmove
 cdef enum:
     NUMBER_REACH = 40  # characters of a value, in which a large number is sought
     SIEVE_SLOTS = 4096
+    MOST_TAGS_WITHIN = 32  # that seem to begin inside another; each reads the same text again
 
 cdef enum:  # bits, for the names of properties
     USUAL = 1
@@ -200,17 +201,25 @@ cdef Py_ssize_t end_of_attribute(str source, Py_ssize_t at, Py_ssize_t length) e
 
 
 def with_few_attributes(str source not None, Py_ssize_t most):
-    cdef Py_ssize_t end, count, done = 0, length = len(source), at = find_or_end(source, "<", 0, length) + 1
+    """Only the parser knows which "<" begins a tag, so each is tried, even within another."""
+    cdef Py_ssize_t end, after, count, done = 0, reach = 0, within = 0, length = len(source)
+    cdef Py_ssize_t at = find_or_end(source, "<", 0, length) + 1
     cdef list pieces = []
     while at < length:
         if "a" <= source[at] <= "z" or "A" <= source[at] <= "Z":
-            end, count = at, 0
-            while end < length and not ends_name(source[end]):
-                end += 1
-            while count < most and (end := end_of_attribute(source, end, length)) >= 0:
-                count += 1
-            if count == most:
-                pieces.append(source[done:end])
-                at = done = end
+            within = within + 1 if at < reach else 0
+            if within > MOST_TAGS_WITHIN:
+                pieces += (source[done:at - 1], "&lt;")
+                done = at
+            else:
+                end, count = at, 0
+                while end < length and not ends_name(source[end]):
+                    end += 1
+                while count < most and (after := end_of_attribute(source, end, length)) >= 0:
+                    end, count = after, count + 1
+                reach = max(reach, end)
+                if count == most:
+                    pieces += (source[done:end], ">")
+                    at = done = end
         at = find_or_end(source, "<", at, length) + 1
-    return ">".join([*pieces, source[done:]]) if pieces else source
+    return "".join([*pieces, source[done:]]) if pieces else source

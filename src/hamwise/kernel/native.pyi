@@ -198,7 +198,7 @@ def css_rules(
     """
 
 def with_few_attributes(source: str, most: int) -> str:
-    """The HTML with each tag closed after `most` attributes."""
+    """The HTML with each tag closed after `most` attributes. Past 32 that begin within another, they are text."""
 
 def pages_of(tokens: bytes, page_bits: int) -> set[int]: ...
 def about_how_many(lessons: Iterable[bytes]) -> int:
