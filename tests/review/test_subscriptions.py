@@ -90,5 +90,14 @@ def test_a_link_is_shown_only_for_authenticated_good_mail(home, visit):
     expect(page.locator("main a")).to_have_attribute("href", "mailto:leave@good.example?subject=stop")
 
 
+def test_the_digest_is_no_subscription(home, visit):
+    home.account = replace(home.account, digest="daily")
+    home.deliver(bulk("seeds"), spam())
+    for _ in range(2):
+        home.run_pass()
+    assert any(b"hamwise digest" in raw for raw in home.contents())
+    expect(subscriptions(visit("--db", home.db)).locator(".address")).to_have_text(["hello@seeds.example"])
+
+
 def test_without_an_account_it_says_what_it_needs(trained, tmp_path, visit):
     expect(subscriptions(visit("--db", tmp_path / "model.db")).locator("main")).to_contain_text("hamwise setup")

@@ -9,6 +9,7 @@ from hamwise.imap.client.records import DAY, FolderStatus
 from hamwise.imap.context import Pass
 from hamwise.imap.sync.folders import FILING
 from hamwise.journal import heading
+from hamwise.journal.records import SUMMARY_ADDRESS
 from hamwise.journal.subscriptions import LONGEST_LINK, Mailing
 from hamwise.results import INBOX
 from hamwise.senders import SENDER_FIELDS, Senders
@@ -47,7 +48,9 @@ def _mailings(ctx: Pass, senders: Senders, folder: str, new: range) -> Iterator[
     uids, bulk = [uid for uid in recent if uid in new][-_NEWEST:], {}
     for info, header in ctx.imap.headers([uid for uid in uids if not _was_sorted(ctx, folder, uid)], SENDER_FIELDS):
         origin = Origin.of(header)
-        if origin and (origin.list_entry or is_offer(origin)) and not senders.is_fake(header):
+        if not origin or origin.author.address.decode() == SUMMARY_ADDRESS:
+            continue
+        if (origin.list_entry or is_offer(origin)) and not senders.is_fake(header):
             with suppress(InputError):  # it may be forged
                 bulk[info.uid] = senders.entry_to_block(header), origin, header
     junked = None if folder in ctx.layout.trash else ctx.layout.roles[folder] == "junk"
