@@ -78,6 +78,23 @@ def test_a_fake_of_the_bank_that_was_opened_is_no_lesson_before_the_first_pass_o
     assert [home.label_of(raw) for raw in (real[0], early, late)] == ["ham", None, None]
 
 
+def test_a_firms_other_domain_is_believed_once_its_mail_has_been_moved_to_junk_and_back_as_the_digest_advises(home):
+    def notice(domain):
+        return authenticated(ham("Your statement", sender=f"Harbour Savings <alerts@{domain}>"))
+
+    home.deliver(*(notice("harboursavings.com") for _ in range(4)), read=True)
+    home.run_pass()
+    home.deliver(first := notice("harboursavings.de"), read=True)
+    home.run_pass(keep_days=0)
+    assert home.label_of(first) is None
+    for source, target in [("INBOX", "Junk"), ("Junk", "INBOX")]:
+        home.drag(first, source, target)
+        home.run_pass()
+    home.deliver(second := notice("harboursavings.de"), read=True)
+    home.run_pass(keep_days=0)
+    assert [home.label_of(raw) for raw in (first, second)] == ["ham", "ham"]
+
+
 def test_a_regular_senders_past_does_not_make_a_lesson_of_spam_that_only_bears_its_address(home):
     bank = "Harbour Savings <alerts@harboursavings.com>"
     for days_ago in (40, 30, 20):

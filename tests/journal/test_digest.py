@@ -51,3 +51,12 @@ def test_good_mail_alone_is_no_news(trained):
     assert not has_news(summary_of(trained.journal, 0, time.time()))
     trained.journal.record([judged(mail("Pills"))])
     assert has_news(summary_of(trained.journal, 0, time.time()))
+
+
+def test_a_blocked_code_is_news_and_comes_first_however_much_else_was_blocked(trained):
+    subjects = [*(f"Sale {number}" for number in range(30)), "Your sign-in code", "Last sale"]
+    trained.journal.record([judged(mail(subject), kind="blocked") for subject in subjects])
+    summary = summary_of(trained.journal, 0, time.time())
+    text = summary_text(summary)
+    assert has_news(summary) and "and 7 more" in text
+    assert text.index("Your sign-in code") < text.index("It may be a receipt or a code") < text.index("Sale")

@@ -39,7 +39,8 @@ _ADVICE: dict[Kind, str] = {
 _FAKES = "Borrows a known name"
 _FAKES_ADVICE = (
     "These look like mail from someone you know, but come from elsewhere. Follow none of their links. "
-    "Move a fake to {junk}. If you are sure that one is real, keep it in the inbox, or move it there."
+    "Move a fake to {junk}. If you are sure that one is real, say so by moving it from {junk} to the inbox. "
+    "If it is not in {junk}, first put it there for a few minutes."
 )
 _MORNING = 7  # o'clock, so that the mail is near the top of the inbox when the day begins
 
@@ -60,8 +61,11 @@ class _Part(NamedTuple):
 
 
 def summary_of(journal: Journal, since: float, until: float, account: str | None = None, most: int = SHOWN) -> Summary:
-    """With at most `most` entries of each kind."""
+    """With at most `most` entries of each kind. Of blocked mail, what may be a receipt or a code comes first."""
     summary = journal.summary(since, until, account=account, most=most)
+    count = summary.counts["blocked"]
+    whole = journal.summary(since, until, account=account, most=count) if count > most else summary
+    summary.entries["blocked"] = sorted(whole.entries["blocked"], key=lambda one: not is_notice(one.subject))[:most]
     return summary._replace(fakes=journal.fakes(since, until, account)[:most])
 
 
@@ -178,6 +182,8 @@ def _parts(summary: Summary) -> list[_Part]:
 def _row(entry: Entry, *, placed: bool = False) -> _Row:
     name, address = (entry.name, entry.address) if entry.name else (entry.address or "(no sender)", "")
     note = f"In {folder_name(entry.place.folder)}" if entry.kind in ("filed", "blocked") else sentence(entry.why)
+    if entry.kind == "blocked" and is_notice(entry.subject):
+        note += ". It may be a receipt or a code"
     if placed and entry.place.folder:
         note = f"In {folder_name(entry.place.folder)}. {sentence(entry.why)}"
     return _Row(entry.number, *map(_unlinked, (name, address, entry.subject or "(no subject)", note)))
