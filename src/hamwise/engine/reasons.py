@@ -88,7 +88,7 @@ def weighed_reasons(explanation: Explanation, history: History | None) -> list[R
     if (weight := sum(clue.contribution for clue in conduct)) and abs(weight) > 1:
         strongest = sorted(conduct, key=lambda clue: -clue.contribution * weight)[:2]
         particular.append(
-            Reason(" and ".join(_text(clue) for clue in strongest if clue.contribution * weight > 0), weight)
+            Reason(", and ".join(_text(clue) for clue in strongest if clue.contribution * weight > 0), weight)
         )
     general = []
     topics.pop("rule", None)  # the result gives its reason
