@@ -325,6 +325,11 @@ def test_past_a_limit_the_message_is_still_read_and_the_explanation_says_so(name
     assert Filter(":memory:").explain(raw).notes
 
 
+@pytest.mark.parametrize("script", ["i<n;" * 200_000 + "</script>", "</script" * 100_000], ids=["start", "end"])
+def test_a_script_full_of_unfinished_tags_is_read_once(script):
+    check(page(f"<p>jackpot<script>{script}"), "jackpot")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("layout", [{"separators": (",", ":")}, {"indent": 2, "ensure_ascii": False}])
 def test_look_alikes_are_found_however_their_list_is_laid_out(tmp_path, layout):

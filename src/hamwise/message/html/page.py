@@ -16,7 +16,7 @@ _NO_SIZE = ("0", "1", "0px", "1px")
 _END = "hamwise-end"
 _COMMENT_OR_RAW_TEXT = (
     r"(?i)<(?:!--[^-]*+(?:-(?!-!?>)[^-]*+)*+(?:--!?>|\Z)"
-    r"|(style|script|title)\b([^>]*+)>?([^<]*+(?:<(?!/\1[^>]*+>)[^<]*+)*+)(?:</\1[^>]*+>|\Z))"
+    r"|(style|script|title)\b([^>]*+)>?([^<]*+(?:<(?!/\1)[^<]*+)*+)(?:</\1[^>]*+>?|\Z))"
 )
 _PARAGRAPH_END = "\f"  # as the walk marks it
 
