@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import subprocess
 from pathlib import Path
@@ -71,6 +72,7 @@ def test_a_password_may_hold_any_character(new_home):
 
 def test_the_password_is_asked_for_on_a_terminal_which_also_shows_progress(new_home):
     home = new_home().fill()
+    home.deliver(*(spam() for _ in range(25)))
     arguments = [word for word in home.arguments() if word not in ("--password-command", f"echo {PASSWORD}")]
     ours, theirs = pty.openpty()
     shown = bytearray()
@@ -92,7 +94,8 @@ def test_the_password_is_asked_for_on_a_terminal_which_also_shows_progress(new_h
         process.kill()
         os.close(ours)
         os.close(theirs)
-    assert b"/44" in shown
+    assert b"/44" in shown and b"/25" in shown and b"Moved to Junk" in shown
+    assert not re.search(rb"/25[^\r\n]*Moved", shown)  # on the bar's line
     assert PASSWORD.encode() not in shown
 
 

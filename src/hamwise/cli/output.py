@@ -45,8 +45,9 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
 
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     # Its refresher is a thread, beside which no workers could be forked.
-    console, due = Console(stderr=True), 0.0
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, auto_refresh=False) as bar:
+    console, due = Console(stderr=True, soft_wrap=True), 0.0
+    shared = bool(sys.stdout and sys.stdout.isatty())  # then what is printed meanwhile must go above the bar
+    with Progress(*columns, console=console, transient=True, redirect_stdout=shared, auto_refresh=False) as bar:
         task = bar.add_task(description, total=total)
         for item in items:
             yield item
