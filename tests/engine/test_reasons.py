@@ -145,7 +145,7 @@ class Checker:
         r"(.*)"
         named = (token.partition(":") for token in message.tokens)
         has = {name if field == "conduct" else reasons._sentence(name) for field, _, name in named if field in TRAITS}
-        return text in has or any(f"{first} and {second}" == text for first in has for second in has)
+        return text in has or any(f"{first}, and {second}" == text for first in has for second in has)
 
 
 def corpus():
