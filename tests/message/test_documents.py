@@ -12,6 +12,7 @@ from support import program
 
 from hamwise import Filter
 from hamwise.message import limits
+from hamwise.message.documents import calendar
 
 RTF = rb"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0\fcharset204 Arial;}}\f0 ware{\b house} \'f1\'ea\'e8\'e4\'ea\'e0\par}"
 MAIL = b"From: seller@example.org\nX-Spam-Level: high\nSubject: outlet\n" + part("cmVwbGljYQ==", encoding="base64")
@@ -90,6 +91,22 @@ def invitation(*lines):
 )
 def test_what_opens_with_one_click_is_read(raw, wanted, unwanted):
     check(raw, wanted, unwanted)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"summary;language=fr:café\, thé\; lait\Nnoon \\n 10:30",
+        'ORGANIZER;CN="Lee, Ann: sales; north";SENT-BY="mailto:a@example.org":mailto:b@example.org',
+        r"ORGANIZER;CN=Lee\, Ann:mailto:b@example.org",
+        "ATTACH;ENCODING=BASE64;X-FILENAME=a b.pdf:JVBERi0=",
+        "URL:https://example.org/a%2Cb?c=d;e",
+        "LOCATION:",
+    ],
+)
+def test_a_line_of_a_calendar_is_split_as_icalendar_splits_it(line):
+    name, parameters, value = pytest.importorskip("icalendar").parser.Contentline(line).parts()
+    assert calendar.parts_of(line) == (name.upper(), dict(parameters), value)
 
 
 LOCK = b"/Encrypt<</Filter/Standard/V 1/R 2/P -1/O(%s)/U(%s)>>/ID[(a)(a)]" % (b"o" * 32, b"u" * 32)

@@ -117,7 +117,8 @@ class Rules:
     """What each tag does. Any other is inline.
 
     `styling` has the declaration that each old-style attribute stands for, with {} for its value. `look` is the page's
-    own. `is_speck` takes a picture's width, height and style.
+    own. `is_speck` takes a picture's width, height and style. `restyle` stands in for a walk's own where a style is
+    short and has no function or variable.
     """
 
     def __new__(
@@ -133,6 +134,7 @@ class Rules:
         style_length: int,
         look: object,
         is_speck: Callable[[str, str, str], bool],
+        restyle: Callable[[_AnyLook, str], tuple[_AnyLook, bool, str, bytes]],
     ) -> Self: ...
 
 @final

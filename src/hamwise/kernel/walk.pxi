@@ -11,6 +11,7 @@ cdef enum:
     LINK_TEXT_PIECES = 12
     LINK_TEXT_LENGTH = 200
     OVERRIDE_BYTES = 12  # four deep
+    CHEAP_STYLE = 100  # characters
     LONGEST_LABEL = 500  # characters of a class or an id
 
 cdef struct Open:
@@ -64,11 +65,12 @@ cdef class Rules:
     cdef list styling
     cdef bint[256] initials  # of its attributes
     cdef StyleSieve sieve
-    cdef object look, is_speck
+    cdef object look, is_speck, restyle
     cdef Py_ssize_t style_length
 
     def __cinit__(
-        self, *, never_shown, blocks, links, forms, pictures, styling, StyleSieve sieve not None, style_length, look, is_speck
+        self, *, never_shown, blocks, links, forms, pictures, styling, StyleSieve sieve not None, style_length, look,
+        is_speck, restyle
     ):
         tags = {NEVER_SHOWN: never_shown, BLOCK_ELEMENT: blocks, LINK: links, FORM: forms, PICTURE: pictures}
         self.roles = {tag: role for role in tags for tag in tags[role]}
@@ -76,6 +78,7 @@ cdef class Rules:
         for name in styling:
             self.initials[<uint8_t>name.encode()[:1][0]] = True
         self.sieve, self.style_length, self.look, self.is_speck = sieve, style_length, look, is_speck
+        self.restyle = restyle
 
     cdef Role role_of(self, void* node) except UNMET:
         cdef unsigned int node_type = lexbor.node_type(node)
@@ -181,7 +184,15 @@ cdef class Walk:
 
     cdef list with_names(self, void* node, list found):
         """Adds those of its tag, classes and id that a selector has."""
-        cdef Slice classes = attribute_of(node, b"class"), identity = attribute_of(node, b"id")
+        cdef Slice label, classes = NOTHING, identity = NOTHING
+        cdef void* attribute = first_attribute(node)
+        while attribute:
+            label = spell(lexbor.name, attribute)
+            if reads(label, b"class"):
+                classes = spell(lexbor.value, attribute)
+            elif reads(label, b"id"):
+                identity = spell(lexbor.value, attribute)
+            attribute = lexbor.next_attribute(attribute)
         cdef list names = ["*", decoded(tag_of(node))]
         if classes.length:
             for name in decoded(classes)[:LONGEST_LABEL].lower().split():
@@ -203,7 +214,10 @@ cdef class Walk:
             matched, from_sheets = self.answer(self.match, tuple(arguments))
         look, style = self.looks[len(self.looks) - 1], self.rules.style_of(node, from_sheets, self.style)
         if style:
-            look, hides, display, override = self.answer(self.restyle, (look, style))
+            if len(style) <= CHEAP_STYLE and "(" not in style and "--" not in style:
+                look, hides, display, override = self.rules.restyle(look, style)
+            else:
+                look, hides, display, override = self.answer(self.restyle, (look, style))
             if display and role in (INLINE, BLOCK_ELEMENT):
                 role = INLINE if display == "inline" else BLOCK_ELEMENT
         if hides and look.removed:

@@ -27,6 +27,7 @@ Answer = TypeVar("Answer")
 _CHUNK_BYTES = 1 << 18
 _CHUNK_ITEMS = 128
 _CHUNKS_AHEAD = 16
+_HEAP_BYTES = 8 << 20
 _MOST_WORKERS = 8  # one process reads the mailbox, and cannot feed more
 
 
@@ -105,6 +106,7 @@ def _map_in_workers(
     tags: deque[list[Tag]] = deque()
     answers: dict[int, list[Answer]] = {}
     most_workers, given = min(cores, _MOST_WORKERS), 0
+    bytes(_HEAP_BYTES)  # once it has freed so large a block, glibc keeps the heap between chunks
     try:
         for number, chunk in enumerate(chain(chunks, [[]])):
             request = _packed([payload for _, payload in chunk])

@@ -4,7 +4,7 @@ import re
 
 from hamwise.kernel.native import Element, Rules, Tree, Walk, count_tags, with_few_attributes
 from hamwise.message import limits
-from hamwise.message.html.inline_css import SIEVE, ComputedStyle, StyleQuota, is_speck
+from hamwise.message.html.inline_css import SIEVE, ComputedStyle, StyleQuota, is_speck, restyle
 from hamwise.message.html.stylesheets import Stylesheets
 from hamwise.message.text.backwards import as_shown
 
@@ -53,6 +53,7 @@ _RULES = Rules(
     style_length=limits.STYLE_LENGTH,
     look=ComputedStyle(),
     is_speck=_is_speck,
+    restyle=restyle,
 )
 
 
