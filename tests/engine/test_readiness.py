@@ -45,6 +45,11 @@ def test_ample_lessons_need_no_advice_and_promise_more_than_few_do():
     assert "guess" not in ample.expected
 
 
+def test_no_share_is_promised_from_a_thin_junk_folder():
+    outlook = outlook_of(400, 12)
+    assert outlook.ready and "too early" in outlook.expected and "%" not in outlook.expected
+
+
 def test_what_is_promised_is_on_average_within_ten_points_of_what_later_mail_shows():
     errors = []
     for ham, spam in (1000, 50), (100, 500), (150, 150), (600, 600):

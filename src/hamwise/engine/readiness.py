@@ -14,6 +14,7 @@ _ENOUGH_TO_DOUBT = 100  # of each class; with fewer, a rare kind of mail passes 
 _MUDDLED = 0.15
 
 _MOST_PROMISED = 0.9  # near copies flatter the held-out share, and new kinds of spam will come
+_ENOUGH_TO_GUESS = 20  # spam; with a dozen, that share was twice what later mail showed
 _ENOUGH_TO_FORETELL = 50  # of each class; with 20, that share was off by a quarter of the spam
 
 
@@ -39,7 +40,10 @@ def outlook(scorer: Scorer) -> Outlook:
     caught = f"about {share:.0%} of the spam" if share else "hardly any spam"
     risk = "rarely" if ham >= _AMPLE_HAM else "now and then, if it is of a kind that was not taught"
     hedge = "" if min(ham, spam) >= _ENOUGH_TO_FORETELL else ", as a rough guess from so few lessons"
-    return Outlook(True, f"Expect {caught} to be caught{hedge}. Good mail will be called spam {risk}.", advice)
+    catch = f"Expect {caught} to be caught{hedge}"
+    if spam < _ENOUGH_TO_GUESS:
+        catch = "It is too early to say how much spam will be caught"
+    return Outlook(True, f"{catch}. Good mail will be called spam {risk}.", advice)
 
 
 def _on_labels(calibration: Calibration) -> list[str]:
