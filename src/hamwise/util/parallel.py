@@ -106,7 +106,6 @@ def _map_in_workers(
     tags: deque[list[Tag]] = deque()
     answers: dict[int, list[Answer]] = {}
     most_workers, given = min(cores, _MOST_WORKERS), 0
-    bytes(_HEAP_BYTES)  # once it has freed so large a block, glibc keeps the heap between chunks
     try:
         for number, chunk in enumerate(chain(chunks, [[]])):
             request = _packed([payload for _, payload in chunk])
@@ -152,6 +151,7 @@ def _start(work: Callable[[list[Payload]], list[Answer]], others: list[_Worker])
         return _Worker(process, os.fdopen(requests_in, "wb"), os.fdopen(replies_out, "rb"))
     try:
         atexit._clear()
+        bytes(_HEAP_BYTES)  # once it has freed so large a block, glibc keeps the heap between chunks
         for descriptor in (requests_in, replies_out, *(end.fileno() for other in others for end in other[1:])):
             os.close(descriptor)
         requests, replies = os.fdopen(requests_out, "rb"), os.fdopen(replies_in, "wb")
