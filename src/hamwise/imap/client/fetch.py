@@ -48,8 +48,10 @@ class Fetcher:
                 if error.seconds or (retries and not self._may_be_one_message(items)):
                     raise
                 failure, retries = error, 0
-            except (RefusedError, HangUpError) as error:
+            except RefusedError as error:
                 failure = error
+            except HangUpError as error:  # Dovecot refuses a damaged message in either way
+                failure = HangUpError(f"the server would not read mail in {folder}, and {error}")
             answered = self._connection.client.fetched_before_failure()
             given = {uid: answered[uid] for uid in group if section(answered.get(uid, {}), b"BODY[")}
             found |= given
