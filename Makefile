@@ -35,7 +35,7 @@ test-programs: .venv/installed .venv/debian
 test-newest:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-newest --channel conda-forge python pip
 	.venv-newest/bin/pip install --quiet --disable-pip-version-check '.[milter,redis]' \
-		hypothesis msgforge pytest pytest-timeout pytest-xdist
+		hypothesis icalendar msgforge pytest pytest-timeout pytest-xdist
 	PYTHONWARNINGS=error::DeprecationWarning .venv-newest/bin/pytest -W error::DeprecationWarning -n auto \
 		tests/cli/test_commands.py tests/engine tests/kernel tests/store tests/mailboxes tests/senders tests/message \
 		tests/server --ignore tests/server/test_openapi.py

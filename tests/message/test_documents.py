@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compressed_rtf import compress
+from icalendar.parser import Contentline
 from parts import attached, check, multipart, page, part, tokens
 from support import program
 
@@ -105,7 +106,7 @@ def test_what_opens_with_one_click_is_read(raw, wanted, unwanted):
     ],
 )
 def test_a_line_of_a_calendar_is_split_as_icalendar_splits_it(line):
-    name, parameters, value = pytest.importorskip("icalendar").parser.Contentline(line).parts()
+    name, parameters, value = Contentline(line).parts()
     assert calendar.parts_of(line) == (name.upper(), dict(parameters), value)
 
 
