@@ -1,6 +1,7 @@
 import os
 import signal
 
+import letters
 import pytest
 from hypothesis import settings
 
@@ -31,6 +32,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker("redis")
         if any(map(item.get_closest_marker, _PROGRAMS)):
             item.add_marker("outside")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    letters.number_for(item.nodeid)
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ Committed stores were taught this mail, so its bytes must not change.
 
 import itertools
 import random
+import zlib
 
 from hamwise import Filter
 
@@ -75,6 +76,12 @@ _RECEIPT_SENTENCES = [
     "The courier will deliver between nine and noon.",
 ]
 _numbers = itertools.count(1)
+
+
+def number_for(test):
+    """Give this test a run of numbers of its own, so that its mail does not depend on which tests ran before it."""
+    global _numbers
+    _numbers = itertools.count(zlib.crc32(test.encode()) * 100_000)
 
 
 def spam(subject=None, *, sender="Prize Desk <win@jackpot.example>", **details):
