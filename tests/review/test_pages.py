@@ -106,6 +106,18 @@ def test_senders_lessons_and_health(trained, three, visit_each):
     assert trained.label_of(three[0]) is None and trained.totals()[:2] == (40, 40)
 
 
+def test_older_lessons_are_on_a_further_page(trained, visit):
+    for number in range(50):
+        trained.learn(mail(f"Rota {number}"), "ham")
+    page = visit("--db", engine_of(trained).location)
+    page.get_by_role("link", name="Lessons").click()
+    turns = page.get_by_role("navigation", name="Pages of lessons").get_by_role("link")
+    for turn, batches in (("Older", 50), ("Newer", 1), ("Older", 50)):
+        expect(page.get_by_role("main").get_by_role("listitem")).to_have_count(batches)
+        expect(turns).to_contain_text([turn])
+        turns.click()
+
+
 def test_health_warns_of_junked_good_mail_and_names_the_lessons_at_fault(trained, visit):
     good = [mail(f"Rota {number}", body="The bell ringers meet at the tower.") for number in range(6)]
     trained.learn_many(((raw, "spam") for raw in good[:3]), origin="a slip")

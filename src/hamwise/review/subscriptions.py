@@ -23,15 +23,14 @@ class _Row(NamedTuple):
 
 
 def page(session: ReviewSession, params: Params) -> View:
-    journal, start = session.journal, params.number("from")
-    found = journal.subscriptions.since(time.time() - journal.days * 86400)
+    journal = session.journal
+    shown, neighbours = params.paged(journal.subscriptions.since(time.time() - journal.days * 86400), _PAGE)
     blocked = set(session.filter.senders.blocked())
     return "subscriptions.html", {
-        "rows": [_row(subscription, blocked) for subscription in found[start : start + _PAGE]],
+        "rows": [_row(subscription, blocked) for subscription in shown],
         "days": journal.days,
         "watched": any(account.last_pass for account in journal.accounts()),
-        "earlier": max(start - _PAGE, 0) if start else None,
-        "later": start + _PAGE if start + _PAGE < len(found) else None,
+        "neighbours": neighbours,
     }
 
 

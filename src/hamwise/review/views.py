@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
@@ -21,6 +21,7 @@ from hamwise.review.session import ReviewSession
 from hamwise.review.teach import ANSWER, CLEAR_CASES, GOAL
 from hamwise.senders.narrow import described
 
+Item = TypeVar("Item")
 View: TypeAlias = tuple[str, dict[str, object]]  # a template and its values
 
 _PAGE = 50
@@ -54,6 +55,12 @@ class Params(NamedTuple):
 
     def number(self, name: str) -> int:
         return next(iter(self.numbers(name)), 0)
+
+    def paged(self, items: list[Item], size: int) -> tuple[list[Item], tuple[int | None, int | None]]:
+        """The items on the page that is asked for, and where the pages before and after it begin, if there are any."""
+        start = self.number("from")
+        end = start + size
+        return items[start:end], (max(start - size, 0) if start else None, end if end < len(items) else None)
 
 
 def listing(session: ReviewSession, params: Params) -> View:
@@ -139,8 +146,7 @@ def senders(session: ReviewSession, _: Params) -> View:
 
 
 def lessons(session: ReviewSession, params: Params) -> View:
-    batches, start = session.filter.batches(), params.number("from")
-    shown = batches[start : start + _PAGE]
+    shown, neighbours = params.paged(session.filter.batches(), _PAGE)
     # A lesson holds no words, but the journal may still know its message.
     keys = session.filter.last_keys({batch.id for batch in shown if batch.spam + batch.ham == 1})
     entries = {}
@@ -148,8 +154,7 @@ def lessons(session: ReviewSession, params: Params) -> View:
         entries = {entry.key: entry for entry in session.mail.with_keys(set(keys.values()))}
     return "lessons.html", {
         "batches": [(batch, entries.get(keys.get(batch.id, b"")), *_origin_in_words(batch.origin)) for batch in shown],
-        "newer": max(start - _PAGE, 0) if start else None,
-        "older": start + _PAGE if start + _PAGE < len(batches) else None,
+        "neighbours": neighbours,
         "totals": session.filter.totals(),
     }
 
