@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 import pytest
+from imap.dovecot import Dovecot
 from letters import lessons
 from playwright.sync_api import expect, sync_playwright
 from review.running import PHONE, Review
@@ -23,6 +24,12 @@ def trained(tmp_path):
 def start():
     with ExitStack() as stack:
         yield lambda *arguments, **more: stack.enter_context(closing(Review("--no-browser", *arguments, **more)))
+
+
+@pytest.fixture(scope="module")
+def dovecot():
+    with Dovecot() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

@@ -6,19 +6,12 @@ from itertools import count
 
 import pytest
 from filed_mail import note
-from imap.dovecot import Dovecot
 from imap.home import Home
 from letters import ham, spam
 from playwright.sync_api import expect
 from review.running import notice, press, row, search
 
 from hamwise import Filter
-
-
-@pytest.fixture(scope="module")
-def dovecot():
-    with Dovecot() as server:
-        yield server
 
 
 @pytest.fixture

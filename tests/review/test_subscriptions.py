@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from imap.dovecot import PASSWORD, Dovecot
+from imap.dovecot import PASSWORD
 from imap.home import Home
 from imapclient import SEEN
 from letters import ham, spam
@@ -16,12 +16,6 @@ def bulk(name, link=None, *, write=ham, dmarc="pass", subject="Our news"):
     link = link or f"<mailto:leave@{name}.example>, <https://{name}.example/leave?who=1&list=2>"
     fields = f"Authentication-Results: mx.example.org; dmarc={dmarc}\r\nList-Unsubscribe: {link}\r\n"
     return fields.encode() + write(subject, sender=f"{name.title()} <hello@{name}.example>")
-
-
-@pytest.fixture(scope="module")
-def dovecot():
-    with Dovecot() as server:
-        yield server
 
 
 @pytest.fixture
