@@ -30,9 +30,7 @@ class Scan:
         self.statuses: dict[str, FolderStatus] = {}
         self.renames: dict[str, str] = {}  # of folders, from old to new
         self.followed: list[Placement] = []  # the new places of messages that the owner has moved
-        self.missed: list[
-            Placement
-        ] = []  # mail that has left Junk or Blocked, and is nowhere else as far as can be seen
+        self.missed: list[Placement] = []  # mail that has left Junk or Blocked, and is seen nowhere else
         self.thorough = False
         self._added: list[Placement] = []
         self._obsolete: list[Placement] = []
