@@ -129,3 +129,12 @@ def test_a_junk_folder_of_near_copies_catches_that_spam_under_another_name(ham, 
     for changed in ({"sender": "Bob <bob@elsewhere.example>"}, {"subject": "Reminder about your account"}):
         assert {spam_filter.classify(letters.spam(**changed)).verdict for _ in range(20)} == {"spam"}
     assert "spam" not in {spam_filter.classify(letters.receipt()).verdict for _ in range(20)}
+
+
+def test_good_mail_from_a_few_regular_senders_catches_as_much_as_that_from_many():
+    def signed(mail, senders):
+        return [(b"From: %d@example.org\n" % (n % senders) + raw, label) for n, (raw, label) in enumerate(mail)]
+
+    few, many = (examined(taught(signed(lessons(300, 0), senders) + lessons(0, 100))) for senders in (20, 300))
+    assert few.ham_lost < 1
+    assert few.spam_missed < many.spam_missed + 10 < 70

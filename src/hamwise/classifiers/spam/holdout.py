@@ -35,8 +35,12 @@ def _folds(examples: Sequence[Example], spam: bool) -> list[list[int]]:
     places = by_arrival(examples, spam)
     sent = Counter(examples[place].sender for place in places)
     folds: list[list[int]] = [[] for _ in range(_FOLDS)]
-    first: dict[bytes, int] = {}
+    fold_of: dict[bytes, int] = {}
+    room = [len(places) // 2] * _FOLDS  # regular senders all write early, and would leave no lessons to judge by
     for rank, place in enumerate(places):
         sender, fold = examples[place].sender, rank * _FOLDS // len(places)
-        folds[first.setdefault(sender, fold) if sender and sent[sender] * _FOLDS <= len(places) else fold].append(place)
+        if sender and sender not in fold_of and sent[sender] * _FOLDS <= len(places):
+            fold_of[sender] = next((later for later in range(fold, _FOLDS) if room[later] >= sent[sender]), fold)
+            room[fold_of[sender]] -= sent[sender]
+        folds[fold_of.get(sender, fold)].append(place)
     return folds
