@@ -147,3 +147,10 @@ def test_lessons_stored_without_traits_do_not_count_as_lacking_them(older, monke
     assert traits.BULK not in good | bad
     assert good[traits.NAMED] < 0 < bad[traits.ANONYMOUS]
     assert not junked(spam_filter, later(honest)) and junked(spam_filter, later(spam)) >= 0.9
+
+
+def test_heaps_of_mail_from_large_firms_do_not_turn_conduct_further_against_a_small_one():
+    few, heaps = (taught(some(honest, count, kind="receipt"), some(spam, 40)) for count in (20, 400))
+    before, after = (conduct(spam_filter, careless(1000)) for spam_filter in (few, heaps))
+    for trait in traits.ANONYMOUS, traits.FEW_LINKS:
+        assert 0 < after[trait] < 1.1 * before[trait]

@@ -66,5 +66,7 @@ def _log_odds(*classes: tuple[float, ...]) -> list[tuple[bytes, float]]:
         totals = [sum(counts[_PLACES[token]] for token in row) + prior for counts in classes]
         for token, rates in row.items():
             in_ham, in_spam = ((classes[spam][_PLACES[token]] + prior * rates[spam]) / totals[spam] for spam in (0, 1))
-            found.append((token, math.log(in_spam / in_ham)))
+            # Kept mail is mostly from a few large firms, which cannot show how rare a bad trait is in small ones.
+            least = rates[False] if rates[True] > rates[False] else 0.0
+            found.append((token, math.log(in_spam / max(in_ham, least))))
     return found
