@@ -248,6 +248,39 @@ def test_a_flood_of_sign_ups_teaches_nothing_and_the_owner_is_told_once(home, fa
     assert len(warnings) == 1 and "hides a real alert" in warnings[0]
 
 
+@pytest.mark.parametrize("how", ["together", "one by one", "by keyword", "after it was learned as ham"])
+def test_a_small_slow_flood_teaches_nothing_once_the_owner_has_junked_three_sites(home, how):
+    home.run_pass()
+    flood = [
+        authenticated(ham("Confirm your address", sender=f"{name} <hi@{name.lower()}.example>"))
+        for name in ("Tickety", "Fitpal", "Yarnbarn", "Parkly")
+    ]
+    for raw, days_ago in zip(flood, (6, 4, 2, 0), strict=True):
+        home.deliver(raw, to="Archive", read=True, days_ago=days_ago)
+    home.run_pass(keep_days=0 if "ham" in how else 3)
+    assert home.label_of(flood[0]) == ("ham" if "ham" in how else None)
+    for count, raw in enumerate(flood, 1):
+        home.flag(raw, "$Junk", "Archive") if how == "by keyword" else home.drag(raw, "Archive", "Junk")
+        if how != "together":
+            home.run_pass()
+            assert [home.label_of(one) for one in flood[:count]] == ["spam" if count < 3 else None] * count
+    home.days_later = 1
+    home.run_pass()
+    assert {home.label_of(raw) for raw in flood} == {None} and "hides a real alert" in " ".join(status(home).split())
+
+
+def test_junked_phishing_about_accounts_is_no_small_flood(home):
+    home.run_pass()
+    senders = ["Security Team <support@check{}.example>", "Parcelwing <hi@lucky{}.example>"]
+    mail = [authenticated(spam("Verify your account", sender=one.format(n))) for one in senders for n in range(4)]
+    home.deliver(*mail, read=True)
+    home.run_pass()
+    for raw in mail:
+        home.drag(raw, "INBOX", "Junk")
+    home.run_pass()
+    assert {home.label_of(raw) for raw in mail} == {"spam"} and "flood" not in status(home)
+
+
 def test_a_few_sign_ups_and_a_burst_of_spam_are_no_flood(home):
     home.run_pass()
     mail = [*map(confirmation, range(5)), *strangers_spam(20)]

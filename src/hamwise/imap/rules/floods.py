@@ -2,6 +2,8 @@
 
 The owner rightly junks them, but each is just like a sign-in code that they will want some day. So a flood teaches
 nothing. Its usual purpose is to bury a real alert, so the owner is told.
+
+A small or slow one cannot be told from the owner's own sign-ups as it comes, but can once they junk it.
 """
 
 import re
@@ -17,11 +19,14 @@ from hamwise.imap.context import Fetched, Pass
 from hamwise.imap.sync.records import Placement
 from hamwise.journal import heading
 from hamwise.senders import SENDER_FIELDS, fingerprint
+from hamwise.senders.author import Origin
 
 _LEAST_SITES = 15  # far more than anyone signs up to in an afternoon
 _LEAST_SHARE = 1 / 3  # of the strangers' mail of that time, as a busy account gets a few such subjects by chance
 _REACH = 3 * 3600  # seconds, either side of a message
 _MOST_NEIGHBOURS = 400
+_LEAST_JUNKED = 3  # sites; as few lessons as this already cost a third of later codes
+_LATELY, _MOST_JUNKED = 7 * DAY, 50  # of the earlier mail that may belong with what is junked now
 _NEWS = 14 * DAY  # an older flood is not worth a warning
 _REMEMBERED = 50  # floods
 # In subjects. Stems, so that each serves several languages.
@@ -42,13 +47,17 @@ class Arrival(NamedTuple):
     digest: Digest
     is_sign_up: bool
     is_known: bool  # its sender, by a rule
+    firm: str  # its site, if it is sign-up mail under that site's own name, as phishing seldom is
 
     @classmethod
     def of(cls, ctx: Pass, message: Fetched) -> "Arrival":
         assert message.sample
         is_sign_up = bool(_SIGN_UP.search(message.sender_and_subject[1]))
         is_known = is_sign_up and ctx.filter.senders.knows(message.raw)
-        return cls(message.placement, message.sample.digest, is_sign_up, is_known)
+        origin = Origin.of(message.raw) if is_sign_up else None
+        firm = origin.author.site if origin and origin.author.words and origin.author.has_own_name else ""
+        is_fake = firm and ctx.filter.senders.is_fake(message.raw)
+        return cls(message.placement, message.sample.digest, is_sign_up, is_known, "" if is_fake else firm)
 
 
 class Floods:
@@ -75,6 +84,20 @@ class Floods:
             and (arrival.is_sign_up or self._ctx.filter.classify(arrival.digest).score <= 0)
         }
 
+    def forget_among(self, junked: Sequence[Arrival]) -> set[bytes]:
+        """As `among`, for what the owner has just called spam. Whatever such mail has taught is taken back."""
+        marks = self.among(junked)
+        flood = [arrival for arrival in junked if arrival.placement.mark in marks]
+        sign_ups = list(filter(self._is_a_strange_firms, junked))
+        if sign_ups and len(sign_ups) >= _LEAST_SHARE * len(junked):
+            sign_ups += filter(self._is_a_strange_firms, self._junked_before(junked))
+            if (sites := len({arrival.firm for arrival in sign_ups})) >= _LEAST_JUNKED:
+                flood += sign_ups
+                if not any(self._covers(arrival.placement.arrived) for arrival in sign_ups):
+                    self._tell_of_few([arrival.placement.arrived for arrival in sign_ups], sites)
+        self._ctx.filter.forget_many(arrival.digest for arrival in flood)
+        return {arrival.placement.mark for arrival in flood}
+
     @cached_property
     def _histories(self) -> dict[bytes, SenderHistory]:
         return sender_histories(engine_of(self._ctx.filter))
@@ -95,6 +118,34 @@ class Floods:
     def _is_stranger(self, sender: bytes) -> bool:
         """A forged sender is no site that the owner was signed up to."""
         return bool(address := address_in(sender)) and not self._histories[address].ham_days
+
+    def _is_a_strange_firms(self, arrival: Arrival) -> bool:
+        """It may have lain in the inbox for long enough to make its own sender known."""
+        address = address_in(arrival.digest.sender)
+        return bool(arrival.firm and address) and len(self._histories[address].ham_days) <= 1
+
+    def _junked_before(self, junked: Sequence[Arrival]) -> list[Arrival]:
+        """By the owner. What the provider put in Junk is not settled until it is older."""
+        ctx, marks, keywords = self._ctx, {arrival.placement.mark for arrival in junked}, self._ctx.state.keywords or {}
+        earlier = [
+            one
+            for one in self._placements
+            if (one.side, one.stage) == ("junk", "settled") or keywords.get(one.mark.hex()) == "spam"
+            if one.arrived > ctx.now - _LATELY and one.mark not in marks and not ctx.was_moved_by_us(one.mark)
+        ]
+        mail = ctx.downloaded(sorted(earlier, key=lambda one: one.arrived)[-_MOST_JUNKED:])
+        return [Arrival.of(ctx, one) for one in mail if one.sample and ctx.filter.label_of(one.sample) != "ham"]
+
+    def _tell_of_few(self, times: Sequence[int], sites: int) -> None:
+        ctx = self._ctx
+        if max(times) > ctx.now - _NEWS:
+            text = (
+                f"You have junked sign-up mail that {sites} sites or more sent to {ctx.account.login}. Nothing is "
+                "learned from it, as that would cost you later sign-in codes. If you did not sign up, it may be a "
+                "flood that hides a real alert: check your bank and shop accounts."
+            )
+            ctx.journal.alert("junked sign-ups", text, ctx.now)
+            ctx.reporter.note(text)
 
     def _neighbours(self, centre: Placement) -> list[Placement]:
         near = (one for one in self._placements if one.mark and abs(one.arrived - centre.arrived) <= _REACH)

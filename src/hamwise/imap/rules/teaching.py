@@ -203,8 +203,7 @@ def _teach_words(
                 mail.append((Arrival.of(ctx, message), labels[message.placement.id], message.sender_and_subject))
             else:
                 yield message.placement, labels[message.placement.id], None
-        flood = Floods(ctx).among([arrival for arrival, label, _ in mail if label == "spam"])
-        ctx.filter.forget_many(arrival.digest for arrival, *_ in mail if arrival.placement.mark in flood)
+        flood = Floods(ctx).forget_among([arrival for arrival, label, _ in mail if label == "spam"])
         lessons = {
             placement.id: (
                 digest,
