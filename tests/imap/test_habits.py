@@ -167,6 +167,17 @@ def test_a_junk_keyword_is_the_owners_word_until_they_say_otherwise(home, junk, 
     assert [home.label_of(raw) for raw in (early, marked, caught)] == ["spam", "ham", "spam"]
 
 
+def test_mail_that_is_marked_as_junk_and_deleted_before_the_next_pass_is_spam(home):
+    home.run_pass()
+    marked, deleted, caught = home.kept(), home.kept(), home.junked()
+    home.deliver(unseen := ham(), to="Trash", flags=["$Junk"], read=True)  # perhaps by way of the provider's Junk
+    for raw, folder, keyword in [(marked, "INBOX", "$Junk"), (deleted, "INBOX", "$NotJunk"), (caught, "Junk", "$Junk")]:
+        home.flag(raw, keyword, folder)
+        home.drag(raw, folder, "Trash")
+    home.run_pass()
+    assert [home.label_of(raw) for raw in (marked, deleted, caught, unseen)] == ["spam", None, None, None]
+
+
 def test_keywords_that_a_program_puts_on_all_mail_are_nobodys_word(home):
     home.run_pass()
     caught = home.junked()

@@ -62,7 +62,7 @@ class AccountSync:
                 FirstPass(ctx, scan.statuses).run(self._state.pending_folders or [])
                 teaching.promote_kept(ctx)
             junk.bootstrap_from_junk(ctx)
-            teaching.teach_keywords(ctx, scan.statuses, thorough=scan.thorough)
+            teaching.teach_keywords(ctx, scan)
             teaching.teach_batches(ctx)
             blocking.obey(ctx)
             teaching.teach_corrections(ctx)
@@ -103,7 +103,7 @@ class AccountSync:
     def catch_up(self, ctx: Pass, *, thorough: bool) -> None:
         """Learn what the owner has said by moving or marking mail, and judge nothing."""
         filing.resolve_sort_folders(ctx)
-        teaching.teach_keywords(ctx, self._scan(ctx, thorough=thorough).statuses, thorough=thorough)
+        teaching.teach_keywords(ctx, self._scan(ctx, thorough=thorough))
         blocking.obey(ctx)
         teaching.teach_corrections(ctx)
 

@@ -4,12 +4,14 @@ A keyword stays on a message for good, so it is the owner's word only when it ap
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 
 from hamwise.imap.client.records import FolderStatus
 from hamwise.imap.context import Pass
 from hamwise.imap.sync.detect_moves import FolderDiff, first_seen
 from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
+from hamwise.imap.sync.scan import Scan
 from hamwise.results import INBOX, Label
 
 _SPELLINGS: dict[Label, set[str]] = {"spam": {"$junk", "junk"}, "ham": {"$notjunk", "notjunk", "$nonjunk", "nonjunk"}}
@@ -25,13 +27,14 @@ def label_in(flags: Collection[str]) -> Label | None:
     return said[0] if len(said) == 1 else None
 
 
-def new_keywords(ctx: Pass, statuses: Mapping[str, FolderStatus], *, thorough: bool) -> list[tuple[Placement, Label]]:
+def new_keywords(ctx: Pass, scan: Scan) -> list[tuple[Placement, Label]]:
     """The messages that the owner has marked. Each is given again until `remember` is told of it."""
     before = ctx.state.keywords
     known: dict[str, Label] = dict(before or {})
     words: dict[bytes, tuple[Placement, Label]] = {}
     shown: dict[str, Label | None] = {}
-    for placement, label, is_read in _flagged(ctx, statuses, _NEWEST if thorough else _NEWEST_IF_QUICK):
+    newest = _NEWEST if scan.thorough else _NEWEST_IF_QUICK
+    for placement, label, is_read in chain(_flagged(ctx, scan.statuses, newest), _marked_and_deleted(ctx, scan)):
         name = placement.mark.hex()
         shown[name] = shown.get(name) or label
         if label and label != known.get(name) and _is_the_owners(ctx, placement, label, known, is_read=is_read):
@@ -66,6 +69,15 @@ def _is_the_owners(ctx: Pass, placement: Placement, label: Label, known: Mapping
     is_attended = is_read or placement.noticed < ctx.now
     is_news = ctx.state.keywords is not None and not ctx.state.moves(mark=placement.mark)
     return placement.side != "junk" or (is_attended and is_news)
+
+
+def _marked_and_deleted(ctx: Pass, scan: Scan) -> Iterator[tuple[Placement, Label | None, bool]]:
+    """Only mail that was last seen among the good: the rest of Trash may have had its keyword from lying in Junk."""
+    deleted = (one for one in scan.followed if one.folder in ctx.layout.trash and one.side == "kept")
+    for found in ctx.opened(deleted):
+        for uid, flags in ctx.imap.flags(found).items():
+            if label_in(flags) == "spam":
+                yield found[uid], "spam", "\\seen" in flags
 
 
 def _flagged(

@@ -7,13 +7,14 @@ from more_itertools import chunked, consume
 
 from hamwise.accounts.account import Account
 from hamwise.filter import Digest
-from hamwise.imap.client.records import DAY, FolderStatus
+from hamwise.imap.client.records import DAY
 from hamwise.imap.context import Fetched, Learned, Pass
 from hamwise.imap.rules import guesses, keywords
 from hamwise.imap.rules.floods import Arrival, Floods
 from hamwise.imap.rules.relearn import least_convincing, reconsider
 from hamwise.imap.sync.folders import FILING
 from hamwise.imap.sync.records import Placement
+from hamwise.imap.sync.scan import Scan
 from hamwise.message.mime.header import top_of
 from hamwise.results import INBOX, Label
 from hamwise.senders import SENT_FIELDS
@@ -175,11 +176,11 @@ def teach_corrections(ctx: Pass) -> None:
         ctx.state.apply("taught", [placement])
 
 
-def teach_keywords(ctx: Pass, statuses: Mapping[str, FolderStatus], *, thorough: bool) -> None:
+def teach_keywords(ctx: Pass, scan: Scan) -> None:
     taught: dict[bytes, Label] = {}
     counts: Counter[Label] = Counter()
     try:
-        for placement, label, shown in _teach_words(ctx, keywords.new_keywords(ctx, statuses, thorough=thorough)):
+        for placement, label, shown in _teach_words(ctx, keywords.new_keywords(ctx, scan)):
             taught[placement.mark] = label
             counts[label] += bool(shown)
             # Unread spam is still to be moved.
