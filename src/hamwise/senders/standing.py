@@ -135,7 +135,9 @@ class Standing:
         if checks.passed and self._is_vouched_for(by_stream=True):
             return Ruling(self._known())
         if match := self._borrowed():
-            return Ruling(match, doubt)
+            # A courier or a payment service rightly writes under a shop's name.
+            is_welcome = checks.passed and self.address.authenticated and not self._accusations(self._found)
+            return Ruling(match._replace(may_be_friend=True) if is_welcome else match, doubt)
         if checks.passed and not origin.is_relayed and self._is_vouched_for(by_stream=False):
             return Ruling(self._known())
         return Ruling(None, doubt, self._is_imitated)
