@@ -86,3 +86,29 @@ def test_the_scores_are_the_same_after_reopening(user, tmp_path):
     with Filter(tmp_path / "model", user=user) as reopened:
         reopened.load()
         assert [reopened.classify(bytes(one)) for one in good + bad] == results
+
+
+@pytest.mark.parametrize(
+    "has_it",
+    [range(24, 30), range(15, 30), [n for n in range(30) if n % 3]],
+    ids=["the last six", "the last half", "two in three"],
+)
+def test_it_need_not_be_on_nearly_all_the_spam(has_it):
+    archive, junk, good, bad = mailbox("all")
+    before = [one._replace(parts=("plain", "html"), day=60 + n) for n, one in enumerate(some(spam, 30))]
+    spam_filter = taught(archive, [junk[n] if n in has_it else before[n] for n in range(30)])
+    assert junked(spam_filter, good) == 0
+    assert junked(spam_filter, bad) >= 0.7
+    assert not {"recognise", "gatekeep"} & weighty(spam_filter, good[0])
+
+
+def test_spam_that_names_no_sender_is_not_all_from_one():
+    def bare(mail):
+        return [f"Subject: {one.subject}\n\n{one.text}".encode() for one in mail]
+
+    archive, junk, good, _ = map(bare, mailbox("banner"))
+    assert "recognise" not in weighty(taught(archive, junk), good[0])
+
+
+def weighty(spam_filter, mail):
+    return {clue.token for clue in spam_filter.explain(bytes(mail)).clues if clue.contribution}

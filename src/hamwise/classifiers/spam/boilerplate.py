@@ -4,38 +4,69 @@ Junk is young and an archive is old, so such text can be on all the spam and non
 nearly all recent spam, from many senders who otherwise say different things.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from hamwise.classifiers.spam.holdout import by_arrival
 from hamwise.classifiers.spam.model import Example, Model
 from hamwise.kernel.kinds import KINDS, TOKEN_BYTES, WORD
 
-_RECENT, _FEWEST = 30, 10  # spam lessons, each from another sender
-_NEARLY_ALL = 0.9
+_RECENT, _FEWEST, _FEWEST_WITH_A_BLOCK = 30, 10, 5  # spam lessons, each from another sender
+_NEARLY_ALL, _RARE = 0.9, 0.1
 _LARGEST_PART = 0.8  # of a usual message's words; with more in common, they are copies of one campaign
+_SMALLEST_BLOCK = 10  # tokens
 
 
 def boilerplate(model: Model, examples: Sequence[Example]) -> bytes:
     """Its tokens, but for those that most lessons of both classes have, which say little already."""
-    latest: dict[bytes | int, bytes] = {}
-    for place in reversed(by_arrival(examples, spam=True)):
-        if len(latest) == _RECENT:
-            break
-        latest.setdefault(examples[place].sender or place, examples[place].tokens)
-    if len(latest) < _FEWEST:
-        return b""
-    counts = Counter(
-        tokens[at : at + TOKEN_BYTES] for tokens in latest.values() for at in range(0, len(tokens), TOKEN_BYTES)
-    )
-    common = sorted(token for token, count in counts.items() if count >= _NEARLY_ALL * len(latest))
-    usual = sorted(map(_words_in, latest.values()))[len(latest) // 2]
-    if _words_in(b"".join(common)) > _LARGEST_PART * usual:
-        return b""
+    latest = _latest_spam(examples)
+    found = _in_common(latest) if len(latest) >= _FEWEST else set()
+    common = sorted(found.union(*_blocks(model, latest)))
     all_ham, all_spam = model.lessons
     counted = zip(common, model.counts(b"".join(common)), strict=True)
     return b"".join(token for token, (ham, spam) in counted if min(ham / (all_ham or 1), spam / all_spam) < 0.5)
 
 
-def _words_in(tokens: bytes) -> int:
-    return sum(first % KINDS == WORD for first in tokens[::TOKEN_BYTES])
+def _latest_spam(examples: Sequence[Example]) -> list[set[bytes]]:
+    """The tokens of each recent sender's last lesson, newest first."""
+    latest: dict[bytes | int, bytes] = {}
+    for place in reversed(by_arrival(examples, spam=True)):
+        if len(latest) == _RECENT:
+            break
+        sender = examples[place].sender
+        latest.setdefault(sender if any(sender) else place, examples[place].tokens)  # zeros if there is no From
+    return [{one[at : at + TOKEN_BYTES] for at in range(0, len(one), TOKEN_BYTES)} for one in latest.values()]
+
+
+def _blocks(model: Model, latest: list[set[bytes]]) -> Iterator[set[bytes]]:
+    """Boilerplate that is too new to be on nearly all, or that some mail is spared.
+
+    It shows as many tokens, rare in ham, that are on exactly the same lessons: on the newest ones, or on two in three.
+    """
+    places: defaultdict[bytes, list[int]] = defaultdict(list)
+    for place, tokens in enumerate(latest):
+        for token in tokens:
+            places[token].append(place)
+    shared = [
+        token
+        for token, on in places.items()
+        if token[0] % KINDS != WORD  # all spam in one language shares those
+        and len(on) >= max(_FEWEST_WITH_A_BLOCK, min(_NEARLY_ALL * (on[-1] + 1), 2 * len(latest) / 3))
+    ]
+    counted = zip(shared, model.counts(b"".join(shared)), strict=True)
+    sizes = Counter(tuple(places[token]) for token, (ham, _) in counted if ham <= _RARE * model.lessons[False])
+    for on in (on for on, size in sizes.items() if size >= _SMALLEST_BLOCK):
+        common = _in_common([latest[place] for place in on])
+        # What most of the other lessons have too is a mark of spam, not of the block.
+        yield {token for token in common if len(places[token]) <= (len(on) + len(latest)) / 2}
+
+
+def _in_common(lessons: list[set[bytes]]) -> set[bytes]:
+    common = {token for token, count in Counter(chain(*lessons)).items() if count >= _NEARLY_ALL * len(lessons)}
+    usual = sorted(map(_words_in, lessons))[len(lessons) // 2]
+    return common if _words_in(common) <= _LARGEST_PART * usual else set()
+
+
+def _words_in(tokens: set[bytes]) -> int:
+    return sum(token[0] % KINDS == WORD for token in tokens)
