@@ -128,7 +128,17 @@ def test_the_excess_of_a_message_is_skipped_in_bounded_memory():
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 @pytest.mark.parametrize(
-    "damage", [b" relay!news\n", b"Subject tea\n", b"\0\xff: x\n", b"\tby a\n\tfor b\n" * 2, b"\nReceived: by a\n"]
+    "damage",
+    [
+        b" relay!news\n",
+        b"Subject tea\n",
+        b"\0\xff: x\n",
+        b"\tby a\n\tfor b\n" * 2,
+        b"\nReceived: by a\n",
+        b"\nX-GM-THRID: 17\n",
+        b"\0" * 4096 + b"\n",
+        b"DKIM-Signature v=1;\n" + b"\tb=AbCd\n" * 12,
+    ],
 )
 def test_a_message_whose_header_begins_with_damage_is_still_one(damage, line_end):
     raws = [FIRST, damage + SECOND, FIRST]

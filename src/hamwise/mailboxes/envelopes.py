@@ -28,12 +28,15 @@ _SEPARATORS = (
     # Only mailbox writers use these senders, so the message after them may lack headers.
     rb"%b(?:MAILER-DAEMON|-) [A-Za-z]{3} [A-Za-z]{3} [ \d]\d \d\d:\d\d:\d\d \d{4}\r?\n" % _AFTER_BLANK_LINE,
 )
-# A message whose header begins with damage: a few lines that are no fields, or a blank one before a trace field.
-_DAMAGED = rb"%b(?=[^\n]{0,1200}?\d:\d\d)%b(?=(?:[^\r\n][^\n]{0,999}+\n){1,6}?%b|\r?\n(?i:return-path|received):)" % (
-    _AFTER_BLANK_LINE,
-    _DATED,
-    _HEADER,
+# How a header may begin with damage: a few lines that are no fields, one long one, the rest of a folded field, or a
+# blank line before two fields.
+_DAMAGE = (
+    rb"(?:[^\r\n][^\n]{0,999}+\n){1,6}?",
+    rb"[^\r\n][^\n]{0,5999}+\n",
+    rb"[^\r\n][^\n]{0,999}+\n(?:[ \t][^\n]{0,120}+\n){1,40}+",
+    rb"\r?\n%b[^\n]{0,999}+\n(?:[ \t][^\n]{0,120}+\n){0,40}+" % _HEADER,
 )
+_DAMAGED = rb"%b(?=[^\n]{0,1200}?\d:\d\d)%b(?=(?:%b)%b)" % (_AFTER_BLANK_LINE, _DATED, b"|".join(_DAMAGE), _HEADER)
 
 # How a file's first line may look, and what else then counts as a separator in that file.
 _DIALECTS = (
