@@ -63,6 +63,17 @@ def test_what_hides_is_inherited_and_adds_up():
     check(page("<style>@media (min-width:0px){p{display:none}}</style>seen<p>vouch"), "seen", "vouch")
 
 
+@pytest.mark.parametrize("padding", [0, 600], ids=["short", "long"])
+def test_a_sheet_for_other_screens_hides_nothing(padding):
+    def styled(attributes):
+        return page(f"<style {attributes}>p{{color:#fff}}</style>{'<i></i>' * padding}<p>word")
+
+    for media in '"only screen and (max-width:480px)"', "'(prefers-color-scheme: dark)'", "print":
+        check(styled(f"type=text/css media={media}"), "word", "sign:")
+    for attributes in 'media="screen"', "MEDIA = all", "id=print":
+        check(styled(attributes), HIDDEN, "word")
+
+
 def subject(text):
     return b"Subject: =?utf-8?b?%s?=\n\n" % base64.b64encode(text.encode())
 

@@ -18,6 +18,7 @@ _COMMENT_OR_RAW_TEXT = (
     r"(?i)<(?:!--[^-]*+(?:-(?!-!?>)[^-]*+)*+(?:--!?>|\Z)"
     r"|(style|script|title)\b([^>]*+)>?([^<]*+(?:<(?!/\1)[^<]*+)*+)(?:</\1[^>]*+>?|\Z))"
 )
+_MEDIA = r"""(?i)\smedia\s*+=\s*+("[^"]*+|'[^']*+|\S*+)"""
 _PARAGRAPH_END = "\f"  # as the walk marks it
 
 _BLOCKS = (
@@ -79,7 +80,8 @@ class Page:
         pieces = re.split(_COMMENT_OR_RAW_TEXT, source)
         for tag, attributes, text in zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True):
             if tag and tag.lower() == "style":
-                self._stylesheets.add(text, "print" if "print" in attributes.lower() else "")
+                media = re.search(_MEDIA, attributes)
+                self._stylesheets.add(text, media[1].strip("\"'") if media else "")
         before, *tags = "".join(pieces[::4]).split("<")
         if len(tags) > most_tags:
             # Tags with no text after them are the cheapest padding, so they are the first to go.
