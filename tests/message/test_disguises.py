@@ -25,6 +25,8 @@ HIDDEN, BACKWARDS, SPACED = "sign:hidden text", "sign:text written backwards", "
     | max-height:0;overflow:clip | block-size:0;overflow:hidden auto | height:0;contain:paint
     | position:fixed;left:9999px | position:absolute;inset:-999em auto auto | margin:0 0 0 -9999px
     | text-indent:100%;white-space:nowrap;overflow:hidden | -webkit-text-fill-color:transparent
+    | color:#fff;background:rgba(255,255,255,.5) | color:#fff;background:#00000005
+    | height:0;min-height:0;min-width:100%;overflow:hidden | font-size:14px;font:0/0 a
     | color:oklch(1 0 0) | background:currentcolor | d\\69splay:n\\one""".split("|"),
 )
 def test_styles_that_hide(style):
@@ -44,6 +46,8 @@ def test_styles_that_hide(style):
     | --size:0;font-size:var(--other,1em) | --a:var(--a);color:var(--a) | margin:0 -50vw | margin:0 auto 900px
     | height:300px;overflow:auto | direction:rtl | mix-blend-mode:multiply | text-transform:none
     | -webkit-text-fill-color:transparent;text-shadow:0 0 1px navy
+    | color:#fff;background:rgba(0,0,0,.6) | color:#fff;background-color:#000c | background:rgb(0 0 0 / 30%)
+    | width:0;min-width:100%;overflow:hidden | height:1px;min-height:3em;overflow:auto | font-size:0;font:14px Arial
     | background:#000;color:#fff;mix-blend-mode:screen""".split("|"),
 )
 def test_styles_that_only_decorate(style):

@@ -19,7 +19,9 @@ OFFSETS = ("text-indent", "margin", "margin-left", "margin-top", "margin-inline-
 MAY_REMOVE = frozenset(
     ("content-visibility", "position", "overflow", "contain", "clip", "clip-path", "mask", *OFFSETS)
 ).union(TRANSFORMS)
-PROPERTIES = MAY_REMOVE.union(_SIDES, SIZES, ("inset", "padding-bottom", "backface-visibility", "white-space"))
+PROPERTIES = MAY_REMOVE.union(
+    _SIDES, SIZES, ("min-width", "min-height", "inset", "padding-bottom", "backface-visibility", "white-space")
+)
 
 
 def is_removed(rules: Declarations) -> bool:
@@ -40,7 +42,12 @@ def is_removed(rules: Declarations) -> bool:
 
 
 def has_no_size(rules: Declarations) -> bool:
-    return any(_length(rules[name], PAGE_WIDTH, _SPECK) < _SPECK for name in SIZES if name in rules)
+    return any(
+        _length(rules[name], PAGE_WIDTH, _SPECK) < _SPECK
+        and _length(rules.get("min-width" if name in _WIDTHS else "min-height", ""), PAGE_WIDTH) < _SPECK
+        for name in SIZES
+        if name in rules
+    )
 
 
 def scale_of(rules: Declarations) -> float:

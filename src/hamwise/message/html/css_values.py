@@ -92,7 +92,8 @@ def functions(value: str) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=512)
-def colour_of(value: str, least_opacity: float) -> Colour:
+def colour_of(value: str, least_opacity: float, behind: Colour = UNKNOWN) -> Colour:
+    """A translucent colour is mixed with what is behind it, if that is known."""
     # Old-style attributes may leave out the #.
     digits = _NAMED.get(value, value).removeprefix("#")
     if len(digits) in (3, 6) and not digits.strip("0123456789abcdef"):
@@ -108,6 +109,8 @@ def colour_of(value: str, least_opacity: float) -> Colour:
         if parsed.space in _LIGHTEST:  # the library cannot convert these
             is_white = parsed.coordinates[0] >= _LIGHTEST[parsed.space] and not parsed.coordinates[1]
             return WHITE if is_white else UNKNOWN
-        return tuple(round(255 * min(max(part or 0, 0), 1)) for part in parsed.to("srgb").coordinates)
+        own = (255 * min(max(part or 0, 0), 1) for part in parsed.to("srgb").coordinates)
+        alpha = 1 if behind == UNKNOWN else parsed.alpha
+        return tuple(round(alpha * part + (1 - alpha) * under) for part, under in zip(own, behind, strict=True))
     except (AttributeError, ArithmeticError, NotImplementedError, TypeError, ValueError):  # it is no sRGB colour
         return UNKNOWN

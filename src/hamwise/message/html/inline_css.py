@@ -17,13 +17,14 @@ _MOST_BLUR = 0.4  # of the font's size
 _MOST_VARIABLES, _DEEPEST_VARIABLE, _LONGEST_VALUE = 200, 8, 500
 _LIGHTENING = ("screen", "lighten", "color-dodge", "plus-lighter", "overlay", "soft-light")  # all leave white as it is
 _RARE = frozenset(("opacity", "filter", "mix-blend-mode", "font-size-adjust", *boxes.TRANSFORMS))
-_USUAL = """display visibility font font-size color text-fill-color background background-image background-clip
+_USUAL = """display visibility font-size color text-fill-color background background-image background-clip
     text-shadow direction unicode-bidi""".split()
 # Each property that is read, under each of its names.
 PROPERTIES = {prefix + name: name for name in (*boxes.PROPERTIES, *_RARE, *_USUAL) for prefix in ("", "-webkit-")} | {
     **dict.fromkeys(("overflow-x", "overflow-y"), "overflow"),
     **dict.fromkeys(("mask-image", "-webkit-mask-image"), "mask"),
     "background-color": "background",
+    "font": "font-size",  # so that the later of the two holds
 }
 # The rest, such as a box's size, count only beside an unusual one.
 _UNUSUAL = (boxes.MAY_REMOVE | _RARE).difference(boxes.OFFSETS)
@@ -70,8 +71,10 @@ def restyle(parent: ComputedStyle, style: str) -> tuple[ComputedStyle, bool, str
         removes = boxes.is_removed(rules)
     if "visibility" in rules:
         invisible = rules["visibility"] in ("hidden", "collapse")
-    if size := rules.get("font-size") or ("font" in rules and _size_in_shorthand(rules["font"])):
+    if size := rules.get("font-size"):
         given = pixels(size, font_size, font_size)
+        if given is None:
+            given = pixels(_size_in_shorthand(size), font_size, font_size)
         font_size = given if given is not None else font_size if size in ("inherit", "smaller", "larger") else 16.0
     if (ink := rules.get("text-fill-color") or rules.get("color", "inherit")) not in ("inherit", "currentcolor"):
         colour = colour_of(ink, 0.1)
@@ -86,7 +89,8 @@ def restyle(parent: ComputedStyle, style: str) -> tuple[ComputedStyle, bool, str
     elif backdrop == "currentcolor":
         background = background if colour == TRANSPARENT else colour
     elif backdrop not in ("none", "inherit"):
-        painted = colour_of(backdrop if "(" in backdrop else backdrop.split()[0], 0.9)
+        least_opacity = 0.9 if background == UNKNOWN else _LEAST_OPACITY
+        painted = colour_of(backdrop if "(" in backdrop else backdrop.split()[0], least_opacity, background)
         background = background if painted == TRANSPARENT else painted
     if "direction" in rules:
         right_to_left = rules["direction"] == "rtl" or (right_to_left and rules["direction"] != "ltr")
