@@ -27,6 +27,8 @@ HIDDEN, BACKWARDS, SPACED = "sign:hidden text", "sign:text written backwards", "
     | text-indent:100%;white-space:nowrap;overflow:hidden | -webkit-text-fill-color:transparent
     | color:#fff;background:rgba(255,255,255,.5) | color:#fff;background:#00000005
     | height:0;min-height:0;min-width:100%;overflow:hidden | font-size:14px;font:0/0 a
+    | position:absolute;inset-inline-start:-999em | position:relative;inset-block-start:-9999px
+    | position:fixed;top:100vh
     | color:oklch(1 0 0) | background:currentcolor | d\\69splay:n\\one""".split("|"),
 )
 def test_styles_that_hide(style):
@@ -47,6 +49,7 @@ def test_styles_that_hide(style):
     | height:300px;overflow:auto | direction:rtl | mix-blend-mode:multiply | text-transform:none
     | -webkit-text-fill-color:transparent;text-shadow:0 0 1px navy
     | color:#fff;background:rgba(0,0,0,.6) | color:#fff;background-color:#000c | background:rgb(0 0 0 / 30%)
+    | position:absolute;top:100% | position:fixed;bottom:0;width:100%
     | width:0;min-width:100%;overflow:hidden | height:1px;min-height:3em;overflow:auto | font-size:0;font:14px Arial
     | background:#000;color:#fff;mix-blend-mode:screen""".split("|"),
 )
@@ -61,6 +64,7 @@ def test_what_hides_is_inherited_and_adds_up():
         "seen",
         "vouch",
     )
+    check(page("<style>.a{position:absolute}.b{left:-9999px}</style>seen<p class='a b'>vouch"), "seen", "vouch")
     check(page("<div style='opacity:.2'>seen<p style='opacity:.2'>vouch"), "seen", "vouch")
     check(page("<div style='scale:.3'>seen<p style='scale:.3'>vouch"), "seen", "vouch")
     check(page("<div style='scale:.1'><p style='font-size:200px'>seen"), "seen", "sign:")

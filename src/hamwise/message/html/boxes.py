@@ -11,6 +11,7 @@ _BEFORE, _BEYOND, _BELOW = -500, 2000, 5000  # pixels from its place, at which a
 _LINE_HEIGHT = 100  # what a percentage of a box's height is taken from
 _SPECK = 2  # pixels
 _SIDES = ("top", "right", "bottom", "left")
+_WHOLE_SCREEN = ("100%", "100vh", "100vw")
 _WIDTHS = ("width", "max-width", "inline-size", "max-inline-size")
 SIZES = (*_WIDTHS, "height", "max-height", "block-size", "max-block-size")
 TRANSFORMS = ("transform", "translate", "scale", "rotate", "zoom")
@@ -116,6 +117,8 @@ def _is_pushed_off(name: str, value: str) -> bool:
 def _is_placed_off(rules: Declarations) -> bool:
     given = zip(_SIDES, _four_sides(split(rules.get("inset", ""))), strict=True)
     top, right, bottom, left = (_distance(rules.get(side, inset), PAGE_WIDTH) for side, inset in given)
+    if rules["position"] == "fixed" and any(rules.get(side) in _WHOLE_SCREEN for side in _SIDES):
+        return True  # no scrolling reaches it
     return _is_off(left, top) or abs(right) > _BEYOND or not -_BELOW <= bottom <= _BEYOND
 
 

@@ -23,6 +23,10 @@ _USUAL = """display visibility font-size color text-fill-color background backgr
 PROPERTIES = {prefix + name: name for name in (*boxes.PROPERTIES, *_RARE, *_USUAL) for prefix in ("", "-webkit-")} | {
     **dict.fromkeys(("overflow-x", "overflow-y"), "overflow"),
     **dict.fromkeys(("mask-image", "-webkit-mask-image"), "mask"),
+    "inset-inline-start": "left",
+    "inset-inline-end": "right",
+    "inset-block-start": "top",
+    "inset-block-end": "bottom",
     "background-color": "background",
     "font": "font-size",  # so that the later of the two holds
 }

@@ -102,7 +102,10 @@ def _affects_visibility(name: str, has_large_number: bool) -> bool:
         (name.endswith(_ENDINGS) and not name.endswith(("border-color", "text-transform")))
         or "background" in name
         or name.rstrip("-xy").endswith("overflow")
-        or (has_large_number and "margin" in name[-26:])
+        or (
+            has_large_number
+            and (name in ("left", "top", "right", "bottom") or "margin" in name[-26:] or "inset" in name[:5])
+        )
     )
 
 
