@@ -1,6 +1,7 @@
 """Building MIME messages, and checking their tokens."""
 
 import base64
+import zlib
 
 from hamwise.message.tokens import TokenisedMessage
 
@@ -34,3 +35,17 @@ def attached(data, name="", kind="application/octet-stream"):
 
 def page(source):
     return part(source, "text/html; charset=utf-8")
+
+
+def pdf(drawing=b"BT /F1 9 Tf 72 720 Td (Overdue invoice) Tj ET", trailer=b""):
+    packed = zlib.compress(drawing)
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Annots[5 0 R]"
+        b"/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
+        b"<</Length %d/Filter/FlateDecode>>\nstream\n%s\nendstream" % (len(packed), packed),
+        b"<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(https://pay.example/now)>>>>",
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    return b"%%PDF-1.4\n%strailer\n<</Root 1 0 R%s>>\n%%%%EOF\n" % (body, trailer)

@@ -9,9 +9,10 @@ import subprocess
 import sys
 import zipfile
 
+import pypdfium2
 import pytest
 import zxingcpp
-from parts import attached, check, multipart, page, part
+from parts import attached, check, multipart, page, part, pdf
 from PIL import Image, ImageOps
 from support import program
 
@@ -192,6 +193,15 @@ def test_a_code_is_looked_for_where_the_picture_is_the_message():
     check(page(f"<img src='data:image/png;base64,{base64.b64encode(saved(code())).decode()}'>"), CODE.lower())
     check(multipart(page(f"{PROSE} Use the QR code."), inline(code()), kind="related"), CODE.lower())
     check(multipart(page(f"<p hidden>{PROSE}"), inline(code()), kind="related"), CODE.lower())
+
+
+@pytest.mark.parametrize("drawing", [b"(Handbook) Tj", b"(%b) '" % PROSE[:43].encode() * 50], ids=["covers", "prose"])
+def test_a_code_is_found_on_a_later_page_of_a_pdf(drawing):
+    document = pypdfium2.PdfDocument.new()
+    for source in *[pdf(b"BT /F1 9 Tf 12 TL 72 720 Td %b ET" % drawing)] * 4, saved(code(), "PDF"):
+        document.import_pages(pypdfium2.PdfDocument(source))
+    document.save(file := io.BytesIO())
+    check(attached(file.getvalue(), "a.pdf"), CODE.lower())
 
 
 def test_logos_cost_no_import():

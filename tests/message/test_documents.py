@@ -2,13 +2,12 @@
 
 import struct
 import subprocess
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compressed_rtf import compress
 from icalendar.parser import Contentline
-from parts import attached, check, multipart, page, part, tokens
+from parts import attached, check, multipart, page, part, pdf, tokens
 from support import program
 
 from hamwise import Filter
@@ -17,20 +16,6 @@ from hamwise.message.documents import calendar
 
 RTF = rb"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0\fcharset204 Arial;}}\f0 ware{\b house} \'f1\'ea\'e8\'e4\'ea\'e0\par}"
 MAIL = b"From: seller@example.org\nX-Spam-Level: high\nSubject: outlet\n" + part("cmVwbGljYQ==", encoding="base64")
-
-
-def pdf(drawing=b"BT /F1 9 Tf 72 720 Td (Overdue invoice) Tj ET", trailer=b""):
-    packed = zlib.compress(drawing)
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Annots[5 0 R]"
-        b"/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-        b"<</Length %d/Filter/FlateDecode>>\nstream\n%s\nendstream" % (len(packed), packed),
-        b"<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(https://pay.example/now)>>>>",
-    ]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
-    return b"%%PDF-1.4\n%strailer\n<</Root 1 0 R%s>>\n%%%%EOF\n" % (body, trailer)
 
 
 def tnef(*attributes):

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
+from itertools import islice
 
 import pypdfium2
 from pypdfium2 import raw as pdfium
@@ -28,13 +29,13 @@ def read(data: bytes, charset: str) -> Iterator[Finding]:
     for number in range(min(len(document), limits.PDF_PAGES)):
         page = document[number]
         yield from (Finding("link", address) for address in _addresses(document, page))
+        text = page.get_textpage().get_text_bounded().replace("\x02", "")  # a hyphen at a line's end
         if room > 0:
-            text = page.get_textpage().get_text_bounded()[:room].replace("\x02", "")  # a hyphen at a line's end
+            yield Finding("text", text[:room])
             room -= len(text)
-            yield Finding("text", text)
-            if len(to_draw) < limits.PDF_PAGES_DRAWN and leaves_room_for_a_code(text):
-                to_draw.append(page)
-    for page in filter(_may_show_a_code, to_draw):
+        if leaves_room_for_a_code(text):
+            to_draw.append(page)
+    for page in islice(filter(_may_show_a_code, to_draw), limits.PDF_PAGES_DRAWN):
         drawn = page.render(_DRAWN_SIDE / max(page.get_size()), grayscale=True, may_draw_forms=False)
         yield from codes_in(bytes(drawn.buffer), drawn.stride, drawn.height)
 
