@@ -192,6 +192,7 @@ def test_a_code_is_looked_for_where_the_picture_is_the_message():
     check(multipart(page("<img src=cid:a>"), inline(code()), kind="related"), CODE.lower())
     check(page(f"<img src='data:image/png;base64,{base64.b64encode(saved(code())).decode()}'>"), CODE.lower())
     check(multipart(page(f"{PROSE} Use the QR code."), inline(code()), kind="related"), CODE.lower())
+    check(b"Subject: Scan to sign\n" + multipart(page(PROSE), inline(code()), kind="related"), CODE.lower())
     check(multipart(page(f"<p hidden>{PROSE}"), inline(code()), kind="related"), CODE.lower())
 
 

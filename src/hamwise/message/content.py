@@ -63,7 +63,7 @@ class Content:
         if self._pages:
             self._add_pages(self._pages)
         if self._pictures:
-            self._add_pictures()
+            self._add_pictures("" if isinstance(message, str) else text_of(message.field(b"subject")))
 
     def _add_message(self, message: Entity) -> None:
         tree = Tree(message, self._notes)
@@ -170,10 +170,10 @@ class Content:
         if texts:
             self.texts.append("\n".join(texts))
 
-    def _add_pictures(self) -> None:
+    def _add_pictures(self, subject: str) -> None:
         from hamwise.message.pictures import is_ornament, leaves_room_for_a_code
 
-        has_room = leaves_room_for_a_code(" ".join(self.texts))
+        has_room = leaves_room_for_a_code(" ".join([subject, *self.texts]))
         likely = (undo_transfer(body, encoding)[0] for body, encoding, aside in self._pictures if aside or has_room)
         pictures = [data for data in dict.fromkeys(likely) if data and not is_ornament(data)]
         if len(pictures) > limits.PICTURES:
