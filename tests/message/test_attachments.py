@@ -115,6 +115,12 @@ FILES = {
         "sign:",
     ),
     "word in a zip": (zipped({"a.docx": PRIZE}, zipfile.ZIP_BZIP2), "a.dat", "prize draw", "sign:"),
+    "zip from a Mac": (
+        zipped({"a.docx": PRIZE, "__MACOSX/._a.docx": b"\0\5\x16\7\0\2\0\0Mac OS X" + bytes(160)}),
+        "a.zip",
+        "prize draw",
+        "sign:",
+    ),
     "filler": (zipped({f"{n}.txt": "x" for n in range(99)} | {"z.html": "prize"}), "a.zip", "prize", ""),
     "svg": (
         f'<s:svg xmlns:s="s"><desc>vouch</desc><s:a x:href="{LINK}"><s:text fill="#fff">pri<tspan>ze</tspan></s:text>'

@@ -5,6 +5,7 @@ from typing import Literal
 Kind = Literal["html", "mail", "text", "calendar", "pdf", "rtf", "tnef", "archive", "office", "svg", "smime", "picture"]
 
 HEAD_BYTES = 100
+_APPLE_DOUBLE = b"\0\5\x16\7"  # what macOS notes about a file, and sends beside it under the same name
 
 _SIGNATURES: tuple[tuple[Kind, tuple[bytes, ...]], ...] = (
     ("tnef", (b"x\x9f>\x22",)),
@@ -41,6 +42,8 @@ def kind_of(media_type: str, filename: str, head: bytes) -> Kind | None:
     if head[8:12] in (b"LZFu", b"MELA"):  # as Outlook stores rich text
         return "rtf"
     named = named_kind(media_type, filename)
+    if named != "html" and head.startswith(_APPLE_DOUBLE):
+        return None
     found = next((kind for kind, signatures in _SIGNATURES if start.startswith(signatures)), named)
     if named != "html" and start.startswith(b"<?xml") and b"svg" in start:
         return "svg"
