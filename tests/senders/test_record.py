@@ -69,14 +69,14 @@ def test_authenticated_mail_from_a_kept_sender_is_never_spam(taught, sender):
     assert judged(taught, mail(sender, body=BAD)) == ("ham", "known")
 
 
-def test_a_kept_service_that_writes_under_a_firms_name_is_not_pushed_towards_spam(mine):
+def test_a_kept_service_that_writes_under_a_firms_name_is_never_spam(mine):
     def added(raw):
         clues = mine.explain(raw).clues
         return sum(clue.contribution for clue in clues if clue.token.startswith("rule:borrowed"))
 
     courier = "Harbour Bank <noreply@parcelwing.example>"
-    assert judged(mine, mail(courier)) == ("unsure", "borrowed")
-    assert added(mail(courier, body=BAD)) == 0
+    assert {judged(mine, raw) for raw in (mail(courier), mail(courier, body=BAD))} == {("unsure", "borrowed")}
+    assert added(mail(courier, body=BAD)) < 0
     assert added(mail("Harbour Bank <x@dentist.example>", body=BAD)) == pytest.approx(2)
     mine.learn(mail(courier, body=BAD), "spam")
     assert added(mail(courier, body=BAD)) == pytest.approx(2)

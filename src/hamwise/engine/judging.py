@@ -48,9 +48,10 @@ class Cutoffs(NamedTuple):
         # This alone takes no message further than unsure, and is never what junks a friend's new address.
         middle = min(max((self.ham + self.spam) / 2, _NEAR), 1 - _NEAR)
         least = 0.0 if self.verdict(0.5) == "unsure" else math.log(middle / (1 - middle))
-        score = max(learned.score + _BORROWED * (learned.score > 0 and not match.may_be_friend), least)
+        raised = learned.score + _BORROWED * (learned.score > 0 and not match.may_be_friend)
+        score = least if match.is_kept else max(raised, least)
         verdict = self.verdict(probability := logistic(score))
-        is_spam = verdict == "spam" and learned.score > least
+        is_spam = verdict == "spam" and min(learned.score, score) > least
         return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)
 
 

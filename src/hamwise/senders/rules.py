@@ -23,7 +23,8 @@ class RuleMatch(NamedTuple):
     rule: Rule
     entry: str = ""  # the address or @domain that matched, or the site that is imitated
     sentence: str = ""  # in place of the rule's usual one
-    may_be_friend: bool = False  # it borrows only a person's name, or is really from an address whose mail is kept
+    may_be_friend: bool = False  # all that it borrows is a person's name, as their own new address would
+    is_kept: bool = False  # it borrows a name, but really is from an address whose mail is kept
 
     @property
     def reason(self) -> str:

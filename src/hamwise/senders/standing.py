@@ -136,8 +136,8 @@ class Standing:
             return Ruling(self._known())
         if match := self._borrowed():
             # A courier or a payment service rightly writes under a shop's name.
-            is_welcome = checks.passed and self.address.authenticated and not self._accusations(self._found)
-            return Ruling(match._replace(may_be_friend=True) if is_welcome else match, doubt)
+            is_kept = checks.passed and self.address.authenticated > 0 and not self._accusations(self._found)
+            return Ruling(match._replace(is_kept=is_kept), doubt)
         if checks.passed and not origin.is_relayed and self._is_vouched_for(by_stream=False):
             return Ruling(self._known())
         return Ruling(None, doubt, self._is_imitated)
