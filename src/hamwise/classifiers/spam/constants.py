@@ -5,7 +5,7 @@ docs/internals/spam-classifier.md has the formulas, and docs/figures/accuracy.md
 
 from hamwise.kernel import kinds
 
-REVISION = 5  # raise it when scores or the summary change in a way that no value here shows
+REVISION = 6  # raise it when scores or the summary change in a way that no value here shows
 
 SPAM_CUTOFF = 0.99  # losing good mail is taken to be a hundred times worse than leaving spam
 HAM_CUTOFF = 0.2  # unsure mail stays in sight, so this only trades needless doubt against spam that passes as ham
