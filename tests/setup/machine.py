@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pexpect
-from support import HAMWISE
+from support import HAMWISE, eventually
 
 _CONFINED = [sys.executable, "-P", str(Path(__file__).with_name("confined.py"))]
 # A file named `refuse-WORD` makes it refuse each command that has the word.
@@ -102,6 +102,11 @@ class Terminal(pexpect.spawn):
 
     def wait_for(self, question):
         self.expect(question + r"[^\n]*[:\]] $")
+
+    def press_control(self, key):
+        """Once it waits, as for a person. Python does not see a signal in the instant before it begins to read."""
+        eventually(lambda: Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[0] == "S")
+        self.sendcontrol(key)
 
     def answer(self, question, answer=""):
         self.wait_for(question)

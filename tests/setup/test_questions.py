@@ -82,7 +82,7 @@ def test_leaving_at_any_question_leaves_nothing(machine, owner, announced, answe
         for question, answer in script[:answered]:
             terminal.answer(question, answer)
         terminal.wait_for(script[answered][0])
-        terminal.sendcontrol(key)
+        terminal.press_control(key)
     assert (machine.files(), machine.calls()) == ({}, [])
 
 
