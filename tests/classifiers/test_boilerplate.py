@@ -110,5 +110,20 @@ def test_spam_that_names_no_sender_is_not_all_from_one():
     assert "recognise" not in weighty(taught(archive, junk), good[0])
 
 
+def test_a_link_and_a_header_that_the_newest_spam_share_are_no_boilerplate():
+    def campaign(number):
+        words = " ".join(one.name for one in some(personal, 20, 20 * number))
+        return spam(number)._replace(subject="", text=words, links=("https://pills.example/",), fields=RELAY)
+
+    spam_filter = taught(some(personal, 60), some(spam, 25) + some(campaign, 5, 100))
+    assert "link:pills.example" in weighty(spam_filter, campaign(1000))
+
+
+@pytest.mark.parametrize("count", [6, 30])
+def test_short_spam_keeps_the_words_that_it_shares(count):
+    junk = [f"Subject: Prize {n}\n\nwin a cash prize now, code c{n} or d{n}".encode() for n in range(count)]
+    assert "cash" in weighty(taught(some(personal, 60), junk), junk[0])
+
+
 def weighty(spam_filter, mail):
     return {clue.token for clue in spam_filter.explain(bytes(mail)).clues if clue.contribution}

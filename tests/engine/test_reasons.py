@@ -212,5 +212,5 @@ def test_a_link_is_shown_decoded(written, shown):
     *linking, probe = (
         bytes(spam(number)._replace(links=(f"http://{written}/",), parts=("html",))) for number in range(6)
     )
-    spam_filter = Checker([*lessons(20), *((raw, "spam") for raw in linking)]).filter
+    spam_filter = Checker([*((raw, "spam") for raw in linking), *lessons(20)]).filter
     assert f"5 spam had a link to {shown}" in [text for text, _ in MessageEvidence.of(spam_filter, probe).reasons]

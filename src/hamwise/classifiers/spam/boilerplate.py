@@ -10,11 +10,12 @@ from itertools import chain
 
 from hamwise.classifiers.spam.holdout import by_arrival
 from hamwise.classifiers.spam.model import Example, Model
-from hamwise.kernel.kinds import KINDS, TOKEN_BYTES, WORD
+from hamwise.kernel.kinds import GRAM, KINDS, PAIR, TOKEN_BYTES, WORD
 
 _RECENT, _FEWEST, _FEWEST_WITH_A_BLOCK = 30, 10, 5  # spam lessons, each from another sender
 _NEARLY_ALL, _RARE = 0.9, 0.1
 _LARGEST_PART = 0.8  # of a usual message's words; with more in common, they are copies of one campaign
+_LEAST_OWN = 10  # words; with fewer beside those in common, so are short messages
 _SMALLEST_BLOCK = 10  # tokens
 
 
@@ -42,7 +43,7 @@ def _latest_spam(examples: Sequence[Example]) -> list[set[bytes]]:
 def _blocks(model: Model, latest: list[set[bytes]]) -> Iterator[set[bytes]]:
     """Boilerplate that is too new to be on nearly all, or that some mail is spared.
 
-    It shows as many tokens, rare in ham, that are on exactly the same lessons: on the newest ones, or on two in three.
+    It shows as a piece of text, rare in ham, that is on just the newest lessons, or on two in three.
     """
     places: defaultdict[bytes, list[int]] = defaultdict(list)
     for place, tokens in enumerate(latest):
@@ -51,7 +52,7 @@ def _blocks(model: Model, latest: list[set[bytes]]) -> Iterator[set[bytes]]:
     shared = [
         token
         for token, on in places.items()
-        if token[0] % KINDS != WORD  # all spam in one language shares those
+        if token[0] % KINDS in (PAIR, GRAM)  # a campaign shares its links and header, and a language its words
         and len(on) >= max(_FEWEST_WITH_A_BLOCK, min(_NEARLY_ALL * (on[-1] + 1), 2 * len(latest) / 3))
     ]
     counted = zip(shared, model.counts(b"".join(shared)), strict=True)
@@ -65,7 +66,7 @@ def _blocks(model: Model, latest: list[set[bytes]]) -> Iterator[set[bytes]]:
 def _in_common(lessons: list[set[bytes]]) -> set[bytes]:
     common = {token for token, count in Counter(chain(*lessons)).items() if count >= _NEARLY_ALL * len(lessons)}
     usual = sorted(map(_words_in, lessons))[len(lessons) // 2]
-    return common if _words_in(common) <= _LARGEST_PART * usual else set()
+    return common if _words_in(common) <= min(_LARGEST_PART * usual, usual - _LEAST_OWN) else set()
 
 
 def _words_in(tokens: set[bytes]) -> int:
