@@ -51,7 +51,7 @@ class Cutoffs(NamedTuple):
         raised = learned.score + _BORROWED * (learned.score > 0 and not match.may_be_friend)
         score = least if match.is_kept else max(raised, least)
         verdict = self.verdict(probability := logistic(score))
-        is_spam = verdict == "spam" and min(learned.score, score) > least
+        is_spam = verdict == "spam" and learned.score > least and not match.is_kept
         return Result("spam" if is_spam else "unsure", probability, score, match.reason, match.rule)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from hamwise import senders
 from hamwise.errors import HamwiseError, InputError
-from hamwise.kernel.kinds import TOKEN_BYTES
+from hamwise.kernel.kinds import TOKEN_BYTES, each_token
 from hamwise.message.source import Mail, as_plain_value
 from hamwise.message.tokens import TokenisedMessage
 
@@ -25,7 +25,7 @@ class Digest(NamedTuple):
         return self.keys[0]
 
     def each_token(self) -> list[bytes]:
-        return [self.tokens[at : at + TOKEN_BYTES] for at in range(0, len(self.tokens), TOKEN_BYTES)]
+        return each_token(self.tokens)
 
     def pack(self) -> bytes:
         """Journals store this, so its layout is part of their format."""

@@ -35,3 +35,7 @@ UNNUMBERED: Final = 256  # without words and pieces that are only digits
 
 # Kind, cut, the name that sets its tokens apart from the same words elsewhere, and plain UTF-8 text.
 Field = tuple[int, int, bytes, bytes]
+
+
+def each_token(tokens: bytes) -> list[bytes]:
+    return [tokens[at : at + TOKEN_BYTES] for at in range(0, len(tokens), TOKEN_BYTES)]

@@ -13,7 +13,7 @@ from hamwise.results import Clue, Passage, Stretch
 def passages(message: TokenisedMessage, clues: Iterable[Clue]) -> list[Passage]:
     """The texts that were scanned, each once. Runs of letters are left out: they are cut from a copy of the text."""
     by_text = {clue.token: clue.contribution for clue in clues}
-    pairs = zip(_split(message.tokens), message.spelled(), strict=True)
+    pairs = zip(kinds.each_token(message.tokens), message.spelled(), strict=True)
     contributions = {token: by_text[spelled] for token, spelled in pairs if spelled in by_text}
     same_text: dict[bytes, list[kinds.Field]] = defaultdict(list)
     for field in message.fields:
@@ -31,17 +31,13 @@ def passages(message: TokenisedMessage, clues: Iterable[Clue]) -> list[Passage]:
     return found
 
 
-def _split(tokens: bytes) -> list[bytes]:
-    return [tokens[at : at + kinds.TOKEN_BYTES] for at in range(0, len(tokens), kinds.TOKEN_BYTES)]
-
-
 def _occurrences(field: kinds.Field) -> Iterator[tuple[bytes, int, int]]:
     """A scan finds only a token's first place, so each piece of the text is scanned with the next one alone."""
     kind, cut, name, text = field
     pieces = [(0, len(text))] if cut & kinds.WHOLE else [piece.span() for piece in re.finditer(rb"\S+", text)]
     for (start, _), (_, end) in zip(pieces, pieces[1:] + pieces[-1:], strict=True):
         tokens, spans = native.scan_with_spans([(kind, cut, name, text[start:end])])
-        for token, (_, first, last) in zip(_split(tokens), spans, strict=True):
+        for token, (_, first, last) in zip(kinds.each_token(tokens), spans, strict=True):
             yield token, start + first, start + last
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 
 from hamwise.classifiers.spam.holdout import by_arrival
 from hamwise.classifiers.spam.model import Example, Model
-from hamwise.kernel.kinds import GRAM, KINDS, PAIR, TOKEN_BYTES, WORD
+from hamwise.kernel.kinds import GRAM, KINDS, PAIR, WORD, each_token
 
 _RECENT, _FEWEST, _FEWEST_WITH_A_BLOCK = 30, 10, 5  # spam lessons, each from another sender
 _NEARLY_ALL, _RARE = 0.9, 0.1
@@ -37,7 +37,7 @@ def _latest_spam(examples: Sequence[Example]) -> list[set[bytes]]:
             break
         sender = examples[place].sender
         latest.setdefault(sender if any(sender) else place, examples[place].tokens)  # zeros if there is no From
-    return [{one[at : at + TOKEN_BYTES] for at in range(0, len(one), TOKEN_BYTES)} for one in latest.values()]
+    return [set(each_token(tokens)) for tokens in latest.values()]
 
 
 def _blocks(model: Model, latest: list[set[bytes]]) -> Iterator[set[bytes]]:

@@ -10,7 +10,7 @@ Declarations = dict[str, str]
 _BEFORE, _BEYOND, _BELOW = -500, 2000, 5000  # pixels from its place, at which a box is off the page
 _LINE_HEIGHT = 100  # what a percentage of a box's height is taken from
 _SPECK = 2  # pixels
-_SIDES = ("top", "right", "bottom", "left")
+SIDES = ("top", "right", "bottom", "left")
 _WHOLE_SCREEN = ("100%", "100vh", "100vw")
 _WIDTHS = ("width", "max-width", "inline-size", "max-inline-size")
 SIZES = (*_WIDTHS, "height", "max-height", "block-size", "max-block-size")
@@ -21,7 +21,7 @@ MAY_REMOVE = frozenset(
     ("content-visibility", "position", "overflow", "contain", "clip", "clip-path", "mask", *OFFSETS)
 ).union(TRANSFORMS)
 PROPERTIES = MAY_REMOVE.union(
-    _SIDES, SIZES, ("min-width", "min-height", "inset", "padding-bottom", "backface-visibility", "white-space")
+    SIDES, SIZES, ("min-width", "min-height", "inset", "padding-bottom", "backface-visibility", "white-space")
 )
 
 
@@ -115,10 +115,10 @@ def _is_pushed_off(name: str, value: str) -> bool:
 
 
 def _is_placed_off(rules: Declarations) -> bool:
-    given = zip(_SIDES, _four_sides(split(rules.get("inset", ""))), strict=True)
-    top, right, bottom, left = (_distance(rules.get(side, inset), PAGE_WIDTH) for side, inset in given)
-    if rules["position"] == "fixed" and any(rules.get(side) in _WHOLE_SCREEN for side in _SIDES):
+    if rules["position"] == "fixed" and any(rules.get(side) in _WHOLE_SCREEN for side in SIDES):
         return True  # no scrolling reaches it
+    given = zip(SIDES, _four_sides(split(rules.get("inset", ""))), strict=True)
+    top, right, bottom, left = (_distance(rules.get(side, inset), PAGE_WIDTH) for side, inset in given)
     return _is_off(left, top) or abs(right) > _BEYOND or not -_BELOW <= bottom <= _BEYOND
 
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from hamwise.kernel.native import css_rules, without_comments
 from hamwise.message import limits
+from hamwise.message.html.boxes import SIDES
 
 # A rule with no property that ends so cannot hide text, or show it again. Most set only spacing, borders and typefaces.
 _ENDINGS = tuple(
@@ -102,10 +103,7 @@ def _affects_visibility(name: str, has_large_number: bool) -> bool:
         (name.endswith(_ENDINGS) and not name.endswith(("border-color", "text-transform")))
         or "background" in name
         or name.rstrip("-xy").endswith("overflow")
-        or (
-            has_large_number
-            and (name in ("left", "top", "right", "bottom") or "margin" in name[-26:] or "inset" in name[:5])
-        )
+        or (has_large_number and (name in SIDES or "margin" in name[-26:] or name.startswith("inset")))
     )
 
 
