@@ -111,6 +111,16 @@ def test_news_before_the_plus_of_idle_ends_the_wait(behind):
         assert imap.idles and len(imap.search(["ALL"])) == 22
 
 
+def test_news_that_comes_in_two_packets_does_not_break_the_connection(behind):
+    def tell(line):
+        return "ISTS\r\n" * ("Idle completed" in line) + line + "* 22 EX" * line.startswith("+ idling")
+
+    with connect(behind(asking(tell=tell)).account, lambda: PASSWORD) as imap:
+        imap.open("INBOX")
+        imap.wait(1500)
+        assert imap.idles and len(imap.search(["ALL"])) == 22
+
+
 @pytest.mark.parametrize(
     ("words", "answer"),
     [

@@ -175,17 +175,11 @@ class ImapSession:
 
     def wait(self, seconds: float) -> None:
         """Return when the open folder changes, if the server can tell, and after `seconds` at the latest."""
-
-        def idle(client: Client) -> None:
-            if not (client.begin_idle() or client.idle_check(0)):
-                client.idle_check(seconds)
-            client.idle_done()
-
         if not self.idles:
             time.sleep(seconds)
             return
         try:
-            self._connection.ask("wait for news", idle, retries=0)
+            self._connection.ask("wait for news", lambda client: client.idle_until_news(seconds), retries=0)
         except RefusedError:  # it is announced, but not served
             self._idle_refused = True
 

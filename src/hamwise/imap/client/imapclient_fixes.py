@@ -1,6 +1,7 @@
 """IMAPClient, mended where it stumbles on legal answers."""
 
 import re
+import selectors
 from contextlib import suppress
 from typing import Any
 
@@ -41,7 +42,19 @@ class Client(IMAPClient):  # type: ignore[misc]
         lines = self._command_and_check("fetch", span, "(UID)", uid=True)
         return {int(found[1]) for line in lines if isinstance(line, bytes) and (found := _UID.search(line))}
 
-    def begin_idle(self) -> bool:
+    def idle_until_news(self, seconds: float) -> None:
+        """`idle_check` reads without waiting, and so breaks on a line that comes in two packets."""
+        has_news, is_in_a_line = self._begin_idle(), self._take_a_byte()
+        if not (has_news or is_in_a_line):
+            with selectors.DefaultSelector() as selector:
+                selector.register(self.socket(), selectors.EVENT_READ)
+                selector.select(seconds)
+        self._imap.send(b"DONE\r\n")
+        if is_in_a_line:
+            self._imap.readline()
+        self._consume_until_tagged_response(self._idle_tag, "IDLE")
+
+    def _begin_idle(self) -> bool:
         """Gives whether news came before the server's "+", which IMAPClient takes for an error."""
         self._idle_tag, news = self._imap._command("IDLE"), False
         while (line := self._imap._get_response()) is not None:
@@ -66,9 +79,16 @@ class Client(IMAPClient):  # type: ignore[misc]
         except (exceptions.ProtocolError, ValueError):
             return {}
 
-    def _poll_socket(self, sock: object, timeout: float | None = None) -> Any:
-        """Make `idle_check(0)` read: news in one packet with the start of IDLE lies in a buffer, unseen by poll."""
-        return timeout == 0 or super()._poll_socket(sock, timeout)
+    def _take_a_byte(self) -> bool:
+        """If one has come. News in one packet with the start of IDLE lies in a buffer, where no selector sees it."""
+        timeout = self.socket().gettimeout()
+        self.socket().setblocking(False)
+        try:
+            return bool(self._imap.read(1))
+        except OSError:
+            return False
+        finally:
+            self.socket().settimeout(timeout)
 
 
 def _unquoted(word: bytes) -> bytes:
